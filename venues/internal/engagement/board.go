@@ -56,29 +56,63 @@ func (d *decision) readBoard(c toolCall, a boardArguments) error {
 	return nil
 }
 
+// writeBoard adds an entry, or updates the one with its key.
 func (d *decision) writeBoard(c toolCall, a boardArguments) error {
-	key, keyErr := required("key", a.Key)
-	_, contentErr := required("content", a.Content)
-	kind, known := a.kind()
-	entry := event.BoardEntry{Key: key, Kind: kind, Content: a.Content, Author: c.by}
-	if entry.Kind == event.Todo {
-		entry.Status = cmp.Or(event.TodoStatus(strings.ToLower(a.Status)), event.Pending)
+	key, err := required("key", a.Key)
+	if err != nil {
+		return err
 	}
-	switch {
-	case keyErr != nil || contentErr != nil:
-		return cmp.Or(keyErr, contentErr)
+	entry := event.BoardEntry{Key: key}
+	switch i := d.boardIndex(key); {
+	case i >= 0:
+		entry = d.Blackboard[i]
 	case len(key) > maxBoardKeyBytes:
 		return fmt.Errorf("a key is at most %d bytes; call again with a shorter one", maxBoardKeyBytes)
-	case !known:
-		return errBoardKind
-	case !slices.Contains([]event.TodoStatus{"", event.Pending, event.InProgress, event.Done}, entry.Status):
-		return errors.New(`the argument "status" must be pending, in_progress or done`)
-	case len(d.Blackboard) >= maxBoardEntries && d.boardIndex(key) < 0:
+	case len(d.Blackboard) >= maxBoardEntries:
 		return fmt.Errorf("the board is at its limit of %d entries; replace one by using its key", maxBoardEntries)
 	}
+	if entry, err = a.applyTo(entry); err != nil {
+		return err
+	}
+	entry.Author = c.by
 	d.emit(event.BoardWritten{Entry: entry})
 	d.answer(c.by, c.ID, "Written.")
 	return nil
+}
+
+// applyTo returns the entry with the fields that were given. A blank one counts as not given, as
+// some models fill in every field. A new entry comes with only its key.
+func (a boardArguments) applyTo(e event.BoardEntry) (event.BoardEntry, error) {
+	kind, known := a.kind()
+	status := event.TodoStatus(strings.ToLower(strings.TrimSpace(a.Status)))
+	hasContent := strings.TrimSpace(a.Content) != ""
+	e.Kind = cmp.Or(kind, e.Kind)
+	switch {
+	case kind != "" && !known:
+		return e, errBoardKind
+	case !hasContent && e.Content == "":
+		return e, fmt.Errorf(`the board has no entry %q, and the argument "content" is required for a new one`, e.Key)
+	case e.Kind == "":
+		return e, fmt.Errorf("the board has no entry %q, and for a new one %w", e.Key, errBoardKind)
+	case !hasContent && kind == "" && status == "":
+		return e, errors.New(`give the "content", "status" or "kind" to change`)
+	case !hasContent && status != "" && e.Kind != event.Todo:
+		return e, fmt.Errorf(`only a todo has a status, and the kind of %q is %s`, e.Key, e.Kind)
+	case hasContent:
+		if _, err := required("content", a.Content); err != nil {
+			return e, err
+		}
+		e.Content = a.Content
+	}
+	if e.Kind != event.Todo {
+		e.Status = ""
+		return e, nil
+	}
+	e.Status = cmp.Or(status, e.Status, event.Pending)
+	if !slices.Contains([]event.TodoStatus{event.Pending, event.InProgress, event.Done}, e.Status) {
+		return e, errors.New(`the argument "status" must be pending, in_progress or done`)
+	}
+	return e, nil
 }
 
 func (s *State) boardIndex(key string) int {

@@ -53,10 +53,10 @@ var collaborationTools = []agents.ToolSpec{
 	},
 	{
 		Name:        engagement.ToolBoardWrite,
-		Description: "Write or replace an entry on the board. Only a todo has a status.",
+		Description: "Add a board entry, with kind and content, or update one: omitted fields are kept. Only a todo has a status.",
 		Parameters: []byte(`{"type":"object","properties":{"key":{"type":"string"},` +
 			`"kind":{"type":"string","enum":["note","todo","artifact"]},"content":{"type":"string"},` +
-			`"status":{"type":"string","enum":["pending","in_progress","done"]}},"required":["key","kind","content"]}`),
+			`"status":{"type":"string","enum":["pending","in_progress","done"]}},"required":["key"]}`),
 	},
 	{
 		Name:        engagement.ToolEscalate,

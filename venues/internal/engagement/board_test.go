@@ -1,0 +1,65 @@
+package engagement_test
+
+import (
+	"testing"
+
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
+	"github.com/greenroom/greenroom/venues/internal/event"
+)
+
+var (
+	formTodo  = event.BoardEntry{Key: "form", Kind: event.Todo, Status: event.InProgress, Content: "Draw it", Author: planner}
+	stackNote = event.BoardEntry{Key: "stack", Kind: event.Note, Content: "Go", Author: planner}
+)
+
+func writeToBoard(t *testing.T, args stage.Args) (*stage.Play, event.ToolAnswered) {
+	t.Helper()
+	p := beginAsked(t, func(p *stage.Play) { p.Setting.Board = []event.BoardEntry{formTodo, stackNote} })
+	return p, resultFor(t, builder, p.Calls(builder, stage.Call(engagement.ToolBoardWrite, args)))
+}
+
+func TestABoardUpdateKeepsTheFieldsThatItOmits(t *testing.T) {
+	for name, tt := range map[string]struct {
+		args    stage.Args
+		kind    event.BoardKind
+		status  event.TodoStatus
+		content string
+	}{
+		"a status":               {stage.Args{"key": "form", "status": "done"}, event.Todo, event.Done, "Draw it"},
+		"a status and the kind":  {stage.Args{"key": "form", "kind": "todo", "status": " Done"}, event.Todo, event.Done, "Draw it"},
+		"blank and null fields":  {stage.Args{"key": "form", "kind": nil, "content": " ", "status": "done"}, event.Todo, event.Done, "Draw it"},
+		"a todo's content":       {stage.Args{"key": "form", "content": "Redraw"}, event.Todo, event.InProgress, "Redraw"},
+		"the content and kind":   {stage.Args{"key": "form", "kind": "todo", "content": "Redraw"}, event.Todo, event.InProgress, "Redraw"},
+		"a todo becomes a note":  {stage.Args{"key": "form", "kind": "note"}, event.Note, "", "Draw it"},
+		"a note becomes a todo":  {stage.Args{"key": "stack", "kind": "todo"}, event.Todo, event.Pending, "Go"},
+		"a note's content":       {stage.Args{"key": "stack", "content": "Rust"}, event.Note, "", "Rust"},
+		"a note's filler status": {stage.Args{"key": "stack", "content": "Rust", "status": "pending"}, event.Note, "", "Rust"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, result := writeToBoard(t, tt.args)
+			equal(t, "result", result.Text, "Written.")
+			want := []event.BoardEntry{formTodo, stackNote}
+			for i, e := range want {
+				if e.Key == tt.args["key"] {
+					want[i] = event.BoardEntry{Key: e.Key, Kind: tt.kind, Status: tt.status, Content: tt.content, Author: builder}
+				}
+			}
+			equal(t, "board", p.Blackboard, want)
+		})
+	}
+}
+
+func TestABadBoardUpdateChangesNothing(t *testing.T) {
+	for want, args := range map[string]stage.Args{
+		`no entry "from"`:              {"key": "from", "status": "done"},
+		"to change":                    {"key": "form"},
+		"only a todo has a status":     {"key": "stack", "status": "done"},
+		"pending, in_progress or done": {"key": "form", "status": "soon"},
+		"note, todo or artifact":       {"key": "form", "kind": "poem"},
+	} {
+		p, result := writeToBoard(t, args)
+		says(t, result.Text, "Nothing was done", want)
+		equal(t, "board", p.Blackboard, []event.BoardEntry{formTodo, stackNote})
+	}
+}
