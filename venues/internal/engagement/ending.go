@@ -60,6 +60,9 @@ func (d *decision) verdict() event.Closed {
 		return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: m.To, Reason: d.whyDry(m)}
 	}
 	for _, refusal := range d.starved {
+		if d.isExcused(refusal.Mail) || refusal.Tool == ToolTell && d.leadAnswered() {
+			continue
+		}
 		wanting := cmp.Or(refusal.To, refusal.From) // A side effect has no receiver.
 		if !slices.ContainsFunc(d.Mail[refusal.nextMail-1:], func(m Mail) bool { return m.answeredBy(wanting) }) {
 			return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: refusal.From, Reason: refusal.Reason}
@@ -74,14 +77,30 @@ func (d *decision) verdict() event.Closed {
 	return event.Closed{Outcome: event.Success, Cause: event.CauseAnswered}
 }
 
-// lastingSetback returns the first mail that ended so, and that no later mail made up for.
+// lastingSetback returns the first mail that ended so, is not excused, and that no later mail made up for.
 func (s *State) lastingSetback(status event.Status) *Mail {
 	for i := range s.Mail {
-		if m := &s.Mail[i]; m.Result.Status == status && !slices.ContainsFunc(s.Mail[i+1:], m.madeUpBy) {
+		if m := &s.Mail[i]; m.Result.Status == status && !s.isExcused(m.ID) && !slices.ContainsFunc(s.Mail[i+1:], m.madeUpBy) {
 			return m
 		}
 	}
 	return nil
+}
+
+// isExcused reports whether a setback under the mail leaves the outcome alone. Work under a tell owes
+// nobody a result. But if the lead gave no answer, that work is all that the person got.
+func (s *State) isExcused(id event.MailID) bool {
+	for m := range s.lineage(id) {
+		if m.Kind == event.Tell {
+			return s.leadAnswered()
+		}
+	}
+	return false
+}
+
+// leadAnswered reports whether the person got an answer, with more than silence.
+func (s *State) leadAnswered() bool {
+	return slices.ContainsFunc(s.Mail, func(m Mail) bool { return m.Kind == event.Human && m.answeredBy(s.Lead) })
 }
 
 // madeUpBy reports whether later mail to the same agent was answered after m's setback.
