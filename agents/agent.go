@@ -34,6 +34,8 @@ type Agent struct {
 	Model string `json:"model"`
 	// Tools are offered beside the collaboration tools. Each is a name or a path.Match pattern.
 	Tools []string `json:"tools"`
+	// MaxIterations is the most model calls in one turn. Zero leaves that to the budget.
+	MaxIterations int `json:"max_iterations"`
 }
 
 // TriggerRules say which unaddressed messages suit an agent.

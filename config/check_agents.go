@@ -51,7 +51,7 @@ func (l *loader) loadAgent(at *place, name *agents.Name) *agents.Agent {
 	dir := filepath.Join(l.agentsDir, string(a.ID))
 	if manifest := l.report.File(filepath.Join(dir, manifestFile)); readManifest(manifest, dir, a) {
 		l.checkAgentModel(manifest.Key("model"), dir, a)
-		l.tools.check(manifest.Key("tools"), a.Tools, (*place).Faultf)
+		l.tools.check(manifest.Key("tools"), a.Tools)
 		l.checkCollaboration(manifest.Key("collaboration"), a)
 	}
 	return a
@@ -73,7 +73,7 @@ func (l *loader) checkAgentModel(at *place, dir string, a *agents.Agent) {
 
 func (l *loader) checkCollaboration(at *place, a *agents.Agent) {
 	c := &a.Collaboration
-	l.tools.check(at.Key("authority").Key("tools"), c.Authority.Tools, (*place).Warnf)
+	l.tools.check(at.Key("authority").Key("tools"), c.Authority.Tools)
 	// Senders come first: a contact that writes back reads them while this agent is still loading.
 	for i := range c.AcceptsFrom {
 		sender, at := &c.AcceptsFrom[i], at.Key("accepts_from").Index(i)

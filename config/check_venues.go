@@ -17,6 +17,7 @@ func (l *loader) checkVenues(at *place) {
 		if identifier(at.Key("id"), v.ID) && !ids.add(v.ID) {
 			at.Key("id").Faultf("another venue is already called %q", v.ID)
 		}
+		v.Label = strings.Join(strings.Fields(v.Label), " ")
 		l.checkConversation(at.Key("conversation"), &v.Conversation)
 		l.checkMembers(at, v)
 		l.bind(at.Key("conversation"), v, bound)
@@ -133,7 +134,7 @@ func (l *loader) checkToolAccess(at *place, patterns *[]string) {
 	if !at.Given() {
 		*patterns = []string{"*"}
 	}
-	l.tools.check(at, *patterns, (*place).Warnf)
+	l.tools.check(at, *patterns)
 }
 
 // checkManners covers when a venue speaks, where, and how much.

@@ -36,6 +36,7 @@ func readManifest(at *place, dir string, a *agents.Agent) bool {
 	a.DisplayName = cmp.Or(a.DisplayName, string(a.ID))
 	a.Model = cmp.Or(a.Model, defaultModel)
 	readPrompt(at.Key("entry_points"), dir, a)
+	between(at.Key("max_iterations"), &a.MaxIterations, 0, 0, maxCount)
 	checkTriggers(at.Key("trigger_rules"), a.TriggerRules)
 	checkBudget(at.Key("collaboration").Key("budget"), &a.Collaboration.Budget)
 	checkFileRoots(at.Key("collaboration").Key("authority").Key("files"), a.Collaboration.Authority.Files)

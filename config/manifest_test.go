@@ -18,6 +18,7 @@ func TestFilesInTheFormOfZhin(t *testing.T) {
         platform: sandbox
         sceneType: group
         sceneId: studio
+      label: " The\nStudio "
       visibility: visible
       entry: a
       members:
@@ -31,6 +32,7 @@ func TestFilesInTheFormOfZhin(t *testing.T) {
 	"version": "2.1.0",
 	"description": "Leads \/ decides ${NOT_EXPANDED}",
 	"role": "orchestrator",
+	"max_iterations": 6,
 	"entry_points": ["system.md", "notes\\rules.md"],
 	"trigger_rules": {"file_patterns": [], "keywords": ["sketch"]},
 	"collaboration": {
@@ -51,9 +53,10 @@ func TestFilesInTheFormOfZhin(t *testing.T) {
 			Contacts: []agents.Name{"b"}, AcceptsFrom: []agents.Name{"human", "b"},
 			Budget: agents.Budget{ModelCalls: 12, Tokens: 50_000, WallMs: 90_000},
 		},
-		Model: "default",
+		Model: "default", MaxIterations: 6,
 	})
 	equal(t, c.Venue("studio").Members, []config.Member{{Agent: "a", BotEndpoint: "first-bot"}, {Agent: "b", BotEndpoint: "second-bot"}})
+	equal(t, c.Venue("studio").DisplayName(), "The Studio")
 	wantLines(t, c.Warnings)
 }
 
@@ -77,18 +80,29 @@ func TestManifestDefaultsAndEmptyLists(t *testing.T) {
 	})
 }
 
+func TestAnUndeclaredToolIsAWarning(t *testing.T) {
+	for tool, want := range map[string]string{
+		"read_file":      "needs ai.tools.workspace",
+		"generate_image": "needs ai.tools.image",
+		"docs_*":         "not declared",
+		"web_search":     "not declared",
+	} {
+		c := load(t, files{"agents/a/agent.json": `{"tools": ["` + tool + `"]}`})
+		wantLines(t, c.Warnings, "agents/a/agent.json:1: tools[0]…"+want)
+	}
+}
+
 func TestManifestFaults(t *testing.T) {
 	for manifest, want := range map[string]string{
-		``:                              "1: not valid JSON",
-		`[]`:                            "1: must hold keys",
-		"{\n\"role\": \"x\",\n}":        "2: not valid JSON: remove the comma",
-		"{\n// note\n}":                 "2: not valid JSON: JSON has no comments",
-		"{\"role\": 1,\n\"role\": 2}":   "2: …given twice",
-		`{"model": "defalt1"}`:          `1: model…did you mean "default"`,
-		`{"tools": ["read_file"]}`:      "1: tools[0]…needs ai.tools.workspace",
-		`{"tools": ["generate_image"]}`: "1: tools[0]…needs ai.tools.image",
-		`{"tools": ["docs_*"]}`:         "1: tools[0]…not declared",
-		`{"entry_points": ["no.md"]}`:   "1: entry_points[0]…cannot be read",
+		``:                            "1: not valid JSON",
+		`[]`:                          "1: must hold keys",
+		"{\n\"role\": \"x\",\n}":      "2: not valid JSON: remove the comma",
+		"{\n// note\n}":               "2: not valid JSON: JSON has no comments",
+		"{\"role\": 1,\n\"role\": 2}": "2: …given twice",
+		`{"model": "defalt1"}`:        `1: model…did you mean "default"`,
+		`{"tools": ["[a"]}`:           "1: tools[0]…not a valid pattern",
+		`{"max_iterations": -1}`:      "1: max_iterations…at least 0",
+		`{"entry_points": ["no.md"]}`: "1: entry_points[0]…cannot be read",
 
 		`{"entry_points": ["../b/script.yaml"]}`:                "1: …outside the agent's folder",
 		`{"trigger_rules": {"file_patterns": ["[a"]}}`:          "1: …not a valid pattern",

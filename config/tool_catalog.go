@@ -61,8 +61,9 @@ func (c *toolCatalog) needsApproval(patterns []string) bool {
 	})
 }
 
-// check reports malformed patterns as faults, and those that pick nothing through unmatched.
-func (c *toolCatalog) check(at *place, patterns []string, unmatched func(*place, string, ...any)) {
+// check reports malformed patterns as faults, and warns of those that pick nothing: a manifest may
+// name tools that only another program has.
+func (c *toolCatalog) check(at *place, patterns []string) {
 	for i, pattern := range patterns {
 		if !wellFormed(at.Index(i), pattern) || pattern == "*" {
 			continue
@@ -70,7 +71,7 @@ func (c *toolCatalog) check(at *place, patterns []string, unmatched func(*place,
 		if slices.Contains(collaborationTools, pattern) {
 			at.Index(i).Warnf("%q is a collaboration tool, which every agent has: leave it out", pattern)
 		} else if !slices.ContainsFunc(c.tools, func(t declaredTool) bool { return t.matches(pattern) }) {
-			unmatched(at.Index(i), "%q %s", pattern, c.whyUnknown(pattern))
+			at.Index(i).Warnf("%q %s", pattern, c.whyUnknown(pattern))
 		}
 	}
 }

@@ -1,13 +1,19 @@
 package config
 
-import "github.com/greenroom/greenroom/agents"
+import (
+	"cmp"
+
+	"github.com/greenroom/greenroom/agents"
+)
 
 // VenueID identifies a venue in its file.
 type VenueID string
 
 // Venue binds a conversation to a team.
 type Venue struct {
-	ID           VenueID      `koanf:"id"`
+	ID VenueID `koanf:"id"`
+	// Label is a name for people to read: one line of any text, or empty.
+	Label        string       `koanf:"label"`
 	Conversation Conversation `koanf:"conversation"`
 	// Visibility is empty only where neither it nor the scene's type is given: then the
 	// platform says whether the scene is private.
@@ -21,6 +27,9 @@ type Venue struct {
 	Limits        Limits      `koanf:"limits"`
 	GitHub        VenueGitHub `koanf:"github"`
 }
+
+// DisplayName is the venue's label or, if it has none, its id.
+func (v *Venue) DisplayName() string { return cmp.Or(v.Label, string(v.ID)) }
 
 // Member returns the member that is that agent.
 func (v *Venue) Member(agent agents.Name) (Member, bool) {

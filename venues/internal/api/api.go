@@ -162,6 +162,7 @@ func (a *API) listVenues(w http.ResponseWriter, _ *http.Request) error {
 	}
 	type venue struct {
 		ID       string   `json:"id"`
+		Label    string   `json:"label,omitempty"`
 		Platform string   `json:"platform"`
 		Entry    string   `json:"entry"`
 		Members  []member `json:"members"`
@@ -171,7 +172,7 @@ func (a *API) listVenues(w http.ResponseWriter, _ *http.Request) error {
 	}
 	cfg := a.Router.Settings()
 	for _, v := range cfg.AI.Venues {
-		listed := venue{ID: string(v.ID), Platform: string(v.Conversation.Platform), Entry: string(v.Entry)}
+		listed := venue{ID: string(v.ID), Label: v.Label, Platform: string(v.Conversation.Platform), Entry: string(v.Entry)}
 		for _, m := range v.Members {
 			scripted := cfg.AI.Models[cfg.Agents[m.Agent].Model].API == config.Script
 			listed.Members = append(listed.Members, member{string(m.Agent), string(m.BotEndpoint), append([]string{}, m.Aliases...), scripted})

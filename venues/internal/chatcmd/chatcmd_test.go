@@ -97,3 +97,11 @@ func TestAnswersStayWithinAFewPosts(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTeamIsHeadedByTheVenuesLabel(t *testing.T) {
+	v := &config.Venue{Label: "R&D *lab*", Entry: stage.Planner}
+	heading, _, _ := strings.Cut(chatcmd.DescribeTeam(v, nil), "\n")
+	if !strings.HasPrefix(heading, "**The team of R") || !strings.HasSuffix(heading, `D \*lab\***`) {
+		t.Errorf("the heading is %q", heading)
+	}
+}

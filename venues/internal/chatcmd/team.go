@@ -12,7 +12,11 @@ import (
 
 // DescribeTeam answers !agents: the members, their aliases and what each does.
 func DescribeTeam(v *config.Venue, team map[agents.Name]*agents.Agent) string {
-	lines := []string{"**The team here**"}
+	title := "The team here"
+	if v.Label != "" {
+		title = "The team of " + wording.Excerpt(v.Label, 100)
+	}
+	lines := []string{bold(title)}
 	for _, m := range v.Members {
 		lines = append(lines, "- "+describeMember(m, cmp.Or(team[m.Agent], &agents.Agent{})))
 	}

@@ -15,7 +15,7 @@ import (
 
 type chatPage struct {
 	Room    room
-	Rooms   []config.VenueID
+	Rooms   []*config.Venue
 	Threads []thread
 	History scrollback
 	Signs   signs
@@ -42,7 +42,7 @@ func (c *Console) chat(r *http.Request) (view, error) {
 	}
 	page.Threads, err = c.threads(ctx, page.Room)
 	page.Signs = page.Room.signs(c.Router.OpenIn(venue))
-	return view{template: "chat", Title: "#" + venue, Section: "chat", Stream: page.Room.at("/console/live/chat", "after", last), Body: page}, err
+	return view{template: "chat", Title: "#" + page.Room.DisplayName(), Section: "chat", Stream: page.Room.at("/console/live/chat", "after", last), Body: page}, err
 }
 
 // People suggests whom to speak as: those who have spoken, and those whom the venue names.

@@ -20,8 +20,8 @@ import (
 
 type engagementPage struct {
 	*story
-	Title, Parked, IssueURL string
-	Badge                   badge
+	Title, VenueName, Parked, IssueURL string
+	Badge                              badge
 	// Scripted says where a script stood in for a model.
 	Scripted string
 	// RoomLink is the thread in the console's chat, if it is in the sandbox.
@@ -91,6 +91,7 @@ func engagementPageOf(cfg *config.Config, subject trace.Subject) engagementPage 
 	s := subject.State
 	page := engagementPage{
 		story: retell(cfg, s), Title: "Engagement " + s.ID.Short(), Parked: subject.Parked, IssueURL: subject.IssueURL, Scripted: wording.Scripted(s),
+		VenueName: venueName(cfg, s.Venue),
 	}
 	var outcome event.Outcome
 	if s.Ending != nil {

@@ -32,23 +32,30 @@ type room struct {
 	top, place store.Place
 }
 
-func sandboxes(cfg *config.Config) []config.VenueID {
-	var ids []config.VenueID
-	for _, v := range cfg.AI.Venues {
-		if v.Conversation.Platform == config.Sandbox {
-			ids = append(ids, v.ID)
+func sandboxes(cfg *config.Config) (found []*config.Venue) {
+	for i := range cfg.AI.Venues {
+		if v := &cfg.AI.Venues[i]; v.Conversation.Platform == config.Sandbox {
+			found = append(found, v)
 		}
 	}
-	return ids
+	return found
+}
+
+// venueName is what people call a stored engagement's venue, which may no longer be configured.
+func venueName(cfg *config.Config, id string) string {
+	if venue := cfg.Venue(config.VenueID(id)); venue != nil {
+		return venue.DisplayName()
+	}
+	return id
 }
 
 func roomOf(cfg *config.Config, r *http.Request) (room, error) {
 	query, known := r.URL.Query(), sandboxes(cfg)
 	id := config.VenueID(query.Get("venue"))
 	if id == "" && len(known) > 0 {
-		id = known[0]
+		id = known[0].ID
 	}
-	if !slices.Contains(known, id) {
+	if !slices.ContainsFunc(known, func(v *config.Venue) bool { return v.ID == id }) {
 		return room{}, refusal{http.StatusNotFound, "No such room", fmt.Sprintf("there is no sandbox venue %.64q", id)}
 	}
 	venue, person, thread := cfg.Venue(id), personOf(r), query.Get("thread")

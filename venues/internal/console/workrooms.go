@@ -38,22 +38,24 @@ type row struct {
 	store.Engagement
 	Badge        badge
 	Asker, Taker face
+	VenueName    string
 	// Platform is empty if the venue is an exposed agent's, or is no longer configured.
 	Platform config.Platform
 }
 
 // venueChoice is a venue that the list can be narrowed to. That of an exposed agent has no platform.
 type venueChoice struct {
-	ID       string
+	ID, Name string
 	Platform config.Platform
 }
 
 func venueChoices(cfg *config.Config) (all []venueChoice) {
 	for _, v := range cfg.AI.Venues {
-		all = append(all, venueChoice{string(v.ID), v.Conversation.Platform})
+		all = append(all, venueChoice{string(v.ID), v.DisplayName(), v.Conversation.Platform})
 	}
 	for _, e := range cfg.A2A.Mailbox.Expose {
-		if choice := (venueChoice{ID: router.ExposedVenue(e.Agent)}); !slices.Contains(all, choice) {
+		id := router.ExposedVenue(e.Agent)
+		if choice := (venueChoice{ID: id, Name: id}); !slices.Contains(all, choice) {
 			all = append(all, choice)
 		}
 	}
@@ -109,6 +111,7 @@ func (c *Console) survey(ctx context.Context, filter store.Filter) (page workroo
 	}
 	for _, e := range lines {
 		r := row{Engagement: e, Badge: badgeOf(engagement.Phase(e.State), e.Outcome, e.Parked), Asker: personFace(e.Principal), Taker: agentFace(cfg, e.Lead)}
+		r.VenueName = venueName(cfg, e.Venue)
 		if venue := cfg.Venue(config.VenueID(e.Venue)); venue != nil {
 			r.Platform = venue.Conversation.Platform
 		}

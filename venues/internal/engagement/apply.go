@@ -191,6 +191,7 @@ func (s *State) modelAnswered(e event.ModelAnswered) {
 	if e.Remote != nil {
 		s.remoteAnswered(seat, e)
 	}
+	turn.iterations++
 	turn.ModelCall, turn.wasTrimmed, turn.lastText = nil, false, cmp.Or(e.Text, turn.lastText)
 	if turn.wasEmpty = e.Text == "" && len(e.Calls) == 0; turn.wasEmpty {
 		return

@@ -11,6 +11,22 @@ import (
 // minWindow is the least of a transcript that makes a last call worth its cost.
 const minWindow = 1024
 
+// iterationLimit is an agent's own limit on the model calls of one turn.
+const iterationLimit event.Limit = "max_iterations"
+
+// isLastIteration reports whether the turn's next call is the last that max_iterations allows.
+// A call that brought no response, and is made again, does not count.
+func (d *decision) isLastIteration(seat *Seat) bool {
+	agent := d.policy.Agents[seat.Agent]
+	return agent != nil && agent.MaxIterations > 0 && seat.Turn.iterations+1 >= agent.MaxIterations
+}
+
+// answersInOneIteration reports whether an agent with a max_iterations of 1 has given its answer.
+// It never has a second call, so no work of its was cut short.
+func answersInOneIteration(turn *Turn, call event.ModelCalled) bool {
+	return call.Limit == iterationLimit && turn.iterations == 1 && turn.lastText != ""
+}
+
 // squeezeOrEnd deals with a turn that cannot afford its next call. Where tool results are what made
 // the prompt too dear, it is trimmed for one last call.
 func (d *decision) squeezeOrEnd(seat *Seat) {
@@ -63,6 +79,8 @@ func (d *decision) whyDry(m *Mail) string {
 		return fmt.Sprintf("%s reached the end of its budget", m.To)
 	case m.WasCutOff():
 		return fmt.Sprintf("the answer of %s was cut off at the model's output limit (%s)", m.To, limit)
+	case limit == iterationLimit:
+		return fmt.Sprintf("%s ran out of model calls for one turn (%s in its agent.json)", m.To, limit)
 	case owner == m.To:
 		return fmt.Sprintf("%s ran out of %s (%s in its budget)", m.To, limitNouns[limit], limit)
 	default:

@@ -100,7 +100,9 @@ type Turn struct {
 	Remote RemoteTurn
 
 	response *event.ModelAnswered
-	calledAt event.Millis
+	// iterations counts the responses of this turn.
+	iterations int
+	calledAt   event.Millis
 	// pool is what the mail had left when the response came.
 	pool                 ledger.Amount
 	wasEmpty, wasTrimmed bool

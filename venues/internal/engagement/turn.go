@@ -122,6 +122,8 @@ func (d *decision) callModel(seat *Seat) {
 		limit = event.TokenLimit
 	case timeLeft < 2*seat.lastCallTook:
 		limit = event.TimeLimit
+	case d.isLastIteration(seat):
+		limit = iterationLimit
 	}
 	d.emit(event.ModelCalled{
 		Agent:           seat.Agent,
@@ -171,7 +173,7 @@ func (c Respond) decide(d *decision) {
 		why := fmt.Sprintf("the model made %d tool calls in one response, and the limit is %d", made, maxToolCalls)
 		d.endTurn(seat, event.TurnEnded{Status: event.Failed, Error: why})
 	case len(response.Calls) > 0:
-	case call.Last:
+	case call.Last && !answersInOneIteration(seat.Turn, call):
 		d.endTurn(seat, event.TurnEnded{Status: event.RanDry, Reply: reply, Limit: call.Limit})
 	case response.Truncated:
 		d.endTurn(seat, event.TurnEnded{Status: event.RanDry, Reply: reply, Limit: cutOffBy(call, response.Usage)})
