@@ -16,7 +16,7 @@ RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     && mkdir /out/data
 
 # Root certificates and a user that is not root; no shell.
-FROM gcr.io/distroless/static-debian12:nonroot
+FROM gcr.io/distroless/static-debian13:nonroot
 COPY --from=build /out/greenroom /usr/local/bin/greenroom
 COPY --from=build --chown=65532:65532 /out/data /data
 ENV GREENROOM_DATABASE=sqlite:/data/greenroom.db
