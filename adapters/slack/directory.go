@@ -78,7 +78,8 @@ func (c *chat) fetchProfile(ctx context.Context, id string) (entry, error) {
 		c.log.Debug("no name for a Slack account", "user", id, "error", c.explain("users.info", err))
 		return entry{}, err
 	}
-	return entry{name: cmp.Or(u.Profile.DisplayName, u.Profile.RealName, u.RealName, u.Name), isBot: u.IsBot, appID: u.Profile.ApiAppID}, nil
+	isBot := u.IsBot || u.IsWorkflowBot || u.IsConnectorBot
+	return entry{name: cmp.Or(u.Profile.DisplayName, u.Profile.RealName, u.RealName, u.Name), isBot: isBot, appID: u.Profile.ApiAppID}, nil
 }
 
 func (c *chat) fetchChannel(ctx context.Context, id string) (entry, error) {

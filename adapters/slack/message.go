@@ -8,7 +8,11 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-const slackbot = "USLACKBOT"
+// Slack's own accounts. Their messages have no bot_id or subtype, so only the id tells them from a person's.
+const (
+	slackbot    = "USLACKBOT"
+	slackSystem = "USLACK"
+)
 
 // message is what we read of a message or app_mention event, or of a line of history.
 type message struct {
@@ -45,7 +49,8 @@ func (m message) isSpeech() bool {
 	}
 	// Editing a mention into a message fires app_mention for it.
 	isNew := m.Type == "message" || m.Type == "app_mention" && m.Edited == nil
-	return isNew && m.BotID == "" && m.User != "" && m.User != slackbot && m.Channel != "" && m.TS != ""
+	byPerson := m.BotID == "" && m.User != "" && m.User != slackbot && m.User != slackSystem
+	return isNew && byPerson && m.Channel != "" && m.TS != ""
 }
 
 // read converts m, if a person wrote it. It uses nothing that only one of a message's several

@@ -7,10 +7,11 @@ import (
 )
 
 type wireUser struct {
-	ID      adapters.UserID `json:"id"`
-	Name    string          `json:"name"`
-	IsBot   bool            `json:"is_bot"`
-	Profile struct {
+	ID            adapters.UserID `json:"id"`
+	Name          string          `json:"name"`
+	IsBot         bool            `json:"is_bot"`
+	IsWorkflowBot bool            `json:"is_workflow_bot"`
+	Profile       struct {
 		DisplayName string `json:"display_name"`
 		RealName    string `json:"real_name"`
 		AppID       string `json:"api_app_id,omitempty"`
@@ -36,7 +37,7 @@ func (s *Server) usersInfo(r request) reply {
 	if u == nil {
 		return reply{Error: "user_not_found"}
 	}
-	info := wireUser{ID: id, Name: handle(u.name), IsBot: u.app != nil}
+	info := wireUser{ID: id, Name: handle(u.name), IsBot: u.app != nil, IsWorkflowBot: u.workflow}
 	if info.IsBot { // A bot has no display name.
 		info.Profile.RealName, info.Profile.AppID = u.name, u.app.id
 	} else {

@@ -63,7 +63,7 @@ func Serve(tb testing.TB, l net.Listener) *Server {
 	s := &Server{
 		host:     l.Addr().String(),
 		ctx:      ctx,
-		users:    map[adapters.UserID]*user{},
+		users:    map[adapters.UserID]*user{Slackbot: {name: "Slackbot"}, System: {name: "Slack"}},
 		channels: map[adapters.SceneID]*channel{},
 		files:    map[string]*file{},
 		tickets:  map[string]*app{},

@@ -19,9 +19,16 @@ func Scopes() []string {
 	}
 }
 
+// Slack's own accounts, which every workspace has. Neither users.info nor their messages mark them as bots.
+const (
+	Slackbot adapters.UserID = "USLACKBOT"
+	System   adapters.UserID = "USLACK"
+)
+
 type user struct {
-	name string
-	app  *app // Nil for a person.
+	name     string
+	app      *app // Nil for a person.
+	workflow bool
 }
 
 type app struct {
@@ -78,6 +85,14 @@ func (s *Server) AddPerson(name string) adapters.Person {
 	id := adapters.UserID(s.newID("U"))
 	s.users[id] = &user{name: name}
 	return adapters.Person{ID: id, Name: name}
+}
+
+// AddWorkflow makes an account that only is_workflow_bot tells from a person's.
+func (s *Server) AddWorkflow(name string) adapters.UserID {
+	defer s.write()()
+	id := adapters.UserID(s.newID("U"))
+	s.users[id] = &user{name: name, workflow: true}
+	return id
 }
 
 // Rename changes an account's name.
