@@ -140,7 +140,8 @@ type Part struct {
 	Key    string
 	Thread Thread
 	// ThreadTitle is set if the thread may not exist yet. The adapter then starts it from the
-	// message that has its id or, where it may not, posts at the scene's top level.
+	// message that has its id or, where it may not or would wait long, posts at the scene's top level.
+	// The Receipt has the thread's id as the platform gave it.
 	ThreadTitle string
 	// Persona, if it has a Name, is who the post appears to be from. Where the platform cannot
 	// show one, the name opens the text, like a Label.

@@ -63,7 +63,7 @@ func newSession(token string) *discordgo.Session {
 
 type request struct {
 	method string
-	// path is below the root. Errors show it, and rate limits are kept by it.
+	// path is below the root. Errors show it.
 	path  string
 	query url.Values
 	// webhookToken ends the path, and authorises the request in place of the bot's token.
@@ -91,7 +91,8 @@ func (r request) encode() (contentType string, body []byte, err error) {
 
 // do makes a request, and decodes the answer into out unless that is nil.
 func (a *api) do(ctx context.Context, r request, out any) error {
-	if wait := a.limits.wait(r.route()); wait > 0 {
+	limit := limitKeyOf(r)
+	if wait := a.limits.wait(limit); wait > 0 {
 		return &adapters.RateLimitError{RetryAfter: wait}
 	}
 	got, err := a.exchange(ctx, r)
@@ -101,7 +102,7 @@ func (a *api) do(ctx context.Context, r request, out any) error {
 	if date, err := http.ParseTime(got.header.Get("Date")); err == nil {
 		a.skew.Store(int64(time.Until(date)))
 	}
-	if err := a.limits.note(r.route(), got); err != nil {
+	if err := a.limits.note(limit, got); err != nil {
 		return err
 	}
 	if got.status >= http.StatusMultipleChoices {

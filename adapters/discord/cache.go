@@ -62,6 +62,29 @@ func (c *cache[K, V]) claim(key K) (e *entry[V], isNew bool) {
 	return e, true
 }
 
+// peek returns the key's value if it is loaded, however old, or else the zero value.
+func (c *cache[K, V]) peek(key K) (value V) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.entries[key]; e != nil {
+		select {
+		case <-e.loaded:
+			return e.value
+		default:
+		}
+	}
+	return value
+}
+
+// put replaces the key's value.
+func (c *cache[K, V]) put(key K, value V) {
+	c.forget(key)
+	if e, isNew := c.claim(key); isNew {
+		e.value, e.ok = value, true
+		close(e.loaded)
+	}
+}
+
 func (c *cache[K, V]) forget(key K) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

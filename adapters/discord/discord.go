@@ -47,6 +47,8 @@ type chat struct {
 	roles    cache[snowflake, []role]
 	members  cache[memberKey, member]
 	webhooks cache[snowflake, webhook]
+	// threads holds the id of each new thread whose id is not that of its first message.
+	threads cache[place, snowflake]
 }
 
 // New returns a bot's connection. It makes no request.

@@ -52,6 +52,29 @@ func refused(err error, codes ...int) bool {
 	return ok && (len(codes) == 0 || slices.Contains(codes, r.code))
 }
 
+// statusError is an HTTP error that is not a refusal by Discord, so the same request may yet succeed.
+type statusError struct {
+	route  string
+	status int
+}
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("discord: %s: %d %s", e.route, e.status, http.StatusText(e.status))
+}
+
+// notServed reports a status, without Discord's error body, that says that there is no such route.
+// A proxy answers so for the routes that it does not pass on. Nothing was done.
+func notServed(err error) bool {
+	e, ok := errors.AsType[*statusError](err)
+	return ok && (e.status == http.StatusNotFound || e.status == http.StatusMethodNotAllowed || e.status == http.StatusNotImplemented)
+}
+
+// unavailable reports whether to go on without a step that is optional. Posts and history are
+// not: they are tried again after notServed, since a proxy may answer so while it restarts.
+func unavailable(err error) bool { return refused(err) || notServed(err) }
+
+func noChannel(err error) bool { return refused(err, codeUnknownChannel) || notServed(err) }
+
 func wrongToken() error {
 	return &adapters.PermanentError{
 		Cause: "Discord rejected the bot's token",
@@ -73,7 +96,7 @@ func (got answer) failure(route, botToken, webhookToken string) error {
 	case got.status == http.StatusRequestEntityTooLarge:
 		said.Message = http.StatusText(got.status)
 	case !fromDiscord || got.status/100 != 4 || got.status == http.StatusRequestTimeout:
-		return fmt.Errorf("discord: %s: %d %s", route, got.status, http.StatusText(got.status))
+		return &statusError{route, got.status}
 	}
 	return &refusal{code: said.Code, reason: &adapters.PermanentError{
 		Cause: fmt.Sprintf("Discord refused %s (%s, code %d)", route, redact(said.Message, botToken, webhookToken), said.Code),

@@ -30,10 +30,16 @@ func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Atte
 	if err != nil {
 		return adapters.Receipt{}, false, err
 	}
+	mayBeNew, root := part.ThreadTitle != "" && where.thread != 0, where.thread
+	if mayBeNew {
+		if where, err = c.lookUpThread(ctx, where); err != nil {
+			return adapters.Receipt{}, false, err
+		}
+	}
 	id, err := c.search(ctx, where, after, since.At, isPart)
-	if part.ThreadTitle != "" && refused(err, codeUnknownChannel) {
-		// With no thread, the part can only be at the top level, below the request.
-		after, where = max(after, where.thread), where.top()
+	if mayBeNew && id == 0 && (err == nil || noChannel(err)) {
+		// The part may have gone to the top level, below the request, even if a thread was started since.
+		after, where = max(after, root), where.top()
 		id, err = c.search(ctx, where, after, since.At, isPart)
 	}
 	if id == 0 {
@@ -69,7 +75,7 @@ func (c *chat) recognizer(ctx context.Context, scene snowflake, part adapters.Pa
 	name := personaName(part.Persona)
 	var hook webhook
 	if name != "" {
-		if hook, err = c.findWebhook(ctx, scene); unlessRefused(err) != nil {
+		if hook, err = c.findWebhook(ctx, scene); unlessUnavailable(err) != nil && !limitedForLong(err) {
 			return nil, err
 		}
 	}

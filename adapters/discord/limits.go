@@ -3,64 +3,116 @@ package discord
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// everyRoute stands for the bot's global limit.
-const everyRoute = "*"
+// maxOptionalWait is the longest that a post waits for a new thread or a new webhook.
+const maxOptionalWait = 10 * time.Second
 
-// limits remembers which routes Discord has closed for a while. Requests that would be refused
-// are not made, since enough refusals get the whole address banned.
+// limitKey names one rate limit. The zero key is the bot's global limit.
+type limitKey struct {
+	// name is a route with its ids left out, or the X-RateLimit-Bucket that several routes may share.
+	name string
+	// resource is the channel, server or webhook. Discord counts each apart.
+	resource string
+}
+
+// limitKeyOf returns the key of a request's route.
+func limitKeyOf(r request) limitKey {
+	var key limitKey
+	steps := strings.Split(r.path, "/")
+	for i, step := range steps {
+		if _, err := strconv.ParseUint(step, 10, 64); err != nil {
+			continue
+		}
+		if i == 1 {
+			key.resource = step
+		}
+		steps[i] = "{id}"
+	}
+	key.name = r.method + " /" + strings.Join(steps, "/")
+	return key
+}
+
+// limits remembers which rate limits are used up. Requests that would be refused are not made,
+// since enough refusals get the whole address banned.
 type limits struct {
 	mu     sync.Mutex
-	closed map[string]time.Time
+	closed map[limitKey]time.Time
+	// buckets holds the bucket that Discord last named for each route.
+	buckets map[string]string
 }
 
 // wait is how long the route stays closed; it is not positive if the route is open.
-func (l *limits) wait(route string) time.Duration {
+func (l *limits) wait(route limitKey) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return max(time.Until(l.closed[route]), time.Until(l.closed[everyRoute]))
+	return max(time.Until(l.closed[route]), time.Until(l.closed[l.bucketOf(route)]), time.Until(l.closed[limitKey{}]))
 }
 
 // note learns from an answer, and returns a *RateLimitError if the answer was one.
-func (l *limits) note(route string, got answer) error {
+func (l *limits) note(route limitKey, got answer) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed == nil {
+		l.closed, l.buckets = map[limitKey]time.Time{}, map[string]string{}
+	}
+	if bucket := got.header.Get("X-RateLimit-Bucket"); bucket != "" {
+		l.buckets[route.name] = bucket
+	}
+	remaining, reset := got.header.Get("X-RateLimit-Remaining"), seconds(got.header.Get("X-RateLimit-Reset-After"))
+	if remaining == "0" {
+		l.close(l.bucketOf(route), reset)
+	}
 	if got.status != http.StatusTooManyRequests {
-		if got.header.Get("X-RateLimit-Remaining") == "0" {
-			l.close(route, seconds(got.header.Get("X-RateLimit-Reset-After")))
-		}
 		return nil
 	}
+
 	var said struct {
 		RetryAfter json.Number `json:"retry_after"`
 		Global     bool        `json:"global"`
 	}
 	// A 429 that is not JSON comes from Cloudflare, and holds for every route.
-	if json.Unmarshal(got.body, &said) != nil || said.Global {
-		route = everyRoute
-	}
+	global := json.Unmarshal(got.body, &said) != nil || said.Global || got.header.Get("X-RateLimit-Global") == "true"
 	wait := cmp.Or(seconds(said.RetryAfter.String()), seconds(got.header.Get("Retry-After")), time.Second)
-	l.close(route, wait)
+	switch {
+	case global:
+		l.close(limitKey{}, wait)
+	case remaining == "" || reset == 0:
+		l.close(l.bucketOf(route), wait)
+	default:
+		// The headers gave the bucket's state. A route may have a stricter limit of its own.
+		l.close(route, wait)
+	}
 	return &adapters.RateLimitError{RetryAfter: wait}
 }
 
-func (l *limits) close(route string, wait time.Duration) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed == nil {
-		l.closed = map[string]time.Time{}
-	}
+// bucketOf returns the route itself until Discord has named its bucket. The caller holds mu.
+func (l *limits) bucketOf(route limitKey) limitKey {
+	return limitKey{cmp.Or(l.buckets[route.name], route.name), route.resource}
+}
+
+// close is called with mu held.
+func (l *limits) close(key limitKey, wait time.Duration) {
 	now := time.Now()
-	maps.DeleteFunc(l.closed, func(_ string, until time.Time) bool { return until.Before(now) })
-	if until := now.Add(wait); until.After(l.closed[route]) {
-		l.closed[route] = until
+	maps.DeleteFunc(l.closed, func(_ limitKey, until time.Time) bool { return until.Before(now) })
+	if until := now.Add(wait); until.After(l.closed[key]) {
+		l.closed[key] = until
 	}
+}
+
+// limitedForLong reports a rate limit that is not worth waiting out for a step that a post can do without.
+func limitedForLong(err error) bool {
+	limit, ok := errors.AsType[*adapters.RateLimitError](err)
+	return ok && limit.RetryAfter > maxOptionalWait
 }
 
 // seconds reads a decimal number of seconds. Anything else is zero.

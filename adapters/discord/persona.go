@@ -40,7 +40,9 @@ func personaName(p adapters.Persona) string {
 	return name
 }
 
-func webhookGone(err error) bool { return refused(err, codeUnknownWebhook, codeInvalidWebhookToken) }
+func webhookGone(err error) bool {
+	return refused(err, codeUnknownWebhook, codeInvalidWebhookToken) || notServed(err)
+}
 
 func (c *chat) postAsPersona(ctx context.Context, where place, part adapters.Part) (snowflake, error) {
 	name := personaName(part.Persona)
@@ -54,6 +56,10 @@ func (c *chat) postAsPersona(ctx context.Context, where place, part adapters.Par
 	// The second round is for a webhook that someone has deleted.
 	for range 2 {
 		hook, err := c.webhook(ctx, where.scene)
+		if limitedForLong(err) {
+			c.log.Info("posting under the bot's name, since Discord limits requests for webhooks", "channel", where.scene, "error", err)
+			break
+		}
 		if err != nil {
 			return 0, err
 		}
@@ -62,7 +68,7 @@ func (c *chat) postAsPersona(ctx context.Context, where place, part adapters.Par
 		}
 		to := request{path: fmt.Sprintf("webhooks/%s", hook.ID), webhookToken: hook.Token, query: query}
 		id, err := c.post(ctx, to, post{Username: name, AvatarURL: part.Persona.AvatarURL}, part.Ping, drafts(part, ""))
-		if !refused(err) {
+		if !unavailable(err) {
 			return id, err
 		}
 		if !webhookGone(err) {
@@ -84,10 +90,10 @@ func (c *chat) webhook(ctx context.Context, scene snowflake) (webhook, error) {
 			}{webhookName}
 			err = c.api.do(ctx, request{method: http.MethodPost, path: webhooksPath(scene), payload: named}, &hook)
 		}
-		if refused(err) {
+		if unavailable(err) {
 			c.log.Info("personas need a server's channel and Manage Webhooks; here their names open the text", "channel", scene, "error", err)
 		}
-		return hook, unlessRefused(err)
+		return hook, unlessUnavailable(err)
 	})
 }
 

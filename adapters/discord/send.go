@@ -1,7 +1,6 @@
 package discord
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 )
-
-const maxThreadName = 100
 
 // post is the body of a new message, by the bot or by a webhook.
 type post struct {
@@ -81,25 +78,4 @@ func (c *chat) post(ctx context.Context, to request, p post, ping adapters.UserI
 		}
 	}
 	return posted.ID, err
-}
-
-// startThread returns the thread once it exists, or the top level if it cannot be made to.
-// It looks before it starts one, because Discord's limit on starting threads holds for minutes.
-func (c *chat) startThread(ctx context.Context, where place, title string) (place, error) {
-	if err := c.api.do(ctx, request{method: http.MethodGet, path: fmt.Sprintf("channels/%s", where.thread)}, nil); !refused(err) {
-		return where, err
-	}
-	thread := struct {
-		Name string `json:"name"`
-	}{clip(cmp.Or(oneLine(title), "Thread"), maxThreadName)}
-	path := fmt.Sprintf("channels/%s/messages/%s/threads", where.scene, where.thread)
-	switch err := c.api.do(ctx, request{method: http.MethodPost, path: path, payload: thread}, nil); {
-	case refused(err, codeThreadExists):
-		return where, nil
-	case refused(err):
-		c.log.Info("posting at the top level, since no Discord thread can be started", "error", err)
-		return where.top(), nil
-	default:
-		return where, err
-	}
 }

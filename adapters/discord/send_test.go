@@ -148,7 +148,7 @@ func TestAThreadThatExistsIsNotStartedAgain(t *testing.T) {
 		next.Thread, next.ThreadTitle = first.Thread, first.ThreadTitle
 		equal(r, "thread", r.post(next).Thread, first.Thread)
 	}
-	equal(r, "a new thread's wait", r.wantLimited(r.try(r.titled("hello", nobody))), 280*time.Second)
+	equal(r, "with no new thread", r.post(r.titled("hello", nobody)).Thread, r.room)
 }
 
 func TestAThreadThatAnotherStartsFirstIsUsed(t *testing.T) {

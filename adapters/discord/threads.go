@@ -28,11 +28,11 @@ func (c *chat) activeThreads(ctx context.Context, guild snowflake) ([]channel, e
 	return c.listThreads(ctx, fmt.Sprintf("guilds/%s/threads/active", guild), nil)
 }
 
-// listThreads takes a list that the bot may not see for an empty one.
+// listThreads takes a list that the bot may not see, or that is not served, for an empty one.
 func (c *chat) listThreads(ctx context.Context, path string, query url.Values) ([]channel, error) {
 	var list struct {
 		Threads []channel `json:"threads"`
 	}
 	err := c.api.read(ctx, path, query, &list)
-	return list.Threads, unlessRefused(err)
+	return list.Threads, unlessUnavailable(err)
 }

@@ -18,7 +18,7 @@ func (c *chat) ShowWork(ctx context.Context, thread adapters.Thread, _ adapters.
 	where, err := placeOf(thread)
 	// Refusals count towards a ban of the address, so the first is the last.
 	for !isPermanent(err) {
-		if err = c.showTyping(ctx, where); where.thread != 0 && refused(err, codeUnknownChannel) {
+		if err = c.showTyping(ctx, c.knownThread(where)); where.thread != 0 && noChannel(err) {
 			// The thread starts with our first post in it.
 			err = c.showTyping(ctx, where.top())
 		}

@@ -95,10 +95,22 @@ func (s *Server) SetUploadLimit(size int) {
 	s.uploadLimit = size
 }
 
-// Throttle allows each token n requests a window to each address. By default there is no limit.
+// Throttle allows each token n requests a window in each bucket. By default there is no limit.
 func (s *Server) Throttle(n int, window time.Duration) {
 	defer s.change()()
 	s.throttle = throttle{limit: n, window: window, buckets: map[string]bucket{}}
+}
+
+// LimitNewThreads answers each request to start a thread with a 429 that asks for this wait. Zero ends that.
+func (s *Server) LimitNewThreads(wait time.Duration) {
+	defer s.change()()
+	s.threadWait = wait
+}
+
+// SeparateThreadIDs gives each new thread an id of its own, where Discord reuses its first message's.
+func (s *Server) SeparateThreadIDs() {
+	defer s.change()()
+	s.separateThreadIDs = true
 }
 
 // Intercept shows each REST request to handle first. If that returns true, it has answered, as

@@ -51,7 +51,7 @@ func (s *Server) DirectChat(person adapters.UserID, bot chattest.Bot) adapters.S
 func (s *Server) StartThread(scene adapters.SceneID, under adapters.MessageID) adapters.Thread {
 	defer s.change()()
 	root := s.find(scene, under)
-	if thread := s.channels[root.id]; thread != nil {
+	if thread := root.thread; thread != nil {
 		return thread.thread()
 	}
 	return s.startThread(root, "thread", root.author).thread()

@@ -160,7 +160,9 @@ func (s *Server) createThread(c *call, in *channel) reply {
 		return invalidBody
 	case root == nil:
 		return unknownMessage
-	case s.channels[root.id] != nil:
+	case s.threadWait > 0:
+		return rateLimited(s.threadWait)
+	case root.thread != nil:
 		return refuse(http.StatusBadRequest, 160004, "A thread has already been created for this message")
 	}
 	return reply{http.StatusCreated, s.channelJSON(s.startThread(root, name, c.bot))}

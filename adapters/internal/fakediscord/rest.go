@@ -2,6 +2,7 @@ package fakediscord
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -137,7 +138,7 @@ func (s *Server) admit(c *call, header http.Header, handle func(*call) reply) re
 			return unauthorized
 		}
 	}
-	if wait := s.throttle.take(credential+c.Method+c.URL.Path, header); wait > 0 {
+	if wait := s.throttle.take(credential, c, header); wait > 0 {
 		return rateLimited(wait)
 	}
 	return handle(c)
@@ -198,10 +199,14 @@ type bucket struct {
 }
 
 // take counts a request, and returns how long it is too early, if it is.
-func (t throttle) take(key string, header http.Header) time.Duration {
+// Each route is a bucket, which is counted apart for each channel, server and webhook.
+func (t throttle) take(credential string, c *call, header http.Header) time.Duration {
 	if t.limit == 0 {
 		return 0
 	}
+	name := fmt.Sprintf("%x", sha256.Sum256([]byte(c.Pattern)))[:32]
+	key := credential + name + c.PathValue("channel_id") + c.PathValue("guild_id") + c.PathValue("webhook_id")
+	header.Set("X-RateLimit-Bucket", name)
 	now, b := time.Now(), t.buckets[key]
 	if !now.Before(b.reset) {
 		b = bucket{left: t.limit, reset: now.Add(t.window)}
@@ -215,6 +220,7 @@ func (t throttle) take(key string, header http.Header) time.Duration {
 	if b.left >= 0 {
 		return 0
 	}
+	header.Set("X-RateLimit-Scope", "user")
 	header.Set("Retry-After", fmt.Sprint(math.Ceil(wait.Seconds())))
 	return wait
 }

@@ -52,6 +52,9 @@ type Server struct {
 	decide      func(chattest.Post) chattest.Fault
 	intercept   func(http.ResponseWriter, *http.Request) bool
 	observe     func(Exchange)
+
+	threadWait        time.Duration
+	separateThreadIDs bool
 }
 
 var _ chattest.Platform = (*Server)(nil)

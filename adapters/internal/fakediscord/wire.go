@@ -158,6 +158,9 @@ func (s *Server) messageJSON(m *message, reader *account, seesContent bool) obje
 			o["application_id"] = m.webhook.maker.id
 		}
 	}
+	if m.thread != nil {
+		o["thread"] = s.channelJSON(m.thread)
+	}
 	if m.replyTo != nil {
 		o["message_reference"] = object{"type": 0, "channel_id": m.replyTo.channel.id, "message_id": m.replyTo.id}
 	}

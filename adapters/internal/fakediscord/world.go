@@ -136,6 +136,8 @@ type message struct {
 	files   []*file
 	replyTo *message
 	forward *message
+	// thread is the one that was started from it.
+	thread *channel
 	// novel gives it a component of a type that no library knows.
 	novel bool
 }
@@ -208,7 +210,11 @@ func (s *Server) addChannel(c *channel) *channel {
 }
 
 func (s *Server) startThread(under *message, name string, by *account) *channel {
-	thread := s.addChannel(&channel{id: under.id, kind: publicThread, name: name, parent: under.channel, owner: by})
+	thread := &channel{id: under.id, kind: publicThread, name: name, parent: under.channel, owner: by}
+	if s.separateThreadIDs {
+		thread.id = s.newID()
+	}
+	under.thread = s.addChannel(thread)
 	s.publish(&message{kind: threadStarter, channel: thread, author: by}, nil)
 	return thread
 }

@@ -1,0 +1,90 @@
+package discord_test
+
+import (
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
+)
+
+// count429s counts those that the server gives from now on.
+func (r *rig) count429s() *atomic.Int32 {
+	var n atomic.Int32
+	r.Observe(func(e fakediscord.Exchange) {
+		if e.Status == http.StatusTooManyRequests {
+			n.Add(1)
+		}
+	})
+	return &n
+}
+
+func TestALongLimitOnNewThreadsSendsAnswersToTheTopLevel(t *testing.T) {
+	r := newRig(t)
+	r.LimitNewThreads(240 * time.Second)
+	limited := r.count429s()
+	for _, as := range []adapters.Persona{nobody, persona, nobody} {
+		equal(r, "thread", r.post(r.titled("hello", as)).Thread, r.room)
+	}
+	equal(r, "429s", limited.Load(), 1)
+
+	r.LimitNewThreads(0)
+	r.room.Scene = r.AddChannel("other")
+	part := r.titled("hello", nobody)
+	equal(r, "in another channel", r.post(part).Thread, part.Thread)
+}
+
+func TestAShortLimitOnNewThreadsIsWaitedOut(t *testing.T) {
+	r := newRig(t)
+	r.LimitNewThreads(2 * time.Second)
+	equal(r, "wait", r.wantLimited(r.try(r.titled("hello", nobody))), 2*time.Second)
+	equal(r, "posts", len(r.Posts()), 0)
+}
+
+func TestAnEmptyBucketHoldsForEveryMessageOfItsChannel(t *testing.T) {
+	r := newRig(t)
+	r.Throttle(1, time.Hour)
+	limited := r.count429s()
+	r.must(r.try(r.titled("first", nobody)))
+	r.must(r.try(r.titled("second", nobody)))
+	equal(r, "the second's thread", r.Posts()[1].Thread, r.room)
+	equal(r, "429s", limited.Load(), 0)
+}
+
+func TestRoutesThatShareABucket(t *testing.T) {
+	for name, c := range map[string]struct {
+		remaining string
+		closed    bool
+	}{"it is empty": {"0", true}, "its state is not given": {"", true}, "one route has a stricter limit": {"4", false}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.Intercept(func(w http.ResponseWriter, req *http.Request) bool {
+				if req.Method == http.MethodPost {
+					w.Header().Set("X-RateLimit-Bucket", "abcd")
+				}
+				if strings.HasSuffix(req.URL.Path, "/threads") && c.remaining != "" {
+					w.Header().Set("X-RateLimit-Remaining", c.remaining)
+					w.Header().Set("X-RateLimit-Reset-After", "3600")
+				}
+				return answering(http.StatusTooManyRequests, `{"retry_after":3600}`, "/threads")(w, req)
+			})
+			r.post(r.part("first", nobody))
+			if err := r.try(r.titled("second", nobody)); c.closed {
+				equal(r, "wait", r.wantLimited(err).Round(time.Hour), time.Hour)
+			} else {
+				r.must(err)
+			}
+			r.room.Scene = r.AddChannel("other")
+			r.post(r.part("elsewhere", nobody))
+		})
+	}
+}
+
+func TestALongLimitOnWebhooksHoldsUpNoPost(t *testing.T) {
+	r := newRig(t)
+	r.Intercept(answering(http.StatusTooManyRequests, `{"retry_after":240}`, "/webhooks"))
+	equal(r, "text", r.post(r.part("hello", persona)).Text, "**Reviewer**\nhello")
+}
