@@ -53,11 +53,11 @@ func (c *connection) endCall() {
 func (s *Server) connect(ctx context.Context) (*connection, error) {
 	attempt, cancel := context.WithTimeoutCause(ctx, connectTimeout, errSilent)
 	defer cancel()
-	c, err := s.dial(ctx, attempt, "")
-	if err != nil && s.opts.URL == "" && attempt.Err() == nil {
-		// The SDK opens by asking for the newest protocol, and some older programs exit at that.
-		c, err = s.dial(ctx, attempt, lastHandshakeVersion)
+	connect := s.connectStdio
+	if s.opts.URL != "" {
+		connect = s.connectHTTP
 	}
+	c, err := connect(ctx, attempt)
 	if err != nil {
 		return nil, err
 	}
@@ -67,14 +67,19 @@ func (s *Server) connect(ctx context.Context) (*connection, error) {
 	return c, nil
 }
 
+func (s *Server) connectStdio(ctx, attempt context.Context) (*connection, error) {
+	c, err := dial(ctx, attempt, s.overStdio, "")
+	if err != nil && attempt.Err() == nil {
+		// The SDK opens by asking for the newest protocol, and some older programs exit at that.
+		return dial(ctx, attempt, s.overStdio, lastHandshakeVersion)
+	}
+	return c, err
+}
+
 // dial opens a session within attempt. An empty version is the newest that both sides know.
-func (s *Server) dial(ctx, attempt context.Context, version string) (*connection, error) {
+func dial(ctx, attempt context.Context, open func(*connection) (sdk.Transport, error), version string) (*connection, error) {
 	c := &connection{check: newSignal()}
 	c.ctx, c.fail = context.WithCancelCause(ctx)
-	open := s.overStdio
-	if s.opts.URL != "" {
-		open = s.overHTTP
-	}
 	transport, err := open(c)
 	if err != nil {
 		c.fail(err)

@@ -15,7 +15,7 @@ func (s *Server) Examine(ctx context.Context, _ adapters.Duties) []adapters.Find
 	if err != nil {
 		cure := "run its argv by hand; it inherits few variables, so list those that it needs under env"
 		if s.opts.URL != "" {
-			cure = "check its url and headers, and that it is running and speaks streamable HTTP"
+			cure = "check its url and headers, and that it is running and speaks streamable HTTP or SSE"
 		}
 		f.Fault = &adapters.PermanentError{Cause: s.redact(err.Error()), Cure: cure}
 		return []adapters.Finding{f}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -24,43 +25,47 @@ var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
 // listTools returns the server's tools in the order of its names for them.
 func (s *Server) listTools(ctx context.Context, c *connection) ([]agents.Tool, error) {
-	specs := map[string]agents.ToolSpec{}
+	byRemote := map[string]*tool{}
 	count, size := 0, 0
 	for listed, err := range c.session.Tools(ctx, nil) {
 		if err != nil {
 			return nil, err
 		}
-		spec, err := s.specOf(listed)
+		t, err := s.toolOf(listed)
 		if err != nil {
 			return nil, err
 		}
 		count++
-		size += len(listed.Name) + len(spec.Description) + len(spec.Parameters)
+		size += len(listed.Name) + len(t.spec.Description) + len(t.spec.Parameters)
 		if count > maxTools || size > maxListBytes {
 			return nil, fmt.Errorf("the server lists over %d tools, or %d MiB of them", maxTools, maxListBytes>>20)
 		}
-		specs[listed.Name] = spec
+		byRemote[listed.Name] = t
 	}
 
-	remotes := slices.Sorted(maps.Keys(specs))
+	remotes := slices.Sorted(maps.Keys(byRemote))
 	tools := make([]agents.Tool, len(remotes))
 	for i, name := range localNames(s.opts.Name, remotes) {
-		spec := specs[remotes[i]]
-		spec.Name = name
-		tools[i] = &tool{server: s, remote: remotes[i], spec: spec}
+		t := byRemote[remotes[i]]
+		t.spec.Name, tools[i] = name, t
 	}
 	return tools, nil
 }
 
-// specOf fills in all but the name.
-func (s *Server) specOf(listed *sdk.Tool) (agents.ToolSpec, error) {
-	parameters, err := parametersOf(listed.InputSchema)
-	return agents.ToolSpec{
+// toolOf fills in all but the name that models see.
+func (s *Server) toolOf(listed *sdk.Tool) (*tool, error) {
+	flat, err := flattenTop(listed.InputSchema)
+	if err != nil {
+		return nil, err
+	}
+	schema, renamed := repairSchema(flat)
+	parameters, err := json.Marshal(schema)
+	return &tool{server: s, remote: listed.Name, renamed: renamed, spec: agents.ToolSpec{
 		Description:  cmp.Or(listed.Description, listed.Title),
 		Parameters:   parameters,
 		SideEffect:   listed.Annotations == nil || !listed.Annotations.ReadOnlyHint,
 		SkipApproval: s.opts.SkipApproval,
-	}, err
+	}}, err
 }
 
 // localNames returns a valid, unique name for each of a server's distinct tools. One that is too long, or

@@ -1,4 +1,5 @@
-// Package mcp offers agents the tools of a Model Context Protocol server, over stdio or streamable HTTP.
+// Package mcp offers agents the tools of a Model Context Protocol server, over stdio, streamable HTTP
+// or the older HTTP with server-sent events (SSE).
 package mcp
 
 import (

@@ -20,7 +20,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-// onEachTransport covers both generations of the protocol on both transports.
+// onEachTransport covers both generations of the protocol on every transport.
 func onEachTransport(t *testing.T, test func(bench)) {
 	for _, role := range []string{"server", "old"} {
 		t.Run("stdio "+role, func(t *testing.T) { test(start(t, mcp.Options{Argv: argv(role)})) })
@@ -28,6 +28,7 @@ func onEachTransport(t *testing.T, test func(bench)) {
 	for name, o := range httpModes {
 		t.Run(name, func(t *testing.T) { test(start(t, mcp.Options{URL: serve(t, handler(newServer(), o)).URL})) })
 	}
+	t.Run("sse", func(t *testing.T) { test(start(t, mcp.Options{URL: serve(t, sseHandler(newServer())).URL + "/sse"})) })
 }
 
 func TestSpecsAndArguments(t *testing.T) {
@@ -88,7 +89,7 @@ func TestContentBecomesTextAndAttachments(t *testing.T) {
 		{"type":"resource_link","name":"row","uri":"db://x/1","description":"A row"}]}`, "")
 	hi := []byte("hi")
 	want := agents.Result{
-		Text: "see file:///not/attached\na note\nChart <https://example.invalid/c.png>\nfar <file://elsewhere/f>\nrow <db://x/1> A row",
+		Text: "see file:///not/attached\n<db://x/note>\na note\nChart <https://example.invalid/c.png>\nfar <file://elsewhere/f>\nrow <db://x/1> A row",
 		Attachments: []agents.Attachment{
 			{Name: "image-1.jpg", MediaType: "image/jpeg", Data: hi},
 			{Name: "audio-2.wav", MediaType: "audio/wav", Data: hi},

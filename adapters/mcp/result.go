@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"mime"
 	"net/http"
@@ -41,11 +40,8 @@ func resultOf(answer *sdk.CallToolResult) agents.Result {
 			p.addLink(c)
 		}
 	}
-	// Structured content repeats the text or the files, where there are any.
-	if len(answer.Content) == 0 && answer.StructuredContent != nil {
-		if text, err := json.Marshal(answer.StructuredContent); err == nil {
-			p.texts = append(p.texts, string(text))
-		}
+	if answer.StructuredContent != nil {
+		p.addStructured(answer.StructuredContent, answer.Content)
 	}
 	result := agents.Result{Text: strings.Join(p.texts, "\n"), Attachments: p.attachments}
 	if result.Text == "" && len(result.Attachments) == 0 {
@@ -58,7 +54,11 @@ func (p *parts) addResource(r *sdk.ResourceContents) {
 	switch {
 	case r == nil:
 	case r.Blob == nil:
-		p.texts = append(p.texts, r.Text)
+		source := r.URI
+		if strings.HasPrefix(source, "file:") { // Paths of the host are not shown.
+			source = fileName(source)
+		}
+		p.texts = append(p.texts, fmt.Sprintf("<%s>\n%s", source, r.Text))
 	default:
 		p.addData(fileName(r.URI), r.MIMEType, r.Blob)
 	}
@@ -80,6 +80,7 @@ func (p *parts) addData(name, mediaType string, data []byte) {
 // addLink also shows the model the address, which other tools may take, unless it is a path of the host.
 func (p *parts) addLink(link *sdk.ResourceLink) {
 	attachment := agents.Attachment{Name: fileName(link.URI), MediaType: link.MIMEType}
+	about := strings.TrimSpace(link.Title + " " + link.Description)
 	switch address, err := url.Parse(link.URI); {
 	case err != nil:
 	case address.Scheme == "file" && (address.Host == "" || address.Host == "localhost") && address.Path != "":
@@ -88,12 +89,15 @@ func (p *parts) addLink(link *sdk.ResourceLink) {
 			attachment.Path = attachment.Path[1:]
 		}
 		p.attachments = append(p.attachments, attachment)
+		if about != "" {
+			p.texts = append(p.texts, attachment.Name+": "+about)
+		}
 		return
 	case (address.Scheme == "http" || address.Scheme == "https") && address.Host != "":
 		attachment.Name, attachment.URL = cmp.Or(link.Name, attachment.Name), address.String()
 		p.attachments = append(p.attachments, attachment)
 	}
-	p.texts = append(p.texts, strings.TrimSpace(fmt.Sprintf("%s <%s> %s", link.Name, link.URI, link.Description)))
+	p.texts = append(p.texts, strings.TrimSpace(fmt.Sprintf("%s <%s> %s", link.Name, link.URI, about)))
 }
 
 // fileName returns the last part of a URI's path.

@@ -23,16 +23,15 @@ var (
 // object is a JSON object as the SDK decodes it. A schema may hold any keyword, so no struct fits.
 type object = map[string]any
 
-// parametersOf returns a tool's schema as a plain object with properties, since providers refuse a
+// flattenTop returns a tool's schema as a plain object with properties, since providers refuse a
 // whole request over one that is not. Rules that cannot stay at the top are told to the model in
 // the schema's description; the server still enforces them.
-func parametersOf(input any) (json.RawMessage, error) {
+func flattenTop(input any) (object, error) {
 	given := as[object](input)
 	schema, rules := object{"properties": object{}}, object{}
 	for keyword, value := range given {
 		switch {
-		case keyword == "$schema": // It would be paid for on every model call.
-		case keyword == "properties" && value == nil:
+		case keyword == "properties" && as[object](value) == nil:
 		case slices.Contains(refusedAtTop, keyword):
 			rules[keyword] = value
 		default:
@@ -41,27 +40,35 @@ func parametersOf(input any) (json.RawMessage, error) {
 	}
 	schema["type"] = "object"
 	if len(rules) == 0 {
-		return json.Marshal(schema)
+		return schema, nil
 	}
 
 	b := branches{root: given, followed: map[string]bool{}, forms: map[string]map[string]any{}}
 	if required := b.search(given, maxBranchDepth); len(required) > 0 {
-		schema["required"] = slices.Sorted(maps.Keys(required))
+		var names []any
+		for _, name := range slices.Sorted(maps.Keys(required)) {
+			names = append(names, name)
+		}
+		schema["required"] = names
 	}
 	schema["properties"] = b.properties()
-	schema["description"] = strings.TrimSpace(as[string](given["description"]) +
-		"\n\nThe arguments must also satisfy this JSON Schema: " + encode(rules))
-	whole, err := json.Marshal(schema)
-	if !refIntoRules.Match(whole) {
-		return whole, err
+	schema["description"] = withRules(given["description"], "The arguments", rules)
+	if !refIntoRules.MatchString(encode(schema)) {
+		return schema, nil
 	}
 
 	// A reference into the rules needs them kept somewhere.
 	defs := object{}
 	maps.Copy(defs, as[object](given["$defs"]))
 	defs["greenroomRules"], schema["$defs"] = rules, defs
-	whole, err = json.Marshal(schema)
-	return refIntoRules.ReplaceAll(whole, []byte(`${1}$$defs/greenroomRules/${2}`)), err
+	var moved object
+	err := json.Unmarshal([]byte(refIntoRules.ReplaceAllString(encode(schema), `${1}$$defs/greenroomRules/${2}`)), &moved)
+	return moved, err
+}
+
+// withRules adds to a description the rules that a provider would refuse as keywords.
+func withRules(description any, subject string, rules object) string {
+	return strings.TrimSpace(as[string](description) + "\n\n" + subject + " must also satisfy this JSON Schema: " + encode(rules))
 }
 
 // branches gathers the arguments that a schema names in its allOf, anyOf and oneOf.
@@ -93,7 +100,7 @@ func (b branches) search(schema object, depth int) map[string]bool {
 	}
 	if ref := as[string](schema["$ref"]); ref != "" && !b.followed[ref] {
 		b.followed[ref] = true
-		maps.Copy(required, b.search(b.resolve(ref), depth-1))
+		maps.Copy(required, b.search(as[object](resolve(b.root, ref)), depth-1))
 	}
 	for _, branch := range as[[]any](schema["allOf"]) {
 		maps.Copy(required, b.search(as[object](branch), depth-1))
@@ -129,12 +136,15 @@ func (b branches) properties() object {
 }
 
 // resolve returns the part of the schema that a JSON pointer names, or nil.
-func (b branches) resolve(ref string) object {
+func resolve(root object, ref string) any {
+	if ref == "#" {
+		return root
+	}
 	address, err := url.Parse(ref)
 	if err != nil || !strings.HasPrefix(ref, "#/") {
 		return nil
 	}
-	var at any = b.root
+	var at any = root
 	for step := range strings.SplitSeq(address.Fragment[1:], "/") {
 		list := as[[]any](at)
 		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) {
@@ -143,7 +153,7 @@ func (b branches) resolve(ref string) object {
 			at = as[object](at)[pointerStep.Replace(step)]
 		}
 	}
-	return as[object](at)
+	return at
 }
 
 // as returns value if it is a T, or else the zero T.
@@ -152,7 +162,11 @@ func as[T any](value any) T {
 	return t
 }
 
+// encode returns a value that was read as JSON as JSON again, with <, > and & left readable.
 func encode(value any) string {
-	text, _ := json.Marshal(value) // It was just read as JSON.
-	return string(text)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return strings.TrimSuffix(text.String(), "\n")
 }

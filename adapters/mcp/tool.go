@@ -22,6 +22,8 @@ type tool struct {
 	// remote is the server's name for it.
 	remote string
 	spec   agents.ToolSpec
+	// renamed holds the server's name for each argument that the model knows by another.
+	renamed map[string]string
 }
 
 func (t *tool) Spec() agents.ToolSpec { return t.spec }
@@ -31,6 +33,12 @@ func (t *tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, 
 	arguments := map[string]json.RawMessage{}
 	if len(call.Arguments) > 0 && (json.Unmarshal(call.Arguments, &arguments) != nil || arguments == nil) {
 		return agents.Result{}, errors.New("the arguments are not a JSON object; call again with one")
+	}
+	for local, remote := range t.renamed {
+		if value, given := arguments[local]; given {
+			delete(arguments, local)
+			arguments[remote] = value
+		}
 	}
 	s := t.server
 	c, err := s.acquire(ctx)
@@ -56,7 +64,7 @@ func (t *tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, 
 	}
 	result := resultOf(answer)
 	if answer.IsError {
-		return agents.Result{}, errors.New("the tool failed: " + s.redact(result.Text))
+		return agents.Result{Attachments: result.Attachments}, errors.New("the tool failed: " + s.redact(result.Text))
 	}
 	return result, nil
 }
