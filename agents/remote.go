@@ -3,6 +3,7 @@ package agents
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // Remote is an agent in another process. It is safe for concurrent use.
@@ -36,11 +37,43 @@ type Host interface {
 	Cancel(ctx context.Context, caller Caller, taskID string) (Task, error)
 }
 
+// TaskLister is a Host that also lists tasks, as the gateway does.
+type TaskLister interface {
+	// ListTasks returns a page of the caller's own tasks, the latest UpdatedAt first.
+	ListTasks(ctx context.Context, caller Caller, query TaskQuery) (TaskPage, error)
+}
+
+// TaskQuery chooses tasks. An empty Context, States or Since chooses all.
+type TaskQuery struct {
+	Context string
+	States  []TaskState
+	// Since is the earliest UpdatedAt.
+	Since time.Time
+	// PageSize is at least 1. A page of large tasks has fewer.
+	PageSize int
+	// PageToken is the previous page's NextPageToken, or empty for the first page.
+	PageToken string
+	// HistoryLength is how many of each task's latest messages are wanted. It is not negative.
+	HistoryLength int
+	// WithAnswers asks for the Text and Attachments of the tasks that have an answer.
+	WithAnswers bool
+}
+
+// TaskPage is part of a list of tasks.
+type TaskPage struct {
+	Tasks []Task
+	// NextPageToken is empty on the last page.
+	NextPageToken string
+	// Total counts the tasks of all pages.
+	Total int
+}
+
 // Errors of a Host that are the caller's to mend. Any other is passing.
 var (
-	ErrNoTask    = errors.New("there is no such task")
-	ErrTaskEnded = errors.New("the task has ended")
-	ErrBadLetter = errors.New("the message cannot be taken")
+	ErrNoTask       = errors.New("there is no such task")
+	ErrTaskEnded    = errors.New("the task has ended")
+	ErrBadLetter    = errors.New("the message cannot be taken")
+	ErrBadPageToken = errors.New("the page token is not one that a list gave")
 )
 
 // Caller is one holder of a token for an exposed agent.
@@ -96,6 +129,18 @@ type Task struct {
 	Attachments []Attachment
 	// Spent is the task's cost so far. It is nil unless the agent reports it, as a Greenroom does.
 	Spent *Budget
+	// UpdatedAt is when a Host's task came to its State, or to its question.
+	UpdatedAt time.Time
+	// History is what the caller and a Host's agent have said on the way to the answer, oldest first.
+	History []TaskMessage
+}
+
+// TaskMessage is the text of a caller's letter, or of an agent's question.
+type TaskMessage struct {
+	// Step is the task's Step when it was said.
+	Step      int
+	FromAgent bool
+	Text      string
 }
 
 // TaskState is where a Task stands.

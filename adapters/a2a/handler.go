@@ -3,8 +3,10 @@ package a2a
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -42,7 +44,7 @@ func NewHandler(host agents.Host) http.Handler {
 				w.Header().Set("Allow", method)
 				refuse(w, http.StatusMethodNotAllowed, "this takes only "+method)
 			default:
-				serve(session{host: host, caller: caller, version: a2a.ProtocolVersion(r.Header.Get(a2a.SvcParamVersion))}, w, r)
+				serve(session{host: host, caller: caller}, w, r)
 			}
 		})
 	}
@@ -74,7 +76,7 @@ func (s session) serveCard(w http.ResponseWriter, r *http.Request) {
 	c := s.host.Card(s.caller.Agent)
 	name := cmp.Or(c.Name, string(s.caller.Agent))
 	description := cmp.Or(c.Description, name)
-	reply(w, http.StatusOK, a2a.AgentCard{
+	body, err := json.Marshal(a2a.AgentCard{
 		Name: name, Description: description, Version: cmp.Or(c.Version, "0"),
 		Skills:              []a2a.AgentSkill{{ID: string(s.caller.Agent), Name: name, Description: description, Tags: append([]string{}, c.Keywords...)}},
 		SupportedInterfaces: []*a2a.AgentInterface{a2a.NewAgentInterface(address.String(), a2a.TransportProtocolJSONRPC)},
@@ -85,6 +87,16 @@ func (s session) serveCard(w http.ResponseWriter, r *http.Request) {
 			URI: extensionURI, Description: "Keeps to the bounds in a message's metadata, reports its cost, and takes a repeated message once.",
 		}}},
 	})
+	if err != nil {
+		refuse(w, http.StatusInternalServerError, "the card could not be written")
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	// The card needs a token, so no shared cache may keep it.
+	w.Header().Set("Cache-Control", fmt.Sprintf("private, max-age=%.0f", cardLife.Seconds()))
+	w.Header().Set("Vary", "Authorization")
+	w.Header().Set("ETag", fmt.Sprintf(`"%.16x"`, sha256.Sum256(body)))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 }
 
 func (s session) serveCall(w http.ResponseWriter, r *http.Request) {
@@ -100,6 +112,11 @@ func (s session) serveCall(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		refuse(w, http.StatusBadRequest, "the request body could not be read")
 	default:
+		body, refusal := checkRequest(body, a2a.ProtocolVersion(r.Header.Get(a2a.SvcParamVersion)))
+		if refusal != nil {
+			reply(w, http.StatusOK, refusal)
+			return
+		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		quiet := log.AttachLogger(r.Context(), slog.New(slog.DiscardHandler)) // The SDK logs only that a caller has gone.
 		a2asrv.NewJSONRPCHandler(s, a2asrv.WithTransportKeepAlive(keepAlive)).ServeHTTP(w, r.WithContext(quiet))

@@ -16,8 +16,6 @@ type session struct {
 	unsupported
 	host   agents.Host
 	caller agents.Caller
-	// version is empty if the caller named none.
-	version a2a.ProtocolVersion
 }
 
 func (s session) SendMessage(ctx context.Context, request *a2a.SendMessageRequest) (a2a.SendMessageResult, error) {
@@ -25,12 +23,12 @@ func (s session) SendMessage(ctx context.Context, request *a2a.SendMessageReques
 	if err == nil && task.State == agents.TaskWorking && (request.Config == nil || !request.Config.ReturnImmediately) {
 		task, err = s.host.Await(ctx, s.caller, task.ID)
 	}
-	return written(task, err)
+	return written(task, historyLengthOf(request), err)
 }
 
 func (s session) SendStreamingMessage(ctx context.Context, request *a2a.SendMessageRequest) iter.Seq2[a2a.Event, error] {
 	task, err := s.take(ctx, request)
-	return s.stream(ctx, task, err)
+	return s.stream(ctx, task, historyLengthOf(request), err)
 }
 
 func (s session) SubscribeToTask(ctx context.Context, request *a2a.SubscribeToTaskRequest) iter.Seq2[a2a.Event, error] {
@@ -38,11 +36,12 @@ func (s session) SubscribeToTask(ctx context.Context, request *a2a.SubscribeToTa
 	if err == nil && wireStates[task.State].Terminal() {
 		err = agents.ErrTaskEnded
 	}
-	return s.stream(ctx, task, err)
+	return s.stream(ctx, task, nil, err)
 }
 
 func (s session) GetTask(ctx context.Context, request *a2a.GetTaskRequest) (*a2a.Task, error) {
-	return written(s.host.Task(ctx, s.caller, string(request.ID)))
+	task, err := s.host.Task(ctx, s.caller, string(request.ID))
+	return written(task, request.HistoryLength, err)
 }
 
 func (s session) CancelTask(ctx context.Context, request *a2a.CancelTaskRequest) (*a2a.Task, error) {
@@ -50,14 +49,12 @@ func (s session) CancelTask(ctx context.Context, request *a2a.CancelTaskRequest)
 	if errors.Is(err, agents.ErrTaskEnded) {
 		return nil, a2a.NewError(a2a.ErrTaskNotCancelable, err.Error())
 	}
-	return written(task, err)
+	return written(task, nil, err)
 }
 
 func (s session) take(ctx context.Context, request *a2a.SendMessageRequest) (agents.Task, error) {
 	m := request.Message
 	switch {
-	case s.version != "" && !speaks(s.version):
-		return agents.Task{}, a2a.NewError(a2a.ErrVersionNotSupported, "this agent speaks A2A "+string(a2a.Version))
 	case m == nil:
 		return agents.Task{}, fmt.Errorf("%w: there is none", agents.ErrBadLetter)
 	case request.Config != nil && request.Config.PushConfig != nil:
@@ -75,12 +72,13 @@ func (s session) take(ctx context.Context, request *a2a.SendMessageRequest) (age
 }
 
 // stream gives a task as it stands and, if it is working, what it has when it comes to rest.
-func (s session) stream(ctx context.Context, task agents.Task, err error) iter.Seq2[a2a.Event, error] {
+func (s session) stream(ctx context.Context, task agents.Task, historyLength *int, err error) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
-		if !yield(written(task, err)) || err != nil || task.State != agents.TaskWorking {
+		if !yield(written(task, historyLength, err)) || err != nil || task.State != agents.TaskWorking {
 			return
 		}
-		rested, err := written(s.host.Await(ctx, s.caller, task.ID))
+		task, err := s.host.Await(ctx, s.caller, task.ID)
+		rested, err := written(task, nil, err)
 		if err != nil {
 			yield(nil, err)
 			return
@@ -94,20 +92,32 @@ func (s session) stream(ctx context.Context, task agents.Task, err error) iter.S
 	}
 }
 
+func historyLengthOf(request *a2a.SendMessageRequest) *int {
+	if request.Config == nil {
+		return nil
+	}
+	return request.Config.HistoryLength
+}
+
 // written gives a host's result in the protocol's terms.
-func written(task agents.Task, err error) (*a2a.Task, error) {
+func written(task agents.Task, historyLength *int, err error) (*a2a.Task, error) {
+	if err != nil {
+		return nil, protocolError(err)
+	}
+	return writeTask(task, historyLength), nil
+}
+
+func protocolError(err error) error {
 	switch _, named := errors.AsType[*a2a.Error](err); {
-	case err == nil:
-		return writeTask(task), nil
 	case named:
-		return nil, err
+		return err
 	case errors.Is(err, agents.ErrNoTask):
-		return nil, a2a.NewError(a2a.ErrTaskNotFound, err.Error())
+		return a2a.NewError(a2a.ErrTaskNotFound, err.Error())
 	case errors.Is(err, agents.ErrTaskEnded):
-		return nil, a2a.NewError(a2a.ErrUnsupportedOperation, err.Error())
-	case errors.Is(err, agents.ErrBadLetter):
-		return nil, a2a.NewError(a2a.ErrInvalidParams, err.Error())
+		return a2a.NewError(a2a.ErrUnsupportedOperation, err.Error())
+	case errors.Is(err, agents.ErrBadLetter), errors.Is(err, agents.ErrBadPageToken):
+		return a2a.NewError(a2a.ErrInvalidParams, err.Error())
 	default:
-		return nil, a2a.NewError(a2a.ErrInternalError, "the gateway cannot do that just now; try again")
+		return a2a.NewError(a2a.ErrInternalError, "the gateway cannot do that just now; try again")
 	}
 }

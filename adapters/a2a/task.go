@@ -84,8 +84,9 @@ var wireStates = map[agents.TaskState]a2a.TaskState{
 	agents.TaskCancelled: a2a.TaskStateCanceled,
 }
 
-// writeTask puts an answer in an artifact, and any other text in the status.
-func writeTask(task agents.Task) *a2a.Task {
+// writeTask puts an answer in an artifact, and any other text in the status. It gives no history
+// unless historyLength asks for some.
+func writeTask(task agents.Task, historyLength *int) *a2a.Task {
 	t := &a2a.Task{ID: a2a.TaskID(task.ID), ContextID: task.Context, Status: a2a.TaskStatus{State: wireStates[task.State]}}
 	t.SetMeta(metadataKey, report{Spent: task.Spent, Exhausted: task.State == agents.TaskExhausted})
 	parts := partsOf(task.Text, task.Attachments)
@@ -95,6 +96,19 @@ func writeTask(task agents.Task) *a2a.Task {
 	case task.Text != "":
 		t.Status.Message = a2a.NewMessageForTask(a2a.MessageRoleAgent, t, parts...)
 		t.Status.Message.ID = fmt.Sprintf("%s-%d", task.ID, task.Step)
+	}
+	if !task.UpdatedAt.IsZero() {
+		t.Status.Timestamp = &task.UpdatedAt
+	}
+	if historyLength == nil {
+		return t
+	}
+	for _, said := range task.History[max(len(task.History)-*historyLength, 0):] {
+		m := a2a.NewMessageForTask(a2a.MessageRoleUser, t, a2a.NewTextPart(said.Text))
+		if m.ID = fmt.Sprintf("%s-%d", task.ID, said.Step); said.FromAgent {
+			m.Role = a2a.MessageRoleAgent
+		}
+		t.History = append(t.History, m)
 	}
 	return t
 }

@@ -11,10 +11,6 @@ var errNoPush = a2a.NewError(a2a.ErrPushNotificationNotSupported, "this agent se
 // unsupported refuses the methods that we do not offer.
 type unsupported struct{}
 
-func (unsupported) ListTasks(context.Context, *a2a.ListTasksRequest) (*a2a.ListTasksResponse, error) {
-	return nil, a2a.ErrUnsupportedOperation
-}
-
 func (unsupported) GetExtendedAgentCard(context.Context, *a2a.GetExtendedAgentCardRequest) (*a2a.AgentCard, error) {
 	return nil, a2a.ErrUnsupportedOperation
 }

@@ -121,7 +121,7 @@ func TestAnExposedAgentRefusesBadCalls(t *testing.T) {
 	shop.refused(shop.send("1", "hello", `, "metadata": {"greenroom": {"files": [`+strings.Repeat(`"a",`, 256)+`"a"]}}`), a2aInvalidParams, "256")
 	shop.refused(shop.call("SendMessage", `null`), a2aInvalidParams, "")
 	shop.refused(shop.call("SendMessage", `{"message": {"messageId": "1", "parts": [null]}}`), a2aInvalidParams, "no text")
-	shop.refused(shop.call("ListTasks", `{}`), a2aUnsupported, "")
+	shop.refused(shop.call("GetExtendedAgentCard", `{}`), a2aUnsupported, "")
 	shop.refused(shop.call("Dance", `{}`), -32601, "")
 	shop.refused(shop.call("GetTask", `{`), -32700, "")
 	if opened := a2aEngagements(g); len(opened) > 0 {

@@ -8,6 +8,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
@@ -17,13 +18,16 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
-// Host is an agents.Host.
+// Host is an agents.Host and an agents.TaskLister.
 type Host struct {
 	Router *router.Router
 	Store  *store.Store
 	// Closing ends every Await.
 	Closing <-chan struct{}
 	Logger  *slog.Logger
+
+	// listing keeps one list from indexing a task that another has just seen open, and would show twice.
+	listing sync.Mutex
 }
 
 // Card describes an agent by its manifest.

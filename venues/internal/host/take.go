@@ -80,7 +80,7 @@ func errandOf(caller agents.Caller, letter agents.Letter) router.Errand {
 	e := router.Errand{
 		Venue: venue, ID: adapters.MessageID(id), From: principalOf(caller), Text: letter.Text, Rule: address.Addressed, WithHistory: true,
 		Place: store.Place{
-			Platform: string(config.Sandbox), Scene: adapters.SceneID(venue + "/" + digest(caller.Name)), Thread: adapters.ThreadID(cmp.Or(letter.Context, id)),
+			Platform: string(config.Sandbox), Scene: sceneOf(caller), Thread: adapters.ThreadID(cmp.Or(letter.Context, id)),
 		},
 		Amend: func(o *event.Opened, _ engagement.Policy) {
 			narrow(&o.Bounds, cmp.Or(letter.Bounds, new(agents.Bounds)))
@@ -102,6 +102,14 @@ func errandOf(caller agents.Caller, letter agents.Letter) router.Errand {
 	return e
 }
 
+func sceneOf(caller agents.Caller) adapters.SceneID {
+	return adapters.SceneID(router.ExposedVenue(caller.Agent) + "/" + digest(caller.Name))
+}
+
+func isContextID(id string) bool {
+	return len(id) <= maxContextBytes && !strings.ContainsFunc(id, unicode.IsControl)
+}
+
 // digest makes a key that every database takes, of any text.
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -114,7 +122,7 @@ func check(letter agents.Letter, e router.Errand) error {
 	switch {
 	case letter.ID == "":
 		return errors.New("it has no id")
-	case len(letter.Context) > maxContextBytes || strings.ContainsFunc(letter.Context, unicode.IsControl):
+	case !isContextID(letter.Context):
 		return fmt.Errorf("its context's id must have no control character, and at most %d bytes", maxContextBytes)
 	case strings.TrimSpace(e.Text) == "" && len(e.Files) == 0:
 		return errors.New("it has no text and no file")

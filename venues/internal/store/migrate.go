@@ -16,6 +16,17 @@ import (
 // errNewerSchema is the one mismatch that migrating cannot mend.
 var errNewerSchema = errors.New("run a newer greenroom")
 
+// oldestReadableSchema is the oldest that has all that a reader without a gateway asks for. So trace
+// opens the previous release's database as it is, also while that release still runs.
+const oldestReadableSchema = 2
+
+// olderSchemaError means that the database has yet to be migrated.
+type olderSchemaError struct{ version, wanted int }
+
+func (e *olderSchemaError) Error() string {
+	return fmt.Sprintf("its schema is version %d, and this release needs %d: greenroom serve migrates it", e.version, e.wanted)
+}
+
 // migrate brings the schema up to date, a file at a time, for as long as held returns nil.
 func migrate(ctx context.Context, d *dialect, held func(context.Context) error) error {
 	var opened closers
@@ -65,7 +76,7 @@ func checkSchema(ctx context.Context, d *dialect, db *gorm.DB) error {
 	case version > len(files):
 		return fmt.Errorf("its schema is version %d, and this release knows only up to %d: %w", version, len(files), errNewerSchema)
 	case version < len(files):
-		return fmt.Errorf("its schema is version %d, and this release needs %d: greenroom serve migrates it", version, len(files))
+		return &olderSchemaError{version, len(files)}
 	default:
 		return nil
 	}

@@ -121,7 +121,11 @@ func (r *Reader) connect(ctx context.Context, d *dialect) error {
 		return err
 	}
 	r.db = through(db, d.reusing(pool))
-	return checkSchema(ctx, d, r.db)
+	err = checkSchema(ctx, d, r.db)
+	if older, ok := errors.AsType[*olderSchemaError](err); ok && older.version >= oldestReadableSchema {
+		return nil
+	}
+	return err
 }
 
 // Close waits for the writes that have begun, and lets go of the database.

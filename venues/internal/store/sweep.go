@@ -69,7 +69,7 @@ func (s *Store) sweepEngagements(ctx context.Context, before millis, farewell fu
 			if gone, err := tx.remove("DELETE FROM engagements WHERE seq = ? AND "+allSent, row.Seq, GivenUp); !gone {
 				return false, err
 			}
-			for _, table := range []string{"engagement_events", "boards", "outbox"} {
+			for _, table := range []string{"engagement_events", "boards", "outbox", "ended_tasks"} {
 				if _, err := tx.remove("DELETE FROM "+table+" WHERE engagement_id = ?", row.ID); err != nil {
 					return false, err
 				}

@@ -1,6 +1,6 @@
 // Takes the JavaScript SDK's client through all that an exposed agent offers.
 const assert = require('node:assert/strict');
-const { SendMessageRequest, StreamResponse, Task } = require('@a2a-js/sdk');
+const { ListTasksRequest, SendMessageRequest, StreamResponse, Task } = require('@a2a-js/sdk');
 const { ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } = require('@a2a-js/sdk/client');
 const { TaskNotCancelableError, TaskNotFoundError } = require('@a2a-js/sdk/errors');
 
@@ -53,6 +53,11 @@ async function main() {
     }
   }
   assert.deepEqual(states, ['TASK_STATE_WORKING', 'TASK_STATE_CANCELED']);
+
+  const listed = await client.listTasks(ListTasksRequest.fromJSON({ status: 'TASK_STATE_COMPLETED', pageSize: 1 }));
+  assert.deepEqual([listed.totalSize, listed.tasks[0].id], [2, asking.id]);
+  const rest = await client.listTasks(ListTasksRequest.fromJSON({ pageToken: listed.nextPageToken, includeArtifacts: true }));
+  assert.deepEqual(rest.tasks.map((task) => Task.toJSON(task)), [done]);
   console.log('all is well');
 }
 
