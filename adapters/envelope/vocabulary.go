@@ -48,5 +48,12 @@ const (
 	LabelDemandMulti     = "demand:multi"
 )
 
-// handoffLines are the lines that every handoff has.
+// LabelFormNeedsTriage is what Plenipo's issue form sets, beside LabelPlatformRequest, in place of
+// LabelNeedsTriage. Alone it means nothing here, since many repositories use it for their own ends.
+const LabelFormNeedsTriage = "needs-triage"
+
+// StateLabelPrefix opens each label that says where an issue stands.
+const StateLabelPrefix = "agent:"
+
+// handoffLines tell the reader of a handoff where unfinished work stands.
 var handoffLines = []string{"Done", "Not done", "Stopped because", "Next step"}

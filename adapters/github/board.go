@@ -3,7 +3,6 @@ package github
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"net/http"
@@ -69,7 +68,7 @@ func (t *tracker) ReadyCards(ctx context.Context, repo adapters.Repo, project in
 		if _, absent := t.absent.Load(address); absent {
 			continue
 		}
-		cards, err := poll(ctx, t, address, func(_ json.RawMessage, _ string) ([]adapters.Card, error) {
+		cards, err := poll(ctx, t, address, func(_ unused, _ string) ([]adapters.Card, error) {
 			return t.readyCards(ctx, repo, with)
 		})
 		if statusOf(err) != http.StatusNotFound {

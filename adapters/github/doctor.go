@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/greenroom/greenroom/adapters"
 )
 
@@ -24,13 +22,13 @@ func (t *tracker) examineRepo(ctx context.Context, duty adapters.RepoDuty) []ada
 	if err != nil {
 		return []adapters.Finding{{Subject: name, Fault: err}}
 	}
-	repo, answer, err := t.api.Repositories.Get(ctx, at.owner, at.name)
+	repo, answer, err := call[repoJSON](ctx, t.api, http.MethodGet, at.repoPath(), nil)
 	if err != nil {
 		return []adapters.Finding{{Subject: name, Fault: t.explain("read it", err)}}
 	}
 
 	visibility := adapters.Finding{Subject: name, Detail: "private"}
-	if !repo.GetPrivate() {
+	if !repo.Private {
 		visibility.Detail = "public: anyone can read the record"
 		if duty.Private {
 			visibility.Fault = &adapters.PermanentError{
@@ -44,29 +42,29 @@ func (t *tracker) examineRepo(ctx context.Context, duty adapters.RepoDuty) []ada
 	return []adapters.Finding{visibility, {Subject: name + " issues", Detail: "on", Fault: t.examineIssues(ctx, at, repo)}, access}
 }
 
-func (t *tracker) examineIssues(ctx context.Context, at place, repo *gh.Repository) error {
+func (t *tracker) examineIssues(ctx context.Context, at place, repo repoJSON) error {
 	switch {
-	case repo.GetArchived():
+	case repo.Archived:
 		return &adapters.PermanentError{Cause: "the repository is archived", Cure: cure(http.StatusForbidden, "archived")}
-	case !repo.GetHasIssues():
+	case !repo.HasIssues:
 		return &adapters.PermanentError{Cause: "off", Cure: cure(http.StatusGone, "disabled")}
 	}
 	// A fine-grained token may see a repository and not its issues.
-	_, _, err := t.api.Issues.ListByRepo(ctx, at.owner, at.name, &gh.IssueListByRepoOptions{ListOptions: gh.ListOptions{PerPage: 1}})
+	_, _, err := call[unused](ctx, t.api, http.MethodGet, at.repoPath()+"/issues?per_page=1", nil)
 	return t.explain("list them", err)
 }
 
 // examineAccess judges by the account's role and, for a classic token, by its scopes.
-func examineAccess(repo *gh.Repository, header http.Header) adapters.Finding {
+func examineAccess(repo repoJSON, header http.Header) adapters.Finding {
 	listed := header.Values("X-OAuth-Scopes")
 	scopes := strings.Fields(strings.ReplaceAll(strings.Join(listed, ","), ",", " "))
-	mayWrite := slices.Contains(scopes, "repo") || !repo.GetPrivate() && slices.Contains(scopes, "public_repo")
-	switch role := repo.GetPermissions(); {
+	mayWrite := slices.Contains(scopes, "repo") || !repo.Private && slices.Contains(scopes, "public_repo")
+	switch role := repo.Permissions; {
 	case len(listed) > 0 && !mayWrite:
 		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's scopes do not let it write issues", Cure: "give it the scope repo"}}
-	case role["push"]:
+	case role.Push:
 		return adapters.Finding{Detail: "the token's account may push, which labels need"}
-	case role["pull"]:
+	case role.Pull:
 		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's account may not push, so GitHub drops its labels", Cure: cureAccess}}
 	default: // An app's installation has no role.
 		return adapters.Finding{Minor: true, Fault: &adapters.PermanentError{

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/greenroom/greenroom/adapters"
 )
 
@@ -19,13 +17,13 @@ func (t *tracker) FindIssue(ctx context.Context, repo adapters.Repo, marker stri
 	if err != nil {
 		return adapters.Issue{}, false, err
 	}
-	found, err := findOurs(ctx, t, at.repoPath()+"/issues", url.Values{"state": {"all"}}, since, func(issue *gh.Issue) bool {
-		return !issue.IsPullRequest() && endsWith(issue.GetBody(), marker)
+	found, err := findOurs(ctx, t, at.repoPath()+"/issues", url.Values{"state": {"all"}}, since, func(issue issueJSON) bool {
+		return issue.PullRequest == nil && endsWith(issue.Body, marker)
 	})
 	if found == nil {
 		return adapters.Issue{}, false, t.explain("list the issues of "+string(repo), err)
 	}
-	return issueIn(repo, found), true, nil
+	return issueIn(repo, *found), true, nil
 }
 
 func (t *tracker) FindComment(ctx context.Context, issue adapters.Issue, marker string, since time.Time) (bool, error) {
@@ -33,10 +31,10 @@ func (t *tracker) FindComment(ctx context.Context, issue adapters.Issue, marker 
 	if err != nil {
 		return false, err
 	}
-	var found *gh.IssueComment
+	var found *commentJSON
 	err = t.following(ctx, at, func(at place) (err error) {
-		found, err = findOurs(ctx, t, at.issuePath()+"/comments", url.Values{}, since, func(comment *gh.IssueComment) bool {
-			return endsWith(comment.GetBody(), marker)
+		found, err = findOurs(ctx, t, at.issuePath()+"/comments", url.Values{}, since, func(comment commentJSON) bool {
+			return endsWith(comment.Body, marker)
 		})
 		return err
 	})
@@ -44,13 +42,12 @@ func (t *tracker) FindComment(ctx context.Context, issue adapters.Issue, marker 
 }
 
 type authored interface {
-	*gh.Issue | *gh.IssueComment
-	GetUser() *gh.User
+	author() userJSON
 }
 
 // findOurs returns the first item of a list that is sought and that we wrote, or nil.
-func findOurs[T authored](ctx context.Context, t *tracker, path string, query url.Values, since time.Time, sought func(T) bool) (T, error) {
-	search := func(lag time.Duration) (T, error) {
+func findOurs[T authored](ctx context.Context, t *tracker, path string, query url.Values, since time.Time, sought func(T) bool) (*T, error) {
+	search := func(lag time.Duration) (*T, error) {
 		if !since.IsZero() {
 			query.Set("since", since.Add(-lag-clockSlack).UTC().Format(time.RFC3339))
 		}
@@ -61,12 +58,12 @@ func findOurs[T authored](ctx context.Context, t *tracker, path string, query ur
 			if !sought(item) {
 				continue
 			}
-			ours, err := t.isOurs(ctx, item.GetUser())
+			ours, err := t.isOurs(ctx, item.author())
 			if err != nil {
 				return nil, err
 			}
 			if ours {
-				return item, nil
+				return &item, nil
 			}
 		}
 		return nil, nil

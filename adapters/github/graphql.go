@@ -28,7 +28,7 @@ type variables struct {
 
 // graphQL runs a query, and explains its failure. The action completes "could not …".
 func graphQL[Data any](ctx context.Context, t *tracker, action, query string, with variables) (Data, error) {
-	var answer struct {
+	type result struct {
 		Data   Data
 		Errors []struct{ Type, Message string }
 	}
@@ -36,13 +36,10 @@ func graphQL[Data any](ctx context.Context, t *tracker, action, query string, wi
 	if strings.HasSuffix(t.api.BaseURL.Path, "/api/v3/") { // Enterprise Server has it beside the REST root.
 		address = "../graphql"
 	}
-	req, err := t.api.NewRequest(http.MethodPost, address, struct {
+	answer, _, err := call[result](ctx, t.api, http.MethodPost, address, struct {
 		Query     string    `json:"query"`
 		Variables variables `json:"variables"`
 	}{query, with})
-	if err == nil {
-		_, err = t.api.Do(ctx, req, &answer)
-	}
 	if err != nil || len(answer.Errors) == 0 {
 		return answer.Data, t.explain(action, err)
 	}

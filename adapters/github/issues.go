@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 
 	gh "github.com/google/go-github/v62/github"
@@ -18,8 +19,8 @@ func (t *tracker) IsPrivate(ctx context.Context, repo adapters.Repo) (bool, erro
 	if err != nil {
 		return false, err
 	}
-	found, _, err := t.api.Repositories.Get(ctx, at.owner, at.name)
-	return found.GetPrivate(), t.explain("read "+string(repo), err)
+	found, _, err := call[repoJSON](ctx, t.api, http.MethodGet, at.repoPath(), nil)
+	return found.Private, t.explain("read "+string(repo), err)
 }
 
 func (t *tracker) OpenIssue(ctx context.Context, repo adapters.Repo, draft adapters.Draft) (adapters.Issue, error) {
@@ -31,8 +32,8 @@ func (t *tracker) OpenIssue(ctx context.Context, repo adapters.Repo, draft adapt
 	if len(draft.Labels) > 0 {
 		request.Labels = &draft.Labels
 	}
-	opened, _, err := t.api.Issues.Create(ctx, at.owner, at.name, request)
-	if err == nil && opened.GetNumber() == 0 {
+	opened, _, err := call[issueJSON](ctx, t.api, http.MethodPost, at.repoPath()+"/issues", request)
+	if err == nil && opened.Number == 0 {
 		err = errEmptyAnswer
 	}
 	if err != nil {
@@ -42,7 +43,7 @@ func (t *tracker) OpenIssue(ctx context.Context, repo adapters.Repo, draft adapt
 	dropped := slices.DeleteFunc(slices.Clone(draft.Labels), func(name string) bool { return hasLabel(opened.Labels, name) })
 	if len(dropped) > 0 {
 		t.log.WarnContext(ctx, "GitHub dropped the labels of a new issue",
-			"issue", opened.GetHTMLURL(), "labels", dropped, "cure", cureAccess)
+			"issue", opened.HTMLURL, "labels", dropped, "cure", cureAccess)
 	}
 	return issueIn(repo, opened), nil
 }
@@ -53,16 +54,16 @@ func (t *tracker) Comment(ctx context.Context, issue adapters.Issue, body string
 		return err
 	}
 	err = t.following(ctx, at, func(at place) error {
-		written, _, err := t.api.Issues.CreateComment(ctx, at.owner, at.name, at.number, &gh.IssueComment{Body: &body})
-		if err == nil && written.GetID() == 0 {
+		written, _, err := call[commentJSON](ctx, t.api, http.MethodPost, at.issuePath()+"/comments", &gh.IssueComment{Body: &body})
+		if err == nil && written.ID == 0 {
 			return errEmptyAnswer
 		}
-		t.learnAccount(written.GetUser())
+		t.learnAccount(written.User)
 		return err
 	})
 	return t.explain("comment on "+at.String(), err)
 }
 
-func issueIn(repo adapters.Repo, issue *gh.Issue) adapters.Issue {
-	return adapters.Issue{Repo: repo, Number: issue.GetNumber(), URL: issue.GetHTMLURL()}
+func issueIn(repo adapters.Repo, issue issueJSON) adapters.Issue {
+	return adapters.Issue{Repo: repo, Number: issue.Number, URL: issue.HTMLURL}
 }

@@ -16,11 +16,11 @@ func (t *tracker) Labels(ctx context.Context, repo adapters.Repo) (names []strin
 	if err != nil {
 		return nil, err
 	}
-	for label, err := range list[*gh.Label](ctx, t.api, at.repoPath()+"/labels", nil) {
+	for label, err := range list[labelJSON](ctx, t.api, at.repoPath()+"/labels", nil) {
 		if err != nil {
 			return nil, t.explain("list the labels of "+string(repo), err)
 		}
-		names = append(names, label.GetName())
+		names = append(names, label.Name)
 	}
 	return names, nil
 }
@@ -30,7 +30,8 @@ func (t *tracker) CreateLabel(ctx context.Context, repo adapters.Repo, label ada
 	if err != nil {
 		return err
 	}
-	_, _, err = t.api.Issues.CreateLabel(ctx, at.owner, at.name, &gh.Label{Name: &label.Name, Color: &label.Color, Description: &label.Description})
+	request := &gh.Label{Name: &label.Name, Color: &label.Color, Description: &label.Description}
+	_, _, err = call[unused](ctx, t.api, http.MethodPost, at.repoPath()+"/labels", request)
 	if statusOf(err) == http.StatusUnprocessableEntity && strings.Contains(err.Error(), "already_exists") {
 		return nil
 	}

@@ -36,11 +36,7 @@ func list[T any](ctx context.Context, api *gh.Client, path string, query url.Val
 }
 
 func page[T any](ctx context.Context, api *gh.Client, address string) (items []T, next string, err error) {
-	req, err := api.NewRequest(http.MethodGet, address, nil)
-	if err != nil {
-		return nil, "", err
-	}
-	resp, err := api.Do(ctx, req, &items)
+	items, resp, err := call[[]T](ctx, api, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, "", err
 	}

@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"regexp"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/greenroom/greenroom/adapters"
 )
 
@@ -37,18 +35,18 @@ func (p place) issuePath() string { return fmt.Sprintf("%s/issues/%d", p.repoPat
 func (p place) String() string { return fmt.Sprintf("%s/%s#%d", p.owner, p.name, p.number) }
 
 // locate reads an issue, and returns where it is after any transfer or rename.
-func (t *tracker) locate(ctx context.Context, at place) (*gh.Issue, place, error) {
-	issue, _, err := t.api.Issues.Get(ctx, at.owner, at.name, at.number)
-	if match := repoOfAnIssue.FindStringSubmatch(issue.GetRepositoryURL()); match != nil {
-		at = place{owner: match[1], name: match[2], number: issue.GetNumber()}
+func (t *tracker) locate(ctx context.Context, at place) (issueJSON, place, error) {
+	issue, _, err := call[issueJSON](ctx, t.api, http.MethodGet, at.issuePath(), nil)
+	if match := repoOfAnIssue.FindStringSubmatch(issue.RepositoryURL); match != nil {
+		at = place{owner: match[1], name: match[2], number: issue.Number}
 	}
 	return issue, at, err
 }
 
-// following runs call on an issue and, if it turns out to have been transferred, again at its new
+// following runs request on an issue and, if it turns out to have been transferred, again at its new
 // place: only the issue's own path redirects there, not the paths below it.
-func (t *tracker) following(ctx context.Context, at place, call func(place) error) error {
-	refusal := call(at)
+func (t *tracker) following(ctx context.Context, at place, request func(place) error) error {
+	refusal := request(at)
 	if status := statusOf(refusal); status != http.StatusNotFound && !isRedirect(status) {
 		return refusal
 	}
@@ -59,5 +57,5 @@ func (t *tracker) following(ctx context.Context, at place, call func(place) erro
 	case moved == at:
 		return refusal
 	}
-	return call(moved)
+	return request(moved)
 }

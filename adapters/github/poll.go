@@ -48,8 +48,7 @@ func poll[Answer, Result any](
 	if last.etag != "" {
 		req.Header.Set("If-None-Match", last.etag)
 	}
-	var answer Answer
-	resp, err := t.api.Do(ctx, req, &answer)
+	answer, resp, err := do[Answer](ctx, t.api, req)
 	if unchanged, known := last.value.(Result); known && statusOf(err) == http.StatusNotModified {
 		return unchanged, nil
 	}

@@ -11,9 +11,8 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/envelope"
 )
-
-const stateLabelPrefix = "agent:"
 
 // SetState never reopens an issue, nor changes the reason for which someone has closed it.
 func (t *tracker) SetState(ctx context.Context, issue adapters.Issue, state adapters.IssueState) error {
@@ -30,9 +29,9 @@ func (t *tracker) SetState(ctx context.Context, issue adapters.Issue, state adap
 	if labelErr != nil && !isPermanent(labelErr) {
 		return labelErr
 	}
-	if state.Close != "" && current.GetState() != "closed" {
+	if state.Close != "" && current.State != "closed" {
 		request := &gh.IssueRequest{State: new("closed"), StateReason: new(string(state.Close))}
-		if _, _, err := t.api.Issues.Edit(ctx, at.owner, at.name, at.number, request); err != nil {
+		if _, _, err := call[unused](ctx, t.api, http.MethodPatch, at.issuePath(), request); err != nil {
 			return t.explain("close "+at.String(), err)
 		}
 	}
@@ -41,7 +40,7 @@ func (t *tracker) SetState(ctx context.Context, issue adapters.Issue, state adap
 
 // relabel adds and removes single labels, since writing the whole set would lose any that someone
 // adds meanwhile. It adds first, so that the issue never looks unclaimed.
-func (t *tracker) relabel(ctx context.Context, at place, labels []*gh.Label, want string) (err error) {
+func (t *tracker) relabel(ctx context.Context, at place, labels []labelJSON, want string) (err error) {
 	if want != "" && !hasLabel(labels, want) {
 		labels, err = t.addLabel(ctx, at, want)
 		if err != nil {
@@ -51,13 +50,15 @@ func (t *tracker) relabel(ctx context.Context, at place, labels []*gh.Label, wan
 			return &adapters.PermanentError{Cause: fmt.Sprintf("GitHub dropped the label %s of %s", want, at), Cure: cureAccess}
 		}
 	}
+	triaged := (want == envelope.LabelDone || want == envelope.LabelReady) && hasLabel(labels, envelope.LabelPlatformRequest)
 	for _, label := range labels {
-		name := label.GetName()
-		if !strings.HasPrefix(strings.ToLower(name), stateLabelPrefix) || strings.EqualFold(name, want) {
+		name, lower := label.Name, strings.ToLower(label.Name)
+		outdated := strings.HasPrefix(lower, envelope.StateLabelPrefix) || triaged && lower == envelope.LabelFormNeedsTriage
+		if !outdated || strings.EqualFold(name, want) {
 			continue
 		}
-		// The library does not escape the name. A 404 means that someone else was quicker.
-		_, err := t.api.Issues.RemoveLabelForIssue(ctx, at.owner, at.name, at.number, url.PathEscape(name))
+		// A 404 means that someone else was quicker.
+		_, _, err := call[unused](ctx, t.api, http.MethodDelete, at.issuePath()+"/labels/"+url.PathEscape(name), nil)
 		if err != nil && statusOf(err) != http.StatusNotFound {
 			return t.explain(fmt.Sprintf("remove the label %s from %s", name, at), err)
 		}
@@ -65,17 +66,12 @@ func (t *tracker) relabel(ctx context.Context, at place, labels []*gh.Label, wan
 	return nil
 }
 
-// addLabel returns the labels that the issue then has. The library's own call sends a bare array,
-// which GitHub's specification does not allow.
-func (t *tracker) addLabel(ctx context.Context, at place, name string) (labels []*gh.Label, err error) {
-	req, err := t.api.NewRequest(http.MethodPost, at.issuePath()+"/labels", &gh.IssueRequest{Labels: &[]string{name}})
-	if err != nil {
-		return nil, err
-	}
-	_, err = t.api.Do(ctx, req, &labels)
+// addLabel returns the labels that the issue then has.
+func (t *tracker) addLabel(ctx context.Context, at place, name string) (labels []labelJSON, err error) {
+	labels, _, err = call[[]labelJSON](ctx, t.api, http.MethodPost, at.issuePath()+"/labels", &gh.IssueRequest{Labels: &[]string{name}})
 	return labels, err
 }
 
-func hasLabel(labels []*gh.Label, name string) bool {
-	return slices.ContainsFunc(labels, func(label *gh.Label) bool { return strings.EqualFold(label.GetName(), name) })
+func hasLabel(labels []labelJSON, name string) bool {
+	return slices.ContainsFunc(labels, func(label labelJSON) bool { return strings.EqualFold(label.Name, name) })
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/greenroom/greenroom/adapters"
 )
 
@@ -33,10 +31,10 @@ func (t *tracker) latest(ctx context.Context, repo adapters.Repo, query url.Valu
 	}
 	path := at.repoPath() + "/issues?"
 	first := path + "per_page=100&sort=updated&direction=desc&" + query.Encode()
-	tickets, err := poll(ctx, t, first, func(issues []gh.Issue, next string) (tickets []adapters.Ticket, err error) {
-		for ; err == nil; issues, next, err = page[gh.Issue](ctx, t.api, path+next) {
+	tickets, err := poll(ctx, t, first, func(issues []issueJSON, next string) (tickets []adapters.Ticket, err error) {
+		for ; err == nil; issues, next, err = page[issueJSON](ctx, t.api, path+next) {
 			for _, issue := range issues {
-				tickets = append(tickets, ticketOf(repo, &issue))
+				tickets = append(tickets, ticketOf(repo, issue))
 			}
 			if next == "" || len(tickets) > 0 && tickets[len(tickets)-1].UpdatedAt.Before(since) {
 				break
@@ -52,8 +50,8 @@ func (t *tracker) Ticket(ctx context.Context, issue adapters.Issue) (adapters.Ti
 	if err != nil {
 		return adapters.Ticket{}, err
 	}
-	ticket, err := poll(ctx, t, at.issuePath(), func(found gh.Issue, _ string) (adapters.Ticket, error) {
-		ticket := ticketOf(issue.Repo, &found)
+	ticket, err := poll(ctx, t, at.issuePath(), func(found issueJSON, _ string) (adapters.Ticket, error) {
+		ticket := ticketOf(issue.Repo, found)
 		ticket.Number = issue.Number // After a transfer, only the old number goes with the old repository.
 		return ticket, nil
 	})
@@ -63,20 +61,20 @@ func (t *tracker) Ticket(ctx context.Context, issue adapters.Issue) (adapters.Ti
 	return ticket, t.explain("read "+at.String(), err)
 }
 
-func ticketOf(repo adapters.Repo, issue *gh.Issue) adapters.Ticket {
+func ticketOf(repo adapters.Repo, issue issueJSON) adapters.Ticket {
 	ticket := adapters.Ticket{
-		Issue: issueIn(repo, issue), Author: authorOf(issue.GetUser()), Title: issue.GetTitle(), Body: issue.GetBody(),
-		Closed: issue.GetState() == "closed", PullRequest: issue.IsPullRequest(),
-		Comments: issue.GetComments(), UpdatedAt: issue.GetUpdatedAt().Time,
+		Issue: issueIn(repo, issue), Author: authorOf(issue.User), Title: issue.Title, Body: issue.Body,
+		Closed: issue.State == "closed", PullRequest: issue.PullRequest != nil,
+		Comments: issue.Comments, UpdatedAt: issue.UpdatedAt,
 	}
 	for _, label := range issue.Labels {
-		ticket.Labels = append(ticket.Labels, strings.ToLower(label.GetName()))
+		ticket.Labels = append(ticket.Labels, strings.ToLower(label.Name))
 	}
 	return ticket
 }
 
-func authorOf(user *gh.User) adapters.Author {
-	return adapters.Author{Login: user.GetLogin(), Bot: user.GetType() == "Bot"}
+func authorOf(user userJSON) adapters.Author {
+	return adapters.Author{Login: user.Login, Bot: user.isBot()}
 }
 
 func (t *tracker) Comments(ctx context.Context, issue adapters.Issue) (comments []adapters.Comment, err error) {
@@ -86,11 +84,11 @@ func (t *tracker) Comments(ctx context.Context, issue adapters.Issue) (comments 
 	}
 	err = t.following(ctx, at, func(at place) error {
 		comments = nil
-		for c, err := range list[*gh.IssueComment](ctx, t.api, at.issuePath()+"/comments", nil) {
+		for c, err := range list[commentJSON](ctx, t.api, at.issuePath()+"/comments", nil) {
 			if err != nil {
 				return err
 			}
-			comments = append(comments, adapters.Comment{ID: c.GetID(), Author: authorOf(c.GetUser()), Body: c.GetBody()})
+			comments = append(comments, adapters.Comment{ID: c.ID, Author: authorOf(c.User), Body: c.Body})
 		}
 		return nil
 	})
@@ -103,10 +101,12 @@ func (t *tracker) MayWrite(ctx context.Context, repo adapters.Repo, login string
 	if err != nil || login == "" {
 		return false, err
 	}
-	level, _, err := t.api.Repositories.GetPermissionLevel(ctx, at.owner, at.name, url.PathEscape(login))
+	level, _, err := call[struct {
+		Permission string `json:"permission"`
+	}](ctx, t.api, http.MethodGet, at.repoPath()+"/collaborators/"+url.PathEscape(login)+"/permission", nil)
 	if statusOf(err) == http.StatusNotFound { // There is no such user.
 		return false, nil
 	}
-	may := level.GetPermission() == "admin" || level.GetPermission() == "write"
+	may := level.Permission == "admin" || level.Permission == "write"
 	return may, t.explain(fmt.Sprintf("read what %s may do in %s", login, repo), err)
 }

@@ -106,9 +106,7 @@ func (s *Server) getUser(c *call) reply {
 	return ok(s.userJSON(c.user.Login))
 }
 
-func (s *Server) getRepo(c *call) reply {
-	return ok(repoJSON{ID: c.repo.id, FullName: c.repo.Name, Private: !c.repo.Public, HasIssues: !c.repo.IssuesDisabled})
-}
+func (s *Server) getRepo(c *call) reply { return ok(c.repo.json()) }
 
 func (s *Server) idURL(repo *repository) string {
 	return fmt.Sprintf("%s/repositories/%d", s.URL, repo.id)

@@ -53,6 +53,15 @@ type repoJSON struct {
 	FullName  string `json:"full_name"`
 	Private   bool   `json:"private"`
 	HasIssues bool   `json:"has_issues"`
+	// CustomProperties holds a list for a multi-select property, and null for one that is not set.
+	CustomProperties object `json:"custom_properties"`
+}
+
+func (r *repository) json() repoJSON {
+	return repoJSON{
+		ID: r.id, FullName: r.Name, Private: !r.Public, HasIssues: !r.IssuesDisabled,
+		CustomProperties: object{"tier": "gold", "team": []string{"a"}, "region": nil},
+	}
 }
 
 type userJSON struct {
@@ -85,6 +94,7 @@ type issueJSON struct {
 	ID            int64       `json:"id"`
 	Number        int         `json:"number"`
 	RepositoryURL string      `json:"repository_url"`
+	Repository    repoJSON    `json:"repository"`
 	HTMLURL       string      `json:"html_url"`
 	User          userJSON    `json:"user"`
 	Title         string      `json:"title"`
@@ -102,9 +112,9 @@ type issueJSON struct {
 func (s *Server) issueJSON(i *issue) issueJSON {
 	out := issueJSON{
 		ID: i.id, Number: i.Number,
-		RepositoryURL: s.URL + "/repos/" + i.repo.Name,
-		HTMLURL:       fmt.Sprintf("%s/%s/issues/%d", s.URL, i.repo.Name, i.Number),
-		User:          s.userJSON(i.Author), Title: i.Title, Body: orNull(i.Body), Labels: labelsJSON(i.Labels),
+		RepositoryURL: s.URL + "/repos/" + i.repo.Name, Repository: i.repo.json(),
+		HTMLURL: fmt.Sprintf("%s/%s/issues/%d", s.URL, i.repo.Name, i.Number),
+		User:    s.userJSON(i.Author), Title: i.Title, Body: orNull(i.Body), Labels: labelsJSON(i.Labels),
 		State: i.state(), StateReason: orNull(i.StateReason), Locked: i.Locked, Comments: len(i.Comments),
 		CreatedAt: i.created, UpdatedAt: i.updated,
 	}
