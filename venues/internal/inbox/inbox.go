@@ -110,7 +110,11 @@ func (in *Inbox) try(ctx context.Context, step string, take func() error) (done 
 		wait := in.postpone(step, longestRest)
 		in.Logger.ErrorContext(ctx, "GitHub refuses a step of the inbox", "step", step, "cause", refusal.Cause, "cure", refusal.Cure, "retry_in", wait)
 	} else if wait := in.postpone(step, max(1, 2*in.resting[step].polls)); !errors.Is(err, router.ErrOverLimit) {
-		in.Logger.WarnContext(ctx, "a step of the inbox failed", "step", step, "error", err, "retry_in", wait)
+		level := slog.LevelWarn
+		if in.resting[step].polls == longestRest { // It has failed too often to be a passing fault.
+			level = slog.LevelError
+		}
+		in.Logger.Log(ctx, level, "a step of the inbox failed", "step", step, "error", err, "retry_in", wait)
 	}
 	return false
 }

@@ -14,6 +14,8 @@ const (
 	lookDelay = 2 * time.Second
 	// maxBackoff keeps two writes, with the looks between them, within 30 seconds.
 	maxBackoff = 30*time.Second - lookDelay
+	// reportAfter failures in a row, which take about a minute, are an error for the operator to look at.
+	reportAfter = 8
 )
 
 func backoff(failures int) time.Duration { return min(firstBackoff<<min(failures-1, 10), maxBackoff) }

@@ -175,6 +175,9 @@ func (r *Recorder) setBack(ctx context.Context, p *parcel, fault error) error {
 		failures := r.delays[row.Line].failures + 1
 		r.delays[row.Line] = delay{until: time.Now().Add(backoff(failures)), failures: failures}
 		log.WarnContext(ctx, "could not write to GitHub", "error", fault, "retry_in", backoff(failures))
+		if failures == reportAfter {
+			log.ErrorContext(ctx, "writing to GitHub keeps failing; `greenroom outbox list` shows what waits", "repo", p.Repo, "error", fault)
+		}
 	}
 	return r.commit(ctx, func(tx *store.Tx) error {
 		if err := tx.UpdateParcel(row); err != nil {

@@ -230,3 +230,19 @@ func TestNothingIsLostOrRepeated(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailureThatLastsIsLoggedAsAnErrorOnce(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.failWith(func(context.Context, call) error { return errPassing })
+		r.open().consult().commit()
+		r.start()
+		r.pass(30 * time.Second)
+		if strings.Contains(r.log.String(), "level=ERROR") {
+			t.Errorf("a short outage is an error:\n%s", &r.log)
+		}
+		r.pass(10 * time.Minute)
+		if log := r.log.String(); strings.Count(log, "level=ERROR") != 1 || !strings.Contains(log, "keeps failing") {
+			t.Errorf("want one error in:\n%s", log)
+		}
+	})
+}
