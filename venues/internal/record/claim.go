@@ -66,7 +66,7 @@ func Claim(key, venue string) Message {
 			done:    "The issue is claimed.",
 			notDone: "The work itself. One more comment will name its outcome.",
 			stopped: "It is now with the venue's agents.",
-			next:    "Take another issue. Run `greenroom trace` to find this one's engagement.",
+			next:    stepClaimed,
 		}.String(),
 	}
 }

@@ -28,14 +28,6 @@ var causes = map[event.Cause]string{
 	event.CauseWithdrawn:    "The issue was closed before the work was over.",
 }
 
-var remedies = map[event.Cause]string{
-	event.CauseBudget:       "Ask in the chat for what is missing, or raise the agents' `collaboration.budget`.",
-	event.CauseError:        "Mend the cause of the failed turn above, then ask again in the chat.",
-	event.CauseFailingCheck: "Run the failing command to see why, then ask in the chat for the mend.",
-	event.CauseUnanswered:   "Settle the question above, then ask again in the chat.",
-	event.CauseVenueRemoved: "Ask again in another venue.",
-}
-
 func (p *page) ending(end event.Closed) Message {
 	s, cause := p.s, explain(causes, end.Cause)
 	p.heading("Outcome: %s", end.Outcome)
@@ -51,13 +43,13 @@ func (p *page) ending(end event.Closed) Message {
 		p.evidence(modelsWords, end.Checks...)
 	}
 
-	m := Message{Role: Ending, Kind: envelope.KindVerdict, Footer: nextStep("Nothing is owed. " + p.follow())}
-	next := remedies[end.Cause] + " " + p.follow()
+	m := Message{Role: Ending, Kind: envelope.KindVerdict, Footer: nextStep(stepFinished)}
+	next := remedy(end.Cause)
 	switch {
 	case !LeavesOpen(end.Outcome):
 		m.Status, m.State = envelope.StatusDone, completed
 	case end.Cause == event.CauseStopped:
-		m.Status, m.State = envelope.StatusRejected, abandoned
+		m.Status, m.State, m.Footer = envelope.StatusRejected, abandoned, nextStep(stepStopped)
 	case end.Outcome == event.Exhausted || end.Outcome == event.Stalled:
 		m.Kind, m.Status, m.State = envelope.KindHandoff, envelope.StatusBlocked, blocked
 		m.Footer = handoff{done: "What is recorded above.", notDone: "The rest of the request.", stopped: cause, next: next}.String()
@@ -106,7 +98,7 @@ func Farewell(id event.EngagementID, outcome event.Outcome) Message {
 				"This issue is now the only record, and Greenroom will do no more for it.", id.Short()),
 			"**Evidence:** nothing new; each comment above gives its own.",
 		)},
-		Footer: nextStep("If the work is still wanted, ask for it again in the chat."),
+		Footer: nextStep("If the work is still wanted, open a new issue that links to this one."),
 	}
 }
 

@@ -47,16 +47,19 @@ func (p *page) final(end event.Closed) Message {
 	switch {
 	case end.Cause == event.CauseWithdrawn:
 		m.Kind, m.Status, fate = envelope.KindVerdict, envelope.StatusRejected, event.IssueDone
+		m.Footer = nextStep("Nothing is owed. To have the work taken up again, reopen this issue and " + offerAgain(*p.s.Assignment))
 		p.say("The issue stays closed.")
 	case !LeavesOpen(end.Outcome):
 		m.Status, fate = envelope.Status(verdict.Status), verdict.Issue
+		m.Footer = nextStep(stepAfterVerdict(*p.s.Assignment, fate))
 		p.say("The verdict is **%s**, and the issue is %s.", m.Status, explain(fates, fate))
 	default:
 		if end.Cause == event.CauseStopped { // Nobody in the chat closes another's issue.
-			m.Kind, m.Status = envelope.KindBlocked, envelope.StatusBlocked
+			m.Kind, m.Status, m.Footer = envelope.KindBlocked, envelope.StatusBlocked, nextStep(remedy(end.Cause))
 		}
-		p.say("The issue is %s. A comment from someone with write access takes the work up again.", explain(fates, fate))
+		p.say("The issue is %s.", explain(fates, fate))
 	}
+	p.say("This was Greenroom engagement `%s`.", p.s.ID.Short())
 	p.decisions()
 	p.quote("What the lead says to do next", verdict.NextStep, shortQuote)
 
@@ -69,9 +72,6 @@ func (p *page) final(end event.Closed) Message {
 				m.State = abandoned
 			}
 		}
-	}
-	if m.Kind != envelope.KindHandoff {
-		m.Footer = nextStep(p.follow())
 	}
 	return m
 }

@@ -47,7 +47,7 @@ func (p *page) request(m event.MailSent) Message {
 		done:    "The request was routed.",
 		notDone: "The work itself. The last comment will name its outcome.",
 		stopped: fmt.Sprintf("It is now with %s.", lead),
-		next:    p.follow(),
+		next:    stepWait,
 	}.String()}
 }
 
@@ -80,7 +80,7 @@ func (p *page) agentMail(m event.MailSent) Message {
 		done:    "The guard admitted the mail.",
 		notDone: fmt.Sprintf("%s has yet to answer.", to),
 		stopped: fmt.Sprintf("%s waits for the answer.", from),
-		next:    p.follow(),
+		next:    stepWait,
 	}
 	switch m.Kind {
 	case event.FollowUp:
@@ -125,5 +125,5 @@ func (p *page) result(r event.MailFinished) Message {
 var inProgress = adapters.IssueState{Label: envelope.LabelInProgress}
 
 func (p *page) verdict(status envelope.Status) Message {
-	return Message{Role: Decision, Kind: envelope.KindVerdict, Status: status, Footer: nextStep(p.follow())}
+	return Message{Role: Decision, Kind: envelope.KindVerdict, Status: status, Footer: nextStep(stepWait)}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/envelope"
-	"github.com/greenroom/greenroom/venues/internal/event"
 )
 
 // maxAccountChars leaves room for envelope, footer and marker within GitHub's 65,536 characters.
@@ -87,7 +86,7 @@ func (m Message) wording() Wording { return cmp.Or(m.Full, m.Bare) }
 
 // Fold joins the decisions that open queue, as many as fit in one comment, and returns how many
 // messages the result stands for. With nothing to join, that is the first one as it is.
-func Fold(id event.EngagementID, queue []Message) (Message, int) {
+func Fold(queue []Message) (Message, int) {
 	digest := Message{Key: queue[0].Key, Number: queue[0].Number, Role: Digest, Kind: envelope.KindHandoff, Status: envelope.StatusDone}
 	var full, bare []string
 	room := maxAccountChars
@@ -111,7 +110,7 @@ func Fold(id event.EngagementID, queue []Message) (Message, int) {
 		done:    fmt.Sprintf("Decisions %d to %d were made, in this order.", queue[0].Number, queue[n-1].Number),
 		notDone: "Whatever the comments below record.",
 		stopped: "The work did not stop. These share a comment because the record had fallen behind.",
-		next:    follow(id),
+		next:    stepWait,
 	}.String()
 	return digest, n
 }
@@ -127,10 +126,4 @@ type handoff struct {
 
 func (h handoff) String() string {
 	return fmt.Sprintf("**Done:** %s\n**Not done:** %s\n**Stopped because:** %s\n%s", h.done, h.notDone, h.stopped, nextStep(h.next))
-}
-
-func nextStep(step string) string { return "**Next step:** " + step }
-
-func follow(id event.EngagementID) string {
-	return fmt.Sprintf("Run `greenroom trace %s` to see every hop.", id.Short())
 }

@@ -99,8 +99,6 @@ func (p *page) evidence(level string, checks ...event.Check) {
 	p.say("**Evidence:** %s.", level)
 }
 
-func (p *page) follow() string { return follow(p.s.ID) }
-
 func code[T ~string](name T) string { return envelope.QuoteInline(string(name)) }
 
 func list(items []string) string {

@@ -96,9 +96,10 @@ func checkMessage(t *testing.T, m record.Message) {
 		if strings.Count(text, "<!--") != 2 || strings.Contains(text, "@octocat") || strings.Contains(text, "#7") {
 			t.Errorf("outside text is live in:\n%.2000s", text)
 		}
-		if !strings.Contains(text, "**Evidence:** L") || !strings.Contains(text, "`greenroom trace 0a1b2c3d`") {
-			t.Errorf("no evidence or next step in:\n%.2000s", text)
+		if !strings.Contains(text, "**Evidence:** L") {
+			t.Errorf("no evidence in:\n%.2000s", text)
 		}
+		checkNextStep(t, text)
 	}
 }
 
@@ -121,7 +122,7 @@ func TestRandomEngagements(t *testing.T) {
 					t.Errorf("message %d of %d is number %d, a %s", i, len(written), m.Number, m.Role)
 				}
 			}
-			checkFolding(t, p.ID, written)
+			checkFolding(t, written)
 
 			p.Recording.DecisionsOnly = true
 			if kept := fmt.Sprint(record.Since(p.State, 0), record.Preview(p.State)); strings.Contains(kept, planted) {
@@ -134,10 +135,10 @@ func TestRandomEngagements(t *testing.T) {
 	}
 }
 
-func checkFolding(t *testing.T, id event.EngagementID, queue []record.Message) {
+func checkFolding(t *testing.T, queue []record.Message) {
 	t.Helper()
 	for len(queue) > 0 {
-		digest, n := record.Fold(id, queue)
+		digest, n := record.Fold(queue)
 		checkMessage(t, digest)
 		rest := textOf(digest)
 		for _, m := range queue[:n] {
@@ -158,8 +159,8 @@ func TestFoldingStopsAtTheSizeLimit(t *testing.T) {
 	p.Replies(builder, long)
 	p.Calls(planner, stage.Ask(reviewer, long))
 	queue := record.Since(p.State, 0)[1:]
-	if digest, n := record.Fold(p.ID, queue); n != 2 || digest.Kind != envelope.KindHandoff || digest.Status != envelope.StatusDone {
+	if digest, n := record.Fold(queue); n != 2 || digest.Kind != envelope.KindHandoff || digest.Status != envelope.StatusDone {
 		t.Errorf("%d of three long messages fold into a %s/%s", n, digest.Kind, digest.Status)
 	}
-	checkFolding(t, p.ID, queue)
+	checkFolding(t, queue)
 }

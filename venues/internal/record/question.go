@@ -11,14 +11,14 @@ import (
 var blocked = adapters.IssueState{Label: envelope.LabelBlocked}
 
 func (p *page) question(q event.QuestionOpened) Message {
-	agent, action := code(q.Agent), "Answer in a comment here, or"
+	agent, step := code(q.Agent), "Answer in a comment here."+whoIsHeard
 	switch {
 	case q.Kind == event.Approval:
-		action = "A comment here decides nothing: approve or deny it"
+		step = fmt.Sprintf("Wait for the decision, which will be posted below. Only a person in the chat of the venue %s can make it: a comment here decides nothing.", code(p.s.Venue))
 		p.heading("%s needs approval to run %s (question %s)", agent, code(q.Tool), code(q.ID))
 		p.quote("The arguments", q.Text, longQuote)
 	case q.Rule != "":
-		action = "Say how to go on in a comment here, or"
+		step = "Say how to go on in a comment here." + whoIsHeard
 		p.heading("The agents may be in a loop (question %s)", code(q.ID))
 		p.say("The rule %s stopped %s: %s.", code(q.Rule), agent, explain(guardRules, q.Rule))
 		p.quote("The reason given", q.Text, shortQuote)
@@ -30,7 +30,7 @@ func (p *page) question(q event.QuestionOpened) Message {
 	p.evidence(modelsCall)
 	return Message{
 		Role: Question, Kind: envelope.KindBlocked, Status: envelope.StatusBlocked, State: blocked,
-		Footer: nextStep(fmt.Sprintf("%s in the chat of the venue %s. %s", action, code(p.s.Venue), p.follow())),
+		Footer: nextStep(step),
 	}
 }
 

@@ -39,6 +39,7 @@ func outline(t *testing.T, messages []record.Message) []string {
 		if err := envelope.Check(textOf(m)); err != nil {
 			t.Errorf("%v:\n%s", err, textOf(m))
 		}
+		checkNextStep(t, textOf(m))
 		lines = append(lines, strings.TrimSpace(string(m.Kind)+"/"+string(m.Status)+" "+m.State.Label+" "+string(m.State.Close)))
 	}
 	return lines

@@ -72,7 +72,7 @@ func (p *page) failure(t event.TurnEnded) Message {
 	p.say("It was working on mail from %s, and ended without a reply.", sender)
 	p.quote("The error", t.Error, shortQuote)
 	p.quote("The mail", m.Text, shortQuote)
-	p.say("**To repeat it:** send %s the text of %s in the venue %s.", agent, m.ID, code(p.s.Venue))
+	p.say("**To repeat it:** someone in the venue %s can send %s the text of %s.", code(p.s.Venue), agent, m.ID)
 	p.evidence(modelsCall)
-	return Message{Role: Decision, Kind: envelope.KindFinding, Status: envelope.StatusOpen, Footer: nextStep(p.follow())}
+	return Message{Role: Decision, Kind: envelope.KindFinding, Status: envelope.StatusOpen, Footer: nextStep(stepFailure)}
 }

@@ -29,7 +29,7 @@ func (r *Recorder) fold(ctx context.Context, p *parcel, behind []store.Parcel) e
 		}
 		queue = append(queue, next.message())
 	}
-	digest, n := record.Fold(p.row.Engagement, queue)
+	digest, n := record.Fold(queue)
 	if n == 1 {
 		return nil
 	}
