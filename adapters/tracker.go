@@ -22,6 +22,7 @@ type Tracker interface {
 	FindComment(ctx context.Context, issue Issue, marker string, since time.Time) (found bool, err error)
 
 	// SetState gives the issue one agent:* label, keeps its other labels, and closes it if asked.
+	// A platform request that becomes agent:done or agent:ready also loses needs-triage.
 	// Repeating it is harmless.
 	SetState(ctx context.Context, issue Issue, state IssueState) error
 }

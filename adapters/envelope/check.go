@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 var (
@@ -14,31 +15,61 @@ var (
 	lineName = regexp.MustCompile(`^[-+*_ ]*([A-Za-z ]+?)[*_ ]*:`)
 )
 
-// Check reports every way in which a whole message breaks the protocol, each on a line of its own.
-// A message needs a sound envelope with prose below it; a verdict needs a ref; and a handoff needs
-// the lines Done, Not done, Stopped because and Next step, outside any code block.
-func Check(body string) error {
-	fields, prose, err := split(body)
+// maxBodyChars is the longest issue or comment that GitHub takes.
+const maxBodyChars = 65_536
+
+// Message is an envelope with the prose below it.
+type Message struct {
+	Envelope
+	Prose string
+	// Advice says what would help the message's reader. It never makes a message invalid.
+	Advice []string
+}
+
+// Read decides whether body is a valid message: a sound envelope with prose below it. The error is
+// [ErrNoEnvelope] for ordinary text; any other names each fault on a line of its own.
+func Read(body string) (Message, error) {
+	fields, rest, err := split(body)
 	if err != nil {
-		return err
+		return Message{}, err
 	}
-	e, err := parseFields(fields)
-	faults := []error{err}
-	if e.Kind == KindVerdict && e.Ref == (Ref{}) {
-		faults = append(faults, errors.New("a verdict needs ref=REPO#NUMBER, the issue that it answers"))
+	m := Message{Prose: Prose(rest)}
+	m.Envelope, err = parseFields(fields)
+	if m.Prose == "" {
+		err = errors.Join(err, errors.New("there is no prose below the envelope: say in words what it means"))
 	}
-	if Prose(prose) == "" {
-		faults = append(faults, errors.New("there is no prose below the envelope: say in words what it means"))
+	if err != nil {
+		return Message{}, err
 	}
-	if e.Kind == KindHandoff {
-		named := namedLines(prose)
+	if m.Kind == KindVerdict && m.Ref == (Ref{}) {
+		m.Advice = append(m.Advice, "add ref=REPO#NUMBER, the issue that the verdict answers")
+	}
+	if m.Kind == KindHandoff {
+		named := namedLines(rest)
+		var missing []string
 		for _, name := range handoffLines {
 			if !named[strings.ToLower(name)] {
-				faults = append(faults, fmt.Errorf("a handoff needs a line that starts with **%s:**", name))
+				missing = append(missing, "**"+name+":**")
 			}
 		}
+		if len(missing) > 0 {
+			m.Advice = append(m.Advice, "if this hands over unfinished work, add lines that start with "+list(missing))
+		}
 	}
-	return errors.Join(faults...)
+	if utf8.RuneCountInString(body) > maxBodyChars {
+		m.Advice = append(m.Advice, fmt.Sprintf("shorten it: GitHub refuses more than %d characters", maxBodyChars))
+	}
+	return m, nil
+}
+
+// Check is the standard for the messages that Greenroom itself writes: valid, with no advice to give.
+// Other writers' messages are judged by [Read].
+func Check(body string) error {
+	m, err := Read(body)
+	if len(m.Advice) > 0 {
+		return errors.New(strings.Join(m.Advice, "\n"))
+	}
+	return err
 }
 
 // Prose returns what a reader of the page sees of body: all but its envelope, its marker, other HTML

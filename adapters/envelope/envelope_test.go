@@ -2,6 +2,7 @@ package envelope_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,33 +61,34 @@ func TestParseTellsTextFromAMalformedEnvelope(t *testing.T) {
 	}
 }
 
-func TestCheckNamesEveryFault(t *testing.T) {
-	missing := []string{"**Done:**", "**Not done:**", "**Stopped because:**", "**Next step:**"}
+func TestReadTellsFaultsFromAdvice(t *testing.T) {
+	allLines := []string{"**Done:**, **Not done:**, **Stopped because:**, **Next step:**"}
 	for name, c := range map[string]struct {
-		body   string
-		faults []string
+		body           string
+		faults, advice []string
 	}{
-		"verdict":        {verdict + "\nYes.", nil},
-		"handoff":        {handoff + lines, nil},
-		"typed by hand":  {handoff + "- DONE: a\r\n- **Not done**: b\r\n```\r\nx\r\n```\r\n_Stopped because:_ c\r\nnext step: d", nil},
-		"text":           {"Hello", []string{"no envelope"}},
-		"only a marker":  {verdict + "\n\n" + envelope.Marker("k"), []string{"no prose"}},
-		"lines in code":  {handoff + "````\n```\n" + lines + "````", missing},
-		"only Not done":  {handoff + strings.TrimPrefix(lines, "**Done:** a\n"), missing[:1]},
-		"several faults": {"<!-- plenipo-agent kind=verdict from=a/b -->", []string{"owner", "status is missing", "needs ref", "no prose"}},
+		"verdict":        {body: verdict + "\nYes."},
+		"handoff":        {body: handoff + lines},
+		"typed by hand":  {body: handoff + "- DONE: a\r\n- **Not done**: b\r\n```\r\nx\r\n```\r\n_Stopped because:_ c\r\nnext step: d"},
+		"pull request":   {body: handoff + "Adds export.\n\nCloses #4\n\n## Tests\n\nAll pass.", advice: allLines},
+		"lines in code":  {body: handoff + "````\n```\n" + lines + "````", advice: allLines},
+		"only Not done":  {body: handoff + strings.TrimPrefix(lines, "**Done:** a\n"), advice: []string{"start with **Done:**"}},
+		"no ref":         {body: "<!-- plenipo-agent kind=verdict from=a status=done -->\nYes.", advice: []string{"add ref="}},
+		"too long":       {body: verdict + strings.Repeat("é", 65_536), advice: []string{"shorten"}},
+		"text":           {body: "Hello", faults: []string{"no envelope"}},
+		"only a marker":  {body: verdict + "\n\n" + envelope.Marker("k"), faults: []string{"no prose"}},
+		"several faults": {body: "<!-- plenipo-agent kind=verdict from=a/b -->", faults: []string{"owner", "status is missing", "no prose"}},
 	} {
-		var got []string
-		if err := envelope.Check(c.body); err != nil {
-			got = strings.Split(err.Error(), "\n")
+		m, err := envelope.Read(c.body)
+		var faults []string
+		if err != nil {
+			faults = strings.Split(err.Error(), "\n")
 		}
-		if len(got) != len(c.faults) {
-			t.Errorf("%s: got %q, want %q", name, got, c.faults)
-			continue
+		if !slices.EqualFunc(faults, c.faults, strings.Contains) || !slices.EqualFunc(m.Advice, c.advice, strings.Contains) {
+			t.Errorf("%s: got the faults %q and the advice %q, want %q and %q", name, faults, m.Advice, c.faults, c.advice)
 		}
-		for i, fault := range c.faults {
-			if !strings.Contains(got[i], fault) {
-				t.Errorf("%s: got %q, want %q", name, got[i], fault)
-			}
+		if err := envelope.Check(c.body); (err == nil) != (c.faults == nil && c.advice == nil) {
+			t.Errorf("%s: Check gives %v", name, err)
 		}
 	}
 }
@@ -103,10 +105,10 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		e, err := envelope.Parse(body)
-		passes := envelope.Check(body) == nil
+		_, unread := envelope.Read(body)
 		if err != nil {
-			if passes {
-				t.Fatalf("Check passes what Parse refuses: %v", err)
+			if unread == nil {
+				t.Fatalf("Read takes what Parse refuses: %v", err)
 			}
 			return
 		}

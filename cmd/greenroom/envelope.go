@@ -12,7 +12,7 @@ import (
 	"github.com/greenroom/greenroom/adapters/envelope"
 )
 
-// maxMessageBytes is far past what GitHub takes, which envelope.Check then says.
+// maxMessageBytes is far past what GitHub takes, which envelope.Read then says.
 const maxMessageBytes = 1 << 20
 
 func newEnvelope() *cobra.Command {
@@ -34,14 +34,16 @@ func newEnvelope() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := envelope.Check(string(body)); err != nil {
+			message, err := envelope.Read(string(body))
+			if err != nil {
 				return err
 			}
-			valid, err := envelope.Parse(string(body))
-			if err == nil {
-				fmt.Fprintf(command.OutOrStdout(), "A valid %s from %s, with status %s.\n", valid.Kind, valid.From, valid.Status)
+			out := command.OutOrStdout()
+			fmt.Fprintf(out, "A valid %s from %s, with status %s.\n", message.Kind, message.From, message.Status)
+			for _, advice := range message.Advice {
+				fmt.Fprintf(out, "Advice: %s.\n", advice)
 			}
-			return err
+			return nil
 		},
 	}
 	return group("envelope", "Work with the messages that agents leave on GitHub", check)

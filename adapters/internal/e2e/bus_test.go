@@ -337,7 +337,7 @@ func TestAnIdleInboxCostsTheSameAtAnySize(t *testing.T) {
 			from, charged := len(hub.Requests()), hub.Charged()
 			hub.settle(rig.Repo)
 			idle := hub.Requests()[from:]
-			const perPoll = 4 // two labels, the board, and the watched issues
+			const perPoll = 5 // three labels, the board, and the watched issues
 			if polls := busPolls(idle, rig.Repo); hub.Charged() != charged || len(idle) > perPoll*(polls+1) {
 				t.Errorf("%d polls made %d requests, of which %d were charged", polls, len(idle), hub.Charged()-charged)
 			}

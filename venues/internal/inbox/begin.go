@@ -78,11 +78,15 @@ func brief(t adapters.Ticket, body post, th thread) string {
 	if t.PullRequest {
 		what = "pull request"
 	}
-	if body.Kind != "" {
-		what += fmt.Sprintf(", a %s from the repository %s", body.Kind, body.From)
+	kind := body.Kind
+	if kind != "" {
+		what += fmt.Sprintf(", a %s from the repository %s", kind, body.From)
+	} else if isFormRequest(t) {
+		kind = envelope.KindPlatformRequest
+		what += fmt.Sprintf(", a %s", kind)
 	}
 	return fmt.Sprintf("%s#%d: %s\n\n%s\n\n%sThat is a GitHub %s. %s End by calling %s, then reply: your reply is posted there.",
-		t.Repo, t.Number, t.Title, body.prose, th.quoted(), what, duties[body.Kind], engagement.ToolResolveIssue)
+		t.Repo, t.Number, t.Title, body.prose, th.quoted(), what, duties[kind], engagement.ToolResolveIssue)
 }
 
 // quoted returns the latest comments that fit, and always the last, each under its author's name.

@@ -131,7 +131,7 @@ const (
 func (in *Inbox) standing(ctx context.Context, issue adapters.Issue, c store.Claim) (standing, error) {
 	t, err := in.Bus.Ticket(ctx, issue)
 	has := func(label string) bool { return slices.Contains(t.Labels, label) }
-	inProgress, offered := has(envelope.LabelInProgress), !t.Closed && (has(envelope.LabelNeedsTriage) || has(envelope.LabelReady))
+	inProgress, offered := has(envelope.LabelInProgress), !t.Closed && isOffered(t)
 	if c.Project != 0 && err == nil {
 		var column adapters.Column
 		column, err = in.Bus.Column(ctx, issue, c.Project)

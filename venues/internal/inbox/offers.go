@@ -108,11 +108,13 @@ func (in *Inbox) withinLimits(ctx context.Context, user adapters.UserID) error {
 // offers lists the labelled issues, oldest first, and then the board's cards in build order.
 func (in *Inbox) offers(ctx context.Context) (offers []offer, complete bool) {
 	complete = true
-	for _, label := range []string{envelope.LabelNeedsTriage, envelope.LabelReady} {
+	for _, label := range []string{envelope.LabelNeedsTriage, envelope.LabelPlatformRequest, envelope.LabelReady} {
 		complete = in.try(ctx, "list "+label, func() error {
 			tickets, err := in.Bus.Labelled(ctx, in.repo, label)
 			for i, t := range tickets {
-				offers = append(offers, offer{offerID{number: t.Number, version: fmt.Sprint(versionOf(t), len(t.Body))}, &tickets[i]})
+				if isOffered(t) {
+					offers = append(offers, offer{offerID{number: t.Number, version: fmt.Sprint(versionOf(t), len(t.Body))}, &tickets[i]})
+				}
 			}
 			return err
 		}) && complete
@@ -131,9 +133,9 @@ func (in *Inbox) offers(ctx context.Context) (offers []offer, complete bool) {
 	return offers, complete
 }
 
-// projectOf returns the board that rules an issue: none rules a message from another repository.
-func (in *Inbox) projectOf(body post) int {
-	if body.Kind != "" && !in.isFromHere(body) {
+// projectOf returns the board that rules an issue: none rules a message or a request from another repository.
+func (in *Inbox) projectOf(t adapters.Ticket, body post) int {
+	if (body.Kind != "" || isFormRequest(t)) && !in.isFromHere(body) {
 		return 0
 	}
 	return in.GitHub.Inbox.Project
@@ -153,7 +155,7 @@ func (in *Inbox) consider(ctx context.Context, o offer, w *store.Watch) (err err
 		}
 	}
 	body := bodyOf(*o.ticket)
-	if isRecord := body.key != "" && !record.IsLetter(body.key); isRecord || in.projectOf(body) != o.project {
+	if isRecord := body.key != "" && !record.IsLetter(body.key); isRecord || in.projectOf(*o.ticket, body) != o.project {
 		return nil
 	}
 	if err := in.withinLimits(ctx, body.person().ID); err != nil {

@@ -16,7 +16,7 @@ import (
 // post is an issue's body, or a comment.
 type post struct {
 	adapters.Comment
-	// Envelope is zero if there is none, or if it has a fault.
+	// Envelope is zero if there is none, or if the message has a fault.
 	envelope.Envelope
 	fault error
 	// key is empty unless a gateway wrote the post. The account cannot tell that: a person may share it.
@@ -28,9 +28,10 @@ type post struct {
 }
 
 func postOf(c adapters.Comment) post {
-	p := post{Comment: c, key: envelope.Key(c.Body), prose: envelope.Prose(c.Body)}
-	if p.Envelope, p.fault = envelope.Parse(c.Body); errors.Is(p.fault, envelope.ErrNoEnvelope) {
-		p.fault = nil
+	message, fault := envelope.Read(c.Body)
+	p := post{Comment: c, Envelope: message.Envelope, fault: fault, key: envelope.Key(c.Body), prose: message.Prose}
+	if errors.Is(fault, envelope.ErrNoEnvelope) {
+		p.fault, p.prose = nil, envelope.Prose(c.Body)
 		if !strings.HasSuffix(strings.TrimSpace(c.Body), envelope.Marker(p.key)) {
 			p.key = "" // It neither opens nor ends as a gateway's post does, so it only quotes one.
 		}
