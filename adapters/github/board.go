@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -71,8 +72,12 @@ func (t *tracker) ReadyCards(ctx context.Context, repo adapters.Repo, project in
 		cards, err := poll(ctx, t, address, func(_ unused, _ string) ([]adapters.Card, error) {
 			return t.readyCards(ctx, repo, with)
 		})
-		if statusOf(err) != http.StatusNotFound {
-			return cards, t.explain("poll the Ready column", err)
+		if status := statusOf(err); status != http.StatusNotFound {
+			err = t.explain("poll the Ready column", err)
+			if refusal, ok := errors.AsType[*adapters.PermanentError](err); ok && status == http.StatusForbidden {
+				refusal.Cure = cureProject
+			}
+			return cards, err
 		}
 		t.absent.Store(address, true)
 	}

@@ -191,3 +191,16 @@ func TestEnterpriseServerHasGraphQLBesideREST(t *testing.T) {
 		t.Errorf("got %+v, %v", cards, err)
 	}
 }
+
+func TestARefusedBoardNamesTheTokenThatItNeeds(t *testing.T) {
+	w := newWorld(t)
+	w.AddUser(fakegithub.User{Login: login, Token: token, ResourceOwner: "acme"})
+	_, err := w.bus().ReadyCards(t.Context(), repo, fakegithub.Project)
+	wantPermanent(t, err, "a user's project needs a classic token")
+}
+
+func TestAnAppIsToldThatItReachesOneOwner(t *testing.T) {
+	duties := adapters.Duties{Repos: []adapters.RepoDuty{{Repo: repo}, {Repo: "other/platform"}}}
+	findings := newWorld(t).asApp(nil).(adapters.Examiner).Examine(t.Context(), duties)
+	wantPermanent(t, findings[len(findings)-1].Fault, "one owner's repositories")
+}

@@ -32,6 +32,9 @@ fragment cards on ProjectV2ItemConnection { nodes {
 }`
 )
 
+// columns are those that work passes through.
+var columns = []adapters.Column{adapters.ColumnReady, adapters.ColumnInProgress, adapters.ColumnInReview}
+
 // card is an issue's item on a board, with what it takes to move it.
 type card struct {
 	ID      string
@@ -69,7 +72,7 @@ func (t *tracker) cardOf(ctx context.Context, issue adapters.Issue, project int)
 // Column ignores letter case, as does Move: GitHub's own templates have "In progress".
 func (t *tracker) Column(ctx context.Context, issue adapters.Issue, project int) (adapters.Column, error) {
 	c, err := t.cardOf(ctx, issue, project)
-	for _, column := range []adapters.Column{adapters.ColumnReady, adapters.ColumnInProgress, adapters.ColumnInReview} {
+	for _, column := range columns {
 		if strings.EqualFold(c.Status.Name, string(column)) {
 			return column, nil
 		}

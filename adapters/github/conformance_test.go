@@ -18,8 +18,10 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/validator"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/envelope"
 	"github.com/greenroom/greenroom/adapters/github"
+	"github.com/greenroom/greenroom/adapters/internal/fakegithub"
 	"github.com/greenroom/greenroom/adapters/internal/npmtest"
 	"github.com/greenroom/greenroom/adapters/internal/spectest"
 )
@@ -64,13 +66,17 @@ func TestRequestsMatchTheSpecification(t *testing.T) {
 	keepRecord(t, w)
 	w.restart()
 	wantFound(t, w, first, time.Now(), true)
-	workOnBus(t, w, w.asApp(nil))
+	workOnBus(t, w, w.bus())
+	w.AddOrganization("acme")
+	app := w.asApp(func(o *github.Options) { o.Board = github.Board{Repo: repo, Project: fakegithub.Project} })
+	workOnBus(t, w, app)
+	app.(adapters.Examiner).Examine(t.Context(), adapters.Duties{Repos: []adapters.RepoDuty{{Repo: repo}}})
 	for _, sent := range w.Requests() {
 		r := httptest.NewRequest(sent.Method, sent.Path+"?"+sent.Query.Encode(), strings.NewReader(sent.Body))
 		r.Header = sent.Header
 		mux.ServeHTTP(httptest.NewRecorder(), r)
 	}
-	if len(used) != len(paths) || len(operations) != 3 {
+	if len(used) != len(paths) || len(operations) != 4 {
 		t.Errorf("only %v and %v were used", used, operations)
 	}
 }

@@ -2,7 +2,9 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +15,39 @@ func (t *tracker) Examine(ctx context.Context, duties adapters.Duties) (findings
 	for _, duty := range duties.Repos {
 		findings = append(findings, t.examineRepo(ctx, duty)...)
 	}
+	if fault := t.examineOwners(duties.Repos); fault != nil {
+		findings = append(findings, adapters.Finding{Subject: "token", Fault: fault})
+	}
+	if t.board != (Board{}) {
+		findings = append(findings, t.examineBoard(ctx))
+	}
 	return findings
+}
+
+func (t *tracker) isFineGrained() bool {
+	return strings.HasPrefix(*t.transport.token.Load(), "github_pat_")
+}
+
+// examineOwners goes by the kind of token. Asking GitHub would not do: any token reads a public
+// repository, and the role in the answer is the account's, not the token's.
+func (t *tracker) examineOwners(repos []adapters.RepoDuty) error {
+	var owners []string
+	for _, duty := range repos {
+		if owner := strings.ToLower(path.Dir(string(duty.Repo))); !slices.Contains(owners, owner) {
+			owners = append(owners, owner)
+		}
+	}
+	credential := "a fine-grained token"
+	if t.transport.app != nil {
+		credential = "an app's installation"
+	}
+	if len(owners) < 2 || t.transport.app == nil && !t.isFineGrained() {
+		return nil
+	}
+	return &adapters.PermanentError{
+		Cause: fmt.Sprintf("%s writes to one owner's repositories, and these belong to %s", credential, strings.Join(owners, " and ")),
+		Cure:  "use a classic token with the scope repo, or name only one owner's repositories",
+	}
 }
 
 func (t *tracker) examineRepo(ctx context.Context, duty adapters.RepoDuty) []adapters.Finding {
@@ -54,13 +88,18 @@ func (t *tracker) examineIssues(ctx context.Context, at place, repo repoJSON) er
 	return t.explain("list them", err)
 }
 
+// scopesOf reads a token's scopes from an answer. Only a classic token has any.
+func scopesOf(header http.Header) (scopes []string, classic bool) {
+	listed := header.Values("X-OAuth-Scopes")
+	return strings.Fields(strings.ReplaceAll(strings.Join(listed, ","), ",", " ")), len(listed) > 0
+}
+
 // examineAccess judges by the account's role and, for a classic token, by its scopes.
 func examineAccess(repo repoJSON, header http.Header) adapters.Finding {
-	listed := header.Values("X-OAuth-Scopes")
-	scopes := strings.Fields(strings.ReplaceAll(strings.Join(listed, ","), ",", " "))
+	scopes, classic := scopesOf(header)
 	mayWrite := slices.Contains(scopes, "repo") || !repo.Private && slices.Contains(scopes, "public_repo")
 	switch role := repo.Permissions; {
-	case len(listed) > 0 && !mayWrite:
+	case classic && !mayWrite:
 		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's scopes do not let it write issues", Cure: "give it the scope repo"}}
 	case role.Push:
 		return adapters.Finding{Detail: "the token's account may push, which labels need"}

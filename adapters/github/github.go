@@ -31,10 +31,18 @@ type Options struct {
 	// APIURL is the REST root, used as given: https://HOST/api/v3 for Enterprise Server.
 	// The default is https://api.github.com. The token goes to no other host.
 	APIURL string
+	// Board is the inbox's, for Examine to check. It is zero if there is none.
+	Board Board
 	// Timeout bounds each request, with its redirects. The default is 30 seconds.
 	Timeout time.Duration
 	// Logger gets warnings. The default is slog.Default().
 	Logger *slog.Logger
+}
+
+// Board is a project, by its number among those of a repository's owner.
+type Board struct {
+	Repo    adapters.Repo
+	Project int
 }
 
 type tracker struct {
@@ -42,6 +50,7 @@ type tracker struct {
 	transport *transport
 	log       *slog.Logger
 	backoff   backoff
+	board     Board
 	// accountID is the token's account, or zero until an answer tells it.
 	accountID atomic.Int64
 	polled    memory
@@ -62,7 +71,7 @@ func New(opts Options) (adapters.Tracker, error) {
 	if err != nil || root.Scheme != "https" && root.Scheme != "http" || root.Host == "" || root.User != nil || root.RawQuery != "" {
 		return nil, errors.New("GitHub's API address must look like https://HOST or https://HOST/api/v3")
 	}
-	t := &tracker{transport: &transport{root: root}, log: cmp.Or(opts.Logger, slog.Default())}
+	t := &tracker{transport: &transport{root: root}, log: cmp.Or(opts.Logger, slog.Default()), board: opts.Board}
 	t.transport.token.Store(&token)
 	if opts.AppID != "" {
 		if t.transport.app, err = newInstallation(opts); err != nil {

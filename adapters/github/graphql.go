@@ -10,7 +10,10 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-const cureProject = "check github.inbox.project, and give the token permission to read and write projects"
+const (
+	cureUserProject = "a user's project needs a classic token with the scopes repo and project"
+	cureProject     = "check github.inbox.project, and give the token permission to read and write the organization's projects; " + cureUserProject
+)
 
 // variables are those of every query here. Each query declares the ones that it is given.
 type variables struct {

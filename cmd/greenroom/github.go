@@ -14,6 +14,9 @@ import (
 func pickTracker(cfg *config.Config, log *slog.Logger) (adapters.Tracker, error) {
 	g := cfg.GitHub
 	options := github.Options{Token: g.Token, AppID: g.App.ID, InstallationID: g.App.InstallationID, APIURL: g.APIURL, Logger: log}
+	if g.Inbox.Project != 0 {
+		options.Board = github.Board{Repo: adapters.Repo(g.Repo), Project: g.Inbox.Project}
+	}
 	switch {
 	case g.App.ID != "":
 		key, err := os.ReadFile(g.App.PrivateKeyFile)

@@ -1,8 +1,10 @@
 package fakegithub
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +18,65 @@ const Project = 3
 var columns = []string{"Backlog", "Ready", "In progress", "In review", "Done"}
 
 type object = map[string]any
+
+// Board is how an owner's board differs from the usual one.
+type Board struct {
+	// Without names a column or a field that it lacks.
+	Without string
+	// ReadOnly lets no account change it.
+	ReadOnly bool
+}
+
+// SetBoard changes an owner's board.
+func (s *Server) SetBoard(owner string, board Board) {
+	s.change(func() { s.account(owner).board = board })
+}
+
+func (b Board) columns() []string {
+	return slices.DeleteFunc(slices.Clone(columns), func(column string) bool { return column == b.Without })
+}
+
+// boardRefusal returns GraphQL's error if the token may not read an owner's board.
+func (s *Server) boardRefusal(c *call, owner string) object {
+	switch scopes := c.user.Scopes; {
+	case scopes != nil && !slices.Contains(scopes, "project") && !slices.Contains(scopes, "read:project"):
+		return object{"type": "INSUFFICIENT_SCOPES", "message": "Your token has not been granted the required scopes to execute this query."}
+	case !c.reaches(owner), !s.account(owner).organization && (c.user.App || c.user.ResourceOwner != ""):
+		return object{"type": "NOT_FOUND", "message": "Could not resolve to a ProjectV2."}
+	default:
+		return nil
+	}
+}
+
+// describeBoard answers for the owner even if the board is refused, unless a scope is missing.
+func (s *Server) describeBoard(c *call, login string, project int) reply {
+	account := s.account(login)
+	owner := object{"__typename": "User", "projectV2": nil}
+	if account.organization {
+		owner["__typename"] = "Organization"
+	}
+	refused := s.boardRefusal(c, login)
+	switch {
+	case refused["type"] == "INSUFFICIENT_SCOPES":
+		return ok(object{"errors": []object{refused}})
+	case refused != nil || project != Project:
+		return ok(object{"data": object{"repositoryOwner": owner}, "errors": []object{{"type": "NOT_FOUND", "message": "Could not resolve to a ProjectV2."}}})
+	}
+	fields := slices.DeleteFunc([]object{
+		{"name": "Title", "dataType": "TITLE"},
+		{"name": "Status", "dataType": "SINGLE_SELECT", "options": account.board.options()},
+		{"name": "Build order", "dataType": "NUMBER"},
+	}, func(field object) bool { return field["name"] == account.board.Without })
+	owner["projectV2"] = object{"viewerCanUpdate": !account.board.ReadOnly, "fields": object{"nodes": fields}}
+	return ok(object{"data": object{"repositoryOwner": owner}})
+}
+
+func (b Board) options() (options []object) {
+	for _, column := range b.columns() {
+		options = append(options, object{"id": "option " + column, "name": column})
+	}
+	return options
+}
 
 // card is an issue's place on its owner's board. It has no column if the issue is not there.
 type card struct {
@@ -56,10 +117,14 @@ func (s *Server) items(filter string) (items []object) {
 	return items
 }
 
-// listItems serves GraphQL's shape, which is right only in when it changes. Every owner is a user.
+// listItems serves GraphQL's shape, which is right only in when it changes.
 func (s *Server) listItems(c *call) reply {
-	if c.PathValue("project") != strconv.Itoa(Project) {
+	owner := c.PathValue("owner")
+	if c.PathValue("project") != strconv.Itoa(Project) || s.account(owner).organization != strings.HasPrefix(c.URL.Path, "/orgs/") {
 		return notFound
+	}
+	if s.boardRefusal(c, owner) != nil {
+		return refusal(http.StatusForbidden, "Resource not accessible by personal access token")
 	}
 	return page(c, s.URL+c.URL.Path, s.items(c.URL.Query().Get("q")))
 }
@@ -76,7 +141,16 @@ func (s *Server) graphQL(c *call) reply {
 	if json.Unmarshal(c.body, &in) != nil {
 		return badJSON
 	}
-	switch v := in.Variables; {
+	v := in.Variables
+	itemOwner, _, _ := strings.Cut(v.Item, "/")
+	owner := cmp.Or(v.Owner, itemOwner)
+	switch board, refused := s.account(owner).board, s.boardRefusal(c, owner); {
+	case strings.HasPrefix(in.Query, "query Board("):
+		return s.describeBoard(c, owner, v.Project)
+	case refused != nil:
+		return ok(object{"data": nil, "errors": []object{refused}})
+	case strings.HasPrefix(in.Query, "mutation ") && board.ReadOnly:
+		return ok(object{"data": nil, "errors": []object{{"type": "FORBIDDEN", "message": "You do not have the correct permissions."}}})
 	case strings.HasPrefix(in.Query, "query Ready(") && v.Project == Project:
 		items := s.items(v.Filter)
 		start, _ := strconv.Atoi(v.After)
@@ -84,9 +158,9 @@ func (s *Server) graphQL(c *call) reply {
 		found := object{"nodes": items[start:end], "pageInfo": object{"hasNextPage": end < len(items), "endCursor": strconv.Itoa(end)}}
 		return ok(object{"data": object{"repositoryOwner": object{"projectV2": object{"items": found}}}})
 	case strings.HasPrefix(in.Query, "query Card("):
-		cards := cardsJSON(s.mustRepo(v.Owner + "/" + v.Name).issues[v.Number-1])
+		cards := cardsJSON(s.mustRepo(v.Owner + "/" + v.Name).issues[v.Number-1], board)
 		return ok(object{"data": object{"repository": object{"issueOrPullRequest": object{"projectItems": object{"nodes": cards}}}}})
-	case strings.HasPrefix(in.Query, "mutation Move(") && slices.Contains(columns, strings.TrimPrefix(v.Option, "option ")):
+	case strings.HasPrefix(in.Query, "mutation Move(") && slices.Contains(board.columns(), strings.TrimPrefix(v.Option, "option ")):
 		repo, digits, _ := strings.Cut(v.Item, "#")
 		number, _ := strconv.Atoi(digits)
 		moved := &s.mustRepo(repo).issues[number-1].card
@@ -97,17 +171,13 @@ func (s *Server) graphQL(c *call) reply {
 	}
 }
 
-func cardsJSON(i *issue) []object {
+func cardsJSON(i *issue, board Board) []object {
 	if i.card.column == "" {
 		return []object{}
-	}
-	var options []object
-	for _, column := range columns {
-		options = append(options, object{"id": "option " + column, "name": column})
 	}
 	owner, _, _ := strings.Cut(i.repo.Name, "/")
 	return []object{{
 		"id": fmt.Sprintf("%s#%d", i.repo.Name, i.Number), "status": object{"name": i.card.column},
-		"project": object{"id": "board", "number": Project, "owner": object{"login": owner}, "field": object{"id": "status", "options": options}},
+		"project": object{"id": "board", "number": Project, "owner": object{"login": owner}, "field": object{"id": "status", "options": board.options()}},
 	}}
 }

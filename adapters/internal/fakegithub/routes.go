@@ -2,7 +2,9 @@ package fakegithub
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +15,7 @@ func (s *Server) addRoutes() {
 	s.handle("GET /user", s.getUser)
 	s.handle("POST /graphql", s.graphQL)
 	s.handle("GET /users/{owner}/projectsV2/{project}/items", s.listItems)
+	s.handle("GET /orgs/{owner}/projectsV2/{project}/items", s.listItems)
 	s.serve("POST /app/installations/{id}/access_tokens", s.createToken)
 	for _, root := range []string{" /repos/{owner}/{repo}", " /repositories/{id}"} {
 		inRepo := func(method, path string, h handler) { s.handle(method+root+path, s.inRepo(h)) }
@@ -44,7 +47,13 @@ func (s *Server) authenticated(h handler) handler {
 			return refusal(http.StatusUnauthorized, "Bad credentials")
 		}
 		c.user = s.users[i]
-		return h(c)
+		answer := h(c)
+		if c.user.Scopes != nil && answer.status == http.StatusOK {
+			header := http.Header{"X-Oauth-Scopes": {strings.Join(c.user.Scopes, ", ")}}
+			maps.Copy(header, answer.header)
+			answer.header = header
+		}
+		return answer
 	}
 }
 
@@ -93,10 +102,17 @@ func (s *Server) onIssue(subpath string, h handler) handler {
 	}
 }
 
-func (c *call) canWrite() bool { return slices.Contains(c.repo.Writers, c.user.Login) }
+// reaches reports whether the token is good for what an owner has.
+func (c *call) reaches(owner string) bool {
+	return c.user.ResourceOwner == "" || strings.EqualFold(c.user.ResourceOwner, owner)
+}
+
+func (c *call) canWrite() bool {
+	return c.reaches(path.Dir(c.repo.Name)) && slices.Contains(c.repo.Writers, c.user.Login)
+}
 
 func (c *call) canRead() bool {
-	return c.repo.Public || c.canWrite() || slices.Contains(c.repo.Readers, c.user.Login)
+	return c.repo.Public || c.canWrite() || c.reaches(path.Dir(c.repo.Name)) && slices.Contains(c.repo.Readers, c.user.Login)
 }
 
 func (s *Server) getUser(c *call) reply {

@@ -12,6 +12,10 @@ type User struct {
 	Token string
 	// App makes it an installation, as an Actions token is: a bot that may not call GET /user.
 	App bool
+	// ResourceOwner makes the token fine-grained: of any other owner's, it can only read what is public.
+	ResourceOwner string
+	// Scopes, unless nil, are those of a classic token. Only boards check them.
+	Scopes []string
 }
 
 // Repo is a repository.
@@ -53,6 +57,9 @@ type account struct {
 	id      int64
 	created []time.Time // when it made each issue and comment
 	expires time.Time   // when its token does, if ever
+
+	organization bool
+	board        Board
 }
 
 type repository struct {
@@ -76,6 +83,11 @@ type issue struct {
 // AddUser adds an account. An author of seeded issues and comments needs none.
 func (s *Server) AddUser(user User) {
 	s.change(func() { s.account(user.Login).User = user })
+}
+
+// AddOrganization makes an owner an organization. Any other owner is a user.
+func (s *Server) AddOrganization(login string) {
+	s.change(func() { s.account(login).organization = true })
 }
 
 // AddRepo adds a repository, or changes the settings of the one with that name.
