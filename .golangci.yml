@@ -51,6 +51,8 @@ linters:
             - {pkg: github.com/bwmarrin/discordgo, desc: belongs to adapters/discord}
             - {pkg: github.com/slack-go, desc: belongs to adapters/slack}
             - {pkg: github.com/google/go-github, desc: belongs to adapters/github}
+            - {pkg: github.com/openai, desc: belongs to adapters/openai}
+            - {pkg: github.com/anthropics, desc: belongs to adapters/anthropic}
             - {pkg: github.com/modelcontextprotocol, desc: belongs to adapters/mcp}
         a2a-stays-in-its-adapter:
           files: ["!**/adapters/a2a/*.go"]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 )
 
 // Model answers for an agent. It is safe for concurrent use.
@@ -13,12 +14,52 @@ type Model interface {
 	Complete(ctx context.Context, req Request) (Response, error)
 }
 
+// StreamingModel is a Model that can show its answer while it writes it.
+type StreamingModel interface {
+	Model
+	// Stream is Complete that also calls onDelta for each piece of text, in order, and never after
+	// it returns. onDelta must not block. Only the Response is final.
+	Stream(ctx context.Context, req Request, onDelta func(Delta)) (Response, error)
+}
+
+// Delta is a piece of an answer that is being written.
+type Delta struct {
+	// Text is as the model wrote it. It has no reasoning that the provider sends apart,
+	// but may have reasoning in tags.
+	Text string
+	// Restart voids the deltas so far: their attempt failed, and another begins.
+	Restart bool
+}
+
+// ModelLister is a Model that can ask its provider which models there are.
+type ModelLister interface {
+	ListModels(ctx context.Context) ([]string, error)
+}
+
+// Reasoning is how much a model is asked to reason. Empty leaves that to the provider.
+type Reasoning string
+
+// The levels of reasoning.
+const (
+	ReasoningNone   Reasoning = "none"
+	ReasoningLow    Reasoning = "low"
+	ReasoningMedium Reasoning = "medium"
+	ReasoningHigh   Reasoning = "high"
+)
+
 // Errors of Model.Complete that choose the caller's next step.
 var (
 	// ErrContextOverflow means that the prompt is too long: the caller trims it and tries once more.
 	ErrContextOverflow = errors.New("the prompt is too long for the model")
-	// ErrUnavailable means that passing faults outlasted the retries: the caller may try a fallback.
+	// ErrInvalidRequest means that the server refused the request for a reason that is not
+	// recognised. It may be "too long" in other words, so the caller may trim a long prompt.
+	ErrInvalidRequest = errors.New("the model's server refused the request")
+	// ErrUnavailable means that retries did not help, or cannot: the caller may try a fallback.
 	ErrUnavailable = errors.New("the model is unavailable")
+	// ErrOutOfCredit is an ErrUnavailable that lasts until the operator pays, or raises a limit.
+	ErrOutOfCredit = fmt.Errorf("%w: its credit or quota is used up", ErrUnavailable)
+	// ErrUnknownModel is an ErrUnavailable that lasts until the operator names another model.
+	ErrUnknownModel = fmt.Errorf("%w: its server has no such model", ErrUnavailable)
 )
 
 // Request is everything that a model is given for one call.
@@ -74,7 +115,7 @@ type Mail struct {
 
 // ToolCall is a model's request to run a tool.
 type ToolCall struct {
-	// ID is the gateway's own: nine letters and digits. A provider's ids are not kept.
+	// ID is the gateway's own: nine letters and digits. A provider's id is kept only in Opaque.
 	ID   string
 	Name string
 	// Arguments is what the model wrote, which may not be JSON.
@@ -94,14 +135,20 @@ type Response struct {
 	Text      string
 	ToolCalls []ToolCall
 	Opaque    Opaque
+	// Model is the provider's id for the model that answered, if it gave one.
+	Model string
 	// Usage is zero if the provider reported none.
 	Usage Usage
 	// Truncated is set if the model stopped at its output limit.
 	Truncated bool
 }
 
-// Usage counts the tokens of one call, cached and reasoning tokens included.
+// Usage counts the tokens of one call.
 type Usage struct {
-	InputTokens  int64
+	// InputTokens includes CacheReadTokens and CacheWriteTokens.
+	InputTokens int64
+	// OutputTokens includes ReasoningTokens.
 	OutputTokens int64
+
+	CacheReadTokens, CacheWriteTokens, ReasoningTokens int64
 }

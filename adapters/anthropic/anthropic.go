@@ -1,4 +1,4 @@
-// Package anthropic talks to models through Anthropic's Messages API.
+// Package anthropic talks to models through Anthropic's Messages API, with Anthropic's SDK.
 package anthropic
 
 import (
@@ -8,83 +8,107 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/greenroom/greenroom/adapters/internal/provider"
 	"github.com/greenroom/greenroom/agents"
 )
 
 const (
-	// api marks the opaque fields that are ours.
-	api            = "anthropic"
+	// opaqueAPI marks the opaque fields that are ours. It is stored.
+	opaqueAPI      = "anthropic"
 	defaultBaseURL = "https://api.anthropic.com"
-	// apiVersion fixes the shape of requests and answers.
-	apiVersion = "2026-10-21"
 )
 
-// Options configures a model. Nothing is taken from ANTHROPIC_* variables.
-type Options struct {
-	// BaseURL is the address, with or without /v1. Empty is Anthropic's own.
-	BaseURL string
-	// APIKey may be empty for a local server.
-	APIKey string
-	Model  string
-	// Timeout bounds one attempt. Zero is two minutes.
-	Timeout time.Duration
-	// MaxOutputTokens bounds one answer, thinking included. Zero is 8,192.
-	MaxOutputTokens int64
-}
-
-type model struct {
-	name      string
-	maxTokens int64
-	endpoint  provider.Endpoint
-}
+// Options configure a model. BaseURL is the address with or without /v1.
+type Options = provider.Options
 
 // New returns the model. It makes no request.
-func New(o Options) agents.Model {
-	key := strings.TrimSpace(o.APIKey)
-	client := provider.Client{
-		BaseURL:  strings.TrimSuffix(strings.TrimRight(cmp.Or(o.BaseURL, defaultBaseURL), "/"), "/v1"),
-		Path:     "v1/messages",
-		Key:      key,
-		Header:   http.Header{"Anthropic-Version": {apiVersion}},
-		MaxBytes: provider.MaxResponseBytes,
+func New(o Options) agents.StreamingModel {
+	o.BaseURL = strings.TrimSuffix(strings.TrimRight(cmp.Or(o.BaseURL, defaultBaseURL), "/"), "/v1")
+	return provider.NewModel(o, messagesAPI{client: provider.NewClient(o), model: o.Model}, settings{thinking: thinkingChoices(o.Reasoning)})
+}
+
+type messagesAPI struct {
+	client *provider.Client
+	model  string
+}
+
+type call = provider.Request[settings]
+
+// settings are what a model has been found to need.
+type settings struct {
+	// thinking lists the ways to ask for the configured reasoning that the model has not refused.
+	thinking []thinkingMode
+}
+
+// sdkOptions are for a service, which unlike the SDK's client takes nothing from the environment.
+func (a messagesAPI) sdkOptions() ([]option.RequestOption, error) {
+	baseURL, err := a.client.BaseURL()
+	return []option.RequestOption{
+		option.WithBaseURL(baseURL), option.WithHTTPClient(a.client),
+		option.WithMaxRetries(0), option.WithStreamIdleTimeout(0), option.WithoutOpenTelemetry(),
+	}, err
+}
+
+func (a messagesAPI) Send(ctx context.Context, c *call, onText func(string)) (agents.Response, error) {
+	options, err := a.sdkOptions()
+	if err != nil {
+		return agents.Response{}, err
 	}
-	return &model{name: o.Model, maxTokens: o.MaxOutputTokens, endpoint: provider.Endpoint{Post: client.Post, Key: key, Timeout: o.Timeout}}
-}
-
-func (m *model) Complete(ctx context.Context, req agents.Request) (agents.Response, error) {
-	req.Messages = provider.Transcript(req.Messages)
-	req.MaxOutputTokens = provider.OutputTokens(m.maxTokens, req.MaxOutputTokens)
-	return provider.Call(ctx, m.endpoint, &chat{model: m.name, req: req})
-}
-
-// chat is one call, with the concessions made to the server so far.
-type chat struct {
-	model string
-	req   agents.Request
-
-	lowered         bool
-	withoutThinking bool
+	var raw *http.Response
+	service := sdk.NewMessageService(options...)
+	stream := service.NewStreaming(ctx, newRequest(a.model, c), option.WithResponseInto(&raw))
+	defer stream.Close()
+	switch {
+	case stream.Err() != nil:
+		return agents.Response{}, provider.StreamError(stream.Err())
+	case provider.IsEventStream(raw):
+		return readStream(stream, onText)
+	}
+	return readAnswer(raw.Body, onText)
 }
 
 var (
-	limitTooLarge = regexp.MustCompile(`max_tokens: \d+ > (\d+)`)
-	aboutThinking = regexp.MustCompile(`thinking`)
+	limitTooLarge      = regexp.MustCompile(`max_tokens: \d+ > (\d+)`)
+	aboutThinkingBlock = regexp.MustCompile(`(?i)signature|thinking.? block|messages\.\d+.*thinking`)
+	aboutThinking      = regexp.MustCompile(`(?i)thinking|effort|output_config`)
 )
 
-func (c *chat) Mend(f *provider.Fault) bool {
-	switch {
-	case !c.lowered && f.Objects(limitTooLarge):
-		limit, _ := strconv.ParseInt(limitTooLarge.FindStringSubmatch(f.Message)[1], 10, 64) // Digits only.
-		c.req.MaxOutputTokens, c.lowered = min(limit, c.req.MaxOutputTokens), true
-	case !c.withoutThinking && f.Objects(aboutThinking):
+func (messagesAPI) Repair(c *call, f *provider.Fault) bool {
+	switch match := limitTooLarge.FindStringSubmatch(f.Message); {
+	case match != nil && f.Objects(limitTooLarge):
+		limit, _ := strconv.ParseInt(match[1], 10, 64) // Digits only.
+		lower := limit > 0 && limit < c.MaxOutputTokens
+		c.MaxOutputTokens = min(limit, c.MaxOutputTokens)
+		return lower
+	case len(c.Settings.thinking) > 0 && f.Objects(aboutThinking) && !f.Objects(aboutThinkingBlock):
+		c.Settings.thinking = c.Settings.thinking[1:]
+	case !c.WithoutOpaque && f.Objects(aboutThinking):
 		// A signature binds its block to the model, the tools and the messages before it,
 		// which a fallback, a last call or a trimmed history changes.
-		c.withoutThinking = true
+		c.WithoutOpaque = true
 	default:
-		return f.MayBlameImages() && provider.DropImages(c.req.Messages)
+		return false
 	}
 	return true
+}
+
+func (a messagesAPI) ListModels(ctx context.Context) ([]string, error) {
+	options, err := a.sdkOptions()
+	if err != nil {
+		return nil, err
+	}
+	service := sdk.NewModelService(options...)
+	page, err := service.List(ctx, sdk.ModelListParams{Limit: sdk.Int(1000)})
+	if err != nil {
+		return nil, provider.StreamError(err)
+	}
+	var names []string
+	for _, model := range page.Data {
+		names = append(names, model.ID)
+	}
+	return names, nil
 }

@@ -87,7 +87,7 @@ func TestALastCallOnTheWire(t *testing.T) {
 		{Role: agents.RoleTool, CallID: "a", Text: "refused", IsError: true},
 		hello,
 	}})
-	wantJSON(t, s.Calls()[0].Body, `{"model":"m","max_tokens":8192,
+	wantJSON(t, s.Calls()[0].Body, `{"model":"m","max_tokens":8192,"stream":true,
 		"tools":[{"name":"ask","input_schema":{"type":"object","properties":{}}}],"tool_choice":{"type":"none"},
 		"system":[{"type":"text","text":"Lead.",`+cached+`}],
 		"messages":[
@@ -101,14 +101,14 @@ func TestALastCallOnTheWire(t *testing.T) {
 func TestToolsAreCachedWithoutASystemPrompt(t *testing.T) {
 	s, m := serve(t, fakemodel.Say("ok"))
 	complete(t, m, agents.Request{Messages: []agents.Message{hello}, Tools: ask})
-	wantJSON(t, s.Calls()[0].Body, `{"model":"m","max_tokens":8192,
+	wantJSON(t, s.Calls()[0].Body, `{"model":"m","max_tokens":8192,"stream":true,
 		"tools":[{"name":"ask","input_schema":{"type":"object","properties":{}},`+cached+`}],
 		"messages":[{"role":"user","content":[{"type":"text","text":"hello",`+cached+`}]}]}`)
 }
 
 func TestObjectionsAreMetOnce(t *testing.T) {
 	req := agents.Request{Messages: []agents.Message{
-		hello, {Role: agents.RoleAssistant, Text: "hi", Opaque: agents.Opaque{API: api, Data: []byte("[" + thinking + "]")}}, hello,
+		hello, {Role: agents.RoleAssistant, Text: "hi", Opaque: agents.Opaque{API: opaqueAPI, Data: []byte("[" + thinking + "]")}}, hello,
 	}}
 	for objection, met := range map[string]func(fakemodel.Call) bool{
 		"max_tokens: 8192 > 4096, which is the maximum allowed number of output tokens": func(c fakemodel.Call) bool { return c.MaxTokens == 4096 },
@@ -123,7 +123,7 @@ func TestObjectionsAreMetOnce(t *testing.T) {
 }
 
 func TestUsageAndStopReasons(t *testing.T) {
-	usage := agents.Usage{InputTokens: 321, OutputTokens: 4}
+	usage := agents.Usage{InputTokens: 321, OutputTokens: 4, CacheReadTokens: 300, CacheWriteTokens: 20}
 	for reason, tc := range map[string]struct {
 		want agents.Response
 		err  error

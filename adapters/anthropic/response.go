@@ -3,74 +3,124 @@ package anthropic
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"io"
 	"slices"
 	"strings"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/greenroom/greenroom/adapters/internal/provider"
 	"github.com/greenroom/greenroom/agents"
 )
 
-type answer struct {
-	Type       string
-	Content    []output
-	StopReason string `json:"stop_reason"`
-	Usage      struct {
-		Input      int64 `json:"input_tokens"`
-		CacheRead  int64 `json:"cache_read_input_tokens"`
-		CacheWrite int64 `json:"cache_creation_input_tokens"`
-		Output     int64 `json:"output_tokens"`
+func readAnswer(body io.Reader, onText func(string)) (agents.Response, error) {
+	data, err := provider.ReadAll(body, provider.MaxResponseBytes)
+	if err != nil {
+		return agents.Response{}, err
 	}
-}
-
-// output is a block that a model writes.
-type output struct {
-	Type  string          `json:"type"`
-	Text  string          `json:"text,omitempty"`
-	Name  string          `json:"name,omitempty"`
-	Input json.RawMessage `json:"input,omitempty"`
-	// Thinking must go back even when it is empty, as it is from models that hide it.
-	Thinking  *string `json:"thinking,omitempty"`
-	Signature string  `json:"signature,omitempty"`
-	Data      string  `json:"data,omitempty"`
-}
-
-func (o output) isThinking() bool { return o.Type == "thinking" || o.Type == "redacted_thinking" }
-
-func (*chat) Decode(body []byte) (agents.Response, error) {
-	var a answer
-	switch err := json.Unmarshal(body, &a); {
-	case a.Type == "error":
-		return agents.Response{}, provider.ParseFault(body)
-	case err != nil || a.Type != "message":
+	var message sdk.Message
+	switch err := json.Unmarshal(data, &message); {
+	case message.Type == "error":
+		return agents.Response{}, provider.ParseFault(data)
+	case err != nil || message.Type != "message":
 		return agents.Response{}, provider.ErrMalformed
 	}
-	resp := agents.Response{Usage: agents.Usage{
-		InputTokens:  max(a.Usage.Input+a.Usage.CacheRead+a.Usage.CacheWrite, 0),
-		OutputTokens: max(a.Usage.Output, 0),
-	}}
-	if a.StopReason == "refusal" {
-		return resp, provider.ErrWithheld
-	}
-	resp.Text = textOf(a.Content)
-	resp.Truncated = a.StopReason == "max_tokens" || a.StopReason == "model_context_window_exceeded"
-	for i, o := range a.Content {
-		if o.Type == "tool_use" {
-			resp.ToolCalls = append(resp.ToolCalls, agents.ToolCall{Name: o.Name, Arguments: cmp.Or(string(o.Input), "{}")})
-			a.Content[i] = output{Type: o.Type} // Only its place is kept below.
+	resp, err := readMessage(message)
+	onText(resp.Text)
+	return resp, err
+}
+
+// streamedBlock collects a block's deltas. The SDK's Accumulate would copy the whole text at each
+// one, and would replace arguments that are not JSON with {}, which hides the mistake from the model.
+type streamedBlock struct{ text, thinking, arguments strings.Builder }
+
+func readStream(stream *ssestream.Stream[sdk.MessageStreamEventUnion], onText func(string)) (agents.Response, error) {
+	var message sdk.Message
+	streamed, size := map[int64]*streamedBlock{}, 0
+	for stream.Next() {
+		event := stream.Current()
+		b, delta := streamed[event.Index], event.Delta
+		switch {
+		case event.Type == "content_block_start":
+			streamed[event.Index] = new(streamedBlock)
+		case event.Type == "content_block_delta" && b != nil && delta.Type != "signature_delta":
+			b.text.WriteString(delta.Text)
+			b.thinking.WriteString(delta.Thinking)
+			b.arguments.WriteString(delta.PartialJSON)
+			if size += len(delta.Text) + len(delta.Thinking) + len(delta.PartialJSON); size > provider.MaxResponseBytes {
+				return agents.Response{}, provider.ErrTooLarge
+			}
+			onText(delta.Text)
+			continue
+		case event.Type == "message_stop":
+			return finishStream(message, event, streamed)
+		}
+		if message.Accumulate(event) != nil {
+			return agents.Response{}, provider.ErrMalformed
 		}
 	}
-	if slices.ContainsFunc(a.Content, output.isThinking) {
-		layout, _ := json.Marshal(a.Content) // It was just read as JSON.
-		resp.Opaque = agents.Opaque{API: api, Data: layout}
+	if failed, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
+		return agents.Response{}, provider.ParseFault([]byte(failed.RawJSON()))
+	}
+	return agents.Response{}, provider.StreamError(stream.Err())
+}
+
+func finishStream(message sdk.Message, stop sdk.MessageStreamEventUnion, streamed map[int64]*streamedBlock) (agents.Response, error) {
+	for i := range message.Content {
+		if b := streamed[int64(i)]; b != nil {
+			message.Content[i].Text += b.text.String()
+			message.Content[i].Thinking += b.thinking.String()
+		}
+	}
+	if message.Accumulate(stop) != nil { // It brings each block's RawJSON up to date.
+		return agents.Response{}, provider.ErrMalformed
+	}
+	for i := range message.Content {
+		if b := streamed[int64(i)]; b != nil && b.arguments.Len() > 0 {
+			message.Content[i].Input = json.RawMessage(b.arguments.String())
+		}
+	}
+	return readMessage(message)
+}
+
+func readMessage(m sdk.Message) (agents.Response, error) {
+	u := m.Usage
+	resp := agents.Response{Model: m.Model, Usage: agents.Usage{
+		InputTokens: u.InputTokens + u.CacheReadInputTokens + u.CacheCreationInputTokens, OutputTokens: u.OutputTokens,
+		CacheReadTokens: u.CacheReadInputTokens, CacheWriteTokens: u.CacheCreationInputTokens, ReasoningTokens: u.OutputTokensDetails.ThinkingTokens,
+	}}
+	if m.StopReason == sdk.StopReasonRefusal {
+		return resp, provider.ErrWithheld
+	}
+	resp.Text = textOf(m.Content)
+	resp.Truncated = m.StopReason == sdk.StopReasonMaxTokens || m.StopReason == sdk.StopReasonModelContextWindowExceeded
+	var layout []json.RawMessage
+	for _, b := range m.Content {
+		if b.Type == "tool_use" {
+			resp.ToolCalls = append(resp.ToolCalls, agents.ToolCall{Name: b.Name, Arguments: cmp.Or(string(b.Input), "{}")})
+			layout = append(layout, json.RawMessage(`{"type":"tool_use"}`)) // Only its place is kept here.
+		} else {
+			layout = append(layout, json.RawMessage(b.RawJSON()))
+		}
+	}
+	if slices.ContainsFunc(m.Content, isThinking) {
+		data, _ := json.Marshal(layout) // It was just read as JSON.
+		resp.Opaque = agents.Opaque{API: opaqueAPI, Data: data}
 	}
 	return resp, nil
 }
 
-func textOf(content []output) string {
+func isThinking(b sdk.ContentBlockUnion) bool {
+	return b.Type == "thinking" || b.Type == "redacted_thinking"
+}
+
+func textOf(content []sdk.ContentBlockUnion) string {
 	var text strings.Builder
-	for _, o := range content {
-		if o.Type == "text" {
-			text.WriteString(o.Text)
+	for _, b := range content {
+		if b.Type == "text" {
+			text.WriteString(b.Text)
 		}
 	}
 	return text.String()

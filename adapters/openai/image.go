@@ -15,17 +15,15 @@ import (
 )
 
 type imageTool struct {
-	model    string
-	endpoint provider.Endpoint
+	server
+	options Options
 }
 
 // NewImageTool returns generate_image. Every image is paid for, so a request that the server may
 // have taken is never repeated.
 func NewImageTool(o Options) agents.Tool {
-	maxBytes := base64.StdEncoding.EncodedLen(agents.MaxAttachmentBytes) + provider.MaxResponseBytes
-	endpoint := o.endpoint("images/generations", int64(maxBytes))
-	endpoint.SideEffect = true
-	return imageTool{model: o.Model, endpoint: endpoint}
+	o.IdleTimeout = 0 // The server sends nothing until the image is made.
+	return imageTool{server: newServer(o), options: o}
 }
 
 func (imageTool) Spec() agents.ToolSpec {
@@ -44,7 +42,10 @@ func (t imageTool) Run(ctx context.Context, call agents.Invocation) (agents.Resu
 	if json.Unmarshal(call.Arguments, &args) != nil || provider.Blank(args.Prompt) {
 		return agents.Result{}, errors.New(`give "prompt", a description of the image, as a string`)
 	}
-	image, err := provider.Call(ctx, t.endpoint, generation{Model: t.model, Prompt: args.Prompt})
+	image, err := provider.Call(ctx, t.options, provider.Exchange[agents.Attachment]{
+		SideEffect: true,
+		Send:       func(ctx context.Context) (agents.Attachment, error) { return t.generate(ctx, args.Prompt) },
+	})
 	switch {
 	case errors.Is(err, agents.ErrContextOverflow):
 		return agents.Result{}, errors.New("the prompt is too long: shorten it")
@@ -60,11 +61,20 @@ type generation struct {
 	Prompt string `json:"prompt"`
 }
 
-func (g generation) Request() any { return g }
+func (t imageTool) generate(ctx context.Context, prompt string) (agents.Attachment, error) {
+	resp, err := t.client.Post(ctx, "images/generations", generation{Model: t.model, Prompt: prompt})
+	if err != nil {
+		return agents.Attachment{}, err
+	}
+	defer resp.Body.Close()
+	body, err := provider.ReadAll(resp.Body, int64(base64.StdEncoding.EncodedLen(agents.MaxAttachmentBytes)+provider.MaxResponseBytes))
+	if err != nil {
+		return agents.Attachment{}, err
+	}
+	return decodeImage(body)
+}
 
-func (generation) Mend(*provider.Fault) bool { return false }
-
-func (generation) Decode(body []byte) (agents.Attachment, error) {
+func decodeImage(body []byte) (agents.Attachment, error) {
 	var answer struct {
 		failure
 		Data []struct {

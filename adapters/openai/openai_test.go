@@ -44,7 +44,7 @@ func TestDialects(t *testing.T) {
 		},
 		"thinking only in the total": {
 			body: `{"choices":[],"usage":{"prompt_tokens":10,"completion_tokens":2,"total_tokens":50}}`,
-			want: response{Usage: agents.Usage{InputTokens: 10, OutputTokens: 40}},
+			want: response{Usage: agents.Usage{InputTokens: 10, OutputTokens: 40, ReasoningTokens: 38}},
 		},
 		"negative usage":    {body: `{"choices":[],"usage":{"prompt_tokens":-1,"completion_tokens":-1,"total_tokens":-2}}`},
 		"filtered":          {body: `{"choices":[{"finish_reason":"content_filter"}]}`, err: provider.ErrWithheld},
@@ -70,7 +70,7 @@ func TestObjectionsAreMetOnce(t *testing.T) {
 		{
 			Role:      agents.RoleAssistant,
 			ToolCalls: []agents.ToolCall{{ID: "abcdefghi", Name: "ask"}},
-			Opaque:    agents.Opaque{API: api, Data: []byte(`{"reasoning_content":"hm"}`)},
+			Opaque:    agents.Opaque{API: chatOpaqueAPI, Data: []byte(`{"reasoning_content":"hm"}`)},
 		},
 		{Role: agents.RoleTool, CallID: "abcdefghi", Text: "done"},
 	}}
@@ -108,8 +108,5 @@ func TestWhatAModelAlwaysWantsIsRemembered(t *testing.T) {
 	}
 	if body := string(s.Calls()[3].Body); !strings.Contains(body, `"max_completion_tokens":8192,"reasoning_effort":"none"`) {
 		t.Errorf("the next call sent %s", body)
-	}
-	if !New(Options{}).(*model).newLimitName.Load() {
-		t.Error("OpenAI itself would be sent max_tokens")
 	}
 }

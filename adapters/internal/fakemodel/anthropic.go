@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/greenroom/greenroom/agents"
 )
@@ -26,6 +27,12 @@ type messagesRequest struct {
 		cacheable
 	}
 	ToolChoice *struct{ Type string } `json:"tool_choice"`
+	Stream     bool
+	Thinking   struct {
+		Type         string
+		BudgetTokens int64 `json:"budget_tokens"`
+	}
+	OutputConfig struct{ Effort string } `json:"output_config"`
 }
 
 type cacheable struct {
@@ -64,12 +71,14 @@ func parseMessages(c *Call) error {
 		return errors.New("the anthropic-version header is required")
 	case req.MaxTokens == 0:
 		return errors.New("max_tokens is required")
+	case req.Thinking.Type == "enabled" && (req.Thinking.BudgetTokens < 1024 || req.Thinking.BudgetTokens >= req.MaxTokens):
+		return errors.New("budget_tokens must be at least 1024, and less than max_tokens")
 	case req.ToolChoice != nil && len(req.Tools) == 0:
 		return errors.New("tool_choice needs tools")
 	case bytes.Count(c.Body, []byte(`"cache_control":{`)) > maxCacheBreakpoints:
 		return errors.New("too many cache breakpoints")
 	}
-	c.Model, c.MaxTokens = req.Model, req.MaxTokens
+	c.Model, c.MaxTokens, c.Stream = req.Model, req.MaxTokens, req.Stream
 	var err error
 	if c.System, err = textOf(req.System); err != nil {
 		return fmt.Errorf("system: %w", err)
@@ -168,6 +177,47 @@ func renderMessage(c Call, r Reply) object {
 	}
 	return object{
 		"id": "msg_fake", "type": "message", "role": "assistant", "model": c.Model, "content": content, "stop_reason": stop,
-		"usage": object{"input_tokens": r.Usage.InputTokens, "output_tokens": r.Usage.OutputTokens},
+		"usage": object{
+			"input_tokens": r.Usage.InputTokens - r.Usage.CacheReadTokens - r.Usage.CacheWriteTokens, "output_tokens": r.Usage.OutputTokens,
+			"cache_read_input_tokens": r.Usage.CacheReadTokens, "cache_creation_input_tokens": r.Usage.CacheWriteTokens,
+			"output_tokens_details": object{"thinking_tokens": r.Usage.ReasoningTokens},
+		},
 	}
+}
+
+func streamMessage(whole object) []object {
+	start, usage := maps.Clone(whole), whole["usage"].(object)
+	start["content"], start["stop_reason"], start["usage"] = []any{}, nil, maps.Clone(usage)
+	start["usage"].(object)["output_tokens"] = 1
+	events := []object{{"type": "message_start", "message": start}, {"type": "ping"}}
+	for i, content := range whole["content"].([]any) {
+		var b block
+		_ = json.Unmarshal(encode(content), &b) // It was just rendered.
+		open := func(empty any) {
+			events = append(events, object{"type": "content_block_start", "index": i, "content_block": empty})
+		}
+		add := func(kind, field string, parts ...string) {
+			for _, part := range parts {
+				events = append(events, object{"type": "content_block_delta", "index": i, "delta": object{"type": kind, field: part}})
+			}
+		}
+		switch b.Type {
+		case "text":
+			open(object{"type": b.Type, "text": ""})
+			add("text_delta", "text", pieces(b.Text)...)
+		case "thinking":
+			open(json.RawMessage(`{"type":"thinking","thinking":"","signature":""}`))
+			add("thinking_delta", "thinking", pieces(*b.Thinking)...)
+			add("signature_delta", "signature", b.Signature)
+		case "tool_use":
+			open(object{"type": b.Type, "id": b.ID, "name": b.Name, "input": object{}})
+			add("input_json_delta", "partial_json", pieces(string(b.Input))...)
+		default:
+			open(content)
+		}
+		events = append(events, object{"type": "content_block_stop", "index": i})
+	}
+	return append(events,
+		object{"type": "message_delta", "delta": object{"stop_reason": whole["stop_reason"]}, "usage": object{"output_tokens": usage["output_tokens"]}},
+		object{"type": "message_stop"})
 }

@@ -13,10 +13,12 @@ import (
 // API is the endpoint that a call came to.
 type API string
 
-// The APIs. The first two are spelled as in the configuration.
+// The APIs. All but Images are spelled as in the configuration.
 const (
 	OpenAI    API = "openai"
+	Responses API = "openai-responses"
 	Anthropic API = "anthropic"
+	Ollama    API = "ollama"
 	Images    API = "images"
 )
 
@@ -33,6 +35,9 @@ type Call struct {
 	// Tools names the tools that the model may call.
 	Tools     []string
 	MaxTokens int64
+	Stream    bool
+	// ContextTokens is known only to Ollama.
+	ContextTokens int64
 
 	Header http.Header
 	Body   []byte
@@ -61,6 +66,9 @@ type ToolCall struct {
 	// Opaque is the JSON of Gemini's extra_content.
 	Opaque string
 }
+
+// promptTokens counts as a tokenizer might, which finds more than four bytes a token suggest.
+func (c Call) promptTokens() int64 { return int64(len(c.Body)) * 2 / 7 }
 
 // Last returns the latest message.
 func (c Call) Last() Message { return c.Messages[len(c.Messages)-1] }
@@ -95,10 +103,10 @@ type Reply struct {
 	Text      string
 	ToolCalls []ToolCall
 	Usage     agents.Usage
-	// Opaque is JSON: for OpenAI an object of further fields of the message,
-	// for Anthropic an array of thinking blocks.
+	// Opaque is JSON: for OpenAI an object of further fields of the message, for Responses an array
+	// of reasoning items, for Anthropic an array of thinking blocks, and for Ollama the thinking as a string.
 	Opaque string
-	// Finish replaces the finish or stop reason. "length" is understood on both APIs.
+	// Finish replaces the finish or stop reason. "length" is understood on every API.
 	Finish string
 	// Image has the Data or URL that answers a call to Images.
 	Image agents.Attachment
@@ -107,8 +115,13 @@ type Reply struct {
 	Status int
 	// RetryAfter is that header's value. "0" makes a client's retries quick.
 	RetryAfter string
-	// Body, if set, is sent as it is, with Status or 200.
-	Body string
+	// Body, if set, is sent as it is, with Status or 200, and as ContentType or JSON.
+	Body, ContentType string
+	// Plain answers in one piece, though the call asked for a stream.
+	Plain bool
+	// Cut, Stall and Then end a stream halfway: with a clean close, with silence, or with that error.
+	Cut, Stall bool
+	Then       *Reply
 	// Drop closes the connection with no answer.
 	Drop bool
 }

@@ -1,11 +1,13 @@
 package fakemodel
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
@@ -17,13 +19,31 @@ type chatRequest struct {
 	MaxTokens           int64  `json:"max_tokens"`
 	MaxCompletionTokens int64  `json:"max_completion_tokens"`
 	ReasoningEffort     string `json:"reasoning_effort"`
-	Tools               []struct {
-		Type     string
-		Function struct {
-			Name, Description string
-			Parameters        json.RawMessage
+	Stream              bool
+	StreamOptions       *struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
+	Tools []functionTool
+}
+
+type functionTool struct {
+	Type     string
+	Function struct {
+		Name, Description string
+		Parameters        json.RawMessage
+	}
+}
+
+func (c *Call) offerFunctions(tools []functionTool) error {
+	for _, tool := range tools {
+		if tool.Type != "function" {
+			return fmt.Errorf("bad tool type %q", tool.Type)
+		}
+		if err := c.offer(tool.Function.Name, tool.Function.Parameters); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 type chatMessage struct {
@@ -52,17 +72,14 @@ func parseChat(c *Call) error {
 	switch {
 	case req.MaxTokens != 0 && req.MaxCompletionTokens != 0:
 		return errors.New("max_tokens and max_completion_tokens are both set")
+	case req.StreamOptions != nil && !req.Stream:
+		return errors.New("stream_options needs stream")
 	case req.Tools != nil && len(req.Tools) == 0:
 		return errors.New("tools is an empty array")
 	}
-	c.Model, c.MaxTokens = req.Model, cmp.Or(req.MaxTokens, req.MaxCompletionTokens)
-	for _, tool := range req.Tools {
-		if tool.Type != "function" {
-			return fmt.Errorf("bad tool type %q", tool.Type)
-		}
-		if err := c.offer(tool.Function.Name, tool.Function.Parameters); err != nil {
-			return err
-		}
+	c.Model, c.MaxTokens, c.Stream = req.Model, cmp.Or(req.MaxTokens, req.MaxCompletionTokens), req.Stream
+	if err := c.offerFunctions(req.Tools); err != nil {
+		return err
 	}
 	for i, wire := range req.Messages {
 		m, err := wire.neutral()
@@ -117,24 +134,30 @@ func (m *Message) addParts(content []byte) error {
 		return err
 	}
 	for _, part := range parts {
-		inline, isInline := strings.CutPrefix(part.ImageURL.URL, "data:")
 		switch {
 		case part.Type == "text" && !blank(part.Text):
 			m.Text = join(m.Text, part.Text)
 		case part.Type != "image_url" || m.Role != agents.RoleUser:
 			return fmt.Errorf("empty or unexpected part of type %q", part.Type)
-		case isInline:
-			mediaType, encoded, _ := strings.Cut(inline, ";base64,")
-			data, err := base64.StdEncoding.DecodeString(encoded)
-			if err != nil {
+		default:
+			if err := m.addImage(part.ImageURL.URL); err != nil {
 				return err
 			}
-			m.Images = append(m.Images, agents.Attachment{MediaType: mediaType, Data: data})
-		default:
-			m.Images = append(m.Images, agents.Attachment{URL: part.ImageURL.URL})
 		}
 	}
 	return nil
+}
+
+func (m *Message) addImage(url string) error {
+	inline, isInline := strings.CutPrefix(url, "data:")
+	if !isInline {
+		m.Images = append(m.Images, agents.Attachment{URL: url})
+		return nil
+	}
+	mediaType, encoded, _ := strings.Cut(inline, ";base64,")
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	m.Images = append(m.Images, agents.Attachment{MediaType: mediaType, Data: data})
+	return err
 }
 
 func renderChat(c Call, r Reply) object {
@@ -160,10 +183,47 @@ func renderChat(c Call, r Reply) object {
 		"id": "chatcmpl-fake", "object": "chat.completion", "model": c.Model,
 		"choices": []object{{"index": 0, "message": message, "finish_reason": cmp.Or(r.Finish, finish)}},
 	}
-	if in, out := r.Usage.InputTokens, r.Usage.OutputTokens; in+out != 0 {
-		answer["usage"] = object{"prompt_tokens": in, "completion_tokens": out, "total_tokens": in + out}
+	if u := r.Usage; u != (agents.Usage{}) && (!c.Stream || r.Plain || bytes.Contains(c.Body, []byte(`"include_usage":true`))) {
+		answer["usage"] = object{
+			"prompt_tokens": u.InputTokens, "completion_tokens": u.OutputTokens, "total_tokens": u.InputTokens + u.OutputTokens,
+			"prompt_tokens_details":     object{"cached_tokens": u.CacheReadTokens, "cache_write_tokens": u.CacheWriteTokens},
+			"completion_tokens_details": object{"reasoning_tokens": u.ReasoningTokens},
+		}
 	}
 	return answer
+}
+
+func streamChat(whole object) (events []object) {
+	choice := whole["choices"].([]object)[0]
+	add := func(delta object, finish any) {
+		events = append(events, object{"model": whole["model"], "choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}}})
+	}
+	first := maps.Clone(choice["message"].(object))
+	text, _ := first["content"].(string)
+	calls, _ := first["tool_calls"].([]object)
+	first["content"] = ""
+	delete(first, "tool_calls")
+	add(first, nil)
+	for _, piece := range pieces(text) {
+		add(object{"content": piece}, nil)
+	}
+	for i, call := range calls {
+		function := call["function"].(object)
+		call["index"], call["function"] = i, object{"name": function["name"], "arguments": ""}
+		add(object{"tool_calls": []object{call}}, nil)
+		for _, piece := range pieces(function["arguments"].(string)) {
+			add(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}}, nil)
+		}
+	}
+	add(object{}, choice["finish_reason"])
+	if whole["usage"] != nil {
+		events = append(events, object{"choices": []object{}, "usage": whole["usage"]})
+	}
+	return events
+}
+
+func chatStreamError(r Reply) object {
+	return object{"error": object{"code": r.Status, "message": r.Text}, "choices": []object{{"delta": object{}, "finish_reason": "error"}}}
 }
 
 func parseImage(c *Call) error {

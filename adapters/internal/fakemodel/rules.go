@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,8 +114,22 @@ func (c *Call) offer(name string, parameters json.RawMessage) error {
 	case s.OneOf != nil || s.AnyOf != nil || s.AllOf != nil:
 		return fmt.Errorf("the schema of %s has oneOf, anyOf or allOf at the top", name)
 	}
+	var tree any
+	if json.Unmarshal(parameters, &tree) != nil || hasArrayWithoutItems(tree) {
+		return fmt.Errorf("the schema of %s has an array without items", name)
+	}
 	c.Tools = append(c.Tools, name)
 	return nil
+}
+
+func hasArrayWithoutItems(node any) bool {
+	switch node := node.(type) {
+	case object:
+		return node["type"] == "array" && node["items"] == nil || slices.ContainsFunc(slices.Collect(maps.Values(node)), hasArrayWithoutItems)
+	case []any:
+		return slices.ContainsFunc(node, hasArrayWithoutItems)
+	}
+	return false
 }
 
 func decodeStrictly(data []byte, into any) error {

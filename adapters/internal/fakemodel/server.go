@@ -1,6 +1,6 @@
-// Package fakemodel is a strict loopback server that speaks OpenAI's chat completions and image
-// generation and Anthropic's Messages. A request that the real service would reject is rejected,
-// and fails the test.
+// Package fakemodel is a strict loopback server that speaks OpenAI's Responses, chat completions and
+// image generation, Anthropic's Messages and Ollama's chat. It streams when it is asked to.
+// A malformed request is rejected, and fails the test. A retired model gets the providers' 404.
 package fakemodel
 
 import (
@@ -21,15 +21,19 @@ import (
 // Key is the API key that a Server wants.
 const Key = "sk-fake-4f9d2c71e8b6a035"
 
+// retired are some models that their providers have shut down.
+var retired = []string{"gpt-5", "gpt-5-mini", "gpt-5-nano", "claude-sonnet-4-5"}
+
 // Server is a running fake.
 type Server struct {
-	// URL is the baseUrl for either API.
-	URL string
+	// URL is the baseUrl for any API but Ollama's, which is at Root.
+	URL, Root string
 
 	tb         testing.TB
 	handle     func(Call) Reply
 	keyless    bool
 	unrecorded bool
+	models     []string
 
 	count, connections, ids atomic.Int64
 
@@ -46,17 +50,25 @@ func Keyless(s *Server) { s.keyless = true }
 // Unrecorded keeps Calls empty, so that a benchmark's memory does not grow.
 func Unrecorded(s *Server) { s.unrecorded = true }
 
+// Serving makes a server that lists these models, and knows no others.
+func Serving(models ...string) Option { return func(s *Server) { s.models = models } }
+
 // dialect is one API's wire format.
 type dialect struct {
 	api    API
 	parse  func(*Call) error
 	render func(Call, Reply) object
+	// stream cuts a rendered answer into events, and streamError is an error among them.
+	stream      func(whole object) []object
+	streamError func(Reply) object
 }
 
 var dialects = map[string]dialect{
-	"/v1/chat/completions":   {OpenAI, parseChat, renderChat},
-	"/v1/images/generations": {Images, parseImage, renderImage},
-	"/v1/messages":           {Anthropic, parseMessages, renderMessage},
+	"/v1/chat/completions":   {OpenAI, parseChat, renderChat, streamChat, chatStreamError},
+	"/v1/responses":          {Responses, parseResponses, renderResponse, streamResponse, responsesStreamError},
+	"/api/chat":              {Ollama, parseOllama, renderOllama, streamOllama, ollamaError},
+	"/v1/images/generations": {Images, parseImage, renderImage, nil, nil},
+	"/v1/messages":           {Anthropic, parseMessages, renderMessage, streamMessage, errorBody},
 }
 
 // New starts a server that lasts as long as the test. Calls reach handle concurrently.
@@ -75,7 +87,7 @@ func New(tb testing.TB, handle func(Call) Reply, options ...Option) *Server {
 	}
 	web.Start()
 	tb.Cleanup(web.Close)
-	s.URL = web.URL + "/v1"
+	s.URL, s.Root = web.URL+"/v1", web.URL
 	return s
 }
 
@@ -97,13 +109,17 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // The client was stopped while it wrote.
 	}
+	if r.Method == http.MethodGet && (r.URL.Path == "/v1/models" || r.URL.Path == "/api/tags") {
+		s.listModels(w)
+		return
+	}
 	d := dialects[r.URL.Path]
 	call := Call{Context: r.Context(), API: d.api, Header: r.Header, Body: body}
 	var reply Reply
 	if status, err := s.admit(r, d, &call); err != nil {
 		s.tb.Errorf("fakemodel: %s %s: %v\n%.2000s", r.Method, r.URL.Path, err, body)
 		reply = Reply{Status: status, Text: err.Error()}
-	} else {
+	} else if reply = s.refusal(call); reply.Status == 0 {
 		s.record(call)
 		reply = s.handle(call)
 	}
@@ -114,18 +130,45 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	answer := []byte(reply.Body)
 	switch {
 	case reply.Body != "":
+	case reply.Status != 0 && d.api == Ollama:
+		answer = encode(ollamaError(reply))
 	case reply.Status != 0:
-		answer = encode(object{"type": "error", "error": object{"type": errorType(reply.Status), "message": reply.Text}})
+		answer = encode(errorBody(reply))
 	default:
 		reply.ToolCalls = s.withIDs(reply.ToolCalls)
-		answer = encode(d.render(call, reply))
+		whole := d.render(call, reply)
+		if call.Stream && !reply.Plain {
+			d.writeStream(w, call, reply, whole)
+			return
+		}
+		answer = encode(whole)
 	}
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", cmp.Or(reply.ContentType, "application/json"))
 	if reply.RetryAfter != "" {
 		w.Header().Set("Retry-After", reply.RetryAfter)
 	}
 	w.WriteHeader(cmp.Or(reply.Status, http.StatusOK))
 	_, _ = w.Write(answer) // The client may have given up.
+}
+
+// refusal answers a well-formed call that the service cannot serve. Its Status is zero for any other.
+func (s *Server) refusal(call Call) Reply {
+	switch {
+	case slices.Contains(retired, call.Model), s.models != nil && !slices.Contains(s.models, call.Model):
+		return Reply{Status: http.StatusNotFound, Text: fmt.Sprintf("The model '%s' does not exist", call.Model)}
+	case call.API == Ollama && call.promptTokens() > call.ContextTokens:
+		return Reply{Status: http.StatusBadRequest, Text: "the prompt is longer than the context length currently available to the model"}
+	}
+	return Reply{}
+}
+
+func (s *Server) listModels(w http.ResponseWriter) {
+	models := []object{}
+	for _, name := range s.models {
+		models = append(models, object{"id": name, "name": name + ":latest"})
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(encode(object{"data": models, "models": models})) // The client may have given up.
 }
 
 // admit fills in call, or gives the status and the reason with which it is rejected.
@@ -166,6 +209,10 @@ func (s *Server) withIDs(calls []ToolCall) []ToolCall {
 		calls[i].ID = cmp.Or(calls[i].ID, fmt.Sprint("call_", s.ids.Add(1)))
 	}
 	return calls
+}
+
+func errorBody(r Reply) object {
+	return object{"type": "error", "error": object{"type": errorType(r.Status), "message": r.Text}}
 }
 
 func errorType(status int) string {

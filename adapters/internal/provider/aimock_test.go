@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -13,6 +14,8 @@ import (
 
 const fixtures = `{"fixtures": [
   {"match": {"toolCallId": "call00002"}, "response": {"content": "Planned."}},
+  {"match": {"userMessage": "plan", "model": "local", "hasToolResult": true}, "response": {"content": "Planned."}},
+  {"match": {"userMessage": "cut"}, "response": {"content": "Half of this answer never arrives."}, "chunkSize": 2, "latency": 2, "truncateAfterChunks": 12},
   {"match": {"userMessage": "plan", "toolName": "ask"},
    "response": {"reasoning": "Who builds?", "toolCalls": [{"name": "ask", "arguments": {"to": "builder"}}]}},
   {"match": {"userMessage": "novel"},
@@ -30,12 +33,17 @@ func TestAimock(t *testing.T) {
 	o := options{BaseURL: url + "/v1", APIKey: "any", Model: "reasoner"}
 
 	eachAdapter(t, func(t *testing.T, open newModel) {
+		// For Ollama, aimock reads no call ids, and puts reasoning in a field that Ollama does not have.
+		o, isOllama := o, apiOf(t) == "ollama"
+		if isOllama {
+			o.Model = "local"
+		}
 		m := open(o)
 		req := agents.Request{System: "You lead.", Messages: []agents.Message{user("plan")}, Tools: []agents.ToolSpec{ask}}
 		resp := complete(t, m, req)
 		equal(t, resp.Text, "")
 		equal(t, resp.ToolCalls, []agents.ToolCall{{Name: "ask", Arguments: `{"to":"builder"}`}})
-		if resp.Opaque.Data == nil {
+		if resp.Opaque.Data == nil && !isOllama {
 			t.Error("the reasoning was not kept")
 		}
 		equal(t, complete(t, m, followUp(req, resp)).Text, "Planned.")
@@ -43,6 +51,16 @@ func TestAimock(t *testing.T) {
 		_, err := m.Complete(t.Context(), agents.Request{Messages: []agents.Message{user("novel")}})
 		if !errors.Is(err, agents.ErrContextOverflow) {
 			t.Errorf("got %v, want an overflow", err)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		resp, err = m.Stream(ctx, agents.Request{Messages: []agents.Message{user("cut")}}, func(d agents.Delta) {
+			if d.Restart {
+				cancel()
+			}
+		})
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("a cut stream was not tried again: got %q, %v", resp.Text, err)
 		}
 	})
 

@@ -1,11 +1,8 @@
-// Package provider is what the model adapters share: limits, retries, the wording of faults,
-// and the repairs that make any transcript acceptable to a strict server.
 package provider
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -13,7 +10,7 @@ import (
 )
 
 const (
-	defaultTimeout = 2 * time.Minute
+	defaultTimeout = 10 * time.Minute
 	maxAttempts    = 4
 	// An attempt that timed out is slow, and may be paid for, so it is repeated less.
 	maxTimeouts  = 2
@@ -21,34 +18,23 @@ const (
 	maxWait      = 5 * time.Minute
 )
 
-// Endpoint is one address of a service.
-type Endpoint struct {
-	// Post makes one request, as Client.Post does.
-	Post func(ctx context.Context, body []byte) ([]byte, error)
-	// Key is kept out of errors.
-	Key string
-	// Timeout bounds one attempt. Zero is two minutes.
-	Timeout time.Duration
+// Exchange is a request that may be made more than once.
+type Exchange[T any] struct {
+	// Send makes one attempt. Only a *Fault leads to another.
+	Send func(context.Context) (T, error)
+	// Repair, if set, changes the request to meet the server's objection, and reports whether it did.
+	Repair func(*Fault) bool
 	// SideEffect forbids repeating a request that the server may have taken.
 	SideEffect bool
 }
 
-// Exchange is one call in an API's own terms.
-type Exchange[T any] interface {
-	// Request returns the value to send as JSON.
-	Request() any
-	// Decode reads a successful response. It returns a *Fault for an error that came inside one.
-	Decode(body []byte) (T, error)
-	// Mend changes the request to meet the server's objection, and reports whether it did.
-	// It makes each kind of change only once.
-	Mend(*Fault) bool
-}
-
-// Call carries out the exchange, mending what the server objects to and waiting out passing faults.
-func Call[T any](ctx context.Context, e Endpoint, x Exchange[T]) (T, error) {
+// Call carries out the exchange: it repairs what the server objects to, and retries temporary faults.
+// If a repaired request fails too, the error begins with the first objection.
+func Call[T any](ctx context.Context, o Options, x Exchange[T]) (T, error) {
 	var failures, timeouts int
+	var firstObjection *Fault
 	for {
-		result, err := attempt(ctx, e, x)
+		result, err := attempt(ctx, cmp.Or(o.Timeout, defaultTimeout), x.Send)
 		if err == nil {
 			return result, nil
 		}
@@ -57,12 +43,13 @@ func Call[T any](ctx context.Context, e Endpoint, x Exchange[T]) (T, error) {
 		}
 		fault, ok := errors.AsType[*Fault](err)
 		if !ok {
-			return result, err
+			return result, after(firstObjection, err, o)
 		}
-		if x.Mend(fault) {
+		if x.Repair != nil && !fault.needsOperator() && x.Repair(fault) {
+			firstObjection = cmp.Or(firstObjection, fault)
 			continue
 		}
-		if e.SideEffect && fault.maybeTaken() {
+		if x.SideEffect && fault.maybeTaken() {
 			return result, fmt.Errorf("%s, and the request may have been carried out: do not repeat it unasked", fault.cause())
 		}
 
@@ -74,8 +61,8 @@ func Call[T any](ctx context.Context, e Endpoint, x Exchange[T]) (T, error) {
 		if fault.retryAfter != nil {
 			wait = *fault.retryAfter
 		}
-		if !fault.passing() || fault.final || failures == maxAttempts || timeouts == maxTimeouts || outlasts(ctx, wait) {
-			return result, fault.explain(e.Key)
+		if !fault.temporary() || fault.final || failures == maxAttempts || timeouts == maxTimeouts || tooLongToWait(ctx, wait) {
+			return result, after(firstObjection, fault.explain(o.secrets()), o)
 		}
 		select {
 		case <-ctx.Done():
@@ -85,32 +72,34 @@ func Call[T any](ctx context.Context, e Endpoint, x Exchange[T]) (T, error) {
 	}
 }
 
-func attempt[T any](ctx context.Context, e Endpoint, x Exchange[T]) (result T, err error) {
-	body, err := json.Marshal(x.Request())
-	if err != nil {
-		return result, fmt.Errorf("the request cannot be written: %w", err)
+// after puts the objection that led to a repair before the last error, which still chooses the next step.
+func after(objection *Fault, last error, o Options) error {
+	if objection == nil {
+		return last
 	}
-	timeout := cmp.Or(e.Timeout, defaultTimeout)
+	if first := objection.quote(o.secrets()).Error(); first != last.Error() {
+		return fmt.Errorf("%s; with the request changed, %w", first, last)
+	}
+	return last
+}
+
+func attempt[T any](ctx context.Context, timeout time.Duration, send func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-
-	answer, err := e.Post(ctx, body)
-	switch {
-	case err == nil:
-		return x.Decode(answer)
-	case ctx.Err() != nil:
+	result, err := send(ctx)
+	if err != nil && ctx.Err() != nil {
 		return result, &Fault{Message: "no answer within " + timeout.String(), timedOut: true}
 	}
 	return result, err
 }
 
-// backoff doubles, less up to a quarter so that calls which failed together part ways.
+// backoff doubles, less up to a quarter, so that calls which failed together do not retry together.
 func backoff(failures int) time.Duration {
 	wait := firstBackoff << (failures - 1)
 	return wait - rand.N(wait/4)
 }
 
-func outlasts(ctx context.Context, wait time.Duration) bool {
+func tooLongToWait(ctx context.Context, wait time.Duration) bool {
 	deadline, ok := ctx.Deadline()
 	return wait > maxWait || ok && wait >= time.Until(deadline)
 }

@@ -13,12 +13,6 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-type plain struct{}
-
-func (plain) Request() any                       { return nil }
-func (plain) Decode(body []byte) (string, error) { return string(body), nil }
-func (plain) Mend(*Fault) bool                   { return false }
-
 // The times are those of synctest's clock.
 func TestWaits(t *testing.T) {
 	limited := func(header, value string) func() *Fault {
@@ -26,6 +20,9 @@ func TestWaits(t *testing.T) {
 			return &Fault{Status: http.StatusTooManyRequests, retryAfter: retryAfter(http.Header{header: {value}})}
 		}
 	}
+	inBody := func(body string) func() *Fault { return func() *Fault { return ParseFault([]byte(body)) } }
+	const gemini = `{"error":{"code":429,"message":"You exceeded your current quota, please check your plan and billing details.","status":"RESOURCE_EXHAUSTED",` +
+		`"details":[{"@type":"type.googleapis.com/google.rpc.QuotaFailure"},{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"20s"}]}}`
 	const s, ms, budget = time.Second, time.Millisecond, 10 * time.Minute
 	for name, tc := range map[string]struct {
 		fault       func() *Fault // nil: the server hangs
@@ -39,6 +36,10 @@ func TestWaits(t *testing.T) {
 		"a fraction":          {limited("Retry-After", "0.25"), budget, 4, 750 * ms, 750 * ms, agents.ErrUnavailable},
 		"milliseconds":        {limited("Retry-After-Ms", "20"), budget, 4, 60 * ms, 60 * ms, agents.ErrUnavailable},
 		"a date":              {limited("Retry-After", "Sat, 01 Jan 2000 00:00:09 GMT"), budget, 4, 9 * s, 9 * s, agents.ErrUnavailable},
+		"Gemini's retryDelay": {inBody(gemini), budget, 4, 60 * s, 60 * s, agents.ErrUnavailable},
+		"the same in a list":  {inBody("[" + gemini + "]"), budget, 4, 60 * s, 60 * s, agents.ErrUnavailable},
+		"too late to wait":    {inBody(gemini), 15 * s, 1, 0, 0, agents.ErrUnavailable},
+		"in the message":      {inBody(`{"code":"rate_limit_exceeded","message":"Please try again in 1m2.5s."}`), budget, 4, 187500 * ms, 187500 * ms, agents.ErrUnavailable},
 		"nonsense":            {limited("Retry-After", "NaN"), budget, 4, 2625 * ms, 3500 * ms, agents.ErrUnavailable},
 		"past the deadline":   {limited("Retry-After", "30"), 20 * s, 1, 0, 0, agents.ErrUnavailable},
 		"for ever":            {limited("Retry-After", "1e300"), 100 * time.Hour, 1, 0, 0, agents.ErrUnavailable},
@@ -50,13 +51,13 @@ func TestWaits(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), tc.deadline)
 				defer cancel()
 				start, attempts := time.Now(), 0
-				_, err := Call(ctx, Endpoint{Timeout: time.Minute, Post: func(ctx context.Context, _ []byte) ([]byte, error) {
+				_, err := Call(ctx, Options{Timeout: time.Minute}, Exchange[any]{Send: func(ctx context.Context) (any, error) {
 					if attempts++; tc.fault != nil {
 						return nil, tc.fault()
 					}
 					<-ctx.Done()
 					return nil, ctx.Err()
-				}}, plain{})
+				}})
 				if took := time.Since(start); attempts != tc.attempts || took < tc.least || took > tc.most {
 					t.Errorf("%d attempts in %v, want %d in %v to %v", attempts, took, tc.attempts, tc.least, tc.most)
 				}
@@ -73,9 +74,9 @@ func TestStopEndsAWait(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
 		start := time.Now()
-		_, err := Call(ctx, Endpoint{Post: func(context.Context, []byte) ([]byte, error) {
+		_, err := Call(ctx, Options{}, Exchange[any]{Send: func(context.Context) (any, error) {
 			return nil, &Fault{Status: http.StatusTooManyRequests, retryAfter: new(time.Minute)}
-		}}, plain{})
+		}})
 		if !errors.Is(err, context.Canceled) || time.Since(start) != time.Second {
 			t.Errorf("got %v after %v", err, time.Since(start))
 		}
@@ -96,10 +97,10 @@ func TestSideEffectIsRepeatedOnlyIfUntaken(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			attempts := 0
-			_, err := Call(t.Context(), Endpoint{SideEffect: true, Post: func(context.Context, []byte) ([]byte, error) {
+			_, err := Call(t.Context(), Options{}, Exchange[any]{SideEffect: true, Send: func(context.Context) (any, error) {
 				attempts++
 				return nil, fault
-			}}, plain{})
+			}})
 			if err == nil || attempts != want {
 				t.Errorf("%#v: %d attempts, want %d; error %v", fault, attempts, want, err)
 			}

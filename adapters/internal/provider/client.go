@@ -4,24 +4,20 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 )
 
-// MaxResponseBytes is the size of a model's largest answer.
-const MaxResponseBytes = 4 << 20
-
-var (
-	errTooLarge = errors.New("the model's answer is over the limit of 4 MiB")
-	// errBadAddress stands in for net/url's errors, which quote the address and any password in it.
-	errBadAddress = errors.New("the model's baseUrl is not a valid address")
-)
+// errBadAddress replaces net/url's errors, which quote the address and any password in it.
+var errBadAddress = errors.New("the model's baseUrl is not a valid address")
 
 // transport is shared, so that a reloaded configuration keeps its connections and leaks none.
 var transport = func() *http.Transport {
@@ -30,65 +26,107 @@ var transport = func() *http.Transport {
 	return t
 }()
 
-// Client posts JSON to one address. It follows no redirect, so a key goes only to the server
-// that it was meant for.
+// Client makes the requests to one server, for the vendors' SDKs too. It follows no redirect,
+// so a key goes only to the server that it was meant for.
 type Client struct {
-	// Path is added to the path of BaseURL, whose query is dropped.
-	BaseURL, Path string
-	// Key is sent as a bearer token. Without one, a password in BaseURL is sent.
-	Key string
-	// Header is what the API needs besides.
-	Header http.Header
-	// MaxBytes bounds a response's body.
-	MaxBytes int64
+	options Options
+	// base is nil if the address is not valid.
+	base *url.URL
+	user *url.Userinfo
 }
 
-// Post sends one request and returns the answer's body. A failure of the server,
-// or of the connection to it, is a *Fault.
-func (c Client) Post(ctx context.Context, payload []byte) ([]byte, error) {
-	req, err := c.request(ctx, payload)
+// NewClient returns a client for o.BaseURL, whose query is dropped. The key is sent as a bearer
+// token. Without one, a password in the address is sent.
+func NewClient(o Options) *Client {
+	c := &Client{options: o}
+	if base, err := url.Parse(o.BaseURL); err == nil && base.Host != "" && (base.Scheme == "http" || base.Scheme == "https") {
+		c.base, c.user = base, base.User
+		base.RawQuery, base.Fragment, base.User = "", "", nil
+	}
+	return c
+}
+
+// BaseURL returns the address for an SDK: it has no password, and ends in a slash.
+func (c *Client) BaseURL() (string, error) {
+	if c.base == nil {
+		return "", errBadAddress
+	}
+	return strings.TrimRight(c.base.String(), "/") + "/", nil
+}
+
+// Do sends a request with the credentials and the configured headers. A status of 300 or more is
+// a *Fault. So is a failure of the connection, or silence, also while the body is read.
+func (c *Client) Do(req *http.Request) (*http.Response, error) {
+	ctx, watch := watchSilence(req.Context(), c.options.IdleTimeout)
+	req = req.Clone(ctx)
+	c.addHeaders(req)
+	resp, err := transport.RoundTrip(req)
+	if err != nil {
+		defer watch.stop()
+		return nil, watch.fault(err)
+	}
+	resp.Body = newBody(resp.Body, watch)
+	if resp.StatusCode < http.StatusMultipleChoices {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	text, _ := io.ReadAll(io.LimitReader(resp.Body, MaxResponseBytes)) // The status is enough to go by.
+	fault := ParseFault(text)
+	fault.Status = resp.StatusCode
+	if wait := retryAfter(resp.Header); wait != nil {
+		fault.retryAfter = wait
+	}
+	fault.final = resp.Header.Get("X-Should-Retry") == "false"
+	return nil, fault
+}
+
+func (c *Client) addHeaders(req *http.Request) {
+	req.Header.Set("User-Agent", "greenroom")
+	req.Header.Del("Authorization")
+	if key := strings.TrimSpace(c.options.APIKey); key != "" {
+		req.Header.Set("Authorization", "Bearer "+key)
+	} else if password, ok := c.user.Password(); ok {
+		req.SetBasicAuth(c.user.Username(), password)
+	}
+	for name, value := range c.options.Headers {
+		req.Header.Set(name, value)
+	}
+}
+
+// Post sends payload as JSON to a path below the base. The caller closes the response's body.
+func (c *Client) Post(ctx context.Context, path string, payload any) (*http.Response, error) {
+	data, err := json.Marshal(payload)
+	if err != nil {
+		return nil, fmt.Errorf("the request cannot be written: %w", err)
+	}
+	return c.send(ctx, http.MethodPost, path, bytes.NewReader(data))
+}
+
+// Get decodes the JSON at a path below the base.
+func (c *Client) Get(ctx context.Context, path string, into any) error {
+	resp, err := c.send(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	data, err := ReadAll(resp.Body, MaxResponseBytes)
+	if err == nil && json.Unmarshal(data, into) != nil {
+		return ErrMalformed
+	}
+	return err
+}
+
+func (c *Client) send(ctx context.Context, method, path string, payload io.Reader) (*http.Response, error) {
+	base, err := c.BaseURL()
 	if err != nil {
 		return nil, err
 	}
-	resp, err := transport.RoundTrip(req)
-	if err != nil {
-		return nil, connectionFault(err)
-	}
-	defer resp.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, c.MaxBytes+1))
-	switch {
-	case resp.StatusCode >= http.StatusMultipleChoices:
-		fault := ParseFault(body)
-		fault.Status = resp.StatusCode
-		fault.retryAfter = retryAfter(resp.Header)
-		fault.final = fault.final || resp.Header.Get("X-Should-Retry") == "false"
-		return nil, fault
-	case err != nil:
-		return nil, connectionFault(err)
-	case int64(len(body)) > c.MaxBytes:
-		return nil, errTooLarge
-	}
-	return body, nil
-}
-
-func (c Client) request(ctx context.Context, payload []byte) (*http.Request, error) {
-	base, err := url.Parse(c.BaseURL)
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, errBadAddress
-	}
-	base.RawQuery = ""
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, base.JoinPath(c.Path).String(), bytes.NewReader(payload))
+	req, err := http.NewRequestWithContext(ctx, method, base+path, payload)
 	if err != nil {
 		return nil, errBadAddress
 	}
-	req.Header = http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}, "User-Agent": {"greenroom"}}
-	maps.Copy(req.Header, c.Header)
-	if c.Key != "" {
-		req.Header.Set("Authorization", "Bearer "+c.Key)
-	} else if password, ok := base.User.Password(); ok {
-		req.SetBasicAuth(base.User.Username(), password)
-	}
-	return req, nil
+	req.Header = http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}}
+	return c.Do(req)
 }
 
 // connectionFault names the cause but not the address, since a room full of people will read it.

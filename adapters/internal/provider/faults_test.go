@@ -18,33 +18,43 @@ func TestFaults(t *testing.T) {
 	type reply = fakemodel.Reply
 	const refused, down = "the model's server refused the ", "the model is unavailable: "
 	tooLong, malformed := agents.ErrContextOverflow.Error(), provider.ErrMalformed.Error()
+	noCredit, noModel := agents.ErrOutOfCredit.Error(), agents.ErrUnknownModel.Error()
 	cases := map[string]struct {
 		reply reply
 		calls int
 		want  string
 	}{
-		"rate limit":    {reply{Status: 429, Text: "org-123 is over its context limit"}, 4, down + "it is rate limited (HTTP 429)"},
-		"overloaded":    {reply{Status: 529}, 4, down + "its server is overloaded (HTTP 529)"},
-		"proxy's page":  {reply{Status: 502, Body: "<html>Bad Gateway</html>"}, 4, down + "its server failed (HTTP 502)"},
-		"no credit":     {reply{Status: 429, Body: `{"error":{"code":"insufficient_quota"}}`}, 1, down + "its quota is used up (HTTP 429)"},
-		"long wait":     {reply{Status: 429, RetryAfter: "3600"}, 1, down + "it is rate limited (HTTP 429)"},
-		"wrong key":     {reply{Status: 401, Text: "Incorrect API key: sk-fake-***a035"}, 1, refused + "apiKey (HTTP 401)"},
-		"echoed key":    {reply{Status: 403, Text: "Key " + fakemodel.Key + "\n  is barred."}, 1, refused + "request (HTTP 403): Key [key] is barred"},
-		"long message":  {reply{Status: 400, Text: strings.Repeat("é", 999)}, 1, refused + "request (HTTP 400): " + strings.Repeat("é", 200) + "…"},
-		"wrong path":    {reply{Status: 404, Body: "404 page not found"}, 1, "there is no model at this baseUrl (HTTP 404)"},
-		"string error":  {reply{Status: 404, Body: `{"error":"no model m"}`}, 1, refused + "request (HTTP 404): no model m"},
-		"list of one":   {reply{Status: 400, Body: `[{"error":{"code":400,"message":"bad key"}}]`}, 1, refused + "request (HTTP 400): bad key"},
-		"OpenAI full":   {reply{Status: 400, Text: "This model's maximum context length is 8192 tokens."}, 1, tooLong},
-		"Claude full":   {reply{Status: 400, Text: "prompt is too long: 213462 tokens > 200000 maximum"}, 1, tooLong},
-		"Gemini full":   {reply{Status: 400, Text: "The input token count (12) exceeds the maximum number of tokens allowed (10)"}, 1, tooLong},
-		"llama full":    {reply{Status: 500, Text: "the request exceeds the available context size"}, 1, tooLong},
-		"relayed full":  {reply{Status: 400, Body: `{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"prompt is too long\"}}"}}}`}, 1, tooLong},
-		"body too big":  {reply{Status: 413}, 1, tooLong},
-		"error in 200":  {reply{Body: `{"type":"error","error":{"code":402,"message":"No credits"}}`}, 1, refused + "request (HTTP 402): No credits"},
-		"not JSON":      {reply{Body: "<html>Welcome</html>"}, 1, malformed},
-		"other JSON":    {reply{Body: `{"status":"ok"}`}, 1, malformed},
-		"flood":         {reply{Text: strings.Repeat("a", provider.MaxResponseBytes)}, 1, "the model's answer is over the limit of 4 MiB"},
-		"flood of woes": {reply{Status: 400, Text: strings.Repeat("a", provider.MaxResponseBytes)}, 1, refused + "request (HTTP 400)"},
+		"rate limit":             {reply{Status: 429, Text: "org-123 is over its context limit"}, 4, down + "it is rate limited (HTTP 429)"},
+		"overloaded":             {reply{Status: 529}, 4, down + "its server is overloaded (HTTP 529)"},
+		"proxy's page":           {reply{Status: 502, Body: "<html>Bad Gateway</html>"}, 4, down + "its server failed (HTTP 502)"},
+		"no credit":              {reply{Status: 429, Body: `{"error":{"code":"insufficient_quota"}}`}, 1, noCredit + " (HTTP 429)"},
+		"payment":                {reply{Status: 402, Text: "Insufficient Balance"}, 1, noCredit + " (HTTP 402)"},
+		"key's limit":            {reply{Status: 403, Text: "Key limit exceeded (monthly limit)"}, 1, noCredit + " (HTTP 403)"},
+		"key's budget":           {reply{Status: 403, Text: "This key is over its budget"}, 1, noCredit + " (HTTP 403)"},
+		"proxy's budget":         {reply{Status: 400, Text: "Budget has been exceeded! Current cost: 5.1"}, 1, noCredit + " (HTTP 400)"},
+		"low balance":            {reply{Status: 400, Text: "Your credit balance is too low to access the Anthropic API."}, 1, noCredit + " (HTTP 400)"},
+		"retired":                {reply{Status: 400, Text: "The model `m` has been decommissioned"}, 1, noModel + " (HTTP 400): The model `m` has been decommissioned"},
+		"over a minute's tokens": {reply{Status: 429, Text: "Request too large for m on tokens per min"}, 1, tooLong},
+		"Kimi full":              {reply{Status: 400, Text: "Your request exceeded model token limit: 8192"}, 1, tooLong},
+		"full by its code":       {reply{Status: 400, Body: `{"error":{"code":"context_length_exceeded","message":"No."}}`}, 1, tooLong},
+		"long wait":              {reply{Status: 429, RetryAfter: "3600"}, 1, down + "it is rate limited (HTTP 429)"},
+		"wrong key":              {reply{Status: 401, Text: "Incorrect API key: sk-fake-***a035"}, 1, refused + "apiKey (HTTP 401)"},
+		"echoed key":             {reply{Status: 403, Text: "Key " + fakemodel.Key + "\n  is barred."}, 1, refused + "request (HTTP 403): Key [key] is barred"},
+		"long message":           {reply{Status: 400, Text: strings.Repeat("é", 999)}, 1, refused + "request (HTTP 400): " + strings.Repeat("é", 200) + "…"},
+		"wrong path":             {reply{Status: 404, Body: "404 page not found"}, 1, noModel + " (HTTP 404): the baseUrl may be wrong"},
+		"string error":           {reply{Status: 404, Body: `{"error":"no model m"}`}, 1, noModel + " (HTTP 404): no model m"},
+		"list of one":            {reply{Status: 400, Body: `[{"error":{"code":400,"message":"bad key"}}]`}, 1, refused + "request (HTTP 400): bad key"},
+		"OpenAI full":            {reply{Status: 400, Text: "This model's maximum context length is 8192 tokens."}, 1, tooLong},
+		"Claude full":            {reply{Status: 400, Text: "prompt is too long: 213462 tokens > 200000 maximum"}, 1, tooLong},
+		"Gemini full":            {reply{Status: 400, Text: "The input token count (12) exceeds the maximum number of tokens allowed (10)"}, 1, tooLong},
+		"llama full":             {reply{Status: 500, Text: "the request exceeds the available context size"}, 1, tooLong},
+		"relayed full":           {reply{Status: 400, Body: `{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"prompt is too long\"}}"}}}`}, 1, tooLong},
+		"body too big":           {reply{Status: 413}, 1, tooLong},
+		"error in 200":           {reply{Body: `{"type":"error","error":{"code":402,"message":"No credits"}}`}, 1, noCredit + " (HTTP 402)"},
+		"not JSON":               {reply{Body: "<html>Welcome</html>"}, 1, malformed},
+		"other JSON":             {reply{Body: `{"status":"ok"}`}, 1, malformed},
+		"flood":                  {reply{Text: strings.Repeat("a", provider.MaxResponseBytes)}, 1, "the model's answer is over the limit of 4 MiB"},
+		"flood of woes":          {reply{Status: 400, Text: strings.Repeat("a", provider.MaxResponseBytes)}, 1, refused + "request (HTTP 400)"},
 	}
 	eachAdapter(t, func(t *testing.T, open newModel) {
 		for name, tc := range cases {
@@ -134,7 +144,7 @@ func TestAPasswordInTheAddressIsSent(t *testing.T) {
 		if name, password, _ := r.BasicAuth(); name != "me" || password != "secret" {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		_, _ = w.Write([]byte(`{"type":"message","choices":[]}`))
+		_, _ = w.Write([]byte(emptyAnswer))
 	}))
 	defer proxy.Close()
 	eachAdapter(t, func(t *testing.T, open newModel) {

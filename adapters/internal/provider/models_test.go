@@ -10,20 +10,26 @@ import (
 
 	"github.com/greenroom/greenroom/adapters/anthropic"
 	"github.com/greenroom/greenroom/adapters/internal/fakemodel"
+	"github.com/greenroom/greenroom/adapters/ollama"
 	"github.com/greenroom/greenroom/adapters/openai"
 	"github.com/greenroom/greenroom/agents"
 )
 
-// The tests of this package hold both adapters to one behaviour.
+// The tests of this package hold every adapter to one behaviour.
 
 type (
 	options  = openai.Options
-	newModel func(options) agents.Model
+	newModel func(options) agents.StreamingModel
 )
 
 var adapters = map[string]newModel{
-	"openai":    openai.New,
-	"anthropic": func(o options) agents.Model { return anthropic.New(anthropic.Options(o)) },
+	"openai":           openai.New,
+	"openai-responses": openai.NewResponses,
+	"anthropic":        anthropic.New,
+	"ollama": func(o options) agents.StreamingModel {
+		o.BaseURL = strings.TrimSuffix(strings.TrimSuffix(o.BaseURL, "/"), "/v1")
+		return ollama.New(o)
+	},
 }
 
 var (
@@ -38,7 +44,10 @@ func eachAdapter(t *testing.T, test func(*testing.T, newModel)) {
 	}
 }
 
-func (open newModel) on(s *fakemodel.Server) agents.Model {
+// apiOf names the adapter that eachAdapter gave t.
+func apiOf(t *testing.T) string { return strings.Split(t.Name(), "/")[1] }
+
+func (open newModel) on(s *fakemodel.Server) agents.StreamingModel {
 	return open(options{BaseURL: s.URL, APIKey: fakemodel.Key, Model: "m"})
 }
 
@@ -84,12 +93,12 @@ func TestConversation(t *testing.T) {
 		req := agents.Request{System: "Plan <well> & \"fast\".", Messages: []agents.Message{user("one"), user("two")}, Tools: []agents.ToolSpec{ask}}
 
 		resp := complete(t, m, req)
-		equal(t, resp, agents.Response{Text: "Asking.", Usage: usage, ToolCalls: []agents.ToolCall{
+		equal(t, resp, agents.Response{Text: "Asking.", Model: "m", Usage: usage, ToolCalls: []agents.ToolCall{
 			{Name: "ask", Arguments: `{"to":"a"}`}, {Name: "ask", Arguments: `{"to":"b"}`},
 		}})
 		last := followUp(req, resp)
 		last.Messages, last.Tools = append(last.Messages, user("Answer now.")), nil
-		equal(t, complete(t, m, last), agents.Response{Text: "Do", Truncated: true})
+		equal(t, complete(t, m, last), agents.Response{Text: "Do", Model: "m", Truncated: true})
 
 		first, second := s.Calls()[0], s.Calls()[1]
 		equal(t, []string{first.Model, first.System}, []string{"m", req.System})
@@ -107,7 +116,7 @@ func TestConversation(t *testing.T) {
 
 func TestAnEmptyAnswerIsNoError(t *testing.T) {
 	eachAdapter(t, func(t *testing.T, open newModel) {
-		equal(t, complete(t, open.on(serve(t, fakemodel.Reply{})), hello), agents.Response{})
+		equal(t, complete(t, open.on(serve(t, fakemodel.Reply{})), hello), agents.Response{Model: "m"})
 	})
 }
 
@@ -135,6 +144,11 @@ func TestOpaqueFieldsReturnOnlyToTheirOwnAPI(t *testing.T) {
 			Opaque:    `{"extra_content":{"z":1,"a":12345678901234567890},"reasoning_content":"","reasoning_details":[{"data":"x"}]}`,
 			ToolCalls: []fakemodel.ToolCall{{Name: "ask", Arguments: "{}", Opaque: `{"google":{"thought_signature":"c2ln"}}`}},
 		},
+		"openai-responses": {
+			Opaque:    `[{"id":"rs_1","type":"reasoning","summary":[],"encrypted_content":"ZW5j"}]`,
+			ToolCalls: []fakemodel.ToolCall{{Name: "ask", Arguments: "{}"}},
+		},
+		"ollama": {Opaque: `"Who builds?"`, ToolCalls: []fakemodel.ToolCall{{Name: "ask", Arguments: "{}"}}},
 		"anthropic": {
 			Opaque:    `[{"type":"thinking","thinking":"","signature":"c2ln"},{"type":"redacted_thinking","data":"ZW5j"}]`,
 			ToolCalls: []fakemodel.ToolCall{{Name: "ask", Arguments: "{}"}},
@@ -176,8 +190,11 @@ func TestImages(t *testing.T) {
 		{MediaType: "image/png", Path: "never-read.png"},
 		{MediaType: "image/gif", URL: "https://example.com/a.gif"},
 	}}}}
-	images := []agents.Attachment{{MediaType: "image/png", Data: png}, {URL: "https://example.com/a.gif"}}
 	eachAdapter(t, func(t *testing.T, open newModel) {
+		images := []agents.Attachment{{MediaType: "image/png", Data: png}, {URL: "https://example.com/a.gif"}}
+		if apiOf(t) == "ollama" {
+			images = images[:1] // It fetches no address.
+		}
 		for _, tc := range []struct {
 			status int
 			text   string

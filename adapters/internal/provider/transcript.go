@@ -3,6 +3,7 @@ package provider
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"net/http"
 	"regexp"
@@ -19,9 +20,9 @@ var (
 	notInToolName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 )
 
-// OutputTokens is the most that a call may write, given the model's setting and what the budget
+// outputTokens is the most that a call may write, given the model's setting and what the budget
 // has left. Zero is unset for either.
-func OutputTokens(setting, left int64) int64 {
+func outputTokens(setting, left int64) int64 {
 	setting = cmp.Or(setting, defaultOutputTokens)
 	if left > 0 {
 		return min(setting, left)
@@ -29,9 +30,9 @@ func OutputTokens(setting, left int64) int64 {
 	return setting
 }
 
-// Transcript returns a copy of messages that servers accept. A model's slips were answered in the
+// transcript returns a copy of messages that servers accept. A model's slips were answered in the
 // tool's result; sent back as they were, they would get every later call rejected.
-func Transcript(messages []agents.Message) []agents.Message {
+func transcript(messages []agents.Message) []agents.Message {
 	out := make([]agents.Message, 0, len(messages))
 	for _, m := range messages {
 		m.Images = usableImages(m.Images)
@@ -56,8 +57,8 @@ func Transcript(messages []agents.Message) []agents.Message {
 // Blank reports whether servers would take text for empty.
 func Blank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// DropImages removes a Transcript's images, and reports whether it had any.
-func DropImages(transcript []agents.Message) (dropped bool) {
+// dropImages removes a transcript's images, and reports whether it had any.
+func dropImages(transcript []agents.Message) (dropped bool) {
 	for i := range transcript {
 		dropped = dropped || len(transcript[i].Images) > 0
 		transcript[i].Images = nil
@@ -101,4 +102,27 @@ func Schema(parameters json.RawMessage) json.RawMessage {
 	schema["type"], schema["properties"] = json.RawMessage(`"object"`), json.RawMessage(`{}`)
 	whole, _ := json.Marshal(schema) // Every value is valid JSON.
 	return whole
+}
+
+// ImageURL returns an image's address, or its bytes as a data URL.
+func ImageURL(image agents.Attachment) string {
+	if len(image.Data) == 0 {
+		return image.URL
+	}
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}
+
+// JoinUserMessages makes one message of each run of user messages. The chat templates of Gemma
+// and Mistral refuse two in a row.
+func JoinUserMessages(messages []agents.Message) []agents.Message {
+	joined := make([]agents.Message, 0, len(messages))
+	for _, m := range messages {
+		if n := len(joined) - 1; n >= 0 && m.Role == agents.RoleUser && joined[n].Role == agents.RoleUser {
+			joined[n].Text += "\n\n" + m.Text
+			joined[n].Images = slices.Concat(joined[n].Images, m.Images)
+		} else {
+			joined = append(joined, m)
+		}
+	}
+	return joined
 }
