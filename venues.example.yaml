@@ -38,16 +38,20 @@ ai:
   # models:
   #   default:
   #     api: openai
-  #     model: gpt-5-mini
+  #     model: gpt-6.1-terra
   #     apiKey: ${OPENAI_API_KEY}
   #   claude:
   #     api: anthropic
-  #     model: claude-sonnet-4-5
+  #     model: claude-sonnet-5-5
   #     apiKey: ${ANTHROPIC_API_KEY}
-  #   ## Any OpenAI-compatible server: Ollama, vLLM, llama.cpp, OpenRouter, Gemini.
   #   local:
-  #     baseUrl: http://127.0.0.1:11434/v1
+  #     api: ollama
   #     model: qwen3
+  #   ## Any OpenAI-compatible server: vLLM, llama.cpp, OpenRouter, Gemini.
+  #   hosted:
+  #     baseUrl: http://127.0.0.1:8000/v1
+  #     model: your-model
+  #     contextTokens: 32768
 
   ## An agent gets the tools that its agent.json lists; the builder lists them all.
   ## Writing a file or running a command waits for approval, so give each venue its admins too.

@@ -1,6 +1,11 @@
 package config
 
-import "time"
+import (
+	"time"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config/catalog"
+)
 
 // AI holds the agents' models, tools, guard and venues.
 type AI struct {
@@ -18,24 +23,36 @@ type API string
 
 // The APIs.
 const (
-	OpenAI    API = "openai"
-	Anthropic API = "anthropic"
+	// OpenAI is Responses at OpenAI's own address, and chat completions at any other.
+	OpenAI          API = "openai"
+	OpenAIResponses API = "openai-responses"
+	Anthropic       API = "anthropic"
+	Ollama          API = "ollama"
 	// Script plays each agent's script.yaml in place of a model.
 	Script API = "script"
 )
 
 // Model is an entry of ai.models.
 type Model struct {
-	API     API    `koanf:"api"`
-	BaseURL string `koanf:"baseUrl" secret:"url"`
-	APIKey  string `koanf:"apiKey" secret:"whole"`
-	Model   string `koanf:"model"`
+	API       API               `koanf:"api"`
+	BaseURL   string            `koanf:"baseUrl" secret:"url"`
+	APIKey    string            `koanf:"apiKey" secret:"whole"`
+	Headers   map[string]string `koanf:"headers" secret:"maybe"`
+	Model     string            `koanf:"model"`
+	Reasoning agents.Reasoning  `koanf:"reasoning"`
 	// Concurrency is the most calls in flight at once.
 	Concurrency int `koanf:"concurrency"`
-	// Timeout bounds one attempt at a call.
+	// Timeout bounds one attempt at a call, and IdleTimeout the time in it when the server sends nothing.
 	Timeout         time.Duration `koanf:"timeout"`
+	IdleTimeout     time.Duration `koanf:"idleTimeout"`
 	MaxOutputTokens int64         `koanf:"maxOutputTokens"`
-	// Fallback names the entry to try after passing faults. Fallbacks form no cycle.
+	// ContextTokens is the most that a prompt and its answer may have together. Zero is unknown.
+	ContextTokens int64 `koanf:"contextTokens"`
+	// MaxTools is the most tools that a call may offer. Zero is no limit.
+	MaxTools int `koanf:"maxTools"`
+	// Price is nil if it is unknown.
+	Price *catalog.Price `koanf:"price"`
+	// Fallback names the entry to try when this one is unavailable. Fallbacks form no cycle.
 	Fallback string `koanf:"fallback"`
 }
 

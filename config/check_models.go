@@ -3,15 +3,31 @@ package config
 import (
 	"cmp"
 	"maps"
+	"net/url"
+	"reflect"
 	"slices"
 	"time"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config/catalog"
 )
 
 // defaultModel is the entry of ai.models for the agents that name none.
 const defaultModel = "default"
 
 // modelDefaults is an entry of ai.models in which nothing is set.
-var modelDefaults = Model{API: OpenAI, Concurrency: 16, MaxOutputTokens: 8192, Timeout: 2 * time.Minute}
+var modelDefaults = Model{API: OpenAI, Concurrency: 16, MaxOutputTokens: 8192, Timeout: 10 * time.Minute, IdleTimeout: 3 * time.Minute}
+
+const (
+	// ollamaContextTokens holds an agent's work, and fits most local models and the machines that run them.
+	ollamaContextTokens = 32_768
+	minContextTokens    = 2048
+	// openAIMaxTools is OpenAI's limit, which most hosted servers of its API share.
+	openAIMaxTools = 128
+	maxPrice       = 1_000_000
+	// shutdownNotice is how long before a model's shutdown check warns of it.
+	shutdownNotice = 60 * 24 * time.Hour
+)
 
 func (l *loader) checkModels(at *place, flag string) {
 	if l.AI.Models == nil {
@@ -38,10 +54,12 @@ func (l *loader) checkModels(at *place, flag string) {
 		m, here := l.AI.Models[name], at.Key(name)
 		if name != defaultModel || flag == "" {
 			checkProvider(here, &m)
+			warnOfShutdown(here.Key("model"), m)
+		} else {
+			warnOfShutdown(l.report.Flag("--model"), m)
 		}
-		between(here.Key("concurrency"), &m.Concurrency, modelDefaults.Concurrency, 1, maxCount)
-		between(here.Key("maxOutputTokens"), &m.MaxOutputTokens, modelDefaults.MaxOutputTokens, 1, maxAmount)
-		lasting(here.Key("timeout"), &m.Timeout, modelDefaults.Timeout)
+		checkModelLimits(here, &m)
+		checkPrice(here.Key("price"), &m)
 		if m.Fallback != "" {
 			l.modelNames.refer(here.Key("fallback"), &m.Fallback, "in ai.models")
 		}
@@ -56,20 +74,94 @@ func isBlank(at *place, m Model) bool {
 	m.Concurrency = cmp.Or(m.Concurrency, modelDefaults.Concurrency)
 	m.MaxOutputTokens = cmp.Or(m.MaxOutputTokens, modelDefaults.MaxOutputTokens)
 	m.Timeout = cmp.Or(m.Timeout, modelDefaults.Timeout)
-	return m == modelDefaults && !at.Key("model").Unread()
+	m.IdleTimeout = cmp.Or(m.IdleTimeout, modelDefaults.IdleTimeout)
+	if len(m.Headers) == 0 {
+		m.Headers = nil
+	}
+	return reflect.DeepEqual(m, modelDefaults) && !at.Key("model").Unread()
 }
 
 func checkProvider(at *place, m *Model) {
-	oneOf(at.Key("api"), &m.API, OpenAI, OpenAI, Anthropic, Script)
+	oneOf(at.Key("api"), &m.API, OpenAI, OpenAI, OpenAIResponses, Anthropic, Ollama, Script)
 	if m.API == Script || m.API == "" {
 		return
 	}
 	required(at.Key("model"), m.Model)
+	if m.API == Ollama {
+		m.BaseURL = ollamaURL(m.BaseURL)
+	}
 	webAddress(at.Key("baseUrl"), m.BaseURL)
+	checkHeaders(at.Key("headers"), m.Headers)
+	oneOf(at.Key("reasoning"), &m.Reasoning, "", agents.ReasoningNone, agents.ReasoningLow, agents.ReasoningMedium, agents.ReasoningHigh)
+	if u, err := url.Parse(m.BaseURL); err == nil && u.Port() == ollamaPort && m.API != Ollama {
+		at.Key("baseUrl").Warnf("looks like Ollama, which drops messages from long prompts on this API: set api: ollama")
+	}
 	credential(at.Key("apiKey"), m.APIKey)
-	if m.APIKey == "" && m.BaseURL == "" && !at.Key("baseUrl").Unread() {
+	if m.APIKey == "" && m.BaseURL == "" && len(m.Headers) == 0 && !at.Key("baseUrl").Unread() {
 		at.Key("apiKey").Warnf("is missing, so the provider will refuse every call: give one, or a baseUrl that needs none")
 	}
+}
+
+// known returns what the catalogue has for the entry's model. A local model only shares its name.
+func (m Model) known() catalog.Model {
+	if m.API == Ollama || m.API == Script || m.Model == "" {
+		return catalog.Model{}
+	}
+	return catalog.Lookup(m.Model)
+}
+
+func warnOfShutdown(at *place, m Model) {
+	known, cure := m.known(), "choose another model"
+	if replacement := known.Replacement(); replacement != "" {
+		cure += ", such as " + replacement
+	}
+	switch now := time.Now(); {
+	case known.RetiredAt(now):
+		at.Warnf("%s was retired on %s, so its provider refuses it: %s", m.Model, known.Shutdown, cure)
+	case known.RetiredAt(now.Add(shutdownNotice)):
+		at.Warnf("%s will be retired on %s: %s", m.Model, known.Shutdown, cure)
+	}
+}
+
+func checkModelLimits(at *place, m *Model) {
+	between(at.Key("concurrency"), &m.Concurrency, modelDefaults.Concurrency, 1, maxCount)
+	between(at.Key("maxOutputTokens"), &m.MaxOutputTokens, modelDefaults.MaxOutputTokens, 1, maxAmount)
+	lasting(at.Key("timeout"), &m.Timeout, modelDefaults.Timeout)
+	idleTimeout, contextTokens, maxTools := modelDefaults.IdleTimeout, m.known().ContextTokens, 0
+	switch m.API {
+	case Ollama: // It sends nothing while it loads a model, reads a prompt or writes a tool call.
+		idleTimeout, contextTokens = m.Timeout, ollamaContextTokens
+	case OpenAI, OpenAIResponses:
+		maxTools = openAIMaxTools
+	case Anthropic, Script:
+	}
+	lasting(at.Key("idleTimeout"), &m.IdleTimeout, idleTimeout)
+	least := int64(minContextTokens)
+	if m.ContextTokens == 0 && m.API != Ollama {
+		least = 0 // Unknown.
+	}
+	between(at.Key("contextTokens"), &m.ContextTokens, contextTokens, least, maxAmount)
+	between(at.Key("maxTools"), &m.MaxTools, maxTools, 0, maxCount)
+}
+
+// checkPrice takes the catalogue's price, unless the entry has its own.
+func checkPrice(at *place, m *Model) {
+	if m.Price == nil {
+		if known := m.known().Price; known != nil {
+			m.Price = new(*known)
+		}
+		return
+	}
+	for _, key := range []string{"input", "output"} {
+		if !at.Key(key).Given() {
+			at.Key(key).Faultf("is required: US dollars a million tokens")
+		}
+	}
+	p := m.Price
+	between(at.Key("input"), &p.Input, 0, 0, maxPrice)
+	between(at.Key("output"), &p.Output, 0, 0, maxPrice)
+	between(at.Key("cacheRead"), &p.CacheRead, p.Input, 0, maxPrice)
+	between(at.Key("cacheWrite"), &p.CacheWrite, p.Input, 0, maxPrice)
 }
 
 // cutFallbackCycles reports each cycle once, and breaks it so that later checks can follow fallbacks.

@@ -53,7 +53,7 @@ func (l *loader) checkImage(at *place, image *Image) {
 	if !l.modelNames.refer(at, &image.Model, "in ai.models") {
 		return
 	}
-	if api := l.AI.Models[image.Model].API; api != OpenAI && api != "" {
+	if api := l.AI.Models[image.Model].API; api != OpenAI && api != OpenAIResponses && api != "" {
 		at.Faultf("%q has api: %s, but images need api: openai", image.Model, api)
 	}
 }
@@ -105,15 +105,19 @@ func (l *loader) checkMCPServer(at *place, name string, s MCPServer, taken []str
 			at.Key("env").Faultf("goes with argv; a url takes headers")
 		}
 	}
-	for header, value := range s.Headers {
-		if !headerName.MatchString(header) || strings.ContainsAny(value, "\r\n\x00") {
-			at.Key("headers").Faultf("a header's name must be one word, and its value one line")
-		}
-	}
+	checkHeaders(at.Key("headers"), s.Headers)
 	lasting(at.Key("timeout"), &s.Timeout, 2*time.Minute)
 	checkApproval(at, &s.Approval)
 	l.tools.addServer(name, s.Approval == ApprovalAlways)
 	return s
+}
+
+func checkHeaders(at *place, headers map[string]string) {
+	for header, value := range headers {
+		if !headerName.MatchString(header) || strings.ContainsAny(value, "\r\n\x00") {
+			at.Faultf("a header's name must be one word, and its value one line")
+		}
+	}
 }
 
 // checkProgram makes a program's path absolute. A bare name is left for PATH to find.

@@ -14,7 +14,7 @@ import (
 
 // Options are the settings from the program and its command line, which win over the file's.
 type Options struct {
-	// Model replaces ai.models.default: openai:NAME, anthropic:NAME or ollama:NAME.
+	// Model replaces ai.models.default: one of ModelFlagForms.
 	Model string
 	// Listen replaces http.listen.
 	Listen string

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,7 +28,7 @@ func TestDefaults(t *testing.T) {
 	})
 	equal(t, c.AI, config.AI{
 		AgentsDir: filepath.Join(dir, "agents"),
-		Models:    map[string]config.Model{"default": {API: config.Script, Concurrency: 16, Timeout: 2 * time.Minute, MaxOutputTokens: 8192}},
+		Models:    map[string]config.Model{"default": {API: config.Script, Concurrency: 16, Timeout: 10 * time.Minute, IdleTimeout: 3 * time.Minute, MaxOutputTokens: 8192}},
 		Guard:     config.Guard{MaxDepth: 4, MaxFanout: 16, MaxPairRoundTrips: 6, MaxDuplicates: 2},
 		Tools: config.Tools{
 			Workspace: config.Workspace{Approval: "always"},
@@ -142,13 +143,14 @@ func TestModelFlag(t *testing.T) {
 		want                  config.Model
 		fault                 string
 	}{
-		{"openai:gpt", "OPENAI_API_KEY", "k", config.Model{API: "openai", Model: "gpt", APIKey: "k"}, ""},
-		{"openai:gpt", "OPENAI_BASE_URL", "http://h/v1", config.Model{API: "openai", Model: "gpt", BaseURL: "http://h/v1"}, ""},
+		{"openai:gpt", "OPENAI_API_KEY", "k", config.Model{API: "openai", Model: "gpt", MaxTools: 128, APIKey: "k"}, ""},
+		{"openai:gpt", "OPENAI_BASE_URL", "http://h/v1", config.Model{API: "openai", Model: "gpt", MaxTools: 128, BaseURL: "http://h/v1"}, ""},
+		{"openai-responses:gpt", "OPENAI_API_KEY", "k", config.Model{API: "openai-responses", Model: "gpt", MaxTools: 128, APIKey: "k"}, ""},
 		{"Anthropic:c", "ANTHROPIC_API_KEY", "k", config.Model{API: "anthropic", Model: "c", APIKey: "k"}, ""},
-		{"ollama:q:8b", "OLLAMA_HOST", "", config.Model{API: "openai", Model: "q:8b", BaseURL: "http://127.0.0.1:11434/v1"}, ""},
-		{"ollama:q", "OLLAMA_HOST", "0.0.0.0:99", config.Model{API: "openai", Model: "q", BaseURL: "http://127.0.0.1:99/v1"}, ""},
-		{"ollama:q", "OLLAMA_HOST", "box", config.Model{API: "openai", Model: "q", BaseURL: "http://box:11434/v1"}, ""},
-		{"ollama:q", "OLLAMA_HOST", "https://box/", config.Model{API: "openai", Model: "q", BaseURL: "https://box/v1"}, ""},
+		{"ollama:q:8b", "OLLAMA_HOST", "", config.Model{API: "ollama", Model: "q:8b", BaseURL: "http://127.0.0.1:11434", ContextTokens: 32768, IdleTimeout: 10 * time.Minute}, ""},
+		{"ollama:q", "OLLAMA_HOST", "0.0.0.0:99", config.Model{API: "ollama", Model: "q", BaseURL: "http://127.0.0.1:99", ContextTokens: 32768, IdleTimeout: 10 * time.Minute}, ""},
+		{"ollama:q", "OLLAMA_HOST", "box", config.Model{API: "ollama", Model: "q", BaseURL: "http://box:11434", ContextTokens: 32768, IdleTimeout: 10 * time.Minute}, ""},
+		{"ollama:q", "OLLAMA_HOST", "https://box/", config.Model{API: "ollama", Model: "q", BaseURL: "https://box", ContextTokens: 32768, IdleTimeout: 10 * time.Minute}, ""},
 		{"openai:gpt", "OPENAI_API_KEY", "", config.Model{}, "--model: set OPENAI_API_KEY"},
 		{"openai:gpt", "OPENAI_BASE_URL", "h", config.Model{}, "--model: OPENAI_BASE_URL: must be a URL"},
 		{"gpt", "OPENAI_API_KEY", "k", config.Model{}, `--model: "gpt" is not openai:NAME`},
@@ -164,7 +166,8 @@ func TestModelFlag(t *testing.T) {
 				wantFaults(t, err, tc.fault)
 				return
 			}
-			tc.want.Concurrency, tc.want.Timeout, tc.want.MaxOutputTokens = 16, 2*time.Minute, 8192
+			tc.want.Concurrency, tc.want.Timeout, tc.want.MaxOutputTokens = 16, 10*time.Minute, 8192
+			tc.want.IdleTimeout = cmp.Or(tc.want.IdleTimeout, 3*time.Minute)
 			equal(t, mustLoad(t, "venues.yaml", opts).AI.Models["default"], tc.want)
 		})
 	}

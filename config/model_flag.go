@@ -8,26 +8,44 @@ import (
 	"strings"
 )
 
-// modelFromFlag reads API:NAME, with the environment variables that each API's own clients read.
+// ModelFlagForms lists what --model takes, for messages.
+const ModelFlagForms = "openai:NAME, openai-responses:NAME, anthropic:NAME or ollama:NAME"
+
+const ollamaPort = "11434"
+
+// ParseModelFlag reads API:NAME.
+func ParseModelFlag(flag string) (api API, name string, ok bool) {
+	prefix, name, _ := strings.Cut(flag, ":")
+	api, name = API(strings.ToLower(prefix)), strings.TrimSpace(name)
+	key, _ := api.Variables()
+	return api, name, name != "" && key != ""
+}
+
+// Variables names the environment variables in which the API's own clients find a key and an address.
+func (a API) Variables() (key, address string) {
+	switch a {
+	case OpenAI, OpenAIResponses:
+		return "OPENAI_API_KEY", "OPENAI_BASE_URL"
+	case Anthropic:
+		return "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
+	case Ollama:
+		return "OLLAMA_API_KEY", "OLLAMA_HOST"
+	default:
+		return "", ""
+	}
+}
+
 func modelFromFlag(at *place, flag string) Model {
-	api, name, _ := strings.Cut(flag, ":")
-	api = strings.ToLower(api)
-	m := Model{API: API(api), Model: strings.TrimSpace(name)}
-	if m.Model == "" || m.API != OpenAI && m.API != Anthropic && api != "ollama" {
-		at.Faultf("%q is not openai:NAME, anthropic:NAME or ollama:NAME", flag)
+	api, name, ok := ParseModelFlag(flag)
+	if !ok {
+		at.Faultf("%q is not %s", flag, ModelFlagForms)
 		return Model{}
 	}
-
-	prefix := strings.ToUpper(api)
-	keyVariable, urlVariable := prefix+"_API_KEY", prefix+"_BASE_URL"
-	if api == "ollama" {
-		urlVariable = "OLLAMA_HOST"
+	keyVariable, urlVariable := api.Variables()
+	m := Model{API: api, Model: name, APIKey: strings.TrimSpace(os.Getenv(keyVariable)), BaseURL: strings.TrimSpace(os.Getenv(urlVariable))}
+	if api == Ollama {
+		m.BaseURL = ollamaURL(m.BaseURL)
 	}
-	m.APIKey, m.BaseURL = strings.TrimSpace(os.Getenv(keyVariable)), strings.TrimSpace(os.Getenv(urlVariable))
-	if api == "ollama" {
-		m.API, m.BaseURL = OpenAI, ollamaURL(m.BaseURL)
-	}
-
 	if m.APIKey == "" && m.BaseURL == "" {
 		at.Faultf("set %s, or %s for a server that needs no key", keyVariable, urlVariable)
 	}
@@ -36,12 +54,12 @@ func modelFromFlag(at *place, flag string) Model {
 	return m
 }
 
-// ollamaURL returns the OpenAI-compatible root of the server at host, whose scheme, name and
-// port may each be left out.
+// ollamaURL returns the root of the server at host, whose scheme, name and port may
+// each be left out.
 func ollamaURL(host string) string {
 	defaultPort := ""
 	if !strings.Contains(host, "://") {
-		host, defaultPort = "http://"+host, "11434"
+		host, defaultPort = "http://"+host, ollamaPort
 	}
 	u, err := url.Parse(host)
 	if err != nil {
@@ -53,6 +71,6 @@ func ollamaURL(host string) string {
 		name = "127.0.0.1"
 	}
 	u.Host = strings.TrimSuffix(net.JoinHostPort(name, port), ":")
-	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/v1") + "/v1"
+	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/v1")
 	return u.String()
 }

@@ -22,14 +22,14 @@ func required[T ~string](at *place, value T) bool {
 }
 
 // between gives an absent number its default, and holds a given one to its range.
-func between[T int | int64](at *place, value *T, absent, least, most T) {
+func between[T int | int64 | float64](at *place, value *T, absent, least, most T) {
 	switch {
 	case !at.Given():
 		*value = absent
 	case *value < least:
-		at.Faultf("must be at least %d, not %d", least, *value)
+		at.Faultf("must be at least %d, not %v", int64(least), *value)
 	case *value > most:
-		at.Faultf("must be at most %d, not %d", most, *value)
+		at.Faultf("must be at most %d, not %v", int64(most), *value)
 	}
 }
 

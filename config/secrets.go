@@ -159,6 +159,11 @@ func plain(v reflect.Value, secret string, show func(text, secret string) string
 			list[i] = plain(v.Index(i), secret, show)
 		}
 		return list
+	case reflect.Pointer:
+		if v.IsNil() {
+			return nil
+		}
+		return plain(v.Elem(), secret, show)
 	case reflect.String:
 		return show(v.String(), secret)
 	default:

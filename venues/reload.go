@@ -24,7 +24,7 @@ func (g *Gateway) Reload(o Options) error {
 		return fmt.Errorf("only a restart can change %s", strings.Join(changed, " and "))
 	}
 	o.Chats, o.Tracker, o.Expose, o.Logger = r.Chats, r.Tracker, r.Expose, r.Logger
-	if err := o.check(); err != nil {
+	if err := errors.Join(append(o.CheckToolCounts(), o.check())...); err != nil {
 		return err
 	}
 	r.runner = newRunner(o, r.store, r.runner)

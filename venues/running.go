@@ -11,6 +11,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/api"
 	"github.com/greenroom/greenroom/venues/internal/connection"
+	"github.com/greenroom/greenroom/venues/internal/event"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
 	"github.com/greenroom/greenroom/venues/internal/outbox"
 	"github.com/greenroom/greenroom/venues/internal/recorder"
@@ -46,6 +47,9 @@ type running struct {
 }
 
 func start(ctx context.Context, o Options) (*running, error) {
+	if err := errors.Join(o.CheckToolCounts()...); err != nil {
+		return nil, err
+	}
 	opening := []store.Option{store.WithLogger(o.Logger)}
 	if o.SandboxOnly {
 		opening = append(opening, store.WithoutStandby())
@@ -116,7 +120,10 @@ func newRunner(o Options, db *store.Store, earlier *turn.Runner) *turn.Runner {
 		Redact: o.Config.Redactor(), Workspace: earlier.Workspace, Logger: o.Logger,
 	}
 	for name, entry := range o.Config.AI.Models {
-		model := turn.Model{Model: o.Models[name], Label: name, Queue: earlier.Models[name].Queue, Fallback: entry.Fallback}
+		model := turn.Model{
+			Model: o.Models[name], Label: name, ID: entry.Model, Queue: earlier.Models[name].Queue, Fallback: entry.Fallback,
+			ContextTokens: entry.ContextTokens, MaxTools: entry.MaxTools, MaxOutputTokens: entry.MaxOutputTokens, Price: (*event.Price)(entry.Price),
+		}
 		if cap(model.Queue) != entry.Concurrency {
 			model.Queue = make(turn.Queue, entry.Concurrency)
 		}

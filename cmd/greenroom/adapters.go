@@ -8,6 +8,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/anthropic"
 	"github.com/greenroom/greenroom/adapters/discord"
+	"github.com/greenroom/greenroom/adapters/ollama"
 	"github.com/greenroom/greenroom/adapters/openai"
 	"github.com/greenroom/greenroom/adapters/script"
 	"github.com/greenroom/greenroom/adapters/slack"
@@ -34,8 +35,12 @@ func pickModels(cfg *config.Config) (map[string]agents.Model, error) {
 		switch entry.API {
 		case config.OpenAI:
 			models[name] = openai.New(providerOptions(entry))
+		case config.OpenAIResponses:
+			models[name] = openai.NewResponses(providerOptions(entry))
 		case config.Anthropic:
-			models[name] = anthropic.New(anthropic.Options(providerOptions(entry)))
+			models[name] = anthropic.New(providerOptions(entry))
+		case config.Ollama:
+			models[name] = ollama.New(providerOptions(entry))
 		case config.Script:
 			var err error
 			if models[name], err = script.New(script.Options{Dirs: foldersServedBy(cfg, name)}); err != nil {
@@ -47,7 +52,10 @@ func pickModels(cfg *config.Config) (map[string]agents.Model, error) {
 }
 
 func providerOptions(m config.Model) openai.Options {
-	return openai.Options{BaseURL: m.BaseURL, APIKey: m.APIKey, Model: m.Model, Timeout: m.Timeout, MaxOutputTokens: m.MaxOutputTokens}
+	return openai.Options{
+		BaseURL: m.BaseURL, APIKey: m.APIKey, Headers: m.Headers, Model: m.Model, Reasoning: m.Reasoning,
+		Timeout: m.Timeout, IdleTimeout: m.IdleTimeout, MaxOutputTokens: m.MaxOutputTokens, ContextTokens: m.ContextTokens,
+	}
 }
 
 // foldersServedBy returns the folders of the agents that a model answers for, as their own or as a fallback.

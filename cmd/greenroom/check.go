@@ -48,7 +48,11 @@ func newCheck(global *globals) *cobra.Command {
 
 func describeTeams(out io.Writer, cfg *config.Config) {
 	for _, v := range cfg.AI.Venues {
-		fmt.Fprintf(out, "\n%s, on %s\n", v.ID, v.Conversation.Platform)
+		name := string(v.ID)
+		if v.Label != "" {
+			name += " (" + v.Label + ")"
+		}
+		fmt.Fprintf(out, "\n%s, on %s\n", name, v.Conversation.Platform)
 		for _, m := range v.Members {
 			fmt.Fprintf(out, "  %s speaks through %s, %s\n", m.Agent, m.BotEndpoint, describeModel(cfg, cfg.Agents[m.Agent]))
 		}

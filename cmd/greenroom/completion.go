@@ -14,7 +14,7 @@ func addCompletions(root *cobra.Command, global *globals) {
 	complete(root, "log-format", oneOf("text", "json"))
 	complete(root, "log-level", oneOf("debug", "info", "warn", "error"))
 	complete(root, "config", cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt))
-	apis := cobra.FixedCompletions([]string{"openai:", "anthropic:", "ollama:"}, cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp)
+	apis := cobra.FixedCompletions([]string{"openai:", "openai-responses:", "anthropic:", "ollama:"}, cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp)
 	for _, command := range root.Commands() {
 		if command.Flag("model") != nil {
 			complete(command, "model", apis)

@@ -59,6 +59,8 @@ model, and starts each MCP server. It fails if any check does; a warning is no f
 type exam struct {
 	heading string
 	run     func(context.Context) []adapters.Finding
+	// waits is set if it needs what the earlier exams find out.
+	waits bool
 }
 
 // startExams runs the exams side by side, and returns where the findings of each will arrive.
@@ -68,9 +70,18 @@ func startExams(ctx context.Context, exams []exam, timeout time.Duration) []chan
 		Cure:  "check its address and the network, or allow more with --timeout",
 	}
 	results := make([]chan []adapters.Finding, len(exams))
+	var done []chan struct{}
 	for i, e := range exams {
 		results[i] = make(chan []adapters.Finding, 1)
+		earlier, own := done, make(chan struct{})
+		done = append(done, own)
 		go func() {
+			defer close(own)
+			if e.waits {
+				for _, other := range earlier {
+					<-other
+				}
+			}
 			ctx, cancel := context.WithTimeout(ctx, timeout)
 			defer cancel()
 			findings := e.run(ctx)

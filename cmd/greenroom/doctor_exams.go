@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/workspace"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues"
 )
@@ -26,11 +28,11 @@ func examsFor(cfg *config.Config) ([]exam, error) {
 	var exams []exam
 	ask := func(heading string, adapter any, duties adapters.Duties) {
 		if examiner, ok := adapter.(adapters.Examiner); ok {
-			exams = append(exams, exam{heading, func(ctx context.Context) []adapters.Finding { return examiner.Examine(ctx, duties) }})
+			exams = append(exams, exam{heading: heading, run: func(ctx context.Context) []adapters.Finding { return examiner.Examine(ctx, duties) }})
 		}
 	}
 	check := func(heading string, run func(context.Context) adapters.Finding) {
-		exams = append(exams, exam{heading, func(ctx context.Context) []adapters.Finding { return []adapters.Finding{run(ctx)} }})
+		exams = append(exams, exam{heading: heading, run: func(ctx context.Context) []adapters.Finding { return []adapters.Finding{run(ctx)} }})
 	}
 
 	for _, e := range cfg.Endpoints {
@@ -50,6 +52,7 @@ func examsFor(cfg *config.Config) ([]exam, error) {
 			ask("Tools", tool, adapters.Duties{})
 		}
 	}
+	exams = append(exams, exam{heading: "Tools", waits: true, run: func(context.Context) []adapters.Finding { return examineToolCounts(picked, cfg) }})
 	for _, remote := range cfg.A2A.Mailbox.Remotes {
 		ask("Remote "+string(remote.Agent), picked.Remotes[remote.Agent], adapters.Duties{})
 	}
@@ -62,6 +65,21 @@ func examsFor(cfg *config.Config) ([]exam, error) {
 		return f
 	})
 	return exams, nil
+}
+
+// examineToolCounts needs the MCP servers to have listed their tools.
+func examineToolCounts(picked venues.Options, cfg *config.Config) (findings []adapters.Finding) {
+	if cfg.AI.Tools.Workspace.Root != "" {
+		// Any folder that exists gives the same tools.
+		files, err := workspace.New(workspace.Options{Root: filepath.Dir(cfg.Path)})
+		if err == nil {
+			picked.Tools = append(slices.Clip(picked.Tools), files)
+		}
+	}
+	for _, fault := range picked.CheckToolCounts() {
+		findings = append(findings, adapters.Finding{Subject: "too many tools", Fault: fault})
+	}
+	return findings
 }
 
 // scenesOf lists the conversations in which a bot carries a member's posts.

@@ -1,14 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/config/catalog"
 )
 
 // trial asks for one tool call, since agents reach each other in no other way.
@@ -33,16 +40,20 @@ func examineModel(ctx context.Context, cfg *config.Config, name string, model ag
 	case name == cfg.AI.Tools.Image.Model && len(foldersServedBy(cfg, name)) == 0:
 		f.Minor, f.Fault = true, &adapters.PermanentError{Cause: entry.Model + " was not tried, since every image is paid for"}
 	default:
-		f.Detail, f.Fault = entry.Model+" called a tool", tryModel(ctx, model, "ai.models."+name)
+		f.Detail, f.Fault = entry.Model+" called a tool", tryModel(ctx, model, entry, "ai.models."+name)
 	}
 	return f
 }
 
-func tryModel(ctx context.Context, model agents.Model, key string) error {
+func tryModel(ctx context.Context, model agents.Model, entry config.Model, key string) error {
 	response, err := model.Complete(ctx, trial)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return ctx.Err()
+	case errors.Is(err, agents.ErrOutOfCredit):
+		return &adapters.PermanentError{Cause: err.Error(), Cure: "add credit to the provider's account, or raise the key's limit"}
+	case errors.Is(err, agents.ErrUnknownModel):
+		return &adapters.PermanentError{Cause: err.Error(), Cure: cureForUnknownModel(ctx, model, entry, key)}
 	case errors.Is(err, agents.ErrUnavailable):
 		return &adapters.PermanentError{Cause: err.Error(), Cure: "check " + key + ".baseUrl, that its server is running, and the account's quota"}
 	case err != nil:
@@ -57,4 +68,39 @@ func tryModel(ctx context.Context, model agents.Model, key string) error {
 			Cure:  "choose a model that calls tools; a local server may need that turned on",
 		}
 	}
+}
+
+func cureForUnknownModel(ctx context.Context, model agents.Model, entry config.Model, key string) string {
+	var listed []string
+	if lister, ok := model.(agents.ModelLister); ok {
+		listed, _ = lister.ListModels(ctx) // Without a list, the cure is a general one.
+	}
+	cure := "check model and baseUrl under " + key
+	if nearest := nearestModels(entry.Model, listed); len(nearest) > 0 {
+		cure = fmt.Sprintf("set %s.model to one that the provider lists; the nearest: %s", key, strings.Join(nearest, ", "))
+	}
+	if entry.API == config.Ollama {
+		return fmt.Sprintf(`run "ollama pull %s", or %s`, entry.Model, cure)
+	}
+	return cure
+}
+
+// nearestModels returns up to three of the listed models that are not retired: the replacement
+// of a retired one first, and then those whose names are most like name.
+func nearestModels(name string, listed []string) []string {
+	now, replacement := time.Now(), ""
+	if known := catalog.Lookup(name); known.RetiredAt(now) {
+		replacement = known.Replacement()
+	}
+	distance := map[string]int{}
+	listed = slices.DeleteFunc(listed, func(other string) bool {
+		return other == name || len(other) > 200 || catalog.Lookup(other).RetiredAt(now)
+	})
+	for _, other := range listed {
+		if other != replacement {
+			distance[other] = 1 + levenshtein.ComputeDistance(strings.ToLower(catalog.Alias(name)), strings.ToLower(other))
+		}
+	}
+	slices.SortFunc(listed, func(a, b string) int { return cmp.Or(distance[a]-distance[b], strings.Compare(b, a)) })
+	return listed[:min(len(listed), 3)]
 }

@@ -103,19 +103,19 @@ func (g *globals) report(err error) {
 }
 
 func addModelFlag(command *cobra.Command, options *config.Options) {
-	command.Flags().Var(shaped{&options.Model, modelShape, "openai:NAME, anthropic:NAME or ollama:NAME"}, "model",
-		"replace ai.models.default with `API:NAME` (openai, anthropic or ollama)")
+	command.Flags().Var(modelFlag(&options.Model), "model", "replace ai.models.default with `API:NAME` (openai, openai-responses, anthropic or ollama)")
 }
 
-var (
-	modelShape  = regexp.MustCompile(`^(?i:openai|anthropic|ollama):\s*\S`)
-	listenShape = regexp.MustCompile(`:\d+$`)
-)
+func modelFlag(value *string) shaped {
+	return shaped{value, func(text string) bool { _, _, ok := config.ParseModelFlag(text); return ok }, config.ModelFlagForms}
+}
+
+var listenShape = regexp.MustCompile(`:\d+$`).MatchString
 
 // shaped is a text flag whose wrong form is a wrong call, and not a fault of the configuration.
 type shaped struct {
 	value *string
-	shape *regexp.Regexp
+	valid func(string) bool
 	want  string
 }
 
@@ -123,7 +123,7 @@ func (s shaped) String() string { return *s.value }
 func (shaped) Type() string     { return "string" }
 
 func (s shaped) Set(text string) error {
-	if !s.shape.MatchString(text) {
+	if !s.valid(text) {
 		return errors.New("it must be " + s.want)
 	}
 	*s.value = text

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -16,6 +18,7 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/config/catalog"
 )
 
 var (
@@ -27,7 +30,7 @@ var (
 
 func newInit(global *globals) *cobra.Command {
 	platforms := []string{string(config.Sandbox), string(config.Discord), string(config.Slack)}
-	var platform string
+	var platform, model string
 	command := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a venues file and a team to start from",
@@ -50,6 +53,7 @@ It overwrites nothing: if anything is in the way, it writes nothing at all.`,
 				file = filepath.Join(args[0], file)
 			}
 			s := starter{Platform: config.Platform(strings.ToLower(platform)), Dir: filepath.Dir(file), file: filepath.Base(file)}
+			s.Model = newStarterModel(model)
 			templates, err := template.ParseFS(starterTemplates, "starter/*.tmpl")
 			if err != nil {
 				return err
@@ -61,6 +65,7 @@ It overwrites nothing: if anything is in the way, it writes nothing at all.`,
 		},
 	}
 	command.Flags().StringVar(&platform, "platform", platforms[0], "the team's `PLATFORM`: sandbox, discord or slack")
+	command.Flags().Var(modelFlag(&model), "model", "write `API:NAME` as the model (openai, openai-responses, anthropic or ollama)")
 	complete(command, "platform", oneOf(platforms...))
 	return command
 }
@@ -69,11 +74,45 @@ It overwrites nothing: if anything is in the way, it writes nothing at all.`,
 type starter struct {
 	Platform config.Platform
 	Dir      string
+	Model    starterModel
 	// Written lists the new files and folders, for people.
 	Written string
 
 	file string
 }
+
+// starterModel is the entry of ai.models that init writes.
+type starterModel struct {
+	API config.API
+	// Name is as YAML, and Chosen is set if --model gave it.
+	Name   string
+	Chosen bool
+	// KeyVariable and AddressVariable name environment variables.
+	KeyVariable, AddressVariable string
+}
+
+var plainModelName = regexp.MustCompile(`^\w([\w./:@-]*\w)?$`)
+
+func newStarterModel(flag string) starterModel {
+	m := starterModel{API: config.OpenAI, Name: "${OPENAI_MODEL:-" + catalog.DefaultOpenAI + "}"}
+	if api, name, ok := config.ParseModelFlag(flag); ok {
+		if !plainModelName.MatchString(name) {
+			name = strconv.Quote(strings.ReplaceAll(name, "${", "$${"))
+		}
+		m = starterModel{API: api, Name: name, Chosen: true}
+	}
+	m.KeyVariable, m.AddressVariable = m.API.Variables()
+	return m
+}
+
+// Local reports whether the model needs no key.
+func (m starterModel) Local() bool { return m.API == config.Ollama }
+
+// The default models, for the templates.
+
+func (starter) DefaultOpenAI() string    { return catalog.DefaultOpenAI }
+func (starter) DefaultAnthropic() string { return catalog.DefaultAnthropic }
+func (starter) DefaultOllama() string    { return catalog.DefaultOllama }
 
 // Chat reports whether the team needs a bot, and so a real model.
 func (s starter) Chat() bool { return s.Platform != config.Sandbox }

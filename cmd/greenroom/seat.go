@@ -21,6 +21,7 @@ type seat struct {
 
 type listedVenue struct {
 	ID       string         `json:"id"`
+	Label    string         `json:"label"`
 	Platform string         `json:"platform"`
 	Members  []listedMember `json:"members"`
 }

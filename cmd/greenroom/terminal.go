@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func (t *terminal) exchange(ctx context.Context, text string) error {
 func (t *terminal) sayLines(ctx context.Context, in io.Reader) error {
 	t.setback = func(err error) { t.remark(err.Error()) }
 	if t.interactive {
-		t.remark(fmt.Sprintf("You are %s in %s. !help lists the team and the commands; Ctrl-D leaves.", t.user, t.venue.ID))
+		t.remark(fmt.Sprintf("You are %s in %s. !help lists the team and the commands; Ctrl-D leaves.", t.user, cmp.Or(t.venue.Label, t.venue.ID)))
 	}
 	return t.converse(ctx, readLines(ctx, in))
 }

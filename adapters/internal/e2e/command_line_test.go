@@ -150,7 +150,7 @@ func TestTheModelFlagReadsEachEcosystemsVariables(t *testing.T) {
 	}{
 		{"openai:gpt", keyed, fakemodel.OpenAI, []string{"OPENAI_BASE_URL=" + keyed.URL, "OPENAI_API_KEY=" + fakemodel.Key}},
 		{"anthropic:claude", keyed, fakemodel.Anthropic, []string{"ANTHROPIC_BASE_URL=" + strings.TrimSuffix(keyed.URL, "/v1"), "ANTHROPIC_API_KEY=" + fakemodel.Key}},
-		{"ollama:qwen3:8b", keyless, fakemodel.OpenAI, []string{"OLLAMA_HOST=" + strings.TrimSuffix(strings.TrimPrefix(keyless.URL, "http://"), "/v1")}},
+		{"ollama:qwen3:8b", keyless, fakemodel.Ollama, []string{"OLLAMA_HOST=" + strings.TrimSuffix(strings.TrimPrefix(keyless.URL, "http://"), "/v1")}},
 	} {
 		l.site.Env = c.env
 		r := l.run(0, "chat", "--model", c.flag, "Plan a page")

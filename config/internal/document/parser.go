@@ -36,6 +36,9 @@ func (p *parser) Unmarshal(data []byte) (map[string]any, error) {
 
 // value returns nil for a value that is absent or faulty.
 func (p *parser) value(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) any {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
 	n = target(n)
 	if isNull(n) {
 		at.blank = true

@@ -47,6 +47,10 @@ func (p *parser) scalar(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) 
 	case t == reflect.TypeFor[time.Duration]():
 		value, ok = duration(text)
 		want = "a length of time with its unit, such as 90s, 2m, 12h or 30d"
+	case t.Kind() == reflect.Float64:
+		number, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+		value, ok = number, err == nil && !math.IsNaN(number)
+		want = "a number, such as 2.5"
 	default:
 		value, ok = wholeNumber(text)
 		want = "a whole number, such as 64000"

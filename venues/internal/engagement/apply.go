@@ -223,6 +223,9 @@ func (s *State) modelFailed(e event.ModelFailed) {
 	if e.Usage.Total() > 0 {
 		s.spend(turn.Mail, ledger.Amount{Tokens: e.Usage.Total() - turn.ModelCall.InputTokens})
 	}
+	if e.Failure == event.Overflow && !turn.wasTrimmed {
+		turn.overflowError = e.Error
+	}
 	turn.Remote.prepaid = turn.ModelCall.Remote && e.Failure == event.Interrupted
 	turn.ModelCall = nil
 }

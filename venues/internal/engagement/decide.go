@@ -14,7 +14,9 @@ type Policy struct {
 	Agents map[agents.Name]*agents.Agent
 	// PromptTokens estimates the part of each agent's prompt that never changes.
 	PromptTokens map[agents.Name]int64
-	Limits       guard.Limits
+	// ContextTokens has the most that an agent's models take, where that is known.
+	ContextTokens map[agents.Name]int64
+	Limits        guard.Limits
 	// Tools are the declared tools, and Allowed holds the patterns of those that the principal may use.
 	Tools   []agents.ToolSpec
 	Allowed []string

@@ -23,7 +23,7 @@ var resolveIssueSpec = agents.ToolSpec{
 		`"status":{"type":"string","enum":["answered","accepted","rejected","done"]},` +
 		`"issue":{"type":"string","enum":["done","ready","human"],` +
 		`"description":"done closes it; ready leaves it for another agent to do; human leaves it for a person to decide."},` +
-		`"nextStep":{"type":"string","description":"What the next reader should run or do."}},"required":["status","issue"]}`),
+		`"nextStep":{"type":"string","description":"What the next reader should run or do. They have only GitHub, not this chat or your tools."}},"required":["status","issue"]}`),
 }
 
 // OwesVerdict reports whether the engagement works on an issue that someone else opened.

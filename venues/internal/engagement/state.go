@@ -106,6 +106,8 @@ type Turn struct {
 	// pool is what the mail had left when the response came.
 	pool                 ledger.Amount
 	wasEmpty, wasTrimmed bool
+	// overflowError is the refusal that led to trimming.
+	overflowError string
 	// lastText is the latest that the model wrote, be it beside tool calls.
 	lastText string
 	// squeezed is set once the prompt is trimmed for a last call. The seat then gets usualWindow back.

@@ -83,7 +83,10 @@ func (d *decision) inputTokens(agent agents.Name, tools []agents.ToolSpec) int64
 	}
 	tokens := d.fixedTokens(agent, tools)
 	if seat := d.Seat(agent); seat != nil {
-		return max(tokens+seat.shownTokens(), seat.lastInputTokens)
+		tokens = max(tokens+seat.shownTokens(), seat.lastInputTokens)
+	}
+	if most := d.policy.ContextTokens[agent]; most > 0 {
+		return min(tokens, most) // A longer prompt is trimmed before the call.
 	}
 	return tokens
 }
@@ -205,6 +208,9 @@ func usageOf(response event.ModelAnswered, call event.ModelCalled) event.Usage {
 			usage.Output += EstimateTokens(c.Name, c.Arguments)
 		}
 	}
+	usage.CacheRead = max(min(response.Usage.CacheRead, usage.Input), 0)
+	usage.CacheWrite = max(min(response.Usage.CacheWrite, usage.Input-usage.CacheRead), 0)
+	usage.Reasoning = max(min(response.Usage.Reasoning, usage.Output), 0)
 	return usage
 }
 
@@ -233,6 +239,8 @@ func (c Fail) decide(d *decision) {
 		// A person spoke meanwhile, which bought more time.
 	case c.Failure == event.OutOfTime:
 		d.endTurn(seat, event.TurnEnded{Status: event.RanDry, Limit: event.TimeLimit})
+	case turn.wasTrimmed && turn.overflowError != "" && turn.overflowError != c.Error:
+		d.endTurn(seat, event.TurnEnded{Status: event.Failed, Error: turn.overflowError + "; with a shorter prompt, " + c.Error})
 	default:
 		d.endTurn(seat, event.TurnEnded{Status: event.Failed, Error: c.Error})
 	}

@@ -57,6 +57,8 @@ func fill(v reflect.Value) {
 		v.SetString("nul \x00 <é> \u2028")
 	case reflect.Bool:
 		v.SetBool(true)
+	case reflect.Float64:
+		v.SetFloat(0.1)
 	default:
 		v.SetInt(math.MaxInt)
 	}

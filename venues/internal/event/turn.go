@@ -61,6 +61,7 @@ type ModelAnswered struct {
 	Attempt AttemptID   `json:"attempt"`
 	// Model is the entry of ai.models that answered.
 	Model string `json:"model"`
+	CallDetails
 	// Text holds no reasoning.
 	Text      string      `json:"text,omitempty"`
 	Calls     []ToolCall  `json:"calls,omitempty"`
@@ -68,6 +69,28 @@ type ModelAnswered struct {
 	Usage     Usage       `json:"usage"`
 	Truncated bool        `json:"truncated,omitzero"`
 	Remote    *RemoteWork `json:"remote,omitempty"`
+}
+
+// CallDetails say how a model call was made, and what it costs. Journals of format v1 have none.
+type CallDetails struct {
+	// ModelID is the provider's id for the model that was asked last.
+	ModelID string `json:"modelId,omitempty"`
+	// PromptHash is the start of the SHA-256 of the system prompt and the tools.
+	PromptHash string `json:"promptHash,omitempty"`
+	// Price is the model's at the time, or nil if that was unknown.
+	Price *Price `json:"price,omitempty"`
+	// Window, if set, is how many estimated tokens of the transcript fitted the model's context.
+	Window int64 `json:"window,omitzero"`
+	// Unavailable lists the entries of ai.models that were tried before the fallback.
+	Unavailable []string `json:"unavailable,omitempty"`
+}
+
+// Price is in US dollars a million tokens.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cacheRead"`
+	CacheWrite float64 `json:"cacheWrite"`
 }
 
 // ToolCall is a model's request to run a tool.
@@ -87,8 +110,12 @@ type Opaque struct {
 
 // Usage counts the tokens of one call.
 type Usage struct {
-	Input  int64 `json:"input"`
-	Output int64 `json:"output"`
+	// Input includes CacheRead and CacheWrite, and Output includes Reasoning.
+	Input      int64 `json:"input"`
+	Output     int64 `json:"output"`
+	CacheRead  int64 `json:"cacheRead,omitzero"`
+	CacheWrite int64 `json:"cacheWrite,omitzero"`
+	Reasoning  int64 `json:"reasoning,omitzero"`
 	// Estimated is set if the provider reported none.
 	Estimated bool `json:"estimated,omitzero"`
 }
@@ -104,6 +131,7 @@ type ModelFailed struct {
 	Error   string      `json:"error,omitempty"`
 	// Usage is set if the provider billed the call all the same. It replaces the estimate.
 	Usage Usage `json:"usage,omitzero"`
+	CallDetails
 }
 
 // Failure says why a call brought no response.

@@ -20,9 +20,9 @@ import (
 type Metrics struct {
 	registry *prometheus.Registry
 
-	messages, outcomes, refusals, tokens, modelFailures, toolRuns *prometheus.CounterVec
-	modelSeconds, engagementSeconds                               *prometheus.HistogramVec
-	commitSeconds                                                 prometheus.Histogram
+	messages, outcomes, refusals, tokens, modelFailures, fallbacks, toolRuns *prometheus.CounterVec
+	modelSeconds, engagementSeconds                                          *prometheus.HistogramVec
+	commitSeconds                                                            prometheus.Histogram
 }
 
 // New returns metrics at zero.
@@ -43,6 +43,7 @@ func New() *Metrics {
 		refusals:          counter("greenroom_guard_refusals_total", "Refusals by the guard.", "venue", "rule"),
 		tokens:            counter("greenroom_tokens_total", "Tokens of the model calls that were answered.", "agent", "model", "direction"),
 		modelFailures:     counter("greenroom_model_failures_total", "Model calls that brought no response.", "agent", "failure"),
+		fallbacks:         counter("greenroom_model_fallbacks_total", "Calls that a fallback answered, by the model that was unavailable.", "model"),
 		toolRuns:          counter("greenroom_tool_runs_total", "Runs of declared tools.", "agent", "tool"),
 		modelSeconds:      slow("greenroom_model_call_seconds", "Time to a model's response, retries included.", "agent", "model"),
 		engagementSeconds: slow("greenroom_engagement_seconds", "Time from a request to its ending, waits included.", "venue"),
@@ -74,6 +75,9 @@ func (m *Metrics) Step(s *engagement.State, after int) {
 		case event.ModelFailed:
 			m.modelFailures.WithLabelValues(string(e.Agent), string(e.Failure)).Inc()
 		case event.ModelAnswered:
+			for _, model := range e.Unavailable {
+				m.fallbacks.WithLabelValues(model).Inc()
+			}
 			m.tokens.WithLabelValues(string(e.Agent), e.Model, "input").Add(float64(e.Usage.Input))
 			m.tokens.WithLabelValues(string(e.Agent), e.Model, "output").Add(float64(e.Usage.Output))
 			m.modelSeconds.WithLabelValues(string(e.Agent), e.Model).Observe(r.At.Sub(lastCalled(s.Journal[:r.Seq], e.Agent)).Seconds())

@@ -19,9 +19,9 @@ type roster struct {
 	runner *turn.Runner
 	byID   map[string]*venue
 	// byPlace has a list for each conversation, because several venues may take direct chats.
-	byPlace      map[store.Place][]*venue
-	promptTokens map[agents.Name]int64
-	tails        tails
+	byPlace                     map[store.Place][]*venue
+	promptTokens, contextTokens map[agents.Name]int64
+	tails                       tails
 }
 
 type venue struct {
@@ -33,9 +33,10 @@ type venue struct {
 }
 
 func newRoster(cfg *config.Config, runner *turn.Runner) *roster {
-	r := &roster{Config: cfg, runner: runner, byID: map[string]*venue{}, byPlace: map[store.Place][]*venue{}, promptTokens: map[agents.Name]int64{}}
+	r := &roster{Config: cfg, runner: runner, byID: map[string]*venue{}, byPlace: map[store.Place][]*venue{}, promptTokens: map[agents.Name]int64{}, contextTokens: map[agents.Name]int64{}}
 	for name, agent := range cfg.Agents {
 		r.promptTokens[name] = turn.PromptTokens(agent)
+		r.contextTokens[name] = runner.ContextTokens(agent.Model)
 	}
 	for i := range cfg.AI.Venues {
 		v := r.add(&cfg.AI.Venues[i])
@@ -85,7 +86,7 @@ func (r *roster) venueAt(p store.Place, bot config.EndpointName, private bool) *
 
 // policy is the configuration as it bears on one engagement.
 func (r *roster) policy(o event.Opened) engagement.Policy {
-	p := engagement.Policy{Agents: r.team(), PromptTokens: r.promptTokens, Limits: guard.Limits(r.AI.Guard), Tools: r.runner.Specs()}
+	p := engagement.Policy{Agents: r.team(), PromptTokens: r.promptTokens, ContextTokens: r.contextTokens, Limits: guard.Limits(r.AI.Guard), Tools: r.runner.Specs()}
 	v := r.byID[o.Venue]
 	if v == nil {
 		return p

@@ -117,6 +117,12 @@ func (t *story) tell(r event.Record) {
 		t.working[e.Agent].remote = e.Remote
 	case event.ModelAnswered:
 		charge(e.Agent)
+		if e.Window > 0 {
+			t.did(e.Agent, &node{head: phrase{{wary, "↻"}, t.name(e.Agent), say("is shown less, to fit its model's context")}})
+		}
+		if len(e.Unavailable) > 0 {
+			t.did(e.Agent, &node{head: phrase{{wary, "↻"}, t.name(e.Agent), say("uses the fallback " + e.Model + ", as " + e.Unavailable[0] + " is unavailable")}})
+		}
 		for _, c := range e.Calls {
 			t.calls[c.ID] = &call{ToolCall: c}
 		}

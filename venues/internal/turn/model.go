@@ -1,65 +1,130 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/event"
 )
 
+// longTranscriptTokens is the size from which a refusal that gives no known reason may mean "too long".
+const longTranscriptTokens = 512
+
 // CallModel makes the call that s has reserved. The caller holds its place in the model's queue.
 func (r *Runner) CallModel(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled) engagement.Command {
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout.Duration())
 	defer cancel()
 
-	model, response, err := r.complete(ctx, s.ID, p.Agents[call.Agent].Model, r.request(ctx, s, p, call))
-	usage := event.Usage{Input: response.Usage.InputTokens, Output: response.Usage.OutputTokens}
+	c := modelCall{Runner: r, state: s, policy: p, call: call}
+	response, err := c.ask(ctx, p.Agents[call.Agent].Model)
+	u := response.Usage
+	usage := event.Usage{Input: u.InputTokens, Output: u.OutputTokens, CacheRead: u.CacheReadTokens, CacheWrite: u.CacheWriteTokens, Reasoning: u.ReasoningTokens}
 	if err != nil {
 		// A provider that declines to answer still bills the call.
-		failure := engagement.Fail{Attempt: call.Attempt, Failure: event.ProviderError, Error: r.Redact.Replace(err.Error()), Usage: usage}
+		failure := engagement.Fail{Attempt: call.Attempt, Failure: event.ProviderError, Error: r.Redact.Replace(err.Error()), Usage: usage, CallDetails: c.details}
 		switch {
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
 			failure.Failure, failure.Error = event.OutOfTime, ""
-		case errors.Is(err, agents.ErrContextOverflow):
+		case errors.Is(err, agents.ErrContextOverflow),
+			errors.Is(err, agents.ErrInvalidRequest) && transcriptTokens(s.Seat(call.Agent).Transcript) >= longTranscriptTokens:
 			failure.Failure = event.Overflow
 		}
 		return failure
 	}
 
+	text, written := cutToolCalls(withoutReasoning(response.Text), c.tools)
 	answer := engagement.Respond{
-		Attempt:   call.Attempt,
-		Model:     model.Label,
-		Text:      withoutReasoning(response.Text),
-		Opaque:    storedOpaque(response.Opaque),
-		Usage:     usage,
-		Truncated: response.Truncated,
+		Attempt:     call.Attempt,
+		Model:       c.label,
+		CallDetails: c.details,
+		Text:        withoutControlWords(text),
+		Opaque:      storedOpaque(response.Opaque),
+		Usage:       usage,
+		Truncated:   response.Truncated,
 	}
-	for _, c := range response.ToolCalls {
-		answer.Calls = append(answer.Calls, event.ToolCall{Name: c.Name, Arguments: c.Arguments, Opaque: storedOpaque(c.Opaque)})
+	if len(response.ToolCalls) == 0 {
+		response.ToolCalls = written
+	}
+	for _, made := range response.ToolCalls {
+		answer.Calls = append(answer.Calls, event.ToolCall{Name: made.Name, Arguments: made.Arguments, Opaque: storedOpaque(made.Opaque)})
 	}
 	return answer
 }
 
-// complete asks the named model and, while models are unavailable, each fallback in turn.
-func (r *Runner) complete(ctx context.Context, id event.EngagementID, name string, req agents.Request) (Model, agents.Response, error) {
-	model, known := r.Models[name]
+// modelCall is a reserved call on its way through a model and its fallbacks.
+type modelCall struct {
+	*Runner
+	state  *engagement.State
+	policy engagement.Policy
+	call   event.ModelCalled
+
+	// These are of the model that was asked last.
+	label   string
+	tools   []agents.ToolSpec
+	details event.CallDetails
+}
+
+// ask asks the named model and, while models are unavailable, each fallback in turn.
+// If all fail, the error has each cause, and the last chooses the next step.
+func (c *modelCall) ask(ctx context.Context, name string) (agents.Response, error) {
+	model, known := c.Models[name]
 	if !known {
-		return model, agents.Response{}, fmt.Errorf("the model %q was not there when the gateway started", name)
+		return agents.Response{}, fmt.Errorf("the model %q was not there when the gateway started", name)
 	}
-	response, err := model.Complete(ctx, req)
-	if !errors.Is(err, agents.ErrUnavailable) || model.Fallback == "" {
-		return model, response, err
+	response, err := c.complete(ctx, name, model)
+	if !errors.Is(err, agents.ErrUnavailable) {
+		return response, err
 	}
-	r.Logger.Warn("a model is unavailable, so its fallback is asked", "engagement", id, "model", name, "fallback", model.Fallback, "error", r.Redact.Replace(err.Error()))
-	queue := r.Models[model.Fallback].Queue
-	if !queue.Enter(ctx) {
-		return model, response, err
+	c.logUnavailable(name, model, err)
+	queue := c.Models[model.Fallback].Queue
+	if model.Fallback == "" || !queue.Enter(ctx) {
+		return response, err
 	}
 	defer queue.Leave()
-	return r.complete(ctx, id, model.Fallback, req)
+	c.details.Unavailable = append(c.details.Unavailable, name)
+	response, fallbackErr := c.ask(ctx, model.Fallback)
+	if fallbackErr != nil && !strings.HasPrefix(fallbackErr.Error(), err.Error()) {
+		return response, fmt.Errorf("%s; with its fallback, %w", err.Error(), fallbackErr)
+	}
+	return response, fallbackErr
+}
+
+// errTooManyTools is met only if a server's tools grow after the start, which checks their number.
+var errTooManyTools = fmt.Errorf("%w: the agent has too many tools for it", agents.ErrUnavailable)
+
+func (c *modelCall) complete(ctx context.Context, name string, model Model) (agents.Response, error) {
+	req, window := c.request(ctx, c.state, c.policy, c.call, model)
+	c.label, c.tools = model.Label, req.Tools
+	c.details.ModelID, c.details.Price, c.details.PromptHash, c.details.Window = model.ID, model.Price, promptHash(req), window
+	if model.MaxTools > 0 && len(req.Tools) > model.MaxTools {
+		return agents.Response{}, fmt.Errorf("%w (%d, and ai.models.%s takes %d)", errTooManyTools, len(req.Tools), name, model.MaxTools)
+	}
+	response, err := model.Complete(ctx, req)
+	c.details.ModelID = fmt.Sprintf("%.200s", cmp.Or(response.Model, model.ID))
+	return response, err
+}
+
+// logUnavailable tells the operator. What will not pass by itself is an error, even if a fallback answers.
+func (c *modelCall) logUnavailable(name string, model Model, err error) {
+	log, message := c.Logger.With("engagement", c.state.ID, "model", name, "error", c.Redact.Replace(err.Error())), "a model is unavailable"
+	if model.Fallback != "" {
+		log, message = log.With("fallback", model.Fallback), message+", so its fallback is asked"
+	}
+	switch {
+	case errors.Is(err, agents.ErrOutOfCredit):
+		log.Error(message, "cure", "add credit to the provider's account, or raise the key's limit")
+	case errors.Is(err, agents.ErrUnknownModel):
+		log.Error(message, "cure", "change ai.models."+name+".model; greenroom doctor lists the nearest")
+	case errors.Is(err, errTooManyTools):
+		log.Error(message, "cure", "list fewer tools in the agent's agent.json")
+	default:
+		log.Warn(message)
+	}
 }
 
 func storedOpaque(o agents.Opaque) event.Opaque {

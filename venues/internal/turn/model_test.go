@@ -63,8 +63,9 @@ func TestFallback(t *testing.T) {
 		"is not needed":              {[]error{nil}, "default"},
 		"follows the chain":          {[]error{down, down, nil}, "third"},
 		"ends with the chain":        {[]error{down, down, down}, "error: the model is unavailable: overloaded"},
+		"covers spent credit":        {[]error{agents.ErrOutOfCredit, agents.ErrUnknownModel, nil}, "third"},
 		"is not for a lasting fault": {[]error{errors.New("bad key " + secret)}, "error: bad key ***"},
-		"can overflow":               {[]error{down, agents.ErrContextOverflow}, "context_overflow: " + agents.ErrContextOverflow.Error()},
+		"can overflow":               {[]error{down, agents.ErrContextOverflow}, "context_overflow: " + down.Error() + "; with its fallback, " + agents.ErrContextOverflow.Error()},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)

@@ -2,6 +2,8 @@ package turn
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,18 +34,35 @@ func systemPrompt(agent *agents.Agent) string {
 
 // PromptTokens estimates the part of an agent's prompt that never changes.
 func PromptTokens(agent *agents.Agent) int64 {
-	tokens := engagement.EstimateTokens(systemPrompt(agent))
-	for _, tool := range collaborationTools {
-		tokens += engagement.EstimateTokens(tool.Name, tool.Description, string(tool.Parameters))
-	}
-	return tokens
+	return requestTokens(agents.Request{System: systemPrompt(agent), Tools: collaborationTools})
 }
 
-// request rebuilds an agent's prompt from the state.
-func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled) agents.Request {
+// promptHash tells apart the versions of an agent's system prompt and tools.
+func promptHash(req agents.Request) string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%d:%s", len(req.System), req.System)
+	for _, tool := range req.Tools {
+		fmt.Fprintf(hash, "%s %d:%s%s", tool.Name, len(tool.Description), tool.Description, tool.Parameters)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
+// CollaborationToolCount is the number of tools that every agent has beside its own.
+func CollaborationToolCount() int { return len(collaborationTools) }
+
+// request rebuilds an agent's prompt from the state, for one model. window is how many tokens of
+// the transcript fit that model's context, or zero if the context leaves nothing out.
+func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled, model Model) (req agents.Request, window int64) {
 	seat := s.Seat(call.Agent)
-	req := agents.Request{Agent: call.Agent, System: systemPrompt(p.Agents[call.Agent]), MaxOutputTokens: call.MaxOutputTokens}
-	shown := withinWindow(seat.Transcript, seat.Turn.TurnStarted, seat.Window)
+	req = agents.Request{Agent: call.Agent, System: systemPrompt(p.Agents[call.Agent]), MaxOutputTokens: call.MaxOutputTokens}
+	if !call.Last {
+		req.Tools = slices.Concat(collaborationTools, s.OfferedTools(p, seat.Turn.Mail))
+	}
+	transcript, limit := seat.Transcript, seat.Window
+	if room := transcriptRoom(model, req); room > 0 && room < transcriptTokens(transcript) && (limit == 0 || room < limit) {
+		transcript, limit, window = withRecentHistory(transcript, room), room, room
+	}
+	shown := withinWindow(transcript, seat.Turn.TurnStarted, limit)
 	if len(shown) < len(seat.Transcript) {
 		req.Messages = append(req.Messages, agents.Message{Role: agents.RoleUser, Text: trimNotice})
 	}
@@ -55,15 +74,14 @@ func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.
 			req.Messages = append(req.Messages, exchangeMessages(entry)...)
 		}
 	}
-	if seat.Window > 0 {
-		shorten(req.Messages, seat.Window)
+	if limit > 0 {
+		shorten(req.Messages, limit)
 	}
 	if call.Last {
 		req.Messages = append(req.Messages, agents.Message{Role: agents.RoleUser, Text: lastCallNotice})
-	} else {
-		req.Tools = slices.Concat(collaborationTools, s.OfferedTools(p, seat.Turn.Mail))
 	}
-	return req
+	req.MaxOutputTokens = min(req.MaxOutputTokens, outputRoom(model, req))
+	return req, window
 }
 
 func exchangeMessages(entry engagement.Entry) []agents.Message {

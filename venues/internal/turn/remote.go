@@ -42,7 +42,7 @@ func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engageme
 
 	result := engagement.Return{Attempt: call.Attempt, State: task.State, Context: task.Context, Spent: task.Spent}
 	// It is cut first, since no deadline interrupts the search for reasoning.
-	result.Text = withoutReasoning(cut(r.Redact.Replace(task.Text), agents.MaxToolResultBytes))
+	result.Text = withoutMarkup(cut(r.Redact.Replace(task.Text), agents.MaxToolResultBytes))
 	if task.State == agents.TaskFailed || task.State == agents.TaskCancelled {
 		result.Text = wording.Excerpt(result.Text, reasonRunes)
 		return result

@@ -31,9 +31,17 @@ type Runner struct {
 type Model struct {
 	agents.Model
 	// Label is what the journal calls it.
-	Label    string
+	Label string
+	// ID is the provider's name for it.
+	ID       string
 	Queue    Queue
 	Fallback string
+	// ContextTokens and MaxTools are zero if no limit is known.
+	ContextTokens   int64
+	MaxTools        int
+	MaxOutputTokens int64
+	// Price is nil if it is unknown.
+	Price *event.Price
 }
 
 // Blobs keeps attachments.

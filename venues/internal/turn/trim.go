@@ -16,10 +16,7 @@ func withinWindow(transcript []engagement.Entry, turn event.TurnStarted, window 
 	if window == 0 {
 		return transcript
 	}
-	excess := -window
-	for _, entry := range transcript {
-		excess += entry.Tokens
-	}
+	excess := transcriptTokens(transcript) - window
 	var kept []engagement.Entry
 	for i, entry := range transcript {
 		if excess > 0 && entry.Opening != nil {
@@ -37,10 +34,38 @@ func withinWindow(transcript []engagement.Entry, turn event.TurnStarted, window 
 	return kept
 }
 
+func transcriptTokens(transcript []engagement.Entry) (tokens int64) {
+	for _, entry := range transcript {
+		tokens += entry.Tokens
+	}
+	return tokens
+}
+
+// withRecentHistory drops the oldest lines of the thread's history, until the transcript fits or none is left.
+func withRecentHistory(transcript []engagement.Entry, window int64) []engagement.Entry {
+	const tagTokens, speakerTokens = 128, 4 // What the wording adds, once and for each line.
+	first := transcript[0]
+	if first.Opening == nil {
+		return transcript
+	}
+	opening := *first.Opening
+	excess := transcriptTokens(transcript) + tagTokens + speakerTokens*int64(len(opening.History)) - window
+	for ; excess > 0 && len(opening.History) > 0; opening.History = opening.History[1:] {
+		tokens := lineTokens(opening.History[0])
+		first.Tokens, excess = first.Tokens-tokens, excess-tokens-speakerTokens
+	}
+	first.Opening = &opening
+	return append([]engagement.Entry{first}, transcript[1:]...)
+}
+
+func lineTokens(line event.Line) int64 {
+	return engagement.EstimateTokens(string(line.Agent), line.Person, line.Text)
+}
+
 func withoutHistory(entry engagement.Entry) engagement.Entry {
 	bare := *entry.Opening
 	for _, line := range bare.History {
-		entry.Tokens -= engagement.EstimateTokens(string(line.Agent), line.Person, line.Text)
+		entry.Tokens -= lineTokens(line)
 	}
 	bare.History, entry.Opening = nil, &bare
 	return entry

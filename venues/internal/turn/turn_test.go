@@ -30,7 +30,8 @@ func newScene(t *testing.T) scene {
 
 // prompt is the request of the model call that the agent has in flight.
 func (s scene) prompt(agent agents.Name) agents.Request {
-	return s.request(s.t.Context(), s.State, s.Policy, *s.Seat(agent).Turn.ModelCall)
+	req, _ := s.request(s.t.Context(), s.State, s.Policy, *s.Seat(agent).Turn.ModelCall, s.Models["default"])
+	return req
 }
 
 func (s scene) upload(name, mediaType, content string) event.Attachment {

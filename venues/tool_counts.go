@@ -1,0 +1,48 @@
+package venues
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/authority"
+	"github.com/greenroom/greenroom/venues/internal/turn"
+)
+
+// CheckToolCounts returns an *adapters.PermanentError for each agent that has more tools than its
+// model, or a fallback, takes. It counts the tools that the toolboxes have now. Run and Reload call it.
+func (o Options) CheckToolCounts() (faults []error) {
+	var declared []string
+	for _, spec := range (&turn.Runner{Toolboxes: append([]agents.Toolbox{busTools(o)}, o.Tools...)}).Specs() {
+		declared = append(declared, spec.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Config.Agents)) {
+		agent := o.Config.Agents[name]
+		count := turn.CollaborationToolCount() + mostTools(o.Config, agent, declared)
+		for model := agent.Model; model != "" && !agent.Remote; model = o.Config.AI.Models[model].Fallback {
+			if most := o.Config.AI.Models[model].MaxTools; most > 0 && count > most {
+				faults = append(faults, &adapters.PermanentError{
+					Cause: fmt.Sprintf("%s has %d tools, %d of them built in, and ai.models.%s takes at most %d", name, count, turn.CollaborationToolCount(), model, most),
+					Cure:  fmt.Sprintf(`list only those that it needs under "tools" in its agent.json; if the server takes more, raise ai.models.%s.maxTools`, model),
+				})
+				break
+			}
+		}
+	}
+	return faults
+}
+
+// mostTools counts the declared tools that an agent is offered for the person who may use the most.
+func mostTools(cfg *config.Config, agent *agents.Agent, declared []string) (most int) {
+	own := authority.Over(declared).WithTools(agent.Tools).Under(agent.Collaboration.Authority)
+	for _, v := range cfg.AI.Venues {
+		most = max(most, len(own.WithTools(slices.Concat(v.Access.Tools.Everyone, v.Access.Tools.Admins)).Tools))
+	}
+	if len(cfg.A2A.Mailbox.Expose) > 0 {
+		return len(own.Tools)
+	}
+	return most
+}
