@@ -36,29 +36,18 @@ type api struct {
 }
 
 func newAPI(root, token string) *api {
+	s, _ := discordgo.New("Bot " + token) // It never fails.
+	s.LogLevel, s.MaxRestRetries, s.ShouldRetryOnRateLimit = discordgo.LogError-1, 0, false
 	return &api{
 		root:    root,
 		token:   token,
-		session: newSession(token),
+		session: s,
 		transport: &http.Transport{
 			Proxy:           http.ProxyFromEnvironment,
 			IdleConnTimeout: time.Minute,
 			HTTP2:           &http.HTTP2Config{SendPingTimeout: requestTimeout},
 		},
 	}
-}
-
-// newSession returns a discordgo session that does nothing on its own initiative.
-func newSession(token string) *discordgo.Session {
-	s, _ := discordgo.New("Bot " + token) // It has no failing path.
-	s.LogLevel = discordgo.LogError - 1
-	s.MaxRestRetries = 0
-	s.ShouldRetryOnRateLimit = false
-	s.ShouldReconnectOnError = false
-	s.StateEnabled = false
-	s.SyncEvents = true
-	s.Compress = false
-	return s
 }
 
 type request struct {

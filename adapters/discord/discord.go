@@ -1,8 +1,7 @@
 // Package discord connects one bot to Discord.
 //
-// discordgo makes the requests and speaks the gateway's protocol. Its reconnection, retries,
-// rate limiter, state and message types are not used: each of them can lose, repeat or hold up
-// a message.
+// discordgo only makes the REST requests. Its gateway client, retries, rate limiter, state and
+// message types are not used: each of them can lose, repeat or delay a message.
 package discord
 
 import (
@@ -36,8 +35,8 @@ type chat struct {
 	api   *api
 	log   *slog.Logger
 
-	// greetingTimeout is how long the gateway has to open a session.
-	greetingTimeout time.Duration
+	// handshakeTimeout is how long the gateway has to open a session.
+	handshakeTimeout time.Duration
 	// resumable is the session that the last connection left behind, if any.
 	resumable atomic.Pointer[session]
 
@@ -65,10 +64,10 @@ func New(opts Options) (adapters.Chat, error) {
 		return nil, errors.New("discord: apiUrl must be an http or https address, such as https://discord.com/api/v9/")
 	}
 	return &chat{
-		token:           token,
-		api:             newAPI(strings.TrimSuffix(root.String(), "/")+"/", token),
-		log:             cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		greetingTimeout: 30 * time.Second,
+		token:            token,
+		api:              newAPI(strings.TrimSuffix(root.String(), "/")+"/", token),
+		log:              cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
+		handshakeTimeout: 30 * time.Second,
 	}, nil
 }
 

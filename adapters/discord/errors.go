@@ -113,6 +113,8 @@ func closeError(err error) error {
 	switch closed.Code {
 	case 4004:
 		return wrongToken()
+	case 4007, 4009:
+		return fmt.Errorf("%w: close code %d", errInvalidSession, closed.Code)
 	case 4010, 4011:
 		return &adapters.PermanentError{
 			Cause: fmt.Sprintf("Discord wants this bot's connection sharded (close code %d)", closed.Code),

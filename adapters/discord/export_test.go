@@ -8,4 +8,4 @@ import (
 
 const QueueSize = queueSize
 
-func SetGreetingTimeout(c adapters.Chat, d time.Duration) { c.(*chat).greetingTimeout = d }
+func SetHandshakeTimeout(c adapters.Chat, d time.Duration) { c.(*chat).handshakeTimeout = d }

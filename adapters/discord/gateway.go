@@ -2,127 +2,139 @@ package discord
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http"
+	"os"
+	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
-
-	"github.com/greenroom/greenroom/adapters"
 )
 
+// Gateway opcodes.
 const (
-	intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages |
-		discordgo.IntentDirectMessages | discordgo.IntentMessageContent
-
-	// queueSize is how many events may wait for the Listener. One more ends the connection,
-	// rather than block the reader or grow without bound; catching up finds the rest.
-	queueSize = 4096
-
-	// spareLogins are left unused of the day's allowance, since Discord resets the token of a bot
-	// that goes over it.
-	spareLogins = 10
+	opDispatch       = 0
+	opHeartbeat      = 1
+	opIdentify       = 2
+	opResume         = 6
+	opReconnect      = 7
+	opInvalidSession = 9
+	opHello          = 10
+	opHeartbeatAck   = 11
 )
 
-var errOverrun = errors.New("discord: messages arrive faster than they are stored")
+// queueSize is how many events may wait for the Listener. One more ends the connection,
+// rather than block the reader or grow without bound; catching up finds the rest.
+const queueSize = 4096
 
-// session is where to connect and, if it has an ID, what to resume there.
-type session struct {
-	ID  string `json:"session_id"`
-	URL string `json:"resume_gateway_url"`
-	// handled is the sequence number of the last event that was dealt with.
-	handled int64
+var (
+	errQueueFull      = errors.New("discord: messages arrive faster than they are stored")
+	errReconnect      = errors.New("discord: the gateway asked for a new connection")
+	errInvalidSession = errors.New("discord: the gateway ended the session")
+	errGatewayTimeout = errors.New("discord: the gateway stopped answering")
+)
+
+// frame is a payload from the gateway. Only a dispatch has a Type and a Sequence.
+type frame struct {
+	Op       *int            `json:"op"`
+	Type     string          `json:"t"`
+	Sequence int64           `json:"s"`
+	Data     json.RawMessage `json:"d"`
 }
 
-type resume struct {
+// command is a payload to the gateway.
+type command struct {
 	Op   int `json:"op"`
-	Data struct {
-		Token     string `json:"token"`
-		SessionID string `json:"session_id"`
-		Sequence  int64  `json:"seq"`
-	} `json:"d"`
+	Data any `json:"d"`
 }
 
-// event is a dispatch as Discord sent it.
-type event struct {
-	kind     string
-	sequence int64
-	data     []byte
+// loginCommand returns a Resume if the session has an ID, or else an Identify.
+func loginCommand(token string, s session) command {
+	if s.ID != "" {
+		return command{opResume, struct {
+			Token     string `json:"token"`
+			SessionID string `json:"session_id"`
+			Sequence  int64  `json:"seq"`
+		}{token, s.ID, s.handled}}
+	}
+	const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent
+	return command{opIdentify, struct {
+		Token      string            `json:"token"`
+		Intents    discordgo.Intent  `json:"intents"`
+		Properties map[string]string `json:"properties"`
+	}{token, intents, map[string]string{"os": runtime.GOOS, "browser": "Greenroom", "device": "Greenroom"}}}
 }
 
-// connection is one socket to the gateway.
+// connection is one WebSocket to the gateway, with one goroutine that reads and one that writes.
 type connection struct {
-	// events is in Discord's order.
-	events chan *event
-	// life ends, with the cause, when no more events will be queued.
-	life  context.Context
-	close func(cause error)
+	socket *websocket.Conn
+	close  context.CancelFunc
+	// events holds the dispatches in Discord's order. Once it is closed, err says why.
+	events chan *frame
+	err    error
+
+	heartbeatRequested chan struct{}
+	// sequence is that of the last dispatch received, which heartbeats report.
+	sequence atomic.Int64
+
+	// Only the reader sets these. heartbeatInterval is zero until Hello.
+	heartbeatInterval time.Duration
+	dispatched        bool
+	readDeadline      time.Time
 }
 
-// freshSession asks where to start a session, and whether the bot can afford one.
-func (c *chat) freshSession(ctx context.Context) (session, error) {
-	var gateway struct {
-		URL    string `json:"url"`
-		Logins struct {
-			Total      int   `json:"total"`
-			Remaining  int   `json:"remaining"`
-			ResetAfter int64 `json:"reset_after"`
-		} `json:"session_start_limit"`
-	}
-	if err := c.api.do(ctx, request{method: http.MethodGet, path: "gateway/bot"}, &gateway); err != nil {
-		return session{}, err
-	}
-	if logins := gateway.Logins; logins.Total > 0 && logins.Remaining <= spareLogins {
-		limit := &adapters.RateLimitError{RetryAfter: time.Duration(logins.ResetAfter) * time.Millisecond}
-		return session{}, fmt.Errorf("discord: the bot has only %d of today's %d logins left: %w", logins.Remaining, logins.Total, limit)
-	}
-	return session{URL: gateway.URL}, nil
-}
-
-// connect dials the gateway and greets it. A greeting that fails gives a connection that has ended.
-// The caller closes the connection.
+// connect dials the gateway, and logs in after its Hello. The caller closes the connection.
 func (c *chat) connect(ctx context.Context, to session) (*connection, error) {
 	socket, err := c.dial(ctx, to.URL)
 	if err != nil {
 		return nil, fmt.Errorf("discord: connecting to the gateway: %w", err)
 	}
-	life, end := context.WithCancelCause(ctx)
-	context.AfterFunc(life, func() {
-		// A goodbye shows the bot as offline at once; without one, the session can be resumed.
+	connCtx, cancel := context.WithCancel(ctx)
+	context.AfterFunc(connCtx, func() {
+		// A normal closure shows the bot as offline at once; without one, the session can be resumed.
 		if ctx.Err() != nil {
-			goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
-			_ = socket.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(time.Second))
+			_ = socket.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""), time.Now().Add(time.Second))
 		}
 		socket.Close()
 	})
-	conn := &connection{events: make(chan *event, queueSize), life: life, close: end}
-
-	link := &relay{Conn: socket.NetConn(), socket: socket, end: end}
-	if to.ID != "" {
-		r := resume{Op: opResume}
-		r.Data.Token, r.Data.SessionID, r.Data.Sequence = c.token, to.ID, to.handled
-		link.resume = r
+	conn := &connection{
+		socket:             socket,
+		close:              cancel,
+		events:             make(chan *frame, queueSize),
+		heartbeatRequested: make(chan struct{}, 1),
+		readDeadline:       time.Now().Add(c.handshakeTimeout),
 	}
-	s := newSession(c.token)
-	s.Identify.Token, s.Identify.Intents = c.token, intents
-	s.AddHandler(conn.enqueue)
-	if err := link.open(s, c.greetingTimeout); err != nil {
-		end(fmt.Errorf("discord: greeting the gateway: %w", err))
-	}
+	conn.sequence.Store(to.handled)
+	go func() {
+		defer close(conn.events)
+		defer cancel()
+		for conn.err == nil && conn.heartbeatInterval == 0 {
+			conn.err = conn.readFrame()
+		}
+		if conn.err == nil {
+			go conn.writeLoop(connCtx, loginCommand(c.token, to))
+		}
+		for conn.err == nil {
+			conn.err = conn.readFrame()
+		}
+	}()
 	return conn, nil
 }
 
 func (c *chat) dial(ctx context.Context, address string) (*websocket.Conn, error) {
-	// The dialer heeds ctx only until the TCP connection is made, so the rest is cut short here.
+	// The dialer watches ctx only until the TCP connection is made, so the handshake is cancelled here.
 	release := func() bool { return true }
 	defer func() { release() }()
 	dialer := websocket.Dialer{
 		Proxy:            http.ProxyFromEnvironment,
-		HandshakeTimeout: c.greetingTimeout,
+		HandshakeTimeout: c.handshakeTimeout,
 		NetDialContext: func(dialCtx context.Context, network, host string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(dialCtx, network, host)
 			if err == nil {
@@ -136,27 +148,83 @@ func (c *chat) dial(ctx context.Context, address string) (*websocket.Conn, error
 	return socket, err
 }
 
-// enqueue runs on discordgo's reader, which it never blocks.
-func (conn *connection) enqueue(_ *discordgo.Session, e *discordgo.Event) {
-	if conn.life.Err() != nil {
-		return
-	}
-	select {
-	case conn.events <- &event{kind: e.Type, sequence: e.Sequence, data: e.RawData}:
-	default:
-		conn.close(errOverrun)
+// writeLoop sends the login, then heartbeats. It leaves a failed write for the reader to notice,
+// since only the reader sees the close code.
+func (conn *connection) writeLoop(ctx context.Context, next command) {
+	timer := time.NewTimer(rand.N(conn.heartbeatInterval)) // Discord asks for jitter before the first heartbeat.
+	defer timer.Stop()
+	for conn.socket.WriteJSON(next) == nil {
+		select {
+		case <-timer.C:
+			timer.Reset(conn.heartbeatInterval)
+		case <-conn.heartbeatRequested:
+		case <-ctx.Done():
+			return
+		}
+		next = command{Op: opHeartbeat}
+		if sequence := conn.sequence.Load(); sequence != 0 {
+			next.Data = sequence
+		}
 	}
 }
 
-// next returns the next event or, once all that arrived have been taken, why the connection ended.
-func (conn *connection) next() (*event, error) {
-	select {
-	case e := <-conn.events:
-		return e, nil
-	case <-conn.life.Done():
-		if len(conn.events) > 0 {
-			return <-conn.events, nil
-		}
-		return nil, context.Cause(conn.life)
+func (conn *connection) readFrame() error {
+	_ = conn.socket.SetReadDeadline(conn.readDeadline) // If the socket is closed, the read says so.
+	_, data, err := conn.socket.ReadMessage()
+	if os.IsTimeout(err) {
+		return errGatewayTimeout
+	} else if err != nil {
+		return closeError(err)
 	}
+	return conn.handleFrame(data)
+}
+
+// handleFrame never blocks. An error ends the connection.
+func (conn *connection) handleFrame(data []byte) error {
+	var f frame
+	if json.Unmarshal(data, &f) != nil || f.Op == nil {
+		return errors.New("discord: the gateway sent a frame with no opcode")
+	}
+	switch op := *f.Op; {
+	case op == opReconnect, op == opInvalidSession && string(f.Data) == "true": // True means resumable.
+		return errReconnect
+	case op == opInvalidSession:
+		return errInvalidSession
+	case op == opHeartbeatAck:
+		if conn.dispatched { // Until then, the handshake's deadline holds.
+			conn.extendReadDeadline()
+		}
+	case conn.heartbeatInterval == 0:
+		var hello struct {
+			Interval int32 `json:"heartbeat_interval"`
+		}
+		if op != opHello {
+			return fmt.Errorf("discord: expecting Op 10 (Hello) from the gateway, got Op %d", op)
+		} else if json.Unmarshal(f.Data, &hello) != nil || hello.Interval <= 0 {
+			return errors.New("discord: the gateway sent no heartbeat interval")
+		}
+		conn.heartbeatInterval = time.Duration(hello.Interval) * time.Millisecond
+	case op == opHeartbeat:
+		select {
+		case conn.heartbeatRequested <- struct{}{}:
+		default:
+		}
+	case op == opDispatch:
+		if !conn.dispatched {
+			conn.dispatched = true
+			conn.extendReadDeadline()
+		}
+		conn.sequence.Store(max(conn.sequence.Load(), f.Sequence))
+		select {
+		case conn.events <- &f:
+		default:
+			return errQueueFull
+		}
+	}
+	return nil
+}
+
+// extendReadDeadline gives the next heartbeat until the one after it to be acknowledged.
+func (conn *connection) extendReadDeadline() {
+	conn.readDeadline = time.Now().Add(2 * conn.heartbeatInterval)
 }

@@ -6,9 +6,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 )
+
+// spareLogins are left unused of the daily limit, since Discord resets the token of a bot that exceeds it.
+const spareLogins = 10
+
+// session is where to connect and, if it has an ID, what to resume there.
+type session struct {
+	ID  string `json:"session_id"`
+	URL string `json:"resume_gateway_url"`
+	// handled is the sequence number of the last event that was handled.
+	handled int64
+}
 
 // Listen resumes the last connection's session if it can. That spends none of the day's logins,
 // and replays messages in threads and direct chats that catching up does not know of.
@@ -27,6 +40,26 @@ func (c *chat) Listen(ctx context.Context, to adapters.Listener) error {
 	return err
 }
 
+// freshSession asks where to start a session. It fails if the daily login limit is nearly used up.
+func (c *chat) freshSession(ctx context.Context) (session, error) {
+	var gateway struct {
+		URL    string `json:"url"`
+		Logins struct {
+			Total      int   `json:"total"`
+			Remaining  int   `json:"remaining"`
+			ResetAfter int64 `json:"reset_after"`
+		} `json:"session_start_limit"`
+	}
+	if err := c.api.do(ctx, request{method: http.MethodGet, path: "gateway/bot"}, &gateway); err != nil {
+		return session{}, err
+	}
+	if logins := gateway.Logins; logins.Total > 0 && logins.Remaining <= spareLogins {
+		limit := &adapters.RateLimitError{RetryAfter: time.Duration(logins.ResetAfter) * time.Millisecond}
+		return session{}, fmt.Errorf("discord: the bot has only %d of today's %d logins left: %w", logins.Remaining, logins.Total, limit)
+	}
+	return session{URL: gateway.URL}, nil
+}
+
 // follow hands one connection's events to the Listener. It reports whether there were any.
 func (c *chat) follow(ctx context.Context, current session, to adapters.Listener) (live bool, err error) {
 	conn, err := c.connect(ctx, current)
@@ -37,39 +70,39 @@ func (c *chat) follow(ctx context.Context, current session, to adapters.Listener
 	c.resumable.Store(nil)
 	established := false
 	defer func() {
-		conn.close(err)
+		conn.close()
 		if established && ctx.Err() == nil && !errors.Is(err, errInvalidSession) {
 			c.resumable.Store(&current)
 		}
 	}()
 
-	for {
-		e, err := conn.next()
-		if err := cmp.Or(ctx.Err(), err); err != nil {
+	for e := range conn.events {
+		if err := ctx.Err(); err != nil {
 			return live, err
 		}
-		if !live || e.kind == "READY" {
+		if !live || e.Type == "READY" {
 			live = true
 			to.Connected()
 		}
-		switch e.kind {
+		switch e.Type {
 		case "READY":
-			established = json.Unmarshal(e.data, &current) == nil
+			established = json.Unmarshal(e.Data, &current) == nil
 		case "RESUMED":
 			established = true
 		case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
 			var changed channel
-			if json.Unmarshal(e.data, &changed) == nil {
+			if json.Unmarshal(e.Data, &changed) == nil {
 				c.names.forget(changed.GuildID)
 				c.channels.forget(changed.ID)
 			}
 		case "MESSAGE_CREATE":
-			if err := c.deliver(ctx, e.data, to); err != nil {
+			if err := c.deliver(ctx, e.Data, to); err != nil {
 				return live, err
 			}
 		}
-		current.handled = max(current.handled, e.sequence)
+		current.handled = max(current.handled, e.Sequence)
 	}
+	return live, cmp.Or(ctx.Err(), conn.err)
 }
 
 func (c *chat) deliver(ctx context.Context, data []byte, to adapters.Listener) error {

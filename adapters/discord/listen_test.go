@@ -136,7 +136,7 @@ func TestOddGreetingsConnect(t *testing.T) {
 
 func TestASilentGatewayTimesOut(t *testing.T) {
 	r := newRig(t)
-	discord.SetGreetingTimeout(r.chat, 200*time.Millisecond)
+	discord.SetHandshakeTimeout(r.chat, 200*time.Millisecond)
 	r.Greet()
 	// On a busy machine, the time may already run out while dialling.
 	r.wantPassing(r.listen().Wait(), "the gateway")

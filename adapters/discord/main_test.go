@@ -28,11 +28,7 @@ func TestMain(m *testing.M) {
 	var stray transcript
 	log.SetOutput(&stray)
 	code := m.Run()
-	// discordgo sleeps for a second as it closes, which is longer than one goleak.Find waits.
 	leak := goleak.Find()
-	for start := time.Now(); leak != nil && time.Since(start) < patience/3; {
-		leak = goleak.Find()
-	}
 	if leak != nil || stray.String() != "" {
 		fmt.Fprintf(os.Stderr, "leaked: %v\nwritten to the standard logger: %q\n", leak, stray.String())
 		code = 1
