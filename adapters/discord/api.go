@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/bwmarrin/discordgo"
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/greenroom/greenroom/adapters"
 )
@@ -109,19 +110,16 @@ func (a *api) do(ctx context.Context, r request, out any) error {
 // read is a GET that sits out short rate limits, for work of many steps that would otherwise
 // start again and meet the same limit. Nothing that Send calls may use it.
 func (a *api) read(ctx context.Context, path string, query url.Values, out any) error {
-	deadline := time.Now().Add(readPatience)
-	for {
+	var wait backoff.ConstantBackOff
+	_, err := backoff.Retry(ctx, func() (any, error) {
 		err := a.do(ctx, request{method: http.MethodGet, path: path, query: query}, out)
-		limited, ok := errors.AsType[*adapters.RateLimitError](err)
-		if !ok || limited.RetryAfter > time.Until(deadline) {
-			return err
+		if limited, ok := errors.AsType[*adapters.RateLimitError](err); ok {
+			wait.Interval = limited.RetryAfter
+			return nil, err
 		}
-		select {
-		case <-time.After(limited.RetryAfter):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+		return nil, backoff.Permanent(err)
+	}, backoff.WithBackOff(&wait), backoff.WithMaxElapsedTime(readPatience))
+	return err
 }
 
 // answer is an HTTP response. Its status is zero if none came.

@@ -2,109 +2,54 @@ package discord
 
 import (
 	"context"
-	"sync"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
 	cacheSize = 1024
-	cacheLife = 5 * time.Minute
+	cacheTTL  = 5 * time.Minute
 )
 
-// cache keeps a bounded number of answers for a while. Callers that want the same key share one
-// load; other keys do not wait for it. The zero cache is empty.
-type cache[K comparable, V any] struct {
-	mu      sync.Mutex
-	entries map[K]*entry[V]
+func newLRU[K comparable, V any]() *lru.Cache[K, V] {
+	c, _ := lru.New[K, V](cacheSize) // It fails only if the size is not positive.
+	return c
 }
 
-type entry[V any] struct {
+// cache loads values on demand and keeps them for cacheTTL. It checks expiry itself, because
+// lru's expirable cache starts a goroutine that cannot be stopped.
+type cache[K comparable, V any] struct{ *lru.Cache[K, *cacheEntry[V]] }
+
+type cacheEntry[V any] struct {
+	lock    *semaphore.Weighted
+	value   V
 	expires time.Time
-	// loaded is closed once value and ok are set.
-	loaded chan struct{}
-	value  V
-	ok     bool
 }
 
-func (c *cache[K, V]) get(ctx context.Context, key K, load func() (V, error)) (value V, err error) {
-	for {
-		e, isNew := c.claim(key)
-		if isNew {
-			value, err = load()
-			if e.value, e.ok = value, err == nil; !e.ok {
-				c.forget(key)
-			}
-			close(e.loaded)
-			return value, err
-		}
-		select {
-		case <-e.loaded:
-			if e.ok {
-				return e.value, nil
-			}
-		case <-ctx.Done():
-			return value, ctx.Err()
+func newCache[K comparable, V any]() cache[K, V] { return cache[K, V]{newLRU[K, *cacheEntry[V]]()} }
+
+// get returns the key's value, and loads it if it is missing, expired or stale; isStale may be nil.
+// Callers with the same key share one successful load. Other keys do not wait for it.
+func (c cache[K, V]) get(ctx context.Context, key K, isStale func(V) bool, load func() (V, error)) (value V, err error) {
+	e, ok := c.Get(key)
+	if !ok {
+		e = &cacheEntry[V]{lock: semaphore.NewWeighted(1)}
+		if other, ok, _ := c.PeekOrAdd(key, e); ok {
+			e = other
 		}
 	}
-}
-
-func (c *cache[K, V]) claim(key K) (e *entry[V], isNew bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if e := c.entries[key]; e != nil && time.Now().Before(e.expires) {
-		return e, false
+	if err := e.lock.Acquire(ctx, 1); err != nil {
+		return value, err
 	}
-	if c.entries == nil || len(c.entries) >= cacheSize {
-		c.entries = map[K]*entry[V]{}
+	defer e.lock.Release(1)
+	if time.Now().Before(e.expires) && (isStale == nil || !isStale(e.value)) {
+		return e.value, nil
 	}
-	e = &entry[V]{expires: time.Now().Add(cacheLife), loaded: make(chan struct{})}
-	c.entries[key] = e
-	return e, true
-}
-
-// peek returns the key's value if it is loaded, however old, or else the zero value.
-func (c *cache[K, V]) peek(key K) (value V) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if e := c.entries[key]; e != nil {
-		select {
-		case <-e.loaded:
-			return e.value
-		default:
-		}
+	e.expires = time.Time{}
+	if e.value, err = load(); err == nil {
+		e.expires = time.Now().Add(cacheTTL)
 	}
-	return value
-}
-
-// put replaces the key's value.
-func (c *cache[K, V]) put(key K, value V) {
-	c.forget(key)
-	if e, isNew := c.claim(key); isNew {
-		e.value, e.ok = value, true
-		close(e.loaded)
-	}
-}
-
-func (c *cache[K, V]) forget(key K) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.entries, key)
-}
-
-// forgetIf forgets the key if its value is loaded and stale. Of several callers who find the same
-// value stale, only the first causes a new load.
-func (c *cache[K, V]) forgetIf(key K, stale func(V) bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	e := c.entries[key]
-	if e == nil {
-		return
-	}
-	select {
-	case <-e.loaded:
-		if stale(e.value) {
-			delete(c.entries, key)
-		}
-	default:
-	}
+	return e.value, err
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/bwmarrin/discordgo"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/greenroom/greenroom/adapters"
 )
@@ -47,7 +48,7 @@ type chat struct {
 	members  cache[memberKey, member]
 	webhooks cache[snowflake, webhook]
 	// threads holds the id of each new thread whose id is not that of its first message.
-	threads cache[place, snowflake]
+	threads *lru.Cache[place, snowflake]
 }
 
 // New returns a bot's connection. It makes no request.
@@ -68,6 +69,12 @@ func New(opts Options) (adapters.Chat, error) {
 		api:              newAPI(strings.TrimSuffix(root.String(), "/")+"/", token),
 		log:              cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		handshakeTimeout: 30 * time.Second,
+		channels:         newCache[snowflake, channel](),
+		names:            newCache[snowflake, map[snowflake]string](),
+		roles:            newCache[snowflake, []role](),
+		members:          newCache[memberKey, member](),
+		webhooks:         newCache[snowflake, webhook](),
+		threads:          newLRU[place, snowflake](),
 	}, nil
 }
 

@@ -92,8 +92,8 @@ func (c *chat) follow(ctx context.Context, current session, to adapters.Listener
 		case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
 			var changed channel
 			if json.Unmarshal(e.Data, &changed) == nil {
-				c.names.forget(changed.GuildID)
-				c.channels.forget(changed.ID)
+				c.names.Remove(changed.GuildID)
+				c.channels.Remove(changed.ID)
 			}
 		case "MESSAGE_CREATE":
 			if err := c.deliver(ctx, e.Data, to); err != nil {

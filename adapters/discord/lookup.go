@@ -8,7 +8,7 @@ import (
 )
 
 func (c *chat) channel(ctx context.Context, id snowflake) (channel, error) {
-	return c.channels.get(ctx, id, func() (ch channel, err error) {
+	return c.channels.get(ctx, id, nil, func() (ch channel, err error) {
 		err = c.api.read(ctx, fmt.Sprintf("channels/%s", id), nil, &ch)
 		return ch, err
 	})
@@ -17,7 +17,7 @@ func (c *chat) channel(ctx context.Context, id snowflake) (channel, error) {
 // channelNames names a server's channels and active threads. They are read as lists, because a
 // request for each id that anyone types could earn enough refusals to get our address banned.
 func (c *chat) channelNames(ctx context.Context, guild snowflake) (map[snowflake]string, error) {
-	return c.names.get(ctx, guild, func() (map[snowflake]string, error) {
+	return c.names.get(ctx, guild, nil, func() (map[snowflake]string, error) {
 		var channels []channel
 		active, err := c.activeThreads(ctx, guild)
 		err = errors.Join(err, unlessUnavailable(c.api.read(ctx, fmt.Sprintf("guilds/%s/channels", guild), nil, &channels)))
@@ -31,10 +31,10 @@ func (c *chat) channelNames(ctx context.Context, guild snowflake) (map[snowflake
 
 // guildRoles returns a server's roles, read afresh if one of those that are known to exist is new.
 func (c *chat) guildRoles(ctx context.Context, guild snowflake, existing []snowflake) ([]role, error) {
-	c.roles.forgetIf(guild, func(roles []role) bool {
+	isStale := func(roles []role) bool {
 		return slices.ContainsFunc(existing, func(id snowflake) bool { return findRole(roles, id).ID == 0 })
-	})
-	return c.roles.get(ctx, guild, func() (roles []role, err error) {
+	}
+	return c.roles.get(ctx, guild, isStale, func() (roles []role, err error) {
 		err = c.api.read(ctx, fmt.Sprintf("guilds/%s/roles", guild), nil, &roles)
 		return roles, unlessUnavailable(err)
 	})
@@ -55,13 +55,13 @@ type memberKey struct {
 // Someone who has left the server has neither.
 func (c *chat) member(ctx context.Context, key memberKey, given *member) (member, error) {
 	if given != nil {
-		c.members.forget(key)
+		c.members.Remove(key)
 		return *given, nil
 	}
 	if key.guild == 0 {
 		return member{}, nil
 	}
-	return c.members.get(ctx, key, func() (m member, err error) {
+	return c.members.get(ctx, key, nil, func() (m member, err error) {
 		err = c.api.read(ctx, fmt.Sprintf("guilds/%s/members/%s", key.guild, key.user), nil, &m)
 		return m, unlessUnavailable(err)
 	})

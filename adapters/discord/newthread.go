@@ -46,15 +46,16 @@ func (c *chat) lookUpThread(ctx context.Context, where place) (place, error) {
 
 // knownThread returns where, unless the thread under that message is known to have another id.
 func (c *chat) knownThread(where place) place {
-	return place{where.scene, cmp.Or(c.threads.peek(where), where.thread)}
+	id, _ := c.threads.Get(where)
+	return place{where.scene, cmp.Or(id, where.thread)}
 }
 
 func (c *chat) rememberThread(where place, id snowflake) place {
 	if id == 0 || id == where.thread {
-		c.threads.forget(where)
+		c.threads.Remove(where)
 		return where
 	}
-	c.threads.put(where, id)
+	c.threads.Add(where, id)
 	return place{where.scene, id}
 }
 

@@ -54,8 +54,9 @@ func (c *chat) postAsPersona(ctx context.Context, where place, part adapters.Par
 		query.Set("thread_id", where.thread.String())
 	}
 	// The second round is for a webhook that someone has deleted.
+	var deleted snowflake
 	for range 2 {
-		hook, err := c.webhook(ctx, where.scene)
+		hook, err := c.webhook(ctx, where.scene, deleted)
 		if limitedForLong(err) {
 			c.log.Info("posting under the bot's name, since Discord limits requests for webhooks", "channel", where.scene, "error", err)
 			break
@@ -75,14 +76,16 @@ func (c *chat) postAsPersona(ctx context.Context, where place, part adapters.Par
 			c.log.Warn("posting under the bot's name, since Discord refused the persona", "persona", name, "error", err)
 			break
 		}
-		c.webhooks.forgetIf(where.scene, func(w webhook) bool { return w.ID == hook.ID })
+		deleted = hook.ID
 	}
 	return 0, errNoPersona
 }
 
 // webhook returns the bot's webhook in a channel, which it creates if there is none.
-func (c *chat) webhook(ctx context.Context, scene snowflake) (webhook, error) {
-	return c.webhooks.get(ctx, scene, func() (webhook, error) {
+// A cached webhook whose id is deleted is looked up again.
+func (c *chat) webhook(ctx context.Context, scene, deleted snowflake) (webhook, error) {
+	isStale := func(w webhook) bool { return deleted != 0 && w.ID == deleted }
+	return c.webhooks.get(ctx, scene, isStale, func() (webhook, error) {
 		hook, err := c.findWebhook(ctx, scene)
 		if err == nil && hook.ID == 0 {
 			named := struct {

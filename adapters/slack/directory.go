@@ -3,9 +3,9 @@ package slack
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/slack-go/slack"
 )
 
@@ -28,18 +28,19 @@ type entry struct {
 
 // directory remembers a bounded number of entries by id.
 type directory struct {
-	fetch func(ctx context.Context, id string) (entry, error)
+	fetch   func(ctx context.Context, id string) (entry, error)
+	entries *lru.Cache[string, entry]
+}
 
-	mu      sync.Mutex
-	entries map[string]entry
+func newDirectory(fetch func(context.Context, string) (entry, error)) *directory {
+	entries, _ := lru.New[string, entry](directorySize) // It fails only if the size is not positive.
+	return &directory{fetch, entries}
 }
 
 // lookUp never fails: when Slack cannot say, it returns what was last known, and for a while
 // does not ask again.
 func (d *directory) lookUp(ctx context.Context, id string) entry {
-	d.mu.Lock()
-	known := d.entries[id]
-	d.mu.Unlock()
+	known, _ := d.entries.Get(id)
 	if time.Now().Before(known.expires) || ctx.Err() != nil {
 		return known
 	}
@@ -52,24 +53,8 @@ func (d *directory) lookUp(ctx context.Context, id string) entry {
 		return known
 	}
 	known.expires = time.Now().Add(life)
-	d.remember(id, known)
+	d.entries.Add(id, known)
 	return known
-}
-
-func (d *directory) remember(id string, e entry) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.entries == nil {
-		d.entries = map[string]entry{}
-	}
-	delete(d.entries, id)
-	for other := range d.entries {
-		if len(d.entries) < directorySize {
-			break
-		}
-		delete(d.entries, other)
-	}
-	d.entries[id] = e
 }
 
 func (c *chat) fetchProfile(ctx context.Context, id string) (entry, error) {

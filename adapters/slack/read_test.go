@@ -74,11 +74,11 @@ func TestNamesAreRememberedForAWhile(t *testing.T) {
 }
 
 func TestTheDirectoryIsBounded(t *testing.T) {
-	d := directory{fetch: func(_ context.Context, id string) (entry, error) { return entry{name: id}, nil }}
+	d := newDirectory(func(_ context.Context, id string) (entry, error) { return entry{name: id}, nil })
 	for i := range 2 * directorySize {
 		equal(t, d.lookUp(t.Context(), fmt.Sprint(i)).name, fmt.Sprint(i))
 	}
-	equal(t, len(d.entries), directorySize)
+	equal(t, d.entries.Len(), directorySize)
 }
 
 func TestFetch(t *testing.T) {

@@ -46,7 +46,7 @@ type chat struct {
 	transfers *slack.Client
 
 	account            atomic.Pointer[account]
-	profiles, channels directory
+	profiles, channels *directory
 
 	signsMu sync.Mutex
 	signs   map[slack.ItemRef]int
@@ -74,7 +74,7 @@ func New(o Options) (adapters.Chat, error) {
 	c.http = &http.Client{Transport: c.transport, Timeout: callTimeout}
 	c.api = c.newClient(c.http)
 	c.transfers = c.newClient(&http.Client{Transport: c.transport, Timeout: transferTimeout})
-	c.profiles.fetch, c.channels.fetch = c.fetchProfile, c.fetchChannel
+	c.profiles, c.channels = newDirectory(c.fetchProfile), newDirectory(c.fetchChannel)
 	return c, nil
 }
 
