@@ -21,19 +21,19 @@ import (
 const (
 	requestTimeout  = 30 * time.Second
 	transferTimeout = 3 * time.Minute
-	// readPatience is how long one read waits on rate limits before it reports them.
-	readPatience = 10 * time.Second
+	// maxReadWait is how long one read waits on rate limits before it reports them.
+	maxReadWait = 10 * time.Second
 )
 
 // api makes REST requests. Each is sent at most once, and none waits for another.
 type api struct {
-	root      string
-	token     string
-	session   *discordgo.Session
-	transport *http.Transport
-	limits    limits
-	// skew is how far Discord's clock was ahead of ours in its last answer.
-	skew atomic.Int64
+	root       string
+	token      string
+	session    *discordgo.Session
+	transport  *http.Transport
+	rateLimits rateLimits
+	// clockSkew is how far Discord's clock was ahead of ours in its last answer.
+	clockSkew atomic.Int64
 }
 
 func newAPI(root, token string) *api {
@@ -82,24 +82,24 @@ func (r request) encode() (contentType string, body []byte, err error) {
 // do makes a request, and decodes the answer into out unless that is nil.
 func (a *api) do(ctx context.Context, r request, out any) error {
 	limit := limitKeyOf(r)
-	if wait := a.limits.wait(limit); wait > 0 {
+	if wait := a.rateLimits.wait(limit); wait > 0 {
 		return &adapters.RateLimitError{RetryAfter: wait}
 	}
-	got, err := a.exchange(ctx, r)
-	if got.status == 0 {
+	res, err := a.roundTrip(ctx, r)
+	if res.status == 0 {
 		return fmt.Errorf("discord: %s: %w", r.route(), withoutURL(err))
 	}
-	if date, err := http.ParseTime(got.header.Get("Date")); err == nil {
-		a.skew.Store(int64(time.Until(date)))
+	if date, err := http.ParseTime(res.header.Get("Date")); err == nil {
+		a.clockSkew.Store(int64(time.Until(date)))
 	}
-	if err := a.limits.note(limit, got); err != nil {
+	if err := a.rateLimits.update(limit, res); err != nil {
 		return err
 	}
-	if got.status >= http.StatusMultipleChoices {
-		return got.failure(r.route(), a.token, r.webhookToken)
+	if res.status >= http.StatusMultipleChoices {
+		return res.asError(r.route(), a.token, r.webhookToken)
 	}
 	if err == nil && out != nil {
-		err = json.Unmarshal(got.body, out)
+		err = json.Unmarshal(res.body, out)
 	}
 	if err != nil {
 		return fmt.Errorf("discord: %s: reading the answer: %w", r.route(), withoutURL(err))
@@ -118,21 +118,21 @@ func (a *api) read(ctx context.Context, path string, query url.Values, out any) 
 			return nil, err
 		}
 		return nil, backoff.Permanent(err)
-	}, backoff.WithBackOff(&wait), backoff.WithMaxElapsedTime(readPatience))
+	}, backoff.WithBackOff(&wait), backoff.WithMaxElapsedTime(maxReadWait))
 	return err
 }
 
-// answer is an HTTP response. Its status is zero if none came.
-type answer struct {
+// response is an HTTP response. Its status is zero if none came.
+type response struct {
 	status int
 	header http.Header
 	body   []byte
 }
 
-func (a *api) exchange(ctx context.Context, r request) (got answer, err error) {
+func (a *api) roundTrip(ctx context.Context, r request) (res response, err error) {
 	contentType, body, err := r.encode()
 	if err != nil {
-		return got, err
+		return res, err
 	}
 	address := a.root + r.path
 	if r.webhookToken != "" {
@@ -148,7 +148,7 @@ func (a *api) exchange(ctx context.Context, r request) (got answer, err error) {
 		Transport: roundTripper(func(req *http.Request) (*http.Response, error) {
 			resp, err := a.transport.RoundTrip(req)
 			if err == nil {
-				got.status, got.header = resp.StatusCode, resp.Header
+				res.status, res.header = resp.StatusCode, resp.Header
 			}
 			return resp, err
 		}),
@@ -164,8 +164,8 @@ func (a *api) exchange(ctx context.Context, r request) (got answer, err error) {
 	}
 	// A bucket that has seen an earlier answer would sleep, whatever ctx says; a new one never does.
 	bucket := discordgo.NewRatelimiter().LockBucket("")
-	got.body, err = a.session.RequestWithLockedBucket(r.method, address, contentType, body, bucket, 0, configure)
-	return got, err
+	res.body, err = a.session.RequestWithLockedBucket(r.method, address, contentType, body, bucket, 0, configure)
+	return res, err
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)

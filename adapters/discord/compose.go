@@ -37,12 +37,12 @@ type draft struct {
 // limits, then with none. They depend on nothing else, so Find knows all that Send may have posted.
 // The speaker, if any, opens the text.
 func drafts(part adapters.Part, speaker string) []draft {
-	text := join("\n", heading(part, speaker), part.Text)
-	var files, left []adapters.Upload
+	text := joinNonEmpty("\n", heading(part, speaker), part.Text)
+	var files, skipped []adapters.Upload
 	size := 0
 	for _, u := range part.Uploads {
 		if len(files) == maxFiles || len(u.Data) > maxFileBytes || size+len(u.Data) > maxUploadBytes {
-			left = append(left, u)
+			skipped = append(skipped, u)
 			continue
 		}
 		size += len(u.Data)
@@ -53,7 +53,7 @@ func drafts(part adapters.Part, speaker string) []draft {
 		}
 		files = append(files, u)
 	}
-	all := []draft{{content: withNote(text, "Too large for Discord: ", left), files: files}}
+	all := []draft{{content: withNote(text, "Too large for Discord: ", skipped), files: files}}
 	if len(files) > 0 {
 		all = append(all, draft{content: withNote(text, "Could not attach: ", part.Uploads)})
 	}
@@ -63,41 +63,41 @@ func drafts(part adapters.Part, speaker string) []draft {
 // heading is a line of its own, so that the text may start with a fence, a list or a quote.
 func heading(part adapters.Part, speaker string) string {
 	var names, ping string
-	if plain := join(" · ", slices.Compact([]string{oneLine(speaker), oneLine(part.Label)})...); plain != "" {
+	if plain := joinNonEmpty(" · ", slices.Compact([]string{oneLine(speaker), oneLine(part.Label)})...); plain != "" {
 		names = "**" + escapeWithin(plain, maxSpeakers) + "**"
 	}
 	if part.Ping != "" {
 		ping = "<@" + string(part.Ping) + ">"
 	}
-	return join(" ", names, ping)
+	return joinNonEmpty(" ", names, ping)
 }
 
-func withNote(text, note string, about []adapters.Upload) string {
-	if len(about) == 0 {
+func withNote(text, note string, files []adapters.Upload) string {
+	if len(files) == 0 {
 		return text
 	}
-	names := make([]string, len(about))
-	for i, u := range about {
+	names := make([]string, len(files))
+	for i, u := range files {
 		names[i] = fileName(u)
 	}
-	room := maxContent - utf8.RuneCountInString(text+"\n"+note)
-	return join("\n", text, note+escapeWithin(strings.Join(names, ", "), room))
+	limit := maxContent - utf8.RuneCountInString(text+"\n"+note)
+	return joinNonEmpty("\n", text, note+escapeWithin(strings.Join(names, ", "), limit))
 }
 
 func fileName(u adapters.Upload) string { return cmp.Or(oneLine(u.Name), "file") }
 
 // escapeWithin is plain text as markup of at most room code points.
-func escapeWithin(plain string, room int) string {
-	for n := room; n > 0; n-- {
-		if escaped := markdown.EscapeDiscord(clip(plain, n)); utf8.RuneCountInString(escaped) <= room {
+func escapeWithin(plain string, limit int) string {
+	for n := limit; n > 0; n-- {
+		if escaped := markdown.EscapeDiscord(truncate(plain, n)); utf8.RuneCountInString(escaped) <= limit {
 			return escaped
 		}
 	}
 	return ""
 }
 
-// clip cuts text to n code points, the last of which then shows the cut.
-func clip(text string, n int) string {
+// truncate cuts text to n code points, the last of which then shows the cut.
+func truncate(text string, n int) string {
 	if runes := []rune(text); len(runes) > n {
 		return string(runes[:n-1]) + "…"
 	}
@@ -108,7 +108,7 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }
 
-// join joins the pieces that are not empty.
-func join(separator string, pieces ...string) string {
+// joinNonEmpty joins the pieces that are not empty.
+func joinNonEmpty(separator string, pieces ...string) string {
 	return strings.Join(slices.DeleteFunc(pieces, func(p string) bool { return p == "" }), separator)
 }

@@ -48,7 +48,7 @@ type chat struct {
 	members  cache[memberKey, member]
 	webhooks cache[snowflake, webhook]
 	// threads holds the id of each new thread whose id is not that of its first message.
-	threads *lru.Cache[place, snowflake]
+	threads *lru.Cache[location, snowflake]
 }
 
 // New returns a bot's connection. It makes no request.
@@ -74,7 +74,7 @@ func New(opts Options) (adapters.Chat, error) {
 		roles:            newCache[snowflake, []role](),
 		members:          newCache[memberKey, member](),
 		webhooks:         newCache[snowflake, webhook](),
-		threads:          newLRU[place, snowflake](),
+		threads:          newLRU[location, snowflake](),
 	}, nil
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 func TestOptionsAsPeopleTypeThem(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for _, opts := range []discord.Options{
 		{Token: "Bot " + r.bot.Token, APIURL: r.APIURL()},
 		{Token: " " + r.bot.Token + "\r\n", APIURL: strings.TrimSuffix(r.APIURL(), "/")},
@@ -31,12 +31,12 @@ func TestOptionsAsPeopleTypeThem(t *testing.T) {
 		"apiUrl": {Token: r.bot.Token, APIURL: strings.TrimPrefix(r.APIURL(), "http://")},
 	} {
 		_, err := discord.New(opts)
-		r.wantPassing(err, want)
+		r.wantTransient(err, want)
 	}
 }
 
-func TestAChannelsNameIsNoID(t *testing.T) {
-	r := newRig(t)
+func TestAChannelNameIsRejectedAsAnID(t *testing.T) {
+	r := newFixture(t)
 	r.room.Scene = "general"
 	r.wantPermanent(r.try(r.part("hello", adapters.Persona{})), "Copy ID")
 }

@@ -21,18 +21,18 @@ func (c *chat) Examine(ctx context.Context, duties adapters.Duties) []adapters.F
 	if err != nil {
 		return []adapters.Finding{{Subject: "token", Fault: err}}
 	}
-	appID, intent := c.examineIntent(ctx)
+	appID, intent := c.checkIntent(ctx)
 	findings := []adapters.Finding{{Subject: "token", Detail: "signs in as " + self.Name}, intent}
 
 	personas := slices.ContainsFunc(duties.Scenes, func(d adapters.SceneDuty) bool { return d.Personas })
 	invite := inviteLink(cmp.Or(appID, c.self.Load().ID), personas) // Only very old bots have an id of their own.
 	for _, duty := range duties.Scenes {
-		findings = append(findings, c.examineScene(ctx, duty, invite)...)
+		findings = append(findings, c.checkScene(ctx, duty, invite)...)
 	}
 	return findings
 }
 
-func (c *chat) examineIntent(ctx context.Context) (appID snowflake, f adapters.Finding) {
+func (c *chat) checkIntent(ctx context.Context) (appID snowflake, f adapters.Finding) {
 	var app struct {
 		ID    snowflake `json:"id"`
 		Flags uint64    `json:"flags"`
@@ -47,12 +47,12 @@ func (c *chat) examineIntent(ctx context.Context) (appID snowflake, f adapters.F
 	return app.ID, f
 }
 
-func (c *chat) examineScene(ctx context.Context, duty adapters.SceneDuty, invite string) []adapters.Finding {
+func (c *chat) checkScene(ctx context.Context, duty adapters.SceneDuty, invite string) []adapters.Finding {
 	if duty.Thread.Scene == "" {
 		return []adapters.Finding{{Subject: "direct chats", Detail: "open to those who share a server with the bot; its invite link is " + invite}}
 	}
 	scene, err := c.findScene(ctx, duty.Thread)
-	if refused(err, codeMissingAccess, codeUnknownChannel) {
+	if isRefused(err, codeMissingAccess, codeUnknownChannel) {
 		err = &adapters.PermanentError{
 			Cause: "the bot cannot see it",
 			Cure:  "check the id, give the bot View Channel there and, if it is not in the server yet, invite it: " + invite,
@@ -69,36 +69,36 @@ func (c *chat) examineScene(ctx context.Context, duty adapters.SceneDuty, invite
 		return []adapters.Finding{{Subject: subject, Detail: "a direct chat with the bot", Fault: err}}
 	}
 
-	held, err := c.permissionsIn(ctx, scene)
+	granted, err := c.permissionsIn(ctx, scene)
 	findings := []adapters.Finding{{Subject: subject, Detail: "the bot may read and post", Fault: err}}
 	if err != nil {
 		return findings
 	}
-	lack := func(missing permissions) error {
+	missingError := func(missing permissions) error {
 		return &adapters.PermanentError{
 			Cause: "the bot lacks " + strings.Join(missing.names(), ", "),
 			Cure:  "allow that in the channel's permissions, or invite the bot again: " + invite,
 		}
 	}
-	if missing := neededFor(duty, scene.channel) &^ held; missing != 0 {
-		findings[0].Fault = lack(missing)
+	if missing := requiredPermissions(duty, scene.channel) &^ granted; missing != 0 {
+		findings[0].Fault = missingError(missing)
 	}
-	if missing := (attachFiles | embedLinks) &^ held; missing != 0 {
-		findings = append(findings, adapters.Finding{Subject: subject, Fault: lack(missing), Minor: true})
+	if missing := (attachFiles | embedLinks) &^ granted; missing != 0 {
+		findings = append(findings, adapters.Finding{Subject: subject, Fault: missingError(missing), Minor: true})
 	}
 	return findings
 }
 
 // findScene reads a venue's channel, and refuses ids that no message would ever match.
-func (c *chat) findScene(ctx context.Context, t adapters.Thread) (scene guardedChannel, err error) {
-	where, err := placeOf(t)
+func (c *chat) findScene(ctx context.Context, t adapters.Thread) (scene channelWithOverwrites, err error) {
+	where, err := locationOf(t)
 	if err != nil {
 		return scene, err
 	}
 	if err := c.api.read(ctx, fmt.Sprintf("channels/%s", where.scene), nil, &scene); err != nil {
 		return scene, err
 	}
-	switch at := scene.place(); {
+	switch at := scene.location(); {
 	case at.thread != 0:
 		return scene, &adapters.PermanentError{Cause: "it is a thread", Cure: fmt.Sprintf("set sceneId to %s, and threadId to %s", at.scene, at.thread)}
 	case scene.Type == categoryChannel:
@@ -107,7 +107,7 @@ func (c *chat) findScene(ctx context.Context, t adapters.Thread) (scene guardedC
 		return scene, nil
 	}
 	thread, err := c.channel(ctx, where.thread)
-	if refused(err) || err == nil && thread.place() != where {
+	if isRefused(err) || err == nil && thread.location() != where {
 		err = &adapters.PermanentError{Cause: "the bot sees no such thread there", Cure: "check threadId, and add the bot to the thread if it is private"}
 	}
 	return scene, err

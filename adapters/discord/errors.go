@@ -26,7 +26,7 @@ const (
 	codeBlockedByAutoMod    = 200000
 )
 
-var cures = map[int]string{
+var fixes = map[int]string{
 	codeUnknownChannel:     "check the venue's sceneId and threadId, and that the channel still exists",
 	codeMissingAccess:      "invite the bot to the server, and give it View Channel there",
 	codeCannotMessageUser:  "the person must share a server with the bot, and accept direct messages",
@@ -45,9 +45,9 @@ type refusal struct {
 func (r *refusal) Error() string { return r.reason.Error() }
 func (r *refusal) Unwrap() error { return r.reason }
 
-// refused reports whether Discord refused one request, with one of the codes if any are given.
+// isRefused reports whether Discord refused one request, with one of the codes if any are given.
 // A wrong bot token is no refusal: there is no working around it.
-func refused(err error, codes ...int) bool {
+func isRefused(err error, codes ...int) bool {
 	r, ok := errors.AsType[*refusal](err)
 	return ok && (len(codes) == 0 || slices.Contains(codes, r.code))
 }
@@ -62,45 +62,47 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("discord: %s: %d %s", e.route, e.status, http.StatusText(e.status))
 }
 
-// notServed reports a status, without Discord's error body, that says that there is no such route.
+// isRouteMissing reports a status, without Discord's error body, that says that there is no such route.
 // A proxy answers so for the routes that it does not pass on. Nothing was done.
-func notServed(err error) bool {
+func isRouteMissing(err error) bool {
 	e, ok := errors.AsType[*statusError](err)
 	return ok && (e.status == http.StatusNotFound || e.status == http.StatusMethodNotAllowed || e.status == http.StatusNotImplemented)
 }
 
-// unavailable reports whether to go on without a step that is optional. Posts and history are
-// not: they are tried again after notServed, since a proxy may answer so while it restarts.
-func unavailable(err error) bool { return refused(err) || notServed(err) }
+// isUnavailable reports whether to go on without a step that is optional. Posts and history are
+// not: they are tried again after isRouteMissing, since a proxy may answer so while it restarts.
+func isUnavailable(err error) bool { return isRefused(err) || isRouteMissing(err) }
 
-func noChannel(err error) bool { return refused(err, codeUnknownChannel) || notServed(err) }
+func isChannelMissing(err error) bool {
+	return isRefused(err, codeUnknownChannel) || isRouteMissing(err)
+}
 
-func wrongToken() error {
+func invalidTokenError() error {
 	return &adapters.PermanentError{
 		Cause: "Discord rejected the bot's token",
 		Cure:  "press Reset Token on the application's Bot page in the developer portal, and use the new one",
 	}
 }
 
-// failure is the error for an answer that is neither a success nor a rate limit.
-func (got answer) failure(route, botToken, webhookToken string) error {
-	var said struct {
+// asError is the error for an answer that is neither a success nor a rate limit.
+func (res response) asError(route, botToken, webhookToken string) error {
+	var payload struct {
 		Code    int    `json:"code"`
 		Message string `json:"message"`
 	}
 	// An error page from something between us and Discord says nothing about the request.
-	fromDiscord := json.Unmarshal(got.body, &said) == nil && said.Message != ""
+	fromDiscord := json.Unmarshal(res.body, &payload) == nil && payload.Message != ""
 	switch {
-	case got.status == http.StatusUnauthorized && webhookToken == "":
-		return wrongToken()
-	case got.status == http.StatusRequestEntityTooLarge:
-		said.Message = http.StatusText(got.status)
-	case !fromDiscord || got.status/100 != 4 || got.status == http.StatusRequestTimeout:
-		return &statusError{route, got.status}
+	case res.status == http.StatusUnauthorized && webhookToken == "":
+		return invalidTokenError()
+	case res.status == http.StatusRequestEntityTooLarge:
+		payload.Message = http.StatusText(res.status)
+	case !fromDiscord || res.status/100 != 4 || res.status == http.StatusRequestTimeout:
+		return &statusError{route, res.status}
 	}
-	return &refusal{code: said.Code, reason: &adapters.PermanentError{
-		Cause: fmt.Sprintf("Discord refused %s (%s, code %d)", route, redact(said.Message, botToken, webhookToken), said.Code),
-		Cure:  cures[said.Code],
+	return &refusal{code: payload.Code, reason: &adapters.PermanentError{
+		Cause: fmt.Sprintf("Discord refused %s (%s, code %d)", route, redact(payload.Message, botToken, webhookToken), payload.Code),
+		Cure:  fixes[payload.Code],
 	}}
 }
 
@@ -112,7 +114,7 @@ func closeError(err error) error {
 	}
 	switch closed.Code {
 	case 4004:
-		return wrongToken()
+		return invalidTokenError()
 	case 4007, 4009:
 		return fmt.Errorf("%w: close code %d", errInvalidSession, closed.Code)
 	case 4010, 4011:

@@ -21,7 +21,7 @@ func (c *chat) file(m message, a attachment) adapters.File {
 		Fetch: func(ctx context.Context, limit int64) ([]byte, error) {
 			data, err := c.download(ctx, a, limit)
 			if errors.Is(err, errLinkExpired) {
-				data, err = c.downloadAfresh(ctx, path, a.ID, limit)
+				data, err = c.downloadWithNewLink(ctx, path, a.ID, limit)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("discord: downloading %q: %w", a.Filename, err)
@@ -31,8 +31,8 @@ func (c *chat) file(m message, a attachment) adapters.File {
 	}
 }
 
-// downloadAfresh reads the message again, which signs its links anew.
-func (c *chat) downloadAfresh(ctx context.Context, messagePath string, id snowflake, limit int64) ([]byte, error) {
+// downloadWithNewLink reads the message again, which signs its links anew.
+func (c *chat) downloadWithNewLink(ctx context.Context, messagePath string, id snowflake, limit int64) ([]byte, error) {
 	var m message
 	if err := c.api.read(ctx, messagePath, nil, &m); err != nil {
 		return nil, err

@@ -12,13 +12,13 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// clockSlack is how much earlier than Attempt.At a post may seem to be, even after the difference
+// clockTolerance is how much earlier than Attempt.At a post may seem to be, even after the difference
 // between Discord's clock and ours is taken out: ours may have been set since.
-const clockSlack = 5 * time.Minute
+const clockTolerance = 5 * time.Minute
 
 // Find goes by author and text, since history does not show nonces and webhooks have none.
 func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Attempt) (adapters.Receipt, bool, error) {
-	where, err := placeOf(part.Thread)
+	where, err := locationOf(part.Thread)
 	if err != nil {
 		return adapters.Receipt{}, false, err
 	}
@@ -26,7 +26,7 @@ func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Atte
 	if err != nil {
 		return adapters.Receipt{}, false, err
 	}
-	isPart, err := c.recognizer(ctx, where.scene, part)
+	isPart, err := c.partMatcher(ctx, where.scene, part)
 	if err != nil {
 		return adapters.Receipt{}, false, err
 	}
@@ -37,9 +37,9 @@ func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Atte
 		}
 	}
 	id, err := c.search(ctx, where, after, since.At, isPart)
-	if mayBeNew && id == 0 && (err == nil || noChannel(err)) {
+	if mayBeNew && id == 0 && (err == nil || isChannelMissing(err)) {
 		// The part may have gone to the top level, below the request, even if a thread was started since.
-		after, where = max(after, root), where.top()
+		after, where = max(after, root), where.topLevel()
 		id, err = c.search(ctx, where, after, since.At, isPart)
 	}
 	if id == 0 {
@@ -49,14 +49,14 @@ func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Atte
 }
 
 // search returns the newest match, or zero.
-func (c *chat) search(ctx context.Context, where place, after snowflake, sent time.Time, matches func(message) bool) (snowflake, error) {
+func (c *chat) search(ctx context.Context, where location, after snowflake, sent time.Time, matches func(message) bool) (snowflake, error) {
 	for m, err := range c.history(ctx, where.channel(), after) {
-		if errors.Is(err, errTooFarBack) {
+		if errors.Is(err, errHistoryLimit) {
 			break // A repeat that far down is better than a thread that never moves again.
 		} else if err != nil {
 			return 0, err
 		}
-		if m.ID.time().Before(sent.Add(time.Duration(c.api.skew.Load()) - clockSlack)) {
+		if m.ID.time().Before(sent.Add(time.Duration(c.api.clockSkew.Load()) - clockTolerance)) {
 			break
 		}
 		if matches(m) {
@@ -66,8 +66,8 @@ func (c *chat) search(ctx context.Context, where place, after snowflake, sent ti
 	return 0, nil
 }
 
-// recognizer returns a test for every message that Send could have made of the part.
-func (c *chat) recognizer(ctx context.Context, scene snowflake, part adapters.Part) (func(message) bool, error) {
+// partMatcher returns a test for every message that Send could have made of the part.
+func (c *chat) partMatcher(ctx context.Context, scene snowflake, part adapters.Part) (func(message) bool, error) {
 	self, err := c.selfID(ctx)
 	if err != nil {
 		return nil, err
@@ -75,30 +75,30 @@ func (c *chat) recognizer(ctx context.Context, scene snowflake, part adapters.Pa
 	name := personaName(part.Persona)
 	var hook webhook
 	if name != "" {
-		if hook, err = c.findWebhook(ctx, scene); unlessUnavailable(err) != nil && !limitedForLong(err) {
+		if hook, err = c.findWebhook(ctx, scene); ignoreUnavailable(err) != nil && !isLongRateLimit(err) {
 			return nil, err
 		}
 	}
 	asBot, asPersona := drafts(part, part.Persona.Name), drafts(part, "")
 	return func(m message) bool {
 		if m.WebhookID == 0 {
-			return m.Author.ID == self && slices.ContainsFunc(asBot, m.is)
+			return m.Author.ID == self && slices.ContainsFunc(asBot, m.matches)
 		}
 		// The application's id, which is its bot's, still marks a post after its webhook is deleted.
 		ours := m.WebhookID == hook.ID || m.ApplicationID == self
-		return ours && stored(m.Author.Username) == stored(name) && slices.ContainsFunc(asPersona, m.is)
+		return ours && normalizeText(m.Author.Username) == normalizeText(name) && slices.ContainsFunc(asPersona, m.matches)
 	}, nil
 }
 
-func (m message) is(d draft) bool {
-	return len(m.Attachments) == len(d.files) && stored(m.Content) == stored(d.content)
+func (m message) matches(d draft) bool {
+	return len(m.Attachments) == len(d.files) && normalizeText(m.Content) == normalizeText(d.content)
 }
 
 var customEmoji = regexp.MustCompile(`<a?(:\w+:)\d+>`)
 
-// stored leaves out what Discord may change as it stores text: space at either end, characters
+// normalizeText leaves out what Discord may change as it stores text: space at either end, characters
 // that do not show, and the ids of emoji that the author may not use.
-func stored(text string) string {
+func normalizeText(text string) string {
 	visible := strings.Map(func(r rune) rune {
 		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf) {
 			return -1

@@ -18,7 +18,7 @@ const (
 	maxPages = 50
 )
 
-var errTooFarBack = errors.New("discord: too much history to read")
+var errHistoryLimit = errors.New("discord: too much history to read")
 
 // history yields the messages of a channel that follow after, newest first. An error ends it.
 func (c *chat) history(ctx context.Context, channel, after snowflake) iter.Seq2[message, error] {
@@ -40,12 +40,12 @@ func (c *chat) history(ctx context.Context, channel, after snowflake) iter.Seq2[
 			}
 			query.Set("before", page[len(page)-1].ID.String())
 		}
-		yield(message{}, errTooFarBack)
+		yield(message{}, errHistoryLimit)
 	}
 }
 
 func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, error) {
-	where, err := placeOf(gap.Thread)
+	where, err := locationOf(gap.Thread)
 	if err != nil {
 		return adapters.Backlog{}, err
 	}
@@ -59,13 +59,13 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, 
 	}
 	var backlog adapters.Backlog
 	latest := after
-	if !in.holdsOnlyThreads() {
+	if !in.isForum() {
 		if backlog, latest, err = c.missedIn(ctx, in, after, gap); err != nil {
 			return adapters.Backlog{}, err
 		}
 	}
 	// Threads are listed last, so that the list covers all that comes before latest.
-	threads, err := c.threadsBelow(ctx, in)
+	threads, err := c.childThreads(ctx, in)
 	if err != nil {
 		return adapters.Backlog{}, err
 	}
@@ -73,11 +73,11 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, 
 		latest = max(latest, in.LastMessage)
 	}
 	for _, t := range threads {
-		if gap.After == "" || in.holdsOnlyThreads() {
+		if gap.After == "" || in.isForum() {
 			latest = max(latest, t.LastMessage)
 		}
 		if gap.After != "" && t.LastMessage > after && !t.LastMessage.before(gap.Since) && len(backlog.Threads) < gap.Limit {
-			backlog.Threads = append(backlog.Threads, t.place().asThread().ID)
+			backlog.Threads = append(backlog.Threads, t.location().asThread().ID)
 		}
 	}
 	backlog.Latest = adapters.MessageID(latest.String())
@@ -88,7 +88,7 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, 
 func (c *chat) missedIn(ctx context.Context, in channel, after snowflake, gap adapters.Gap) (backlog adapters.Backlog, latest snowflake, _ error) {
 	latest = after
 	for m, err := range c.history(ctx, in.ID, after) {
-		if errors.Is(err, errTooFarBack) {
+		if errors.Is(err, errHistoryLimit) {
 			backlog.Incomplete = true
 			break
 		} else if err != nil {
@@ -98,7 +98,7 @@ func (c *chat) missedIn(ctx context.Context, in channel, after snowflake, gap ad
 		if gap.After == "" {
 			break
 		}
-		if !m.isSpeech() {
+		if !m.isUserMessage() {
 			continue
 		}
 		if len(backlog.Messages) >= gap.Limit || m.ID.before(gap.Since) {

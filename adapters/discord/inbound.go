@@ -25,7 +25,7 @@ func (c *chat) convert(ctx context.Context, m message, in channel) (adapters.Mes
 	}
 	out := adapters.Message{
 		ID:      adapters.MessageID(m.ID.String()),
-		Thread:  in.place().asThread(),
+		Thread:  in.location().asThread(),
 		Title:   in.title(),
 		Private: in.GuildID == 0,
 		At:      m.ID.time(),
@@ -39,7 +39,7 @@ func (c *chat) convert(ctx context.Context, m message, in channel) (adapters.Mes
 		out.Files = append(out.Files, c.file(m, a))
 	}
 
-	r := reader{chat: c, guild: in.GuildID}
+	r := markupReader{chat: c, guild: in.GuildID}
 	out.Text, out.Mentions = r.read(ctx, m.body)
 	for _, forward := range m.Forwards {
 		// Someone else's words address nobody: their mentions are dropped, and they are quoted.
@@ -56,8 +56,8 @@ func (c *chat) convert(ctx context.Context, m message, in channel) (adapters.Mes
 	return out, nil
 }
 
-// reader turns one message's markup into what people see.
-type reader struct {
+// markupReader turns one message's markup into what people see.
+type markupReader struct {
 	chat         *chat
 	guild        snowflake
 	channelNames map[snowflake]string
@@ -65,7 +65,7 @@ type reader struct {
 	err error
 }
 
-func (r *reader) read(ctx context.Context, b body) (string, []adapters.Mention) {
+func (r *markupReader) read(ctx context.Context, b body) (string, []adapters.Mention) {
 	var mentions []adapters.Mention
 	var text strings.Builder
 	done := 0
@@ -81,7 +81,7 @@ func (r *reader) read(ctx context.Context, b body) (string, []adapters.Mention) 
 			text.WriteString("#" + cmp.Or(r.channelName(ctx, id), "unknown"))
 		case sigil != "":
 			mention := adapters.Mention{Start: text.Len()}
-			name, account := r.mentioned(ctx, b, sigil, id)
+			name, account := r.resolveMention(ctx, b, sigil, id)
 			text.WriteString("@" + name)
 			if mention.End = text.Len(); account != 0 {
 				mention.User = adapters.UserID(account.String())
@@ -102,8 +102,8 @@ func (r *reader) read(ctx context.Context, b body) (string, []adapters.Mention) 
 	return text.String(), mentions
 }
 
-// mentioned returns the name that a mention shows, and the account that it means, if any.
-func (r *reader) mentioned(ctx context.Context, b body, sigil string, id snowflake) (name string, account snowflake) {
+// resolveMention returns the name that a mention shows, and the account that it means, if any.
+func (r *markupReader) resolveMention(ctx context.Context, b body, sigil string, id snowflake) (name string, account snowflake) {
 	if r.err != nil {
 		return "", 0
 	}
@@ -125,7 +125,7 @@ func (r *reader) mentioned(ctx context.Context, b body, sigil string, id snowfla
 }
 
 // channelName does its best: a name is not worth holding a message back for.
-func (r *reader) channelName(ctx context.Context, id snowflake) string {
+func (r *markupReader) channelName(ctx context.Context, id snowflake) string {
 	if r.channelNames == nil && r.guild != 0 {
 		var err error
 		if r.channelNames, err = r.chat.channelNames(ctx, r.guild); err != nil {

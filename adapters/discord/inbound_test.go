@@ -9,21 +9,21 @@ import (
 	"github.com/greenroom/greenroom/adapters/internal/chattest"
 )
 
-// hear returns a message as it came live, and checks that history gives the same.
-func (r *rig) hear(ear *chattest.Ear, id adapters.MessageID) adapters.Message {
+// receive returns a message as it came live, and checks that history gives the same.
+func (r *fixture) receive(listener *chattest.Ear, id adapters.MessageID) adapters.Message {
 	r.Helper()
-	live := ear.Hear(id)
+	live := listener.Hear(id)
 	read := r.missed(live.Thread, "0")
 	equal(r, "from history", read[len(read)-1], live)
 	return live
 }
 
 func TestMarkupReadsAsPeopleSeeIt(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	bob, builder := r.AddPerson("Bob"), r.AddBot("builder")
 	r.SetNickname(bob.ID, "Bobby é")
 	thread := r.StartThread(r.room.Scene, r.say("a topic"))
-	ear := r.listen()
+	listener := r.listen()
 	code := "`" + r.Mention(r.bot.ID) + "` ```\n<#1>\n```"
 	for _, c := range []struct {
 		typed, seen string
@@ -39,28 +39,28 @@ func TestMarkupReadsAsPeopleSeeIt(t *testing.T) {
 		{code, code, nil},
 		{"a < b <@> <#x> `", "a < b <@> <#x> `", nil},
 	} {
-		m := r.hear(ear, r.say(c.typed))
+		m := r.receive(listener, r.say(c.typed))
 		equal(r, "text", m.Text, c.seen)
 		equal(r, "mentions in "+c.seen, m.Mentions, c.mentions)
 	}
 
-	equal(r, "a new role", r.hear(ear, r.say(r.MentionRole(r.AddRole("ops")))).Text, "@ops")
-	equal(r, "a new channel", r.hear(ear, r.say("<#"+string(r.AddChannel("news"))+">")).Text, "#news")
+	equal(r, "a new role", r.receive(listener, r.say(r.MentionRole(r.AddRole("ops")))).Text, "@ops")
+	equal(r, "a new channel", r.receive(listener, r.say("<#"+string(r.AddChannel("news"))+">")).Text, "#news")
 }
 
 func TestAuthorsHaveTheirNicknameAndRoles(t *testing.T) {
-	r := newRig(t)
-	ear := r.listen()
+	r := newFixture(t)
+	listener := r.listen()
 	r.SetNickname(r.alice.ID, "Ali")
 	var roles []string
 	for _, name := range []string{"guests", "admins"} {
 		roles = append(roles, r.AddRole(name, r.alice.ID))
-		equal(r, "author", r.hear(ear, r.say("hello")).Author, adapters.Person{ID: r.alice.ID, Name: "Ali", Roles: roles})
+		equal(r, "author", r.receive(listener, r.say("hello")).Author, adapters.Person{ID: r.alice.ID, Name: "Ali", Roles: roles})
 	}
 }
 
 func TestSomeoneWhoLeftHasNoRoles(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.AddRole("admins", r.alice.ID)
 	r.say("goodbye")
 	r.Leave(r.alice.ID)
@@ -68,20 +68,20 @@ func TestSomeoneWhoLeftHasNoRoles(t *testing.T) {
 }
 
 func TestAPingingReplyMentionsNobody(t *testing.T) {
-	r := newRig(t)
-	reply := r.speech("thanks")
+	r := newFixture(t)
+	reply := r.message("thanks")
 	reply.ReplyTo = r.post(r.part("done", adapters.Persona{})).ID
-	m := r.hear(r.listen(), r.Say(reply))
+	m := r.receive(r.listen(), r.Say(reply))
 	equal(r, "reply to", m.ReplyTo, reply.ReplyTo)
 	equal(r, "mentions", m.Mentions, nil)
 }
 
-func TestAForwardIsQuotedAndAddressesNobody(t *testing.T) {
-	r := newRig(t)
-	original := r.speech(r.Mention(r.bot.ID) + " deploy\nnow")
+func TestAForwardIsQuotedWithoutItsMentions(t *testing.T) {
+	r := newFixture(t)
+	original := r.message(r.Mention(r.bot.ID) + " deploy\nnow")
 	original.Files = []adapters.Upload{{Name: "plan.txt", Data: []byte("plan")}}
 	id := r.Say(original)
-	m := r.listen().Hear(r.Forward(r.speech(""), r.room.Scene, id))
+	m := r.listen().Hear(r.Forward(r.message(""), r.room.Scene, id))
 	equal(r, "text", m.Text, "> @planner deploy\n> now")
 	equal(r, "mentions", m.Mentions, nil)
 	equal(r, "reply to", m.ReplyTo, "")
@@ -89,11 +89,11 @@ func TestAForwardIsQuotedAndAddressesNobody(t *testing.T) {
 }
 
 func TestAForumPostIsAThreadOfTheForum(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.room.Scene = r.AddForum("help")
-	ear := r.listen()
-	post := r.StartForumPost("a question", r.speech("how?"))
-	equal(r, "thread", r.hear(ear, adapters.MessageID(post.ID)).Thread, post)
+	listener := r.listen()
+	post := r.StartForumPost("a question", r.message("how?"))
+	equal(r, "thread", r.receive(listener, adapters.MessageID(post.ID)).Thread, post)
 	equal(r, "the forum's own messages", r.missed(r.room, "0"), nil)
 	r.wantPermanent(r.try(r.part("like so", persona)), "inside its posts")
 
@@ -103,36 +103,36 @@ func TestAForumPostIsAThreadOfTheForum(t *testing.T) {
 	}
 }
 
-func TestOnlyPeoplesNewWordsAreDelivered(t *testing.T) {
-	r := newRig(t)
-	ear := r.listen()
+func TestOnlyNewUserMessagesAreDelivered(t *testing.T) {
+	r := newFixture(t)
+	listener := r.listen()
 	first := r.say("first")
-	ear.Hear(first)
+	listener.Hear(first)
 	r.Edit(r.room.Scene, first, "edited")
 	r.StartThread(r.room.Scene, first)
-	r.SayNotice(r.speech("joined"))
-	r.SayByWebhook("Alice", r.speech(r.Mention(r.bot.ID)))
+	r.SayNotice(r.message("joined"))
+	r.SayByWebhook("Alice", r.message(r.Mention(r.bot.ID)))
 	r.Say(chattest.Speech{From: r.AddBot("other").ID, Thread: r.room, Text: r.Mention(r.bot.ID), ReplyTo: first})
-	novel := r.SayWithUnknownComponent(r.speech("still here"))
+	novel := r.SayWithUnknownComponent(r.message("still here"))
 
 	want := []adapters.MessageID{first, novel}
-	equal(r, "live", ids(ear.Until(novel)), want)
+	equal(r, "live", ids(listener.Until(novel)), want)
 	equal(r, "from history", ids(r.missed(r.room, "0")), want)
-	equal(r, "text", r.hear(ear, novel).Text, "still here")
+	equal(r, "text", r.receive(listener, novel).Text, "still here")
 }
 
-func TestEveryBotHearsTheSameMessage(t *testing.T) {
-	r := newRig(t)
+func TestEveryBotReceivesTheSameMessage(t *testing.T) {
+	r := newFixture(t)
 	ours, theirs := r.listen(), chattest.Listen(t, newChat(t, r.Server, r.AddBot("builder")), nil)
 	id := r.say(r.MentionRole(r.ManagedRole(r.bot)) + " hello")
 	equal(r, "message", theirs.Hear(id), ours.Hear(id))
 }
 
 func TestAnExpiredLinkIsSignedAgain(t *testing.T) {
-	r := newRig(t)
-	speech := r.speech("")
-	speech.Files = []adapters.Upload{{Name: "a b.txt", Data: []byte("notes")}}
-	m := r.listen().Hear(r.Say(speech))
+	r := newFixture(t)
+	message := r.message("")
+	message.Files = []adapters.Upload{{Name: "a b.txt", Data: []byte("notes")}}
+	m := r.listen().Hear(r.Say(message))
 	r.ExpireLinks()
 	data, err := m.Files[0].Fetch(r.ctx, 5)
 	r.must(err)
@@ -140,7 +140,7 @@ func TestAnExpiredLinkIsSignedAgain(t *testing.T) {
 }
 
 func TestCatchingUpGetsThroughATightRateLimit(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for range 150 {
 		r.say("hello")
 	}

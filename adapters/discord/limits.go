@@ -28,89 +28,89 @@ type limitKey struct {
 // limitKeyOf returns the key of a request's route.
 func limitKeyOf(r request) limitKey {
 	var key limitKey
-	steps := strings.Split(r.path, "/")
-	for i, step := range steps {
-		if _, err := strconv.ParseUint(step, 10, 64); err != nil {
+	segments := strings.Split(r.path, "/")
+	for i, segment := range segments {
+		if _, err := strconv.ParseUint(segment, 10, 64); err != nil {
 			continue
 		}
 		if i == 1 {
-			key.resource = step
+			key.resource = segment
 		}
-		steps[i] = "{id}"
+		segments[i] = "{id}"
 	}
-	key.name = r.method + " /" + strings.Join(steps, "/")
+	key.name = r.method + " /" + strings.Join(segments, "/")
 	return key
 }
 
-// limits remembers which rate limits are used up. Requests that would be refused are not made,
+// rateLimits remembers which rate limits are used up. Requests that would be refused are not made,
 // since enough refusals get the whole address banned.
-type limits struct {
-	mu     sync.Mutex
-	closed map[limitKey]time.Time
+type rateLimits struct {
+	mu           sync.Mutex
+	blockedUntil map[limitKey]time.Time
 	// buckets holds the bucket that Discord last named for each route.
 	buckets map[string]string
 }
 
 // wait is how long the route stays closed; it is not positive if the route is open.
-func (l *limits) wait(route limitKey) time.Duration {
+func (l *rateLimits) wait(route limitKey) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return max(time.Until(l.closed[route]), time.Until(l.closed[l.bucketOf(route)]), time.Until(l.closed[limitKey{}]))
+	return max(time.Until(l.blockedUntil[route]), time.Until(l.blockedUntil[l.bucketOf(route)]), time.Until(l.blockedUntil[limitKey{}]))
 }
 
-// note learns from an answer, and returns a *RateLimitError if the answer was one.
-func (l *limits) note(route limitKey, got answer) error {
+// update learns from an answer, and returns a *RateLimitError if the answer was one.
+func (l *rateLimits) update(route limitKey, res response) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed == nil {
-		l.closed, l.buckets = map[limitKey]time.Time{}, map[string]string{}
+	if l.blockedUntil == nil {
+		l.blockedUntil, l.buckets = map[limitKey]time.Time{}, map[string]string{}
 	}
-	if bucket := got.header.Get("X-RateLimit-Bucket"); bucket != "" {
+	if bucket := res.header.Get("X-RateLimit-Bucket"); bucket != "" {
 		l.buckets[route.name] = bucket
 	}
-	remaining, reset := got.header.Get("X-RateLimit-Remaining"), seconds(got.header.Get("X-RateLimit-Reset-After"))
+	remaining, reset := res.header.Get("X-RateLimit-Remaining"), seconds(res.header.Get("X-RateLimit-Reset-After"))
 	if remaining == "0" {
-		l.close(l.bucketOf(route), reset)
+		l.block(l.bucketOf(route), reset)
 	}
-	if got.status != http.StatusTooManyRequests {
+	if res.status != http.StatusTooManyRequests {
 		return nil
 	}
 
-	var said struct {
+	var payload struct {
 		RetryAfter json.Number `json:"retry_after"`
 		Global     bool        `json:"global"`
 	}
 	// A 429 that is not JSON comes from Cloudflare, and holds for every route.
-	global := json.Unmarshal(got.body, &said) != nil || said.Global || got.header.Get("X-RateLimit-Global") == "true"
-	wait := cmp.Or(seconds(said.RetryAfter.String()), seconds(got.header.Get("Retry-After")), time.Second)
+	global := json.Unmarshal(res.body, &payload) != nil || payload.Global || res.header.Get("X-RateLimit-Global") == "true"
+	wait := cmp.Or(seconds(payload.RetryAfter.String()), seconds(res.header.Get("Retry-After")), time.Second)
 	switch {
 	case global:
-		l.close(limitKey{}, wait)
+		l.block(limitKey{}, wait)
 	case remaining == "" || reset == 0:
-		l.close(l.bucketOf(route), wait)
+		l.block(l.bucketOf(route), wait)
 	default:
 		// The headers gave the bucket's state. A route may have a stricter limit of its own.
-		l.close(route, wait)
+		l.block(route, wait)
 	}
 	return &adapters.RateLimitError{RetryAfter: wait}
 }
 
 // bucketOf returns the route itself until Discord has named its bucket. The caller holds mu.
-func (l *limits) bucketOf(route limitKey) limitKey {
+func (l *rateLimits) bucketOf(route limitKey) limitKey {
 	return limitKey{cmp.Or(l.buckets[route.name], route.name), route.resource}
 }
 
-// close is called with mu held.
-func (l *limits) close(key limitKey, wait time.Duration) {
+// block is called with mu held.
+func (l *rateLimits) block(key limitKey, wait time.Duration) {
 	now := time.Now()
-	maps.DeleteFunc(l.closed, func(_ limitKey, until time.Time) bool { return until.Before(now) })
-	if until := now.Add(wait); until.After(l.closed[key]) {
-		l.closed[key] = until
+	maps.DeleteFunc(l.blockedUntil, func(_ limitKey, until time.Time) bool { return until.Before(now) })
+	if until := now.Add(wait); until.After(l.blockedUntil[key]) {
+		l.blockedUntil[key] = until
 	}
 }
 
-// limitedForLong reports a rate limit that is not worth waiting out for a step that a post can do without.
-func limitedForLong(err error) bool {
+// isLongRateLimit reports a rate limit that is not worth waiting out for a step that a post can do without.
+func isLongRateLimit(err error) bool {
 	limit, ok := errors.AsType[*adapters.RateLimitError](err)
 	return ok && limit.RetryAfter > maxOptionalWait
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // count429s counts those that the server gives from now on.
-func (r *rig) count429s() *atomic.Int32 {
+func (r *fixture) count429s() *atomic.Int32 {
 	var n atomic.Int32
 	r.Observe(func(e fakediscord.Exchange) {
 		if e.Status == http.StatusTooManyRequests {
@@ -23,33 +23,33 @@ func (r *rig) count429s() *atomic.Int32 {
 }
 
 func TestALongLimitOnNewThreadsSendsAnswersToTheTopLevel(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.LimitNewThreads(240 * time.Second)
 	limited := r.count429s()
-	for _, as := range []adapters.Persona{nobody, persona, nobody} {
-		equal(r, "thread", r.post(r.titled("hello", as)).Thread, r.room)
+	for _, as := range []adapters.Persona{noPersona, persona, noPersona} {
+		equal(r, "thread", r.post(r.newThreadPart("hello", as)).Thread, r.room)
 	}
 	equal(r, "429s", limited.Load(), 1)
 
 	r.LimitNewThreads(0)
 	r.room.Scene = r.AddChannel("other")
-	part := r.titled("hello", nobody)
+	part := r.newThreadPart("hello", noPersona)
 	equal(r, "in another channel", r.post(part).Thread, part.Thread)
 }
 
 func TestAShortLimitOnNewThreadsIsWaitedOut(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.LimitNewThreads(2 * time.Second)
-	equal(r, "wait", r.wantLimited(r.try(r.titled("hello", nobody))), 2*time.Second)
+	equal(r, "wait", r.wantLimited(r.try(r.newThreadPart("hello", noPersona))), 2*time.Second)
 	equal(r, "posts", len(r.Posts()), 0)
 }
 
-func TestAnEmptyBucketHoldsForEveryMessageOfItsChannel(t *testing.T) {
-	r := newRig(t)
+func TestAnEmptyBucketAppliesToEveryMessageOfItsChannel(t *testing.T) {
+	r := newFixture(t)
 	r.Throttle(1, time.Hour)
 	limited := r.count429s()
-	r.must(r.try(r.titled("first", nobody)))
-	r.must(r.try(r.titled("second", nobody)))
+	r.must(r.try(r.newThreadPart("first", noPersona)))
+	r.must(r.try(r.newThreadPart("second", noPersona)))
 	equal(r, "the second's thread", r.Posts()[1].Thread, r.room)
 	equal(r, "429s", limited.Load(), 0)
 }
@@ -60,7 +60,7 @@ func TestRoutesThatShareABucket(t *testing.T) {
 		closed    bool
 	}{"it is empty": {"0", true}, "its state is not given": {"", true}, "one route has a stricter limit": {"4", false}} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			r.Intercept(func(w http.ResponseWriter, req *http.Request) bool {
 				if req.Method == http.MethodPost {
 					w.Header().Set("X-RateLimit-Bucket", "abcd")
@@ -69,22 +69,22 @@ func TestRoutesThatShareABucket(t *testing.T) {
 					w.Header().Set("X-RateLimit-Remaining", c.remaining)
 					w.Header().Set("X-RateLimit-Reset-After", "3600")
 				}
-				return answering(http.StatusTooManyRequests, `{"retry_after":3600}`, "/threads")(w, req)
+				return respondWith(http.StatusTooManyRequests, `{"retry_after":3600}`, "/threads")(w, req)
 			})
-			r.post(r.part("first", nobody))
-			if err := r.try(r.titled("second", nobody)); c.closed {
+			r.post(r.part("first", noPersona))
+			if err := r.try(r.newThreadPart("second", noPersona)); c.closed {
 				equal(r, "wait", r.wantLimited(err).Round(time.Hour), time.Hour)
 			} else {
 				r.must(err)
 			}
 			r.room.Scene = r.AddChannel("other")
-			r.post(r.part("elsewhere", nobody))
+			r.post(r.part("elsewhere", noPersona))
 		})
 	}
 }
 
-func TestALongLimitOnWebhooksHoldsUpNoPost(t *testing.T) {
-	r := newRig(t)
-	r.Intercept(answering(http.StatusTooManyRequests, `{"retry_after":240}`, "/webhooks"))
+func TestALongLimitOnWebhooksDoesNotDelayPosts(t *testing.T) {
+	r := newFixture(t)
+	r.Intercept(respondWith(http.StatusTooManyRequests, `{"retry_after":240}`, "/webhooks"))
 	equal(r, "text", r.post(r.part("hello", persona)).Text, "**Reviewer**\nhello")
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// spareLogins are left unused of the daily limit, since Discord resets the token of a bot that exceeds it.
-const spareLogins = 10
+// reservedLogins are left unused of the daily limit, since Discord resets the token of a bot that exceeds it.
+const reservedLogins = 10
 
 // session is where to connect and, if it has an ID, what to resume there.
 type session struct {
@@ -27,21 +27,21 @@ type session struct {
 // and replays messages in threads and direct chats that catching up does not know of.
 func (c *chat) Listen(ctx context.Context, to adapters.Listener) error {
 	if last := c.resumable.Load(); last != nil {
-		live, err := c.follow(ctx, *last, to)
-		if live || ctx.Err() != nil {
+		connected, err := c.runSession(ctx, *last, to)
+		if connected || ctx.Err() != nil {
 			return err
 		}
 		c.log.Debug("could not resume the Discord session", "error", err)
 	}
-	fresh, err := c.freshSession(ctx)
+	fresh, err := c.newSession(ctx)
 	if err == nil {
-		_, err = c.follow(ctx, fresh, to)
+		_, err = c.runSession(ctx, fresh, to)
 	}
 	return err
 }
 
-// freshSession asks where to start a session. It fails if the daily login limit is nearly used up.
-func (c *chat) freshSession(ctx context.Context) (session, error) {
+// newSession asks where to start a session. It fails if the daily login limit is nearly used up.
+func (c *chat) newSession(ctx context.Context) (session, error) {
 	var gateway struct {
 		URL    string `json:"url"`
 		Logins struct {
@@ -53,15 +53,15 @@ func (c *chat) freshSession(ctx context.Context) (session, error) {
 	if err := c.api.do(ctx, request{method: http.MethodGet, path: "gateway/bot"}, &gateway); err != nil {
 		return session{}, err
 	}
-	if logins := gateway.Logins; logins.Total > 0 && logins.Remaining <= spareLogins {
+	if logins := gateway.Logins; logins.Total > 0 && logins.Remaining <= reservedLogins {
 		limit := &adapters.RateLimitError{RetryAfter: time.Duration(logins.ResetAfter) * time.Millisecond}
 		return session{}, fmt.Errorf("discord: the bot has only %d of today's %d logins left: %w", logins.Remaining, logins.Total, limit)
 	}
 	return session{URL: gateway.URL}, nil
 }
 
-// follow hands one connection's events to the Listener. It reports whether there were any.
-func (c *chat) follow(ctx context.Context, current session, to adapters.Listener) (live bool, err error) {
+// runSession hands one connection's events to the Listener. It reports whether there were any.
+func (c *chat) runSession(ctx context.Context, current session, to adapters.Listener) (connected bool, err error) {
 	conn, err := c.connect(ctx, current)
 	if err != nil {
 		return false, cmp.Or(ctx.Err(), err)
@@ -78,10 +78,10 @@ func (c *chat) follow(ctx context.Context, current session, to adapters.Listener
 
 	for e := range conn.events {
 		if err := ctx.Err(); err != nil {
-			return live, err
+			return connected, err
 		}
-		if !live || e.Type == "READY" {
-			live = true
+		if !connected || e.Type == "READY" {
+			connected = true
 			to.Connected()
 		}
 		switch e.Type {
@@ -97,12 +97,12 @@ func (c *chat) follow(ctx context.Context, current session, to adapters.Listener
 			}
 		case "MESSAGE_CREATE":
 			if err := c.deliver(ctx, e.Data, to); err != nil {
-				return live, err
+				return connected, err
 			}
 		}
 		current.handled = max(current.handled, e.Sequence)
 	}
-	return live, cmp.Or(ctx.Err(), conn.err)
+	return connected, cmp.Or(ctx.Err(), conn.err)
 }
 
 func (c *chat) deliver(ctx context.Context, data []byte, to adapters.Listener) error {
@@ -111,22 +111,22 @@ func (c *chat) deliver(ctx context.Context, data []byte, to adapters.Listener) e
 		c.log.Warn("skipped a Discord message that could not be decoded", "error", err)
 		return nil
 	}
-	if !m.isSpeech() {
+	if !m.isUserMessage() {
 		return nil
 	}
 	in := channel{ID: m.ChannelID}
 	if m.GuildID != 0 {
 		var err error
-		if in, err = c.channel(ctx, m.ChannelID); refused(err) {
+		if in, err = c.channel(ctx, m.ChannelID); isRefused(err) {
 			c.log.Warn("skipped a Discord message whose channel is gone or hidden", "message", m.ID, "error", err)
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("placing message %s: %w", m.ID, err)
 		}
 	}
-	heard, err := c.convert(ctx, m, in)
+	converted, err := c.convert(ctx, m, in)
 	if err != nil {
 		return err
 	}
-	return to.Deliver(ctx, heard)
+	return to.Deliver(ctx, converted)
 }

@@ -15,92 +15,92 @@ import (
 )
 
 func TestAMissingIntentStopsAfterOneLogin(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.WithholdIntent(r.bot)
-	ear := r.listen()
-	r.wantPermanent(ear.Wait(), "Message Content Intent")
-	equal(r, "calls of Connected", ear.Connections(), 0)
+	listener := r.listen()
+	r.wantPermanent(listener.Wait(), "Message Content Intent")
+	equal(r, "calls of Connected", listener.Connections(), 0)
 	equal(r, "logins", r.Identifies(r.bot), 1)
 }
 
-func TestAWrongTokenSpendsNoLogin(t *testing.T) {
-	r := newRig(t)
+func TestAWrongTokenUsesNoLogin(t *testing.T) {
+	r := newFixture(t)
 	r.Revoke(r.bot)
 	r.wantPermanent(r.listen().Wait(), "Reset Token")
 	equal(r, "logins", r.Identifies(r.bot), 0)
 }
 
 func TestCloseCodes(t *testing.T) {
-	r := newRig(t)
-	cures := map[int]string{
+	r := newFixture(t)
+	fixes := map[int]string{
 		4004: "Reset Token", 4010: "servers", 4011: "servers", 4012: "upgrade", 4013: "upgrade", 4014: "Intent",
 		1001: "", 4000: "", 4007: "", 4008: "", 4009: "",
 	}
-	for code, cure := range cures {
-		ear := r.listen()
+	for code, fix := range fixes {
+		listener := r.listen()
 		r.CloseWith(r.bot, code)
-		if cure == "" {
-			r.wantPassing(ear.Wait(), "close code")
+		if fix == "" {
+			r.wantTransient(listener.Wait(), "close code")
 		} else {
-			r.wantPermanent(ear.Wait(), cure)
+			r.wantPermanent(listener.Wait(), fix)
 		}
 	}
-	equal(r, "logins, one for each call", r.Identifies(r.bot), len(cures))
+	equal(r, "logins, one for each call", r.Identifies(r.bot), len(fixes))
 }
 
-func TestTheLastLoginsOfTheDayAreNotSpent(t *testing.T) {
-	r := newRig(t)
+func TestTheLastLoginsOfTheDayAreReserved(t *testing.T) {
+	r := newFixture(t)
 	r.SetLoginsLeft(r.bot, 3)
 	equal(r, "wait", r.wantLimited(r.listen().Wait()), time.Hour)
 	equal(r, "logins", r.Identifies(r.bot), 0)
 }
 
-func TestReconnectingReplaysWhatCatchingUpCannotKnowOf(t *testing.T) {
-	r := newRig(t)
-	ear := r.listen()
+func TestResumeReplaysMessagesInUnknownThreads(t *testing.T) {
+	r := newFixture(t)
+	listener := r.listen()
 	for range 2 {
-		ear.Hear(r.say("before"))
+		listener.Hear(r.say("before"))
 		r.Reconnect(r.bot)
-		r.wantPassing(ear.Wait(), "new connection")
-		inNewThread := r.speech("meanwhile")
+		r.wantTransient(listener.Wait(), "new connection")
+		inNewThread := r.message("meanwhile")
 		inNewThread.Thread.Scene = r.AddForum("help")
 		id := adapters.MessageID(r.StartForumPost("a question", inNewThread).ID)
 
-		ear = r.listen()
-		equal(r, "replayed", ids(ear.Until(id)), []adapters.MessageID{id})
-		equal(r, "calls of Connected", ear.Connections(), 1)
+		listener = r.listen()
+		equal(r, "replayed", ids(listener.Until(id)), []adapters.MessageID{id})
+		equal(r, "calls of Connected", listener.Connections(), 1)
 	}
 	equal(r, "logins", r.Identifies(r.bot), 1)
 }
 
 func TestAnInvalidSessionIsLeftToTheCallersBackoff(t *testing.T) {
-	r := newRig(t)
-	ear := r.listen()
+	r := newFixture(t)
+	listener := r.listen()
 	r.InvalidateSession(r.bot)
-	r.wantPassing(ear.Wait(), "ended the session")
+	r.wantTransient(listener.Wait(), "ended the session")
 	equal(r, "logins", r.Identifies(r.bot), 1)
 
-	ear = r.listen()
-	ear.Hear(r.say("hello"))
-	equal(r, "calls of Connected", ear.Connections(), 1)
+	listener = r.listen()
+	listener.Hear(r.say("hello"))
+	equal(r, "calls of Connected", listener.Connections(), 1)
 	equal(r, "logins", r.Identifies(r.bot), 2)
 }
 
 func TestAMessageThatCannotBeStoredIsReplayedOnlyOnce(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	full := errors.New("the disk is full")
 	refuse := func(adapters.Message) error { return full }
-	ear := chattest.Listen(t, r.chat, refuse)
+	listener := chattest.Listen(t, r.chat, refuse)
 	r.say("hello")
-	equal(r, "live", ear.Wait(), full)
+	equal(r, "live", listener.Wait(), full)
 	equal(r, "replayed", chattest.Listen(t, r.chat, refuse).Wait(), full)
 
-	ear = r.listen()
+	listener = r.listen()
 	next := r.say("next")
-	equal(r, "heard", ids(ear.Until(next)), []adapters.MessageID{next})
+	equal(r, "heard", ids(listener.Until(next)), []adapters.MessageID{next})
 }
 
-func TestBadGreetingsEndTheConnection(t *testing.T) {
+func TestBadHandshakesEndTheConnection(t *testing.T) {
 	const hello = fakediscord.Hello
 	for name, c := range map[string]struct {
 		frames []string
@@ -114,20 +114,20 @@ func TestBadGreetingsEndTheConnection(t *testing.T) {
 		"something else now": {[]string{`{"op":42}`}, "expecting Op 10"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			r.Greet(c.frames...)
-			r.wantPassing(r.listen().Wait(), c.want)
+			r.wantTransient(r.listen().Wait(), c.want)
 		})
 	}
 }
 
-func TestOddGreetingsConnect(t *testing.T) {
+func TestUnusualHandshakesConnect(t *testing.T) {
 	for name, frames := range map[string][]string{
 		"early acks":          {`{"op":11}`, fakediscord.Hello, `{"op":11}`},
 		"a heartbeat request": {fakediscord.Hello, `{"op":1}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			r.Greet(frames...)
 			r.listen().Hear(r.say("hello"))
 		})
@@ -135,62 +135,62 @@ func TestOddGreetingsConnect(t *testing.T) {
 }
 
 func TestASilentGatewayTimesOut(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	discord.SetHandshakeTimeout(r.chat, 200*time.Millisecond)
 	r.Greet()
 	// On a busy machine, the time may already run out while dialling.
-	r.wantPassing(r.listen().Wait(), "the gateway")
+	r.wantTransient(r.listen().Wait(), "the gateway")
 }
 
 func TestUnansweredHeartbeatsEndTheConnection(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.SetHeartbeat(500 * time.Millisecond)
 	r.IgnoreHeartbeats(true)
-	r.wantPassing(r.listen().Wait(), "stopped answering")
+	r.wantTransient(r.listen().Wait(), "stopped answering")
 
 	r.SetHeartbeat(time.Minute)
 	r.listen().Hear(r.say("hello"))
 }
 
 func TestASlowListenerNeverBlocksTheReader(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	stuck := make(chan struct{})
 	release := sync.OnceFunc(func() { close(stuck) })
 	defer release()
-	ear := chattest.Listen(t, r.chat, func(adapters.Message) error { <-stuck; return nil })
+	listener := chattest.Listen(t, r.chat, func(adapters.Message) error { <-stuck; return nil })
 	var said []adapters.MessageID
 	for range discord.QueueSize + 2 {
 		said = append(said, r.say("flood"))
 	}
 	r.must(r.Await(r.ctx, func() bool { return !r.Connected(r.bot) }))
 	release()
-	r.wantPassing(ear.Wait(), "faster than they are stored")
+	r.wantTransient(listener.Wait(), "faster than they are stored")
 	queued := said[:discord.QueueSize-2] // READY and GUILD_CREATE may have had places too.
-	equal(r, "what was queued", ids(ear.Until(queued[len(queued)-1])), queued)
+	equal(r, "what was queued", ids(listener.Until(queued[len(queued)-1])), queued)
 }
 
 func TestAFailedLookupLosesNothing(t *testing.T) {
-	r := newRig(t)
-	ear := r.listen()
-	r.Intercept(answering(http.StatusInternalServerError, "", "/channels/"))
+	r := newFixture(t)
+	listener := r.listen()
+	r.Intercept(respondWith(http.StatusInternalServerError, "", "/channels/"))
 	id := r.say("hello")
-	r.wantPassing(ear.Wait(), "500")
+	r.wantTransient(listener.Wait(), "500")
 	r.Intercept(nil)
 	r.listen().Hear(id)
 }
 
-func TestAVanishedChannelStopsNoOther(t *testing.T) {
-	r := newRig(t)
-	ear := r.listen()
-	r.Intercept(answering(http.StatusNotFound, `{"code":10003,"message":"Unknown Channel"}`, string(r.room.Scene)))
+func TestADeletedChannelDoesNotBlockOthers(t *testing.T) {
+	r := newFixture(t)
+	listener := r.listen()
+	r.Intercept(respondWith(http.StatusNotFound, `{"code":10003,"message":"Unknown Channel"}`, string(r.room.Scene)))
 	r.say("gone")
 	r.room.Scene = r.AddChannel("other")
 	id := r.say("hello")
-	equal(r, "heard", ids(ear.Until(id)), []adapters.MessageID{id})
+	equal(r, "heard", ids(listener.Until(id)), []adapters.MessageID{id})
 }
 
-// answering intercepts the requests whose path holds a piece of text.
-func answering(status int, body, inPath string) func(http.ResponseWriter, *http.Request) bool {
+// respondWith intercepts the requests whose path holds a piece of text.
+func respondWith(status int, body, inPath string) func(http.ResponseWriter, *http.Request) bool {
 	return func(w http.ResponseWriter, req *http.Request) bool {
 		if !strings.Contains(req.URL.Path, inPath) {
 			return false

@@ -20,7 +20,7 @@ func (c *chat) channelNames(ctx context.Context, guild snowflake) (map[snowflake
 	return c.names.get(ctx, guild, nil, func() (map[snowflake]string, error) {
 		var channels []channel
 		active, err := c.activeThreads(ctx, guild)
-		err = errors.Join(err, unlessUnavailable(c.api.read(ctx, fmt.Sprintf("guilds/%s/channels", guild), nil, &channels)))
+		err = errors.Join(err, ignoreUnavailable(c.api.read(ctx, fmt.Sprintf("guilds/%s/channels", guild), nil, &channels)))
 		names := map[snowflake]string{}
 		for _, ch := range slices.Concat(channels, active) {
 			names[ch.ID] = ch.Name
@@ -36,7 +36,7 @@ func (c *chat) guildRoles(ctx context.Context, guild snowflake, existing []snowf
 	}
 	return c.roles.get(ctx, guild, isStale, func() (roles []role, err error) {
 		err = c.api.read(ctx, fmt.Sprintf("guilds/%s/roles", guild), nil, &roles)
-		return roles, unlessUnavailable(err)
+		return roles, ignoreUnavailable(err)
 	})
 }
 
@@ -63,13 +63,13 @@ func (c *chat) member(ctx context.Context, key memberKey, given *member) (member
 	}
 	return c.members.get(ctx, key, nil, func() (m member, err error) {
 		err = c.api.read(ctx, fmt.Sprintf("guilds/%s/members/%s", key.guild, key.user), nil, &m)
-		return m, unlessUnavailable(err)
+		return m, ignoreUnavailable(err)
 	})
 }
 
-// unlessUnavailable is for a lookup of something that may be gone or hidden.
-func unlessUnavailable(err error) error {
-	if unavailable(err) {
+// ignoreUnavailable is for a lookup of something that may be gone or hidden.
+func ignoreUnavailable(err error) error {
+	if isUnavailable(err) {
 		return nil
 	}
 	return err

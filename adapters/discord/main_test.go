@@ -21,16 +21,16 @@ import (
 	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
 )
 
-// patience ends a test that hangs. Nothing that passes waits for it.
-const patience = time.Minute
+// testTimeout ends a test that hangs. Nothing that passes waits for it.
+const testTimeout = time.Minute
 
 func TestMain(m *testing.M) {
-	var stray transcript
-	log.SetOutput(&stray)
+	var standardLog lockedBuffer
+	log.SetOutput(&standardLog)
 	code := m.Run()
 	leak := goleak.Find()
-	if leak != nil || stray.String() != "" {
-		fmt.Fprintf(os.Stderr, "leaked: %v\nwritten to the standard logger: %q\n", leak, stray.String())
+	if leak != nil || standardLog.String() != "" {
+		fmt.Fprintf(os.Stderr, "leaked: %v\nwritten to the standard logger: %q\n", leak, standardLog.String())
 		code = 1
 	}
 	os.Exit(code)
@@ -46,7 +46,7 @@ func TestConformance(t *testing.T) {
 // newChat fails the test if the adapter ever logs a token.
 func newChat(t testing.TB, p chattest.Platform, bot chattest.Bot) adapters.Chat {
 	t.Helper()
-	var logged transcript
+	var logged lockedBuffer
 	logger := slog.New(slog.NewTextHandler(&logged, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	chat, err := discord.New(discord.Options{Token: bot.Token, APIURL: p.APIURL(), Logger: logger})
 	if err != nil {
@@ -63,25 +63,25 @@ func wantNoToken(t testing.TB, bot chattest.Bot, text string) {
 	}
 }
 
-type transcript struct {
+type lockedBuffer struct {
 	mu   sync.Mutex
 	text bytes.Buffer
 }
 
-func (l *transcript) Write(p []byte) (int, error) {
+func (l *lockedBuffer) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.text.Write(p)
 }
 
-func (l *transcript) String() string {
+func (l *lockedBuffer) String() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.text.String()
 }
 
-// rig is a server with a bot, a person and a channel.
-type rig struct {
+// fixture is a server with a bot, a person and a channel.
+type fixture struct {
 	*testing.T
 	*fakediscord.Server
 	ctx   context.Context
@@ -94,43 +94,43 @@ type rig struct {
 
 var persona = adapters.Persona{Name: "Reviewer", AvatarURL: "https://example.com/r.png"}
 
-func newRig(t *testing.T) *rig {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	t.Cleanup(cancel)
 	s := fakediscord.New(t)
-	r := &rig{T: t, Server: s, ctx: ctx, bot: s.AddBot("planner"), alice: s.AddPerson("Alice")}
+	r := &fixture{T: t, Server: s, ctx: ctx, bot: s.AddBot("planner"), alice: s.AddPerson("Alice")}
 	r.room, r.chat = adapters.Thread{Scene: s.AddChannel("general")}, newChat(t, s, r.bot)
 	return r
 }
 
-func (r *rig) speech(text string) chattest.Speech {
+func (r *fixture) message(text string) chattest.Speech {
 	return chattest.Speech{From: r.alice.ID, Thread: r.room, Text: text}
 }
 
-func (r *rig) say(text string) adapters.MessageID { return r.Say(r.speech(text)) }
+func (r *fixture) say(text string) adapters.MessageID { return r.Say(r.message(text)) }
 
-func (r *rig) listen() *chattest.Ear { return chattest.Listen(r.T, r.chat, nil) }
+func (r *fixture) listen() *chattest.Ear { return chattest.Listen(r.T, r.chat, nil) }
 
-func (r *rig) part(text string, as adapters.Persona, uploads ...adapters.Upload) adapters.Part {
+func (r *fixture) part(text string, as adapters.Persona, uploads ...adapters.Upload) adapters.Part {
 	r.keys++
 	return adapters.Part{Key: fmt.Sprint("key-", r.keys), Thread: r.room, Persona: as, Text: text, Uploads: uploads}
 }
 
-// titled is a part for a thread that is yet to be started.
-func (r *rig) titled(text string, as adapters.Persona) adapters.Part {
+// newThreadPart is a part for a thread that is yet to be started.
+func (r *fixture) newThreadPart(text string, as adapters.Persona) adapters.Part {
 	part := r.part(text, as)
 	part.Thread.ID, part.ThreadTitle = adapters.ThreadID(r.say("a request")), "a request"
 	return part
 }
 
-func (r *rig) try(part adapters.Part) error {
+func (r *fixture) try(part adapters.Part) error {
 	_, err := r.chat.Send(r.ctx, part)
 	return err
 }
 
 // post sends a part, and returns the one post that it became. A new adapter must be able to find it.
-func (r *rig) post(part adapters.Part) chattest.Post {
+func (r *fixture) post(part adapters.Part) chattest.Post {
 	r.Helper()
 	before, at := len(r.Posts()), time.Now()
 	receipt, err := r.chat.Send(r.ctx, part)
@@ -145,7 +145,7 @@ func (r *rig) post(part adapters.Part) chattest.Post {
 }
 
 // find asks a new adapter, as after a crash. It returns the zero Receipt if the part is not found.
-func (r *rig) find(part adapters.Part, at time.Time) adapters.Receipt {
+func (r *fixture) find(part adapters.Part, at time.Time) adapters.Receipt {
 	r.Helper()
 	receipt, found, err := newChat(r.T, r.Server, r.bot).Find(r.ctx, part, adapters.Attempt{At: at})
 	r.must(err)
@@ -153,40 +153,40 @@ func (r *rig) find(part adapters.Part, at time.Time) adapters.Receipt {
 	return receipt
 }
 
-func (r *rig) missed(in adapters.Thread, after adapters.MessageID) []adapters.Message {
+func (r *fixture) missed(in adapters.Thread, after adapters.MessageID) []adapters.Message {
 	r.Helper()
 	backlog, err := r.chat.Missed(r.ctx, adapters.Gap{Thread: in, After: after, Limit: 200})
 	r.must(err)
 	return backlog.Messages
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.Helper()
 	if err != nil {
 		r.Fatal(err)
 	}
 }
 
-// wantPassing wants an error after which the gateway tries again.
-func (r *rig) wantPassing(err error, mentions string) {
+// wantTransient wants an error after which the gateway tries again.
+func (r *fixture) wantTransient(err error, mentions string) {
 	r.Helper()
 	_, permanent := errors.AsType[*adapters.PermanentError](err)
 	_, limited := errors.AsType[*adapters.RateLimitError](err)
 	if err == nil || permanent || limited || !strings.Contains(err.Error(), mentions) {
-		r.Fatalf("got %v, want a passing fault that mentions %q", err, mentions)
+		r.Fatalf("got %v, want a transient error that mentions %q", err, mentions)
 	}
 	wantNoToken(r.T, r.bot, fmt.Sprintf("%+v", err))
 }
 
-func (r *rig) wantPermanent(err error, cure string) {
+func (r *fixture) wantPermanent(err error, fix string) {
 	r.Helper()
-	if e, ok := errors.AsType[*adapters.PermanentError](err); !ok || !strings.Contains(e.Cure, cure) {
-		r.Fatalf("got %v, want a permanent error whose cure mentions %q", err, cure)
+	if e, ok := errors.AsType[*adapters.PermanentError](err); !ok || !strings.Contains(e.Cure, fix) {
+		r.Fatalf("got %v, want a permanent error whose fix mentions %q", err, fix)
 	}
 	wantNoToken(r.T, r.bot, fmt.Sprintf("%+v", err))
 }
 
-func (r *rig) wantLimited(err error) time.Duration {
+func (r *fixture) wantLimited(err error) time.Duration {
 	r.Helper()
 	e, ok := errors.AsType[*adapters.RateLimitError](err)
 	if !ok {
@@ -196,7 +196,7 @@ func (r *rig) wantLimited(err error) time.Duration {
 }
 
 // equal compares values as they print, so that a nil slice is an empty one.
-func equal[T any](r *rig, what string, got, want T) {
+func equal[T any](r *fixture, what string, got, want T) {
 	r.Helper()
 	if g, w := fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want); g != w {
 		r.Errorf("%s:\n got %s\nwant %s", what, g, w)

@@ -8,9 +8,9 @@ import (
 )
 
 func TestPostsGoToTheThreadIDThatDiscordReturns(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.SeparateThreadIDs()
-	first := r.titled("first", nobody)
+	first := r.newThreadPart("first", noPersona)
 	got := r.post(first).Thread
 	equal(r, "thread", got, r.StartThread(r.room.Scene, adapters.MessageID(first.Thread.ID)))
 	equal(r, "its id is the message's", got == first.Thread, false)
@@ -28,9 +28,9 @@ func TestPostsGoToTheThreadIDThatDiscordReturns(t *testing.T) {
 }
 
 func TestAPostAtTheTopLevelIsFoundOnceItsThreadExists(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.LimitNewThreads(time.Hour)
-	part := r.titled("hello", persona)
+	part := r.newThreadPart("hello", persona)
 	posted := r.post(part)
 	r.StartThread(r.room.Scene, adapters.MessageID(part.Thread.ID))
 	equal(r, "found", r.find(part, time.Now()), adapters.Receipt{ID: posted.ID, Thread: r.room})

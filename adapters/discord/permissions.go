@@ -23,8 +23,8 @@ const (
 	sendInThreads  permissions = 1 << 38
 )
 
-// invited are the permissions that the invite link asks for, as Discord's settings name them.
-var invited = []struct {
+// invitePermissions are the permissions that the invite link asks for, as Discord's settings name them.
+var invitePermissions = []struct {
 	bit  permissions
 	name string
 }{
@@ -39,7 +39,7 @@ var invited = []struct {
 }
 
 func (p permissions) names() (names []string) {
-	for _, known := range invited {
+	for _, known := range invitePermissions {
 		if p&known.bit != 0 {
 			names = append(names, known.name)
 		}
@@ -49,7 +49,7 @@ func (p permissions) names() (names []string) {
 
 func inviteLink(appID snowflake, personas bool) string {
 	var asked permissions
-	for _, known := range invited {
+	for _, known := range invitePermissions {
 		asked |= known.bit
 	}
 	if !personas {
@@ -58,13 +58,13 @@ func inviteLink(appID snowflake, personas bool) string {
 	return fmt.Sprintf("https://discord.com/oauth2/authorize?client_id=%s&scope=bot&permissions=%d", appID, asked)
 }
 
-// neededFor always includes posting in threads, since a venue covers its channel's.
-func neededFor(duty adapters.SceneDuty, scene channel) permissions {
+// requiredPermissions always includes posting in threads, since a venue covers its channel's.
+func requiredPermissions(duty adapters.SceneDuty, scene channel) permissions {
 	needed := viewChannel | readHistory | sendInThreads
 	if duty.Personas {
 		needed |= manageWebhooks
 	}
-	if duty.Thread.ID != "" || scene.holdsOnlyThreads() {
+	if duty.Thread.ID != "" || scene.isForum() {
 		return needed
 	}
 	if duty.StartsThreads {
@@ -73,8 +73,8 @@ func neededFor(duty adapters.SceneDuty, scene channel) permissions {
 	return needed | sendMessages
 }
 
-// guardedChannel is a channel with its exceptions to the server's permissions.
-type guardedChannel struct {
+// channelWithOverwrites is a channel with its exceptions to the server's permissions.
+type channelWithOverwrites struct {
 	channel
 	Overwrites []overwrite `json:"permission_overwrites"`
 }
@@ -86,15 +86,15 @@ type overwrite struct {
 	Deny  permissions `json:"deny,string"`
 }
 
-// grant is what a role may do throughout the server.
-type grant struct {
+// rolePermissions is what a role may do throughout the server.
+type rolePermissions struct {
 	ID          string      `json:"id"`
 	Permissions permissions `json:"permissions,string"`
 }
 
 // permissionsIn works out what the bot may do in a server's channel. No request tells that, and
 // trying would not: without Read Message History, Discord answers with an empty list.
-func (c *chat) permissionsIn(ctx context.Context, scene guardedChannel) (permissions, error) {
+func (c *chat) permissionsIn(ctx context.Context, scene channelWithOverwrites) (permissions, error) {
 	self, err := c.selfID(ctx)
 	if err != nil {
 		return 0, err
@@ -103,21 +103,21 @@ func (c *chat) permissionsIn(ctx context.Context, scene guardedChannel) (permiss
 	if err := c.api.read(ctx, fmt.Sprintf("guilds/%s/members/%s", scene.GuildID, self), nil, &me); err != nil {
 		return 0, err
 	}
-	var grants []grant
+	var grants []rolePermissions
 	if err := c.api.read(ctx, fmt.Sprintf("guilds/%s/roles", scene.GuildID), nil, &grants); err != nil {
 		return 0, err
 	}
 	return scene.permissionsOf(self, me.Roles, grants), nil
 }
 
-func (c guardedChannel) permissionsOf(user snowflake, roles []string, grants []grant) (held permissions) {
+func (c channelWithOverwrites) permissionsOf(user snowflake, roles []string, grants []rolePermissions) (granted permissions) {
 	everyone := c.GuildID.String() // That role has the server's id.
 	for _, g := range grants {
 		if g.ID == everyone || slices.Contains(roles, g.ID) {
-			held |= g.Permissions
+			granted |= g.Permissions
 		}
 	}
-	if held&administrator != 0 {
+	if granted&administrator != 0 {
 		return ^permissions(0)
 	}
 	// A later layer wins over an earlier one; within a layer, allowing wins over denying.
@@ -128,7 +128,7 @@ func (c guardedChannel) permissionsOf(user snowflake, roles []string, grants []g
 				allow, deny = allow|o.Allow, deny|o.Deny
 			}
 		}
-		held = held&^deny | allow
+		granted = granted&^deny | allow
 	}
-	return held
+	return granted
 }

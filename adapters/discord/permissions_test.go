@@ -20,8 +20,8 @@ func TestPermissionsFollowDiscordsOrder(t *testing.T) {
 		"the member over a role": {``, `{"id":"2","allow":"0","deny":"2048"},{"id":"3","allow":"2048","deny":"0"}`, false},
 		"administrator over all": {`{"id":"3","permissions":"8"}`, `{"id":"2","allow":"0","deny":"2048"}`, true},
 	} {
-		var scene guardedChannel
-		var grants []grant
+		var scene channelWithOverwrites
+		var grants []rolePermissions
 		if err := json.Unmarshal([]byte(`{"guild_id":"1","permission_overwrites":[`+c.overwrites+`]}`), &scene); err != nil {
 			t.Fatal(err)
 		}

@@ -27,24 +27,24 @@ var errNoPersona = errors.New("discord: no persona can be shown")
 type webhook struct {
 	ID    snowflake `json:"id"`
 	Token string    `json:"token"`
-	// Maker is who created it.
-	Maker user `json:"user"`
+	// Creator is who created it.
+	Creator user `json:"user"`
 }
 
 // personaName is the name for a webhook to post under, or empty if it can have none.
 func personaName(p adapters.Persona) string {
-	name := clip(oneLine(p.Name), maxPersonaName)
+	name := truncate(oneLine(p.Name), maxPersonaName)
 	if reservedName.MatchString(name) {
 		return ""
 	}
 	return name
 }
 
-func webhookGone(err error) bool {
-	return refused(err, codeUnknownWebhook, codeInvalidWebhookToken) || notServed(err)
+func isWebhookGone(err error) bool {
+	return isRefused(err, codeUnknownWebhook, codeInvalidWebhookToken) || isRouteMissing(err)
 }
 
-func (c *chat) postAsPersona(ctx context.Context, where place, part adapters.Part) (snowflake, error) {
+func (c *chat) postAsPersona(ctx context.Context, where location, part adapters.Part) (snowflake, error) {
 	name := personaName(part.Persona)
 	if name == "" {
 		return 0, errNoPersona
@@ -57,7 +57,7 @@ func (c *chat) postAsPersona(ctx context.Context, where place, part adapters.Par
 	var deleted snowflake
 	for range 2 {
 		hook, err := c.webhook(ctx, where.scene, deleted)
-		if limitedForLong(err) {
+		if isLongRateLimit(err) {
 			c.log.Info("posting under the bot's name, since Discord limits requests for webhooks", "channel", where.scene, "error", err)
 			break
 		}
@@ -69,10 +69,10 @@ func (c *chat) postAsPersona(ctx context.Context, where place, part adapters.Par
 		}
 		to := request{path: fmt.Sprintf("webhooks/%s", hook.ID), webhookToken: hook.Token, query: query}
 		id, err := c.post(ctx, to, post{Username: name, AvatarURL: part.Persona.AvatarURL}, part.Ping, drafts(part, ""))
-		if !unavailable(err) {
+		if !isUnavailable(err) {
 			return id, err
 		}
-		if !webhookGone(err) {
+		if !isWebhookGone(err) {
 			c.log.Warn("posting under the bot's name, since Discord refused the persona", "persona", name, "error", err)
 			break
 		}
@@ -93,10 +93,10 @@ func (c *chat) webhook(ctx context.Context, scene, deleted snowflake) (webhook, 
 			}{webhookName}
 			err = c.api.do(ctx, request{method: http.MethodPost, path: webhooksPath(scene), payload: named}, &hook)
 		}
-		if unavailable(err) {
+		if isUnavailable(err) {
 			c.log.Info("personas need a server's channel and Manage Webhooks; here their names open the text", "channel", scene, "error", err)
 		}
-		return hook, unlessUnavailable(err)
+		return hook, ignoreUnavailable(err)
 	})
 }
 
@@ -111,7 +111,7 @@ func (c *chat) findWebhook(ctx context.Context, scene snowflake) (webhook, error
 		return webhook{}, err
 	}
 	for _, hook := range all {
-		if hook.Maker.ID == self && hook.Token != "" {
+		if hook.Creator.ID == self && hook.Token != "" {
 			return hook, nil
 		}
 	}

@@ -14,11 +14,11 @@ import (
 )
 
 func TestOneWebhookServesAChannelAndItsThreads(t *testing.T) {
-	r := newRig(t)
-	r.SayByWebhook("someone else's", r.speech("hello"))
+	r := newFixture(t)
+	r.SayByWebhook("someone else's", r.message("hello"))
 	var wg sync.WaitGroup
 	for i := range 8 {
-		part := r.titled("hello", adapters.Persona{Name: fmt.Sprint("Agent ", i)})
+		part := r.newThreadPart("hello", adapters.Persona{Name: fmt.Sprint("Agent ", i)})
 		wg.Go(func() {
 			if err := r.try(part); err != nil {
 				t.Error(err)
@@ -33,7 +33,7 @@ func TestOneWebhookServesAChannelAndItsThreads(t *testing.T) {
 }
 
 func TestADeletedWebhookIsReplaced(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	first := r.part("first", persona)
 	id := r.post(first).ID
 	r.DeleteWebhooks(r.bot, r.room.Scene)
@@ -41,23 +41,23 @@ func TestADeletedWebhookIsReplaced(t *testing.T) {
 	equal(r, "the old webhook's post", r.find(first, time.Now()).ID, id)
 }
 
-func TestWhereNoPersonaCanShowItsNameOpensTheText(t *testing.T) {
+func TestAnUnavailablePersonaBecomesANamePrefix(t *testing.T) {
 	for name, c := range map[string]struct {
-		prepare func(*rig)
+		prepare func(*fixture)
 		as      adapters.Persona
 	}{
-		"a direct chat":      {func(r *rig) { r.room.Scene = r.DirectChat(r.alice.ID, r.bot) }, persona},
-		"no Manage Webhooks": {func(r *rig) { r.Deny(r.bot, r.room.Scene, fakediscord.ManageWebhooks) }, persona},
-		"a reserved name":    {func(*rig) {}, adapters.Persona{Name: "Discord Expert"}},
-		"a bad avatar":       {func(*rig) {}, adapters.Persona{Name: "Reviewer", AvatarURL: "reviewer.png"}},
-		"too many webhooks": {func(r *rig) {
+		"a direct chat":      {func(r *fixture) { r.room.Scene = r.DirectChat(r.alice.ID, r.bot) }, persona},
+		"no Manage Webhooks": {func(r *fixture) { r.Deny(r.bot, r.room.Scene, fakediscord.ManageWebhooks) }, persona},
+		"a reserved name":    {func(*fixture) {}, adapters.Persona{Name: "Discord Expert"}},
+		"a bad avatar":       {func(*fixture) {}, adapters.Persona{Name: "Reviewer", AvatarURL: "reviewer.png"}},
+		"too many webhooks": {func(r *fixture) {
 			for range 15 {
-				r.SayByWebhook("feed", r.speech("news"))
+				r.SayByWebhook("feed", r.message("news"))
 			}
 		}, persona},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			c.prepare(r)
 			p := r.post(r.part("hello", c.as))
 			equal(r, "name", p.Name, r.bot.Name)
@@ -67,20 +67,20 @@ func TestWhereNoPersonaCanShowItsNameOpensTheText(t *testing.T) {
 }
 
 func TestALongPersonaNameIsCut(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	equal(r, "name", r.post(r.part("hello", adapters.Persona{Name: strings.Repeat("é", 81)})).Name, strings.Repeat("é", 79)+"…")
 }
 
 func TestAWebhooksTokenStaysSecret(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.failPosts(chattest.Fault{LoseAnswer: true})
-	r.wantPassing(r.try(r.part("hello", persona)), "webhooks")
+	r.wantTransient(r.try(r.part("hello", persona)), "webhooks")
 	r.OnPost(nil)
 
 	// A proxy may echo what it was sent. The persona's refusal is logged, and the bot's returned.
 	r.Intercept(func(w http.ResponseWriter, req *http.Request) bool {
 		echo := fmt.Sprintf(`{"code":50001,"message":"%s %s"}`, req.URL.Path, req.Header.Get("Authorization"))
-		return answering(http.StatusForbidden, echo, "")(w, req)
+		return respondWith(http.StatusForbidden, echo, "")(w, req)
 	})
 	r.wantPermanent(r.try(r.part("hello", persona)), "View Channel")
 }

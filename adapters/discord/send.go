@@ -38,7 +38,7 @@ type upload struct {
 
 // Send makes a second request to post only after Discord has refused the first outright.
 func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, error) {
-	where, err := placeOf(part.Thread)
+	where, err := locationOf(part.Thread)
 	if err != nil {
 		return adapters.Receipt{}, err
 	}
@@ -73,7 +73,7 @@ func (c *chat) post(ctx context.Context, to request, p post, ping adapters.UserI
 			p.Attachments = append(p.Attachments, upload{ID: snowflake(i), Filename: f.Name})
 		}
 		to.method, to.payload, to.files = http.MethodPost, p, d.files
-		if err = c.api.do(ctx, to, &posted); !refused(err) || webhookGone(err) {
+		if err = c.api.do(ctx, to, &posted); !isRefused(err) || isWebhookGone(err) {
 			break
 		}
 	}

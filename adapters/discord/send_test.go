@@ -15,14 +15,14 @@ import (
 	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
 )
 
-var nobody adapters.Persona
+var noPersona adapters.Persona
 
-func (r *rig) failPosts(fault chattest.Fault) {
+func (r *fixture) failPosts(fault chattest.Fault) {
 	r.OnPost(func(chattest.Post) chattest.Fault { return fault })
 }
 
 // countRequests counts those that reach the server from now on, and lets handle answer them.
-func (r *rig) countRequests(handle func(http.ResponseWriter, *http.Request) bool) *atomic.Int32 {
+func (r *fixture) countRequests(handle func(http.ResponseWriter, *http.Request) bool) *atomic.Int32 {
 	var n atomic.Int32
 	r.Intercept(func(w http.ResponseWriter, req *http.Request) bool {
 		n.Add(1)
@@ -31,24 +31,24 @@ func (r *rig) countRequests(handle func(http.ResponseWriter, *http.Request) bool
 	return &n
 }
 
-func TestErrorPagesArePassingAndNeverResent(t *testing.T) {
-	r := newRig(t)
+func TestErrorPagesAreTransientAndNeverResent(t *testing.T) {
+	r := newFixture(t)
 	for _, status := range []int{http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusForbidden, http.StatusTemporaryRedirect} {
 		requests := r.countRequests(func(w http.ResponseWriter, req *http.Request) bool {
 			w.Header().Set("Location", req.URL.Path)
 			http.Error(w, "<html>"+req.Header.Get("Authorization"), status)
 			return true
 		})
-		r.wantPassing(r.try(r.part("hello", nobody)), fmt.Sprint(status))
+		r.wantTransient(r.try(r.part("hello", noPersona)), fmt.Sprint(status))
 		equal(r, "requests", requests.Load(), 1)
 	}
 	r.Intercept(nil)
-	r.post(r.part("hello", nobody))
+	r.post(r.part("hello", noPersona))
 }
 
 func TestARateLimitedPartGoesThroughAfterItsWait(t *testing.T) {
-	r := newRig(t)
-	part := r.part("part 2", nobody)
+	r := newFixture(t)
+	part := r.part("part 2", noPersona)
 	r.failPosts(chattest.Fault{RetryAfter: 300 * time.Millisecond})
 	wait := r.wantLimited(r.try(part))
 	equal(r, "wait", wait, 300*time.Millisecond)
@@ -57,40 +57,40 @@ func TestARateLimitedPartGoesThroughAfterItsWait(t *testing.T) {
 	r.post(part)
 }
 
-func TestAnEmptyBucketClosesOnlyItsChannel(t *testing.T) {
-	r := newRig(t)
+func TestAnEmptyBucketBlocksOnlyItsChannel(t *testing.T) {
+	r := newFixture(t)
 	r.Throttle(1, time.Hour)
-	r.must(r.try(r.part("first", nobody)))
+	r.must(r.try(r.part("first", noPersona)))
 	requests := r.countRequests(nil)
-	equal(r, "wait", r.wantLimited(r.try(r.part("second", nobody))).Round(time.Hour), time.Hour)
+	equal(r, "wait", r.wantLimited(r.try(r.part("second", noPersona))).Round(time.Hour), time.Hour)
 	equal(r, "requests", requests.Load(), 0)
 
 	r.room.Scene = r.AddChannel("other")
-	r.must(r.try(r.part("elsewhere", nobody)))
+	r.must(r.try(r.part("elsewhere", noPersona)))
 }
 
-func TestAGlobalLimitClosesEveryChannel(t *testing.T) {
+func TestAGlobalLimitBlocksEveryChannel(t *testing.T) {
 	for name, body := range map[string]string{
 		"Discord's":    `{"message":"slow down","retry_after":3600,"global":true}`,
 		"Cloudflare's": "<html>error code: 1015",
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			requests := r.countRequests(func(w http.ResponseWriter, req *http.Request) bool {
 				w.Header().Set("Retry-After", "3600")
-				return answering(http.StatusTooManyRequests, body, "")(w, req)
+				return respondWith(http.StatusTooManyRequests, body, "")(w, req)
 			})
 			for range 2 {
 				r.room.Scene = r.AddChannel("room")
-				equal(r, "wait", r.wantLimited(r.try(r.part("hello", nobody))).Round(time.Hour), time.Hour)
+				equal(r, "wait", r.wantLimited(r.try(r.part("hello", noPersona))).Round(time.Hour), time.Hour)
 			}
 			equal(r, "requests", requests.Load(), 1)
 		})
 	}
 }
 
-func TestAHungRequestHoldsUpNoOtherChannel(t *testing.T) {
-	r := newRig(t)
+func TestAHungRequestDoesNotBlockOtherChannels(t *testing.T) {
+	r := newFixture(t)
 	stuck, hung := r.part("stuck", persona), make(chan struct{})
 	r.Intercept(func(_ http.ResponseWriter, req *http.Request) bool {
 		if !strings.Contains(req.URL.Path, string(stuck.Thread.Scene)) {
@@ -111,10 +111,10 @@ func TestAHungRequestHoldsUpNoOtherChannel(t *testing.T) {
 }
 
 func TestANonceStopsARepeatUntilItExpires(t *testing.T) {
-	r := newRig(t)
-	part := r.part("hello", nobody)
+	r := newFixture(t)
+	part := r.part("hello", noPersona)
 	r.failPosts(chattest.Fault{LoseAnswer: true})
-	r.wantPassing(r.try(part), "messages")
+	r.wantTransient(r.try(part), "messages")
 	r.OnPost(nil)
 	r.must(r.try(part))
 	equal(r, "posts", len(r.Posts()), 1)
@@ -123,13 +123,13 @@ func TestANonceStopsARepeatUntilItExpires(t *testing.T) {
 }
 
 func TestThreadTitles(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for title, want := range map[string]string{
 		"two\nlines":             "two lines",
 		" ":                      "Thread",
 		strings.Repeat("é", 101): strings.Repeat("é", 99) + "…",
 	} {
-		part := r.titled("hello", persona)
+		part := r.newThreadPart("hello", persona)
 		part.ThreadTitle = title
 		equal(r, "name", r.ThreadName(r.post(part).Thread), want)
 	}
@@ -137,23 +137,23 @@ func TestThreadTitles(t *testing.T) {
 
 // Discord's limit on starting threads holds for minutes.
 func TestAThreadThatExistsIsNotStartedAgain(t *testing.T) {
-	r := newRig(t)
-	first := r.titled("first", nobody)
+	r := newFixture(t)
+	first := r.newThreadPart("first", noPersona)
 	r.post(first)
 	r.Intercept(func(w http.ResponseWriter, req *http.Request) bool {
-		return strings.HasSuffix(req.URL.Path, "/threads") && answering(http.StatusTooManyRequests, `{"retry_after":280}`, "")(w, req)
+		return strings.HasSuffix(req.URL.Path, "/threads") && respondWith(http.StatusTooManyRequests, `{"retry_after":280}`, "")(w, req)
 	})
-	for _, as := range []adapters.Persona{nobody, persona} {
+	for _, as := range []adapters.Persona{noPersona, persona} {
 		next := r.part("more", as)
 		next.Thread, next.ThreadTitle = first.Thread, first.ThreadTitle
 		equal(r, "thread", r.post(next).Thread, first.Thread)
 	}
-	equal(r, "with no new thread", r.post(r.titled("hello", nobody)).Thread, r.room)
+	equal(r, "with no new thread", r.post(r.newThreadPart("hello", noPersona)).Thread, r.room)
 }
 
 func TestAThreadThatAnotherStartsFirstIsUsed(t *testing.T) {
-	r := newRig(t)
-	part := r.titled("hello", nobody)
+	r := newFixture(t)
+	part := r.newThreadPart("hello", noPersona)
 	r.Intercept(func(_ http.ResponseWriter, req *http.Request) bool {
 		if strings.HasSuffix(req.URL.Path, "/threads") {
 			r.StartThread(r.room.Scene, adapters.MessageID(part.Thread.ID))
@@ -163,41 +163,41 @@ func TestAThreadThatAnotherStartsFirstIsUsed(t *testing.T) {
 	equal(r, "thread", r.post(part).Thread, part.Thread)
 }
 
-func TestWithNoRightToStartAThread(t *testing.T) {
-	r := newRig(t)
+func TestWithoutPermissionToStartAThread(t *testing.T) {
+	r := newFixture(t)
 	r.Deny(r.bot, r.room.Scene, fakediscord.CreateThreads)
-	for _, as := range []adapters.Persona{nobody, persona} {
-		equal(r, "thread", r.post(r.titled("hello", as)).Thread, r.room)
+	for _, as := range []adapters.Persona{noPersona, persona} {
+		equal(r, "thread", r.post(r.newThreadPart("hello", as)).Thread, r.room)
 	}
-	part := r.titled("hello", nobody)
+	part := r.newThreadPart("hello", noPersona)
 	started := r.StartThread(r.room.Scene, adapters.MessageID(part.Thread.ID))
 	equal(r, "a thread that a person started", r.post(part).Thread, started)
 
 	r.room.Scene = r.DirectChat(r.alice.ID, r.bot)
-	equal(r, "a direct chat", r.post(r.titled("hello", nobody)).Thread, r.room)
+	equal(r, "a direct chat", r.post(r.newThreadPart("hello", noPersona)).Thread, r.room)
 }
 
-func TestUploadsThatDiscordWillNotTakeAreNamed(t *testing.T) {
+func TestRejectedUploadsAreNamedInThePost(t *testing.T) {
 	small := adapters.Upload{Name: "small.txt", Data: []byte("small")}
 	huge := adapters.Upload{Name: "huge.bin", Data: make([]byte, 10<<20+1)}
 	for name, c := range map[string]struct {
-		prepare func(*rig)
+		prepare func(*fixture)
 		as      adapters.Persona
 		uploads []adapters.Upload
 		text    string
 		files   int
 	}{
-		"too large": {func(*rig) {}, nobody, []adapters.Upload{huge, small}, "here\nToo large for Discord: huge.bin", 1},
-		"refused":   {func(r *rig) { r.SetUploadLimit(1) }, persona, []adapters.Upload{small}, "here\nCould not attach: small.txt", 0},
+		"too large": {func(*fixture) {}, noPersona, []adapters.Upload{huge, small}, "here\nToo large for Discord: huge.bin", 1},
+		"refused":   {func(r *fixture) { r.SetUploadLimit(1) }, persona, []adapters.Upload{small}, "here\nCould not attach: small.txt", 0},
 		"forbidden": {
-			func(r *rig) { r.Deny(r.bot, r.room.Scene, fakediscord.AttachFiles) },
-			nobody,
+			func(r *fixture) { r.Deny(r.bot, r.room.Scene, fakediscord.AttachFiles) },
+			noPersona,
 			[]adapters.Upload{small, huge},
 			"here\nCould not attach: small.txt, huge.bin", 0,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			c.prepare(r)
 			p := r.post(r.part("here", c.as, c.uploads...))
 			equal(r, "text", p.Text, c.text)
@@ -207,13 +207,13 @@ func TestUploadsThatDiscordWillNotTakeAreNamed(t *testing.T) {
 }
 
 func TestAnUploadsNameAndTypeStayInTheirHeaders(t *testing.T) {
-	r := newRig(t)
-	p := r.post(r.part("", nobody, adapters.Upload{Name: "a\"b\r\n\r\nc.txt", MediaType: "text/plain\r\n\r\nx", Data: []byte("data")}))
+	r := newFixture(t)
+	p := r.post(r.part("", noPersona, adapters.Upload{Name: "a\"b\r\n\r\nc.txt", MediaType: "text/plain\r\n\r\nx", Data: []byte("data")}))
 	equal(r, "files", p.Files, []adapters.Upload{{Name: `a"b c.txt`, MediaType: "application/octet-stream", Data: []byte("data")}})
 }
 
 func TestTheLongestPartStillFits(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.SetUploadLimit(0)
 	r.room.Scene = r.DirectChat(r.alice.ID, r.bot)
 	long := strings.Repeat("*", 300)
@@ -225,14 +225,14 @@ func TestTheLongestPartStillFits(t *testing.T) {
 }
 
 func TestALongFenceIsClosedAndReopenedInEveryPost(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	var lines []string
 	for i := range 300 {
 		lines = append(lines, fmt.Sprintf("fmt.Println(%d, a < b && b > c)", i))
 	}
 	var posted []string
 	for _, text := range r.chat.Render("```go\n" + strings.Join(lines, "\n") + "\n```") {
-		part := r.part(text, nobody)
+		part := r.part(text, noPersona)
 		part.Label = "Builder"
 		code, opened := strings.CutPrefix(r.post(part).Text, "**Builder**\n```go\n")
 		code, closed := strings.CutSuffix(code, "\n```")
@@ -243,7 +243,7 @@ func TestALongFenceIsClosedAndReopenedInEveryPost(t *testing.T) {
 }
 
 func TestTypingShowsInTheChannelUntilTheThreadExists(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	ctx, cancel := context.WithCancel(r.ctx)
 	var wg sync.WaitGroup
 	defer wg.Wait()

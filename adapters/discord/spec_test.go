@@ -36,7 +36,7 @@ type specOperation struct {
 
 func TestTrafficMatchesTheOpenAPIFile(t *testing.T) {
 	file, err := os.ReadFile(spectest.Path(t, "discord/openapi.json"))
-	r := newRig(t)
+	r := newFixture(t)
 	r.must(err)
 	var spec struct {
 		Paths      map[string]map[string]json.RawMessage
@@ -95,7 +95,7 @@ func TestTrafficMatchesTheOpenAPIFile(t *testing.T) {
 }
 
 // useEveryRoute has the adapter make each of its requests, and returns them.
-func (r *rig) useEveryRoute() []fakediscord.Exchange {
+func (r *fixture) useEveryRoute() []fakediscord.Exchange {
 	var mu sync.Mutex
 	var seen []fakediscord.Exchange
 	ctx, typed := context.WithCancel(r.ctx)
@@ -110,15 +110,15 @@ func (r *rig) useEveryRoute() []fakediscord.Exchange {
 	files := []adapters.Upload{{Name: "notes.txt", MediaType: "text/plain", Data: []byte("notes")}}
 	r.AddRole("admins", r.alice.ID)
 	r.SetNickname(r.alice.ID, "Ali")
-	speech := r.speech(fmt.Sprintf("%s %s <#%s>", r.Mention(r.bot.ID), r.MentionRole(r.ManagedRole(r.bot)), r.room.Scene))
-	speech.Files, speech.ReplyTo = files, r.say("first")
-	for _, as := range []adapters.Persona{nobody, persona} {
-		part := r.titled("hello", as)
+	message := r.message(fmt.Sprintf("%s %s <#%s>", r.Mention(r.bot.ID), r.MentionRole(r.ManagedRole(r.bot)), r.room.Scene))
+	message.Files, message.ReplyTo = files, r.say("first")
+	for _, as := range []adapters.Persona{noPersona, persona} {
+		part := r.newThreadPart("hello", as)
 		part.Ping, part.Uploads = r.alice.ID, files
 		r.missed(r.post(part).Thread, "0")
 	}
-	m := r.listen().Hear(r.Say(speech))
-	r.Forward(r.speech(""), r.room.Scene, m.ID)
+	m := r.listen().Hear(r.Say(message))
+	r.Forward(r.message(""), r.room.Scene, m.ID)
 	r.missed(r.room, "0")
 	r.ExpireLinks()
 	_, err := m.Files[0].Fetch(r.ctx, 100)

@@ -9,9 +9,9 @@ import (
 	"strconv"
 )
 
-// threadsBelow returns a channel's active threads and those archived last, the most recently used first.
-func (c *chat) threadsBelow(ctx context.Context, in channel) ([]channel, error) {
-	if in.GuildID == 0 || in.place().thread != 0 {
+// childThreads returns a channel's active threads and those archived last, the most recently used first.
+func (c *chat) childThreads(ctx context.Context, in channel) ([]channel, error) {
+	if in.GuildID == 0 || in.location().thread != 0 {
 		return nil, nil
 	}
 	active, err := c.activeThreads(ctx, in.GuildID)
@@ -34,5 +34,5 @@ func (c *chat) listThreads(ctx context.Context, path string, query url.Values) (
 		Threads []channel `json:"threads"`
 	}
 	err := c.api.read(ctx, path, query, &list)
-	return list.Threads, unlessUnavailable(err)
+	return list.Threads, ignoreUnavailable(err)
 }

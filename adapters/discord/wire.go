@@ -46,12 +46,12 @@ func (s snowflake) time() time.Time {
 
 func (s snowflake) before(t time.Time) bool { return s.time().Before(t.Truncate(time.Millisecond)) }
 
-// place is a thread in Discord's terms, where a thread is a channel of its own.
-type place struct {
+// location is a thread in Discord's terms, where a thread is a channel of its own.
+type location struct {
 	scene, thread snowflake
 }
 
-func placeOf(t adapters.Thread) (p place, err error) {
+func locationOf(t adapters.Thread) (p location, err error) {
 	if p.scene, err = parseID(t.Scene); err == nil {
 		p.thread, err = parseID(t.ID)
 	}
@@ -59,11 +59,11 @@ func placeOf(t adapters.Thread) (p place, err error) {
 }
 
 // channel is the channel that holds the place's messages.
-func (p place) channel() snowflake { return cmp.Or(p.thread, p.scene) }
+func (p location) channel() snowflake { return cmp.Or(p.thread, p.scene) }
 
-func (p place) top() place { return place{scene: p.scene} }
+func (p location) topLevel() location { return location{scene: p.scene} }
 
-func (p place) asThread() adapters.Thread {
+func (p location) asThread() adapters.Thread {
 	t := adapters.Thread{Scene: adapters.SceneID(p.scene.String())}
 	if p.thread != 0 {
 		t.ID = adapters.ThreadID(p.thread.String())
@@ -71,7 +71,7 @@ func (p place) asThread() adapters.Thread {
 	return t
 }
 
-func (p place) receipt(id snowflake) adapters.Receipt {
+func (p location) receipt(id snowflake) adapters.Receipt {
 	return adapters.Receipt{ID: adapters.MessageID(id.String()), Thread: p.asThread()}
 }
 
@@ -121,25 +121,25 @@ const (
 	mediaChannel       = 16
 )
 
-// place takes only a thread's parent for its scene: any other channel's is a category.
-func (c channel) place() place {
+// location takes only a thread's parent for its scene: any other channel's is a category.
+func (c channel) location() location {
 	switch c.Type {
 	case announcementThread, publicThread, privateThread:
-		return place{scene: c.ParentID, thread: c.ID}
+		return location{scene: c.ParentID, thread: c.ID}
 	default:
-		return place{scene: c.ID}
+		return location{scene: c.ID}
 	}
 }
 
 // title is empty unless c is a thread.
 func (c channel) title() string {
-	if c.place().thread == 0 {
+	if c.location().thread == 0 {
 		return ""
 	}
 	return c.Name
 }
 
-func (c channel) holdsOnlyThreads() bool { return c.Type == forumChannel || c.Type == mediaChannel }
+func (c channel) isForum() bool { return c.Type == forumChannel || c.Type == mediaChannel }
 
 // body is what a message shares with a forwarded copy of it.
 type body struct {
@@ -174,11 +174,11 @@ const (
 	replyMessage = 19
 )
 
-// isSpeech reports whether a person wrote or attached something. A lone sticker or poll is neither.
-func (m message) isSpeech() bool {
+// isUserMessage reports whether a person wrote or attached something. A lone sticker or poll is neither.
+func (m message) isUserMessage() bool {
 	byPerson := m.Author.ID != 0 && !m.Author.Bot && !m.Author.System && m.WebhookID == 0
-	said := m.Content != "" || len(m.Attachments) > 0 || len(m.Forwards) > 0
-	return byPerson && said && (m.Type == plainMessage || m.Type == replyMessage)
+	hasContent := m.Content != "" || len(m.Attachments) > 0 || len(m.Forwards) > 0
+	return byPerson && hasContent && (m.Type == plainMessage || m.Type == replyMessage)
 }
 
 // attachments includes those of a forwarded message.

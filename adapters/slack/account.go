@@ -14,8 +14,8 @@ const customizeScope = "chat:write.customize"
 
 var (
 	historyScopes = []string{"channels:history", "groups:history", "im:history", "mpim:history"}
-	// extraScopes each give something that a bot can work without.
-	extraScopes = []string{"users:read", "channels:read", "groups:read", "files:read", "files:write", "reactions:write"}
+	// optionalScopes each give something that a bot can work without.
+	optionalScopes = []string{"users:read", "channels:read", "groups:read", "files:read", "files:write", "reactions:write"}
 )
 
 // account is whose the bot token is.
@@ -25,12 +25,12 @@ type account struct {
 	scopes []string
 }
 
-func (a *account) may(scope string) bool {
+func (a *account) hasScope(scope string) bool {
 	return len(a.scopes) == 0 || slices.Contains(a.scopes, scope)
 }
 
-// wrote reports whether the app posted m. A persona's post has no user, and a file's may have no bot.
-func (a *account) wrote(m message) bool {
+// isAuthorOf reports whether the app posted m. A persona's post has no user, and a file's may have no bot.
+func (a *account) isAuthorOf(m message) bool {
 	return m.BotID == a.botID || m.User == a.userID
 }
 
@@ -54,13 +54,13 @@ func (c *chat) self(ctx context.Context) (*account, error) {
 func (c *chat) authenticate(ctx context.Context) (*account, error) {
 	r, err := c.api.AuthTestContext(ctx)
 	if err == nil && r.UserID == "" {
-		err = errNotSlack
+		err = errInvalidResponse
 	}
 	if err != nil {
-		return nil, c.explain(authTest, err)
+		return nil, c.translateError(authTest, err)
 	}
 	if r.BotID == "" {
-		return nil, &adapters.PermanentError{Cause: "the Slack token is a person's, not a bot's", Cure: cureToken}
+		return nil, &adapters.PermanentError{Cause: "the Slack token is a person's, not a bot's", Cure: fixToken}
 	}
 	scopes := strings.Fields(strings.ReplaceAll(r.Header.Get("X-OAuth-Scopes"), ",", " "))
 	me := &account{userID: r.UserID, botID: r.BotID, handle: r.User, scopes: scopes}
@@ -70,13 +70,13 @@ func (c *chat) authenticate(ctx context.Context) (*account, error) {
 
 // checkScopes refuses a bot that would connect and then be deaf or mute.
 func (c *chat) checkScopes(me *account) error {
-	if !slices.ContainsFunc(historyScopes, me.may) {
-		return &adapters.PermanentError{Cause: "the Slack app may not read messages", Cure: fmt.Sprintf(cureScope, historyScopes[0])}
+	if !slices.ContainsFunc(historyScopes, me.hasScope) {
+		return &adapters.PermanentError{Cause: "the Slack app may not read messages", Cure: fmt.Sprintf(fixScope, historyScopes[0])}
 	}
-	if !me.may("chat:write") {
-		return &adapters.PermanentError{Cause: "the Slack app may not post", Cure: fmt.Sprintf(cureScope, "chat:write")}
+	if !me.hasScope("chat:write") {
+		return &adapters.PermanentError{Cause: "the Slack app may not post", Cure: fmt.Sprintf(fixScope, "chat:write")}
 	}
-	if missing := slices.DeleteFunc(slices.Clone(extraScopes), me.may); len(missing) > 0 {
+	if missing := slices.DeleteFunc(slices.Clone(optionalScopes), me.hasScope); len(missing) > 0 {
 		c.log.Warn("the Slack app lacks scopes for names, files or the working sign", "scopes", missing)
 	}
 	return nil

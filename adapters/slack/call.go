@@ -13,16 +13,16 @@ import (
 	"github.com/slack-go/slack"
 )
 
-// answer is a struct that embeds outcome.
-type answer interface{ Err() error }
+// response is a struct that embeds outcome.
+type response interface{ Err() error }
 
 // call makes a call for which slack-go lacks an argument, or would decode too much: there, one
 // block element that it does not know fails a whole page of history.
-func (c *chat) call(ctx context.Context, method string, form url.Values, into answer) error {
-	return c.explain(method, c.postForm(ctx, method, form, into))
+func (c *chat) call(ctx context.Context, method string, form url.Values, into response) error {
+	return c.translateError(method, c.postForm(ctx, method, form, into))
 }
 
-func (c *chat) postForm(ctx context.Context, method string, form url.Values, into answer) error {
+func (c *chat) postForm(ctx context.Context, method string, form url.Values, into response) error {
 	for name := range form {
 		if form.Get(name) == "" {
 			form.Del(name)
@@ -52,15 +52,15 @@ func (c *chat) postForm(ctx context.Context, method string, form url.Values, int
 	return into.Err()
 }
 
-// errNotSlack is for JSON that says neither yes nor no, which slack-go takes for a yes.
-var errNotSlack = errors.New("the answer is not Slack's")
+// errInvalidResponse is for JSON that says neither yes nor no, which slack-go takes for a yes.
+var errInvalidResponse = errors.New("the answer is not Slack's")
 
-// outcome is an answer that succeeds only if it says so.
-type outcome struct{ slack.SlackResponse }
+// baseResponse is an answer that succeeds only if it says so.
+type baseResponse struct{ slack.SlackResponse }
 
-func (o outcome) Err() error {
+func (o baseResponse) Err() error {
 	if !o.Ok && o.Error == "" {
-		return errNotSlack
+		return errInvalidResponse
 	}
 	return o.SlackResponse.Err()
 }

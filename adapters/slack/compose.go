@@ -21,14 +21,14 @@ func (c *chat) Render(source string) []string {
 	return markdown.Slack(source, textLimit)
 }
 
-// content is what a part's post says, and the mark that it carries.
-func content(me *account, part adapters.Part, files batch) slack.MsgOption {
+// postContent is what a part's post says, and the mark that it carries.
+func postContent(me *account, part adapters.Part, files stagedFiles) slack.MsgOption {
 	var head, lines []string
-	if part.Persona.Name != "" && !me.may(customizeScope) {
-		head = append(head, "*"+plain(part.Persona.Name, nameLimit)+":*")
+	if part.Persona.Name != "" && !me.hasScope(customizeScope) {
+		head = append(head, "*"+escapeName(part.Persona.Name, nameLimit)+":*")
 	}
 	if part.Label != "" {
-		head = append(head, "*"+plain(part.Label, nameLimit)+":*")
+		head = append(head, "*"+escapeName(part.Label, nameLimit)+":*")
 	}
 	if part.Ping != "" {
 		head = append(head, "<@"+string(part.Ping)+">")
@@ -44,19 +44,19 @@ func content(me *account, part adapters.Part, files batch) slack.MsgOption {
 	if len(files.refused) > 0 {
 		var names []string
 		for _, u := range files.refused {
-			names = append(names, plain(u.Name, fileNameLimit))
+			names = append(names, escapeName(u.Name, fileNameLimit))
 		}
 		lines = append(lines, "Could not attach: "+strings.Join(names, ", "))
 	}
 	return slack.MsgOptionCompose(
 		slack.MsgOptionText(strings.Join(lines, "\n"), false),
 		slack.MsgOptionParse(false),
-		mark{key: part.Key, fileIDs: files.ids}.option(),
+		partMetadata{key: part.Key, fileIDs: files.ids}.option(),
 	)
 }
 
-// plain escapes a name, on one line and cut to about limit bytes.
-func plain(name string, limit int) string {
+// escapeName escapes a name, on one line and cut to about limit bytes.
+func escapeName(name string, limit int) string {
 	runes := []rune(strings.Join(strings.Fields(name), " "))
 	for n := min(len(runes), limit); ; n-- {
 		escaped := markdown.EscapeSlack(string(runes[:n]))

@@ -17,34 +17,34 @@ var appOfToken = regexp.MustCompile(`^xapp-\d+-(A[A-Z0-9]+)-`)
 func (c *chat) Examine(ctx context.Context, duties adapters.Duties) []adapters.Finding {
 	me, err := c.authenticate(ctx)
 	if err != nil {
-		return []adapters.Finding{{Subject: "token", Fault: err}, c.examineAppToken(ctx, "")}
+		return []adapters.Finding{{Subject: "token", Fault: err}, c.checkAppToken(ctx, "")}
 	}
 	findings := []adapters.Finding{
 		{Subject: "token", Detail: "signs in as @" + me.handle},
-		c.examineAppToken(ctx, c.profiles.lookUp(ctx, me.userID).appID),
+		c.checkAppToken(ctx, c.profiles.lookUp(ctx, me.userID).appID),
 	}
-	findings = append(findings, examineScopes(me, duties.Scenes)...)
+	findings = append(findings, scopeFindings(me, duties.Scenes)...)
 	for _, duty := range duties.Scenes {
 		if duty.Thread.Scene != "" {
-			findings = append(findings, c.examineScene(ctx, duty.Thread))
+			findings = append(findings, c.checkScene(ctx, duty.Thread))
 		}
 	}
 	return findings
 }
 
-// examineAppToken asks for a socket's address and never dials it: an open socket would take a
+// checkAppToken asks for a socket's address and never dials it: an open socket would take a
 // share of a running gateway's events.
-func (c *chat) examineAppToken(ctx context.Context, botsApp string) adapters.Finding {
+func (c *chat) checkAppToken(ctx context.Context, botAppID string) adapters.Finding {
 	_, _, err := c.api.StartSocketModeContext(ctx)
-	err = c.explain(connectionsOpen, err)
-	if app := appOfToken.FindStringSubmatch(c.appToken); err == nil && app != nil && botsApp != "" && app[1] != botsApp {
+	err = c.translateError(connectionsOpen, err)
+	if app := appOfToken.FindStringSubmatch(c.appToken); err == nil && app != nil && botAppID != "" && app[1] != botAppID {
 		err = &adapters.PermanentError{Cause: "it is from another app than token", Cure: "take both from the same app"}
 	}
 	return adapters.Finding{Subject: "appToken", Detail: "may open Socket Mode connections", Fault: err}
 }
 
-// examineScopes leaves a channel's history scope to examineScene, where Slack names the right one.
-func examineScopes(me *account, duties []adapters.SceneDuty) []adapters.Finding {
+// scopeFindings leaves a channel's history scope to checkScene, where Slack names the right one.
+func scopeFindings(me *account, duties []adapters.SceneDuty) []adapters.Finding {
 	const subject = "scopes"
 	if len(me.scopes) == 0 {
 		return []adapters.Finding{{Subject: subject, Minor: true, Fault: &adapters.PermanentError{
@@ -58,24 +58,24 @@ func examineScopes(me *account, duties []adapters.SceneDuty) []adapters.Finding 
 	if slices.ContainsFunc(duties, func(d adapters.SceneDuty) bool { return d.Thread.Scene == "" }) {
 		needed = append(needed, "im:history")
 	}
-	lack := func(scopes []string) error {
-		missing := strings.Join(slices.DeleteFunc(slices.Clone(scopes), me.may), ", ")
+	missingError := func(scopes []string) error {
+		missing := strings.Join(slices.DeleteFunc(slices.Clone(scopes), me.hasScope), ", ")
 		if missing == "" {
 			return nil
 		}
-		return &adapters.PermanentError{Cause: "the app lacks " + missing, Cure: fmt.Sprintf(cureScope, missing)}
+		return &adapters.PermanentError{Cause: "the app lacks " + missing, Cure: fmt.Sprintf(fixScope, missing)}
 	}
-	findings := []adapters.Finding{{Subject: subject, Detail: strings.Join(needed, ", "), Fault: lack(needed)}}
-	if err := lack(extraScopes); err != nil {
+	findings := []adapters.Finding{{Subject: subject, Detail: strings.Join(needed, ", "), Fault: missingError(needed)}}
+	if err := missingError(optionalScopes); err != nil {
 		findings = append(findings, adapters.Finding{Subject: subject + " for names, files and the working sign", Fault: err, Minor: true})
 	}
 	return findings
 }
 
-// examineScene reads a conversation's history, which Slack shows only to a bot that is in it.
-func (c *chat) examineScene(ctx context.Context, t adapters.Thread) adapters.Finding {
+// checkScene reads a conversation's history, which Slack shows only to a bot that is in it.
+func (c *chat) checkScene(ctx context.Context, t adapters.Thread) adapters.Finding {
 	var info struct {
-		outcome
+		baseResponse
 		Channel struct {
 			Name     string `json:"name"`
 			Archived bool   `json:"is_archived"`
@@ -90,10 +90,10 @@ func (c *chat) examineScene(ctx context.Context, t adapters.Thread) adapters.Fin
 	if t.ID != "" {
 		method, f.Subject = "conversations.replies", f.Subject+", thread "+string(t.ID)
 	}
-	f.Fault = c.call(ctx, method, url.Values{"channel": {string(t.Scene)}, "ts": {string(t.ID)}, "limit": {"1"}}, &outcome{})
+	f.Fault = c.call(ctx, method, url.Values{"channel": {string(t.Scene)}, "ts": {string(t.ID)}, "limit": {"1"}}, &baseResponse{})
 	switch {
 	case info.Channel.Archived:
-		f.Fault = &adapters.PermanentError{Cause: "it is archived", Cure: cures["is_archived"]}
+		f.Fault = &adapters.PermanentError{Cause: "it is archived", Cure: fixes["is_archived"]}
 	case refusalCode(f.Fault) == "thread_not_found":
 		f.Fault = &adapters.PermanentError{Cause: "there is no such thread", Cure: "set threadId to its first message's timestamp, such as 1712345678.000200"}
 	}

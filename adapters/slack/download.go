@@ -35,7 +35,7 @@ func (c *chat) download(ctx context.Context, f file, limit int64) ([]byte, error
 	if f.URL == "" { // In a channel shared with another organisation, events hold only the id.
 		info, _, _, err := c.api.GetFileInfoContext(ctx, f.ID, 1, 1)
 		if err != nil {
-			return nil, c.explain("files.info", err)
+			return nil, c.translateError("files.info", err)
 		}
 		f.URL, f.Size = info.URLPrivate, int64(info.Size)
 	}
@@ -44,12 +44,12 @@ func (c *chat) download(ctx context.Context, f file, limit int64) ([]byte, error
 	}
 	body := &cappedBuffer{limit: limit}
 	// slack-go keeps the token from hosts that are not Slack's, and notices a redirect to sign in.
-	if err := c.transfers.GetFileContext(ctx, f.URL, body); err != nil {
+	if err := c.fileAPI.GetFileContext(ctx, f.URL, body); err != nil {
 		return nil, errors.Join(ctx.Err(), errors.New(c.redact(err.Error())))
 	}
 	data := body.data.Bytes()
 	if int64(len(data)) != f.Size && strings.HasPrefix(http.DetectContentType(data), "text/html") {
-		return nil, errors.New("got a sign-in page instead: " + fmt.Sprintf(cureScope, "files:read"))
+		return nil, errors.New("got a sign-in page instead: " + fmt.Sprintf(fixScope, "files:read"))
 	}
 	return data, nil
 }

@@ -24,15 +24,15 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, 
 	if err != nil {
 		return adapters.Backlog{}, err
 	}
-	after := cmp.Or(timestamp(gap.After), beginning)
-	floor := after
+	after := cmp.Or(timestamp(gap.After), zeroTimestamp)
+	oldest := after
 	if gap.Thread.ID == "" {
-		floor = beginning
+		oldest = zeroTimestamp
 	}
 	var backlog adapters.Backlog
 	var roots []message
-	latest, scanned, passed := after, 0, 0
-	for m, err := range c.history(ctx, gap.Thread, floor) {
+	latest, scanned, older := after, 0, 0
+	for m, err := range c.history(ctx, gap.Thread, oldest) {
 		if err != nil {
 			return adapters.Backlog{}, err
 		}
@@ -43,17 +43,17 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, 
 			roots = append(roots, m)
 		}
 		if gap.After == "" || m.TS <= after || backlog.Incomplete {
-			if passed++; passed == recentRoots {
+			if older++; older == recentRoots {
 				break
 			}
 			continue
 		}
 		scanned++
-		said, ok := c.read(ctx, me, m)
-		if scanned > maxScan || ok && (len(backlog.Messages) >= gap.Limit || said.At.Before(gap.Since)) {
+		converted, ok := c.convert(ctx, me, m)
+		if scanned > maxScan || ok && (len(backlog.Messages) >= gap.Limit || converted.At.Before(gap.Since)) {
 			backlog.Incomplete = true
 		} else if ok {
-			backlog.Messages = append(backlog.Messages, said)
+			backlog.Messages = append(backlog.Messages, converted)
 		}
 	}
 	if err := ctx.Err(); err != nil { // Names may be missing.
@@ -103,14 +103,14 @@ func (c *chat) history(ctx context.Context, thread adapters.Thread, after timest
 func (c *chat) pages(ctx context.Context, method string, thread adapters.Thread, after timestamp) iter.Seq2[message, error] {
 	return func(yield func(message, error) bool) {
 		form := url.Values{"channel": {string(thread.Scene)}, "ts": {string(thread.ID)}, "limit": {"200"}, "include_all_metadata": {"true"}}
-		if after != beginning {
+		if after != zeroTimestamp {
 			// With only a lower bound, Slack may start from that end.
 			form.Set("oldest", string(after))
 			form.Set("latest", string(timestampAt(time.Now().Add(24*time.Hour))))
 		}
 		for {
 			var page struct {
-				outcome
+				baseResponse
 				Messages []message `json:"messages"`
 			}
 			if err := c.call(ctx, method, form, &page); err != nil {

@@ -16,8 +16,8 @@ import (
 const (
 	// readAhead is how many frames may wait for Deliver while pings are still answered.
 	readAhead = 64
-	// handover is how long a replaced socket is still heard. Slack gives about ten seconds' notice.
-	handover = 15 * time.Second
+	// socketOverlap is how long a replaced socket is still heard. Slack gives about ten seconds' notice.
+	socketOverlap = 15 * time.Second
 	// minRefreshGap leaves a server that asks for one refresh after another to the caller's backoff.
 	minRefreshGap = time.Minute
 )
@@ -26,7 +26,7 @@ const (
 type frame struct {
 	socketmode.Request
 	from *socket
-	lost error
+	err  error
 }
 
 // session is one call of Listen: a socket, and those that replace it when Slack asks.
@@ -80,20 +80,20 @@ func (s *session) connect(ctx context.Context) error {
 		}
 	}
 	if s.current != nil {
-		time.AfterFunc(handover, s.current.hangUp)
+		time.AfterFunc(socketOverlap, s.current.disconnect)
 	} else if n := next.hello.NumConnections; n > 1 {
 		s.log.Warn("the Slack app has other connections: a program that holds one takes a share of the messages", "connections", n)
 	}
 	s.current = next
-	s.readers.Go(func() { s.pump(ctx, next) })
+	s.readers.Go(func() { s.readLoop(ctx, next) })
 	// After a refresh too: the old socket may have closed sooner than Slack said.
 	s.to.Connected()
 	return nil
 }
 
-func (s *session) pump(ctx context.Context, from *socket) {
-	for f := (frame{from: from}); f.lost == nil; {
-		f.Request, f.lost = from.next()
+func (s *session) readLoop(ctx context.Context, from *socket) {
+	for f := (frame{from: from}); f.err == nil; {
+		f.Request, f.err = from.next()
 		select {
 		case s.frames <- f:
 		case <-ctx.Done():
@@ -110,11 +110,11 @@ func (s *session) handle(ctx context.Context, f frame) error {
 		}
 		f.from.ack(f.EnvelopeID)
 	case f.from != s.current: // The end of a replaced socket is expected.
-	case f.lost != nil:
-		return f.lost
+	case f.err != nil:
+		return f.err
 	case f.Type == socketmode.RequestTypeDisconnect:
 		if planned := f.Reason == "warning" || f.Reason == "refresh_requested"; !planned || time.Since(s.refreshed) < minRefreshGap {
-			return dismissal(f.Reason)
+			return disconnectError(f.Reason)
 		}
 		s.refreshed = time.Now()
 		return s.connect(ctx)
@@ -133,7 +133,7 @@ func (s *session) deliver(ctx context.Context, r socketmode.Request) error {
 	}
 	// A field of an unexpected type stays empty: that is no reason to lose a person's words.
 	_ = json.Unmarshal(r.Payload, &payload)
-	m, ok := s.read(ctx, s.me, payload.Event)
+	m, ok := s.convert(ctx, s.me, payload.Event)
 	if !ok {
 		return nil
 	}
@@ -143,7 +143,7 @@ func (s *session) deliver(ctx context.Context, r socketmode.Request) error {
 	return s.to.Deliver(ctx, m)
 }
 
-func dismissal(reason string) error {
+func disconnectError(reason string) error {
 	if reason == "link_disabled" {
 		return &adapters.PermanentError{Cause: "Socket Mode is off for the Slack app", Cure: "turn it on in the app's settings, under Socket Mode"}
 	}

@@ -14,11 +14,11 @@ import (
 )
 
 func TestAckFollowsDeliver(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		stored := make(chan error)
 		chattest.Listen(t, w.chat, func(adapters.Message) error { return <-stored })
 		w.say("hello")
-		time.Sleep(2 * silenceLimit) // Pings are answered meanwhile.
+		time.Sleep(2 * readTimeout) // Pings are answered meanwhile.
 		equal(t, w.Unacked(w.bot), 1)
 		stored <- nil
 		synctest.Wait()
@@ -28,10 +28,10 @@ func TestAckFollowsDeliver(t *testing.T) {
 }
 
 func TestARetryMayBeTheOnlyDelivery(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		ear := chattest.Listen(t, w.chat, func(adapters.Message) error { return errors.New("the disk is full") })
+	withFixture(t, func(t *testing.T, w *fixture) {
+		listener := chattest.Listen(t, w.chat, func(adapters.Message) error { return errors.New("the disk is full") })
 		id := w.say("hello")
-		contains(t, ear.Wait(), "the disk is full")
+		contains(t, listener.Wait(), "the disk is full")
 		equal(t, w.Unacked(w.bot), 1)
 		equal(t, w.listen().Hear(id).Text, "hello")
 		synctest.Wait()
@@ -40,9 +40,9 @@ func TestARetryMayBeTheOnlyDelivery(t *testing.T) {
 }
 
 func TestWhatIsIgnoredIsAcknowledged(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		old := w.say("before we came")
-		ear := w.listen()
+		listener := w.listen()
 		w.Touch(w.room.Scene, old)
 		w.Edit(w.room.Scene, old, w.Mention(w.bot.ID)+" now for you")
 		w.Delete(w.room.Scene, old)
@@ -58,54 +58,54 @@ func TestWhatIsIgnoredIsAcknowledged(t *testing.T) {
 		for _, frame := range []string{"", "{", "[]", `{"type":7}`} {
 			w.SendFrame(w.bot, frame)
 		}
-		equal(t, w.heard(ear), nil)
+		equal(t, w.delivered(listener), nil)
 		synctest.Wait()
 		equal(t, w.Unacked(w.bot), 0)
 	})
 }
 
-func TestAnOddFieldLosesNoWords(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		ear := w.listen()
+func TestAFieldOfTheWrongTypeLosesNoMessage(t *testing.T) {
+	withFixture(t, func(t *testing.T, w *fixture) {
+		listener := w.listen()
 		w.SendEvent(w.bot, `{"type":"message","files":7,"metadata":[],"channel":"C1","user":"U1","ts":"1712345678.000200","text":"hello"}`)
-		equal(t, ear.Hear("1712345678.000200").Text, "hello")
+		equal(t, listener.Hear("1712345678.000200").Text, "hello")
 	})
 }
 
 func TestMessageAndAppMentionAreOneMessage(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		thread := w.StartThread(w.room.Scene, w.say("a topic"))
 		for _, mentionFirst := range []bool{false, true} {
 			w.MentionFirst(mentionFirst)
-			ear := w.listen()
+			listener := w.listen()
 			w.Say(chattest.Speech{From: w.alice.ID, Thread: thread, Text: w.Mention(w.bot.ID) + " hello"})
-			heard := w.heard(ear)
-			if len(heard) != 2 {
-				t.Fatalf("got %d copies, want 2", len(heard))
+			delivered := w.delivered(listener)
+			if len(delivered) != 2 {
+				t.Fatalf("got %d copies, want 2", len(delivered))
 			}
-			equal(t, heard[0], heard[1])
-			_ = ear.Stop()
+			equal(t, delivered[0], delivered[1])
+			_ = listener.Stop()
 			synctest.Wait()
 		}
 	})
 }
 
 func TestSubtypesThatPeopleWrite(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		root := w.say("a topic")
 		thread := w.StartThread(w.room.Scene, root)
-		ear := w.listen()
+		listener := w.listen()
 		me := w.SayAs("me_message", chattest.Speech{From: w.alice.ID, Thread: w.room, Text: "waves"})
-		equal(t, ear.Hear(me).Text, "waves")
+		equal(t, listener.Hear(me).Text, "waves")
 		loud := w.SayAs("thread_broadcast", chattest.Speech{From: w.alice.ID, Thread: thread, Text: "for all"})
-		equal(t, ear.Hear(loud).Thread, thread)
+		equal(t, listener.Hear(loud).Thread, thread)
 		w.Repeat(w.room.Scene, root) // Now with a thread_ts of its own.
-		equal(t, ear.Hear(root).Thread, w.room)
+		equal(t, listener.Hear(root).Thread, w.room)
 
 		for in, want := range map[adapters.Thread]adapters.MessageID{w.room: me, thread: loud} {
 			b, err := w.chat.Missed(t.Context(), adapters.Gap{Thread: in, After: root, Limit: 10})
 			must(t, err)
-			wanted := adapters.Backlog{Messages: []adapters.Message{ear.Hear(want)}, Latest: want}
+			wanted := adapters.Backlog{Messages: []adapters.Message{listener.Hear(want)}, Latest: want}
 			if in == w.room {
 				wanted.Threads = []adapters.ThreadID{thread.ID}
 			}
@@ -114,108 +114,108 @@ func TestSubtypesThatPeopleWrite(t *testing.T) {
 	})
 }
 
-func TestSilenceIsALostConnection(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		ear := w.listen()
-		time.Sleep(2 * silenceLimit)
-		ear.Hear(w.say("pings kept it alive"))
+func TestAReadTimeoutEndsTheConnection(t *testing.T) {
+	withFixture(t, func(t *testing.T, w *fixture) {
+		listener := w.listen()
+		time.Sleep(2 * readTimeout)
+		listener.Hear(w.say("pings kept it alive"))
 		w.Silence(w.bot)
 		start := time.Now()
-		equal(t, verdict(ear.Wait()), "passing")
-		equal(t, time.Since(start), silenceLimit)
+		equal(t, errorKind(listener.Wait()), "transient")
+		equal(t, time.Since(start), readTimeout)
 	})
 }
 
 func TestARefreshLosesNothing(t *testing.T) {
 	for _, reason := range []string{"warning", "refresh_requested"} {
-		inWorld(t, func(t *testing.T, w *world) {
-			ear := w.listen()
+		withFixture(t, func(t *testing.T, w *fixture) {
+			listener := w.listen()
 			w.fail(connectionsOpen, fakeslack.Fault{Fault: chattest.Fault{Delay: time.Second}})
-			hangUp := w.SendDisconnect(w.bot, reason)
+			disconnect := w.SendDisconnect(w.bot, reason)
 			synctest.Wait()
-			ear.Hear(w.say("while it dials"))
+			listener.Hear(w.say("while it dials"))
 			synctest.Wait()
 			equal(t, w.Connections(w.bot), 2)
-			ear.Hear(w.say("on one socket"))
-			ear.Hear(w.say("on the other"))
+			listener.Hear(w.say("on one socket"))
+			listener.Hear(w.say("on the other"))
 			synctest.Wait()
 			equal(t, w.Unacked(w.bot), 0)
-			hangUp()
+			disconnect()
 			synctest.Wait()
-			ear.Hear(w.say("afterwards"))
-			equal(t, ear.Connections(), 2)
+			listener.Hear(w.say("afterwards"))
+			equal(t, listener.Connections(), 2)
 		})
 	}
 }
 
 func TestAReplacedSocketIsClosed(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		ear := w.listen()
+	withFixture(t, func(t *testing.T, w *fixture) {
+		listener := w.listen()
 		w.SendDisconnect(w.bot, "warning")
-		time.Sleep(handover + time.Second)
+		time.Sleep(socketOverlap + time.Second)
 		equal(t, w.Connections(w.bot), 1)
 		w.SendDisconnect(w.bot, "warning")
-		equal(t, verdict(ear.Wait()), "passing") // A second refresh so soon is left to the caller's backoff.
+		equal(t, errorKind(listener.Wait()), "transient") // A second refresh so soon is left to the caller's backoff.
 	})
 }
 
 func TestDisconnectFrames(t *testing.T) {
-	for reason, want := range map[string]string{"link_disabled": "permanent", "too_many_websockets": "passing"} {
-		inWorld(t, func(t *testing.T, w *world) {
-			ear := w.listen()
+	for reason, want := range map[string]string{"link_disabled": "permanent", "too_many_websockets": "transient"} {
+		withFixture(t, func(t *testing.T, w *fixture) {
+			listener := w.listen()
 			w.SendDisconnect(w.bot, reason)
-			equal(t, verdict(ear.Wait()), want)
+			equal(t, errorKind(listener.Wait()), want)
 		})
 	}
 }
 
 func TestFailuresToConnect(t *testing.T) {
-	failing := func(method string, f fakeslack.Fault) func(*world) { return func(w *world) { w.fail(method, f) } }
-	with := func(change func(*world, *chattest.Bot)) func(*world) {
-		return func(w *world) {
+	failing := func(method string, f fakeslack.Fault) func(*fixture) { return func(w *fixture) { w.fail(method, f) } }
+	with := func(change func(*fixture, *chattest.Bot)) func(*fixture) {
+		return func(w *fixture) {
 			bot := w.bot
 			change(w, &bot)
-			w.become(bot)
+			w.restartAs(bot)
 		}
 	}
 	for name, tc := range map[string]struct {
-		arrange       func(*world)
-		verdict, says string
+		arrange         func(*fixture)
+		errorKind, says string
 	}{
-		"wrong token":      {with(func(_ *world, b *chattest.Bot) { b.Token += "x" }), "permanent", "Bot User OAuth Token"},
-		"wrong app token":  {with(func(_ *world, b *chattest.Bot) { b.AppToken += "x" }), "permanent", "connections:write"},
-		"tokens of two":    {with(func(w *world, b *chattest.Bot) { b.AppToken = w.AddBot("other").AppToken }), "permanent", "same app"},
-		"deaf":             {with(func(w *world, b *chattest.Bot) { *b = w.AddApp("deaf", "chat:write") }), "permanent", "channels:history"},
-		"mute":             {with(func(w *world, b *chattest.Bot) { *b = w.AddApp("mute", "im:history") }), "permanent", "chat:write"},
+		"wrong token":      {with(func(_ *fixture, b *chattest.Bot) { b.Token += "x" }), "permanent", "Bot User OAuth Token"},
+		"wrong app token":  {with(func(_ *fixture, b *chattest.Bot) { b.AppToken += "x" }), "permanent", "connections:write"},
+		"tokens of two":    {with(func(w *fixture, b *chattest.Bot) { b.AppToken = w.AddBot("other").AppToken }), "permanent", "same app"},
+		"deaf":             {with(func(w *fixture, b *chattest.Bot) { *b = w.AddApp("deaf", "chat:write") }), "permanent", "channels:history"},
+		"mute":             {with(func(w *fixture, b *chattest.Bot) { *b = w.AddApp("mute", "im:history") }), "permanent", "chat:write"},
 		"a person's token": {failing(authTest, fakeslack.Fault{Status: 200, Body: `{"ok":true,"user_id":"U1"}`}), "permanent", "a person's"},
 		"wrong address":    {failing(authTest, fakeslack.Fault{Status: 404}), "permanent", "apiUrl"},
-		"not Slack":        {failing(authTest, fakeslack.Fault{Status: 200, Body: "{}"}), "passing", "not Slack's"},
-		"a new code":       {failing(connectionsOpen, fakeslack.Fault{Code: "not_invented_yet"}), "passing", "not_invented_yet"},
-		"an outage":        {failing(connectionsOpen, outage), "passing", "503"},
-		"no answer":        {failing(connectionsOpen, hang), "passing", "deadline"},
-		"too often":        {failing(connectionsOpen, slowDown), "wait 3s", ""},
+		"not Slack":        {failing(authTest, fakeslack.Fault{Status: 200, Body: "{}"}), "transient", "not Slack's"},
+		"a new code":       {failing(connectionsOpen, fakeslack.Fault{Code: "not_invented_yet"}), "transient", "not_invented_yet"},
+		"an outage":        {failing(connectionsOpen, outage), "transient", "503"},
+		"no answer":        {failing(connectionsOpen, hang), "transient", "deadline"},
+		"too often":        {failing(connectionsOpen, rateLimited), "wait 3s", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inWorld(t, func(t *testing.T, w *world) {
+			withFixture(t, func(t *testing.T, w *fixture) {
 				tc.arrange(w)
-				ear := w.listen()
-				err := ear.Wait()
-				equal(t, verdict(err), tc.verdict)
+				listener := w.listen()
+				err := listener.Wait()
+				equal(t, errorKind(err), tc.errorKind)
 				contains(t, err, tc.says)
 				noTokens(t, w.bot, fmt.Sprint(err))
-				equal(t, ear.Connections(), 0)
+				equal(t, listener.Connections(), 0)
 			})
 		})
 	}
 }
 
 func TestWarnsOfAnotherProgramAndOfMissingScopes(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		w.listen()
 		equal(t, w.log.String(), "")
 		w.listen()
 		contains(t, w.log.String(), "other connections")
-		w.become(w.AddApp("bare", "chat:write", "channels:history"))
+		w.restartAs(w.AddApp("bare", "chat:write", "channels:history"))
 		w.listen()
 		contains(t, w.log.String(), "files:write")
 	})

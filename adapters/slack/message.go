@@ -16,17 +16,17 @@ const (
 
 // message is what we read of a message or app_mention event, or of a line of history.
 type message struct {
-	Type     string    `json:"type"`
-	Subtype  string    `json:"subtype"`
-	Channel  string    `json:"channel"`
-	TS       timestamp `json:"ts"`
-	ThreadTS timestamp `json:"thread_ts"`
-	User     string    `json:"user"`
-	BotID    string    `json:"bot_id"`
-	Text     string    `json:"text"`
-	Edited   *struct{} `json:"edited"`
-	Files    []file    `json:"files"`
-	Metadata mark      `json:"metadata"`
+	Type     string       `json:"type"`
+	Subtype  string       `json:"subtype"`
+	Channel  string       `json:"channel"`
+	TS       timestamp    `json:"ts"`
+	ThreadTS timestamp    `json:"thread_ts"`
+	User     string       `json:"user"`
+	BotID    string       `json:"bot_id"`
+	Text     string       `json:"text"`
+	Edited   *struct{}    `json:"edited"`
+	Files    []file       `json:"files"`
+	Metadata partMetadata `json:"metadata"`
 	// LatestReply is set on a thread's root.
 	LatestReply timestamp `json:"latest_reply"`
 }
@@ -40,8 +40,8 @@ func (m message) thread() adapters.Thread {
 	return t
 }
 
-// isSpeech reports whether m has the form of something new that a person wrote.
-func (m message) isSpeech() bool {
+// isUserMessage reports whether m has the form of something new that a person wrote.
+func (m message) isUserMessage() bool {
 	switch m.Subtype {
 	case "", "file_share", "thread_broadcast", "me_message":
 	default:
@@ -53,10 +53,10 @@ func (m message) isSpeech() bool {
 	return isNew && byPerson && m.Channel != "" && m.TS != ""
 }
 
-// read converts m, if a person wrote it. It uses nothing that only one of a message's several
+// convert converts m, if a person wrote it. It uses nothing that only one of a message's several
 // forms carries, so that all of them give the same result.
-func (c *chat) read(ctx context.Context, me *account, m message) (_ adapters.Message, ok bool) {
-	if !m.isSpeech() || me.wrote(m) {
+func (c *chat) convert(ctx context.Context, me *account, m message) (_ adapters.Message, ok bool) {
+	if !m.isUserMessage() || me.isAuthorOf(m) {
 		return adapters.Message{}, false
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)

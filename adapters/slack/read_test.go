@@ -14,7 +14,7 @@ import (
 )
 
 func TestText(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		alice, room := string(w.alice.ID), string(w.room.Scene)
 		odd := w.AddPerson("R&amp;D <@U1>").ID
 		for _, tc := range []struct{ markup, want, mentions string }{
@@ -44,45 +44,45 @@ func TestText(t *testing.T) {
 }
 
 func TestAFailedLookUpLosesNoMessage(t *testing.T) {
-	for _, fault := range []fakeslack.Fault{outage, hang, slowDown, {Code: "missing_scope"}} {
-		inWorld(t, func(t *testing.T, w *world) {
-			ear := w.listen()
+	for _, fault := range []fakeslack.Fault{outage, hang, rateLimited, {Code: "missing_scope"}} {
+		withFixture(t, func(t *testing.T, w *fixture) {
+			listener := w.listen()
 			w.fail("users.info", fault)
 			start := time.Now()
-			m := ear.Hear(w.say("<@U1> <@U2> <@U3>"))
+			m := listener.Hear(w.say("<@U1> <@U2> <@U3>"))
 			equal(t, m.Author.Name+": "+m.Text, string(w.alice.ID)+": @U1 @U2 @U3")
 			equal(t, time.Since(start) <= lookUpTimeout, true)
 			w.OnCall(nil)
-			time.Sleep(failureLife)
-			equal(t, ear.Hear(w.say("again")).Author.Name, "Alice")
+			time.Sleep(failureTTL)
+			equal(t, listener.Hear(w.say("again")).Author.Name, "Alice")
 		})
 	}
 }
 
-func TestNamesAreRememberedForAWhile(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+func TestNamesAreCachedUntilTheyExpire(t *testing.T) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		name := func() string { return w.chat.profiles.lookUp(t.Context(), string(w.alice.ID)).name }
 		equal(t, name(), "Alice")
 		w.Rename(w.alice.ID, "Alicia")
 		equal(t, name(), "Alice")
-		time.Sleep(entryLife)
+		time.Sleep(nameTTL)
 		equal(t, name(), "Alicia")
-		time.Sleep(entryLife)
+		time.Sleep(nameTTL)
 		w.fail("users.info", outage)
 		equal(t, name(), "Alicia")
 	})
 }
 
-func TestTheDirectoryIsBounded(t *testing.T) {
-	d := newDirectory(func(_ context.Context, id string) (entry, error) { return entry{name: id}, nil })
-	for i := range 2 * directorySize {
+func TestTheNameCacheIsBounded(t *testing.T) {
+	d := newNameCache(func(_ context.Context, id string) (nameEntry, error) { return nameEntry{name: id}, nil })
+	for i := range 2 * nameCacheSize {
 		equal(t, d.lookUp(t.Context(), fmt.Sprint(i)).name, fmt.Sprint(i))
 	}
-	equal(t, d.entries.Len(), directorySize)
+	equal(t, d.entries.Len(), nameCacheSize)
 }
 
 func TestFetch(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		page := adapters.Upload{Name: "page.html", MediaType: "text/html", Data: []byte("<html>ours</html>")}
 		attach := func() adapters.File {
 			return w.listen().Hear(w.Say(chattest.Speech{From: w.alice.ID, Thread: w.room, Files: []adapters.Upload{page}})).Files[0]
@@ -101,17 +101,17 @@ func TestFetch(t *testing.T) {
 		contains(t, err, "larger than 100 bytes")
 
 		w.OnCall(nil)
-		w.become(w.AddApp("blind", "chat:write", "channels:history"))
+		w.restartAs(w.AddApp("blind", "chat:write", "channels:history"))
 		_, err = attach().Fetch(t.Context(), 100)
 		contains(t, err, "sign-in page")
 	})
 }
 
 func TestFetchOfAFileThatTheEventOnlyPointsTo(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		w.Say(chattest.Speech{From: w.alice.ID, Thread: w.room, Files: []adapters.Upload{notes}})
 		var id string
-		for m, err := range w.chat.history(t.Context(), w.room, beginning) {
+		for m, err := range w.chat.history(t.Context(), w.room, zeroTimestamp) {
 			must(t, err)
 			id = m.Files[0].ID
 		}
@@ -125,11 +125,11 @@ func TestFetchOfAFileThatTheEventOnlyPointsTo(t *testing.T) {
 }
 
 func TestMissed(t *testing.T) {
-	missed := func(w *world, in adapters.Thread, after adapters.MessageID) (adapters.Backlog, error) {
+	missed := func(w *fixture, in adapters.Thread, after adapters.MessageID) (adapters.Backlog, error) {
 		return w.chat.Missed(w.t.Context(), adapters.Gap{Thread: in, After: after, Limit: 200})
 	}
 	t.Run("reads past blocks that are new", func(t *testing.T) {
-		inWorld(t, func(t *testing.T, w *world) {
+		withFixture(t, func(t *testing.T, w *fixture) {
 			after := w.say("known")
 			w.Webhook(w.room.Scene, "look", `[{"type":"actions","elements":[{"type":"not_invented_yet"}]}]`)
 			w.Edit(w.room.Scene, w.say("helo"), "hello")
@@ -142,7 +142,7 @@ func TestMissed(t *testing.T) {
 		})
 	})
 	t.Run("gives nothing if a later page fails", func(t *testing.T) {
-		inWorld(t, func(t *testing.T, w *world) {
+		withFixture(t, func(t *testing.T, w *fixture) {
 			after := w.say("known")
 			for range 150 {
 				w.say("more")
@@ -150,17 +150,17 @@ func TestMissed(t *testing.T) {
 			var pages atomic.Int32
 			w.OnCall(func(c fakeslack.Call) fakeslack.Fault {
 				if c.Method == "conversations.history" && pages.Add(1) > 1 {
-					return slowDown
+					return rateLimited
 				}
 				return fakeslack.Fault{}
 			})
 			b, err := missed(w, w.room, after)
-			equal(t, verdict(err), "wait 3s")
+			equal(t, errorKind(err), "wait 3s")
 			equal(t, b, adapters.Backlog{})
 		})
 	})
 	t.Run("gives up under a flood of bots", func(t *testing.T) {
-		inWorld(t, func(t *testing.T, w *world) {
+		withFixture(t, func(t *testing.T, w *fixture) {
 			after := w.say("known")
 			w.say("buried")
 			var last adapters.MessageID
@@ -173,7 +173,7 @@ func TestMissed(t *testing.T) {
 		})
 	})
 	t.Run("finds a deleted thread empty", func(t *testing.T) {
-		inWorld(t, func(t *testing.T, w *world) {
+		withFixture(t, func(t *testing.T, w *fixture) {
 			root := w.say("a topic")
 			w.Delete(w.room.Scene, root)
 			b, err := missed(w, w.StartThread(w.room.Scene, root), root)
@@ -182,10 +182,10 @@ func TestMissed(t *testing.T) {
 		})
 	})
 	t.Run("names the scope that it lacks", func(t *testing.T) {
-		inWorld(t, func(t *testing.T, w *world) {
-			w.become(w.AddApp("public", "chat:write", "channels:history"))
+		withFixture(t, func(t *testing.T, w *fixture) {
+			w.restartAs(w.AddApp("public", "chat:write", "channels:history"))
 			_, err := missed(w, adapters.Thread{Scene: w.AddPrivateChannel("secret")}, "")
-			equal(t, verdict(err), "permanent")
+			equal(t, errorKind(err), "permanent")
 			contains(t, err, "add the scope groups:history")
 		})
 	})

@@ -23,22 +23,22 @@ func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, 
 	if err != nil {
 		return adapters.Receipt{}, err
 	}
-	body := content(me, part, files)
+	body := postContent(me, part, files)
 	r, err := c.post(ctx, part.Thread, part.Persona, body)
-	if part.ThreadTitle != "" && isThreadless(err) {
+	if part.ThreadTitle != "" && isThreadRefused(err) {
 		r, err = c.post(ctx, adapters.Thread{Scene: part.Thread.Scene}, part.Persona, body)
 	}
 	if err != nil {
 		return adapters.Receipt{}, err
 	}
-	if err := c.attach(ctx, posted{me, part, r}, files.ids); err != nil {
+	if err := c.attach(ctx, postedPart{me, part, r}, files.ids); err != nil {
 		// Not wrapped: a RateLimitError would promise that nothing was posted.
 		return adapters.Receipt{}, errors.Join(ctx.Err(), fmt.Errorf("the text is posted, but not yet its files: %s", err.Error()))
 	}
 	return r, nil
 }
 
-func isThreadless(err error) bool {
+func isThreadRefused(err error) bool {
 	switch refusalCode(err) {
 	case "cannot_reply_to_message", "restricted_action_non_threadable_channel", "restricted_action_thread_locked", "thread_not_found":
 		return true
@@ -60,10 +60,10 @@ func (c *chat) post(ctx context.Context, in adapters.Thread, as adapters.Persona
 	}
 	_, ts, stored, err := c.api.PostMessageWithResponseContext(ctx, string(in.Scene), options...)
 	if err == nil && ts == "" {
-		err = errNotSlack
+		err = errInvalidResponse
 	}
 	if err != nil {
-		return adapters.Receipt{}, c.explain("chat.postMessage", err)
+		return adapters.Receipt{}, c.translateError("chat.postMessage", err)
 	}
 	// A reply to a deleted message lands at the top level.
 	in.ID = adapters.ThreadID(stored.ThreadTimestamp)
@@ -76,21 +76,21 @@ func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Atte
 	if err != nil {
 		return adapters.Receipt{}, false, err
 	}
-	places := []adapters.Thread{part.Thread}
+	threads := []adapters.Thread{part.Thread}
 	if part.Thread.ID != "" { // Where a reply cannot be threaded, it is at the top level.
-		places = append(places, adapters.Thread{Scene: part.Thread.Scene})
+		threads = append(threads, adapters.Thread{Scene: part.Thread.Scene})
 	}
 	after := max(timestamp(since.After), timestampAt(since.At.Add(-clockSkew)))
-	for _, place := range places {
-		for m, err := range c.history(ctx, place, after) {
+	for _, thread := range threads {
+		for m, err := range c.history(ctx, thread, after) {
 			if err != nil {
 				return adapters.Receipt{}, false, err
 			}
-			if m.Metadata.key != part.Key || !me.wrote(m) {
+			if m.Metadata.key != part.Key || !me.isAuthorOf(m) {
 				continue
 			}
-			r := adapters.Receipt{ID: adapters.MessageID(m.TS), Thread: place}
-			if err := c.resume(ctx, posted{me, part, r}, m.Metadata.fileIDs); err != nil {
+			r := adapters.Receipt{ID: adapters.MessageID(m.TS), Thread: thread}
+			if err := c.resumeAttach(ctx, postedPart{me, part, r}, m.Metadata.fileIDs); err != nil {
 				return adapters.Receipt{}, false, err
 			}
 			return r, true, nil

@@ -14,27 +14,27 @@ import (
 	"github.com/greenroom/greenroom/adapters/internal/fakeslack"
 )
 
-func TestWhatAnErrorPromises(t *testing.T) {
+func TestErrorClassification(t *testing.T) {
 	for want, faults := range map[string][]fakeslack.Fault{
 		"permanent": {{Code: "not_in_channel"}, {Code: "is_archived"}, {Code: "missing_scope"}, {Code: "token_revoked"}, {Code: "not_invented_yet"}},
-		"passing": {
+		"transient": {
 			{Code: "internal_error"},
 			{Code: "fatal_error"},
-			outage, hang, lostAnswer,
+			outage, hang, lostResponse,
 			{Status: 502},
 			{Status: 200, Body: "<html>"},
 			{Status: 200, Body: "{}"},
 		},
-		"wait 3s": {slowDown},
+		"wait 3s": {rateLimited},
 		"wait 1s": {{Status: 429}, {Code: "ratelimited"}},
 	} {
 		for _, fault := range faults {
-			inWorld(t, func(t *testing.T, w *world) {
+			withFixture(t, func(t *testing.T, w *fixture) {
 				w.fail("chat.postMessage", fault)
 				_, sendErr := w.chat.Send(t.Context(), w.part("hello"))
 				w.fail("conversations.history", fault)
 				_, _, findErr := w.chat.Find(t.Context(), w.part("hello"), adapters.Attempt{})
-				if verdict(sendErr) != want || verdict(findErr) != want {
+				if errorKind(sendErr) != want || errorKind(findErr) != want {
 					t.Errorf("%+v gave %v and %v, want %s", fault, sendErr, findErr, want)
 				}
 			})
@@ -43,7 +43,7 @@ func TestWhatAnErrorPromises(t *testing.T) {
 }
 
 func TestAnEchoedTokenIsHidden(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		echo := w.bot.Token + w.bot.AppToken
 		for _, fault := range []fakeslack.Fault{{Code: echo}, {Status: 200, Body: `{"errors":[{"got":"` + echo + `"}]}`}} {
 			for _, method := range []string{authTest, connectionsOpen} {
@@ -59,7 +59,7 @@ func TestAnEchoedTokenIsHidden(t *testing.T) {
 }
 
 func TestCodeArrivesWholeAndInOrderUnderTheRateLimit(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		w.LimitPosts()
 		var code []string
 		for i := range 300 {
@@ -69,7 +69,7 @@ func TestCodeArrivesWholeAndInOrderUnderTheRateLimit(t *testing.T) {
 		for _, text := range w.chat.Render("```go\n" + strings.Join(code, "\n") + "\n```") {
 			part := w.part(text)
 			if _, err := w.chat.Send(t.Context(), part); err != nil {
-				equal(t, verdict(err), "wait 1s")
+				equal(t, errorKind(err), "wait 1s")
 				waits++
 				time.Sleep(time.Second)
 				w.send(part)
@@ -88,7 +88,7 @@ func TestCodeArrivesWholeAndInOrderUnderTheRateLimit(t *testing.T) {
 }
 
 func TestNothingUnfurls(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		flags := make(chan string, 1)
 		w.OnCall(func(c fakeslack.Call) fakeslack.Fault {
 			if c.Method == "chat.postMessage" {
@@ -101,9 +101,9 @@ func TestNothingUnfurls(t *testing.T) {
 	})
 }
 
-func TestAPersonaWithoutTheScopeOpensTheText(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		w.become(w.AddApp("plain", "chat:write"))
+func TestAPersonaWithoutTheScopeBecomesANamePrefix(t *testing.T) {
+	withFixture(t, func(t *testing.T, w *fixture) {
+		w.restartAs(w.AddApp("plain", "chat:write"))
 		part := w.part("> a quote")
 		part.Persona.Name, part.Label, part.Ping = "R&D\n<team>", "Builder", w.alice.ID
 		w.send(part)
@@ -112,8 +112,8 @@ func TestAPersonaWithoutTheScopeOpensTheText(t *testing.T) {
 }
 
 func TestTheLongestPartIsOnePost(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		w.become(w.AddApp("plain", "chat:write"))
+	withFixture(t, func(t *testing.T, w *fixture) {
+		w.restartAs(w.AddApp("plain", "chat:write"))
 		long := strings.Repeat("n", 5000)
 		part := w.part(w.chat.Render(long)[0], slices.Repeat([]adapters.Upload{{Name: long}}, 8)...)
 		part.Persona.Name, part.Label, part.Ping = long, strings.Repeat("&", 5000), w.alice.ID
@@ -122,10 +122,10 @@ func TestTheLongestPartIsOnePost(t *testing.T) {
 	})
 }
 
-func TestWhereThereCanBeNoThread(t *testing.T) {
-	for name, arrange := range map[string]func(*world, adapters.MessageID){
-		"the root is deleted": func(w *world, root adapters.MessageID) { w.Delete(w.room.Scene, root) },
-		"the channel has none": func(w *world, _ adapters.MessageID) {
+func TestARefusedThreadFallsBackToTheTopLevel(t *testing.T) {
+	for name, arrange := range map[string]func(*fixture, adapters.MessageID){
+		"the root is deleted": func(w *fixture, root adapters.MessageID) { w.Delete(w.room.Scene, root) },
+		"the channel has none": func(w *fixture, _ adapters.MessageID) {
 			w.OnCall(func(c fakeslack.Call) (f fakeslack.Fault) {
 				if c.Form.Has("thread_ts") {
 					f.Code = "restricted_action_non_threadable_channel"
@@ -135,7 +135,7 @@ func TestWhereThereCanBeNoThread(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inWorld(t, func(t *testing.T, w *world) {
+			withFixture(t, func(t *testing.T, w *fixture) {
 				root := w.say("a request")
 				arrange(w, root)
 				part := w.part("hello", notes)
@@ -152,7 +152,7 @@ func TestWhereThereCanBeNoThread(t *testing.T) {
 }
 
 func TestFindAllowsForAClockThatRunsAhead(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		part := w.part("hello")
 		w.send(part)
 		_, found, err := w.chat.Find(t.Context(), part, adapters.Attempt{At: time.Now().Add(10 * time.Minute)})
@@ -161,8 +161,8 @@ func TestFindAllowsForAClockThatRunsAhead(t *testing.T) {
 	})
 }
 
-func TestTheWorkingSign(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+func TestTheWorkingReaction(t *testing.T) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		request := w.say("a request")
 		work := func() (finish func()) {
 			ctx, cancel := context.WithCancel(t.Context())
@@ -189,10 +189,10 @@ func TestTheWorkingSign(t *testing.T) {
 		time.Sleep(time.Minute)
 		want()
 
-		w.fail("reactions.remove", slowDown)
+		w.fail("reactions.remove", rateLimited)
 		time.AfterFunc(time.Second, func() { w.OnCall(nil) })
 		work()()
 		want()
-		equal(t, len(w.chat.signs), 0)
+		equal(t, len(w.chat.reactionCounts), 0)
 	})
 }

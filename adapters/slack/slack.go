@@ -42,25 +42,25 @@ type chat struct {
 	transport *http.Transport
 	http      *http.Client
 	api       *slack.Client
-	// transfers is api with the patience that a file needs.
-	transfers *slack.Client
+	// fileAPI is api with the patience that a file needs.
+	fileAPI *slack.Client
 
 	account            atomic.Pointer[account]
-	profiles, channels *directory
+	profiles, channels *nameCache
 
-	signsMu sync.Mutex
-	signs   map[slack.ItemRef]int
+	reactionMu     sync.Mutex
+	reactionCounts map[slack.ItemRef]int
 }
 
 // New returns the app's adapter. It makes no call.
 func New(o Options) (adapters.Chat, error) {
 	c := &chat{
-		token:     strings.TrimSpace(o.Token),
-		appToken:  strings.TrimSpace(o.AppToken),
-		apiURL:    strings.TrimSuffix(cmp.Or(o.APIURL, slack.APIURL), "/") + "/",
-		log:       cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		transport: newTransport(),
-		signs:     map[slack.ItemRef]int{},
+		token:          strings.TrimSpace(o.Token),
+		appToken:       strings.TrimSpace(o.AppToken),
+		apiURL:         strings.TrimSuffix(cmp.Or(o.APIURL, slack.APIURL), "/") + "/",
+		log:            cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		transport:      newTransport(),
+		reactionCounts: map[slack.ItemRef]int{},
 	}
 	if c.token == "" || strings.HasPrefix(c.token, "xapp-") {
 		return nil, errors.New("token must be the Slack app's Bot User OAuth Token (xoxb-…)")
@@ -73,13 +73,13 @@ func New(o Options) (adapters.Chat, error) {
 	}
 	c.http = &http.Client{Transport: c.transport, Timeout: callTimeout}
 	c.api = c.newClient(c.http)
-	c.transfers = c.newClient(&http.Client{Transport: c.transport, Timeout: transferTimeout})
-	c.profiles, c.channels = newDirectory(c.fetchProfile), newDirectory(c.fetchChannel)
+	c.fileAPI = c.newClient(&http.Client{Transport: c.transport, Timeout: transferTimeout})
+	c.profiles, c.channels = newNameCache(c.fetchProfile), newNameCache(c.fetchChannel)
 	return c, nil
 }
 
-func (c *chat) newClient(over *http.Client) *slack.Client {
-	return slack.New(c.token, slack.OptionAppLevelToken(c.appToken), slack.OptionAPIURL(c.apiURL), slack.OptionHTTPClient(over))
+func (c *chat) newClient(client *http.Client) *slack.Client {
+	return slack.New(c.token, slack.OptionAppLevelToken(c.appToken), slack.OptionAPIURL(c.apiURL), slack.OptionHTTPClient(client))
 }
 
 func newTransport() *http.Transport {

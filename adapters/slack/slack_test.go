@@ -57,8 +57,8 @@ func TestSettingsAsTyped(t *testing.T) {
 	equal(t, chattest.Listen(t, chat, nil).Connections(), 1)
 }
 
-// world is a workspace in memory and on a fake clock, so that the adapter's real timeouts run at once.
-type world struct {
+// fixture is a workspace in memory and on a fake clock, so that the adapter's real timeouts run at once.
+type fixture struct {
 	*fakeslack.Server
 	t     *testing.T
 	pipes pipes
@@ -70,18 +70,18 @@ type world struct {
 	room  adapters.Thread
 }
 
-func inWorld(t *testing.T, test func(t *testing.T, w *world)) {
+func withFixture(t *testing.T, test func(t *testing.T, w *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{t: t, pipes: pipes{make(chan net.Conn), make(chan struct{})}}
+		w := &fixture{t: t, pipes: pipes{make(chan net.Conn), make(chan struct{})}}
 		w.Server = fakeslack.Serve(t, w.pipes)
 		w.alice, w.room = w.AddPerson("Alice"), adapters.Thread{Scene: w.AddChannel("general")}
-		w.become(w.AddBot("planner"))
+		w.restartAs(w.AddBot("planner"))
 		test(t, w)
 	})
 }
 
-// become starts a new adapter, as a restart would. Its log must end free of tokens.
-func (w *world) become(bot chattest.Bot) {
+// restartAs starts a new adapter, as a restart would. Its log must end free of tokens.
+func (w *fixture) restartAs(bot chattest.Bot) {
 	logger := slog.New(slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	c, err := New(Options{Token: bot.Token, AppToken: bot.AppToken, APIURL: w.APIURL(), Logger: logger})
 	must(w.t, err)
@@ -90,21 +90,21 @@ func (w *world) become(bot chattest.Bot) {
 	w.t.Cleanup(func() { noTokens(w.t, bot, w.log.String()) })
 }
 
-func (w *world) listen() *chattest.Ear { return chattest.Listen(w.t, w.chat, nil) }
+func (w *fixture) listen() *chattest.Ear { return chattest.Listen(w.t, w.chat, nil) }
 
-func (w *world) say(text string) adapters.MessageID {
+func (w *fixture) say(text string) adapters.MessageID {
 	return w.Say(chattest.Speech{From: w.alice.ID, Thread: w.room, Text: text})
 }
 
-// heard returns all that was delivered so far.
-func (w *world) heard(ear *chattest.Ear) []adapters.Message {
-	all := ear.Until(w.say("the end"))
+// delivered returns all that was delivered so far.
+func (w *fixture) delivered(listener *chattest.Ear) []adapters.Message {
+	all := listener.Until(w.say("the end"))
 	synctest.Wait() // Unless that is acknowledged, the next listener gets it again.
 	return all[:len(all)-1]
 }
 
 // fail has every call of a method meet a fault.
-func (w *world) fail(method string, fault fakeslack.Fault) {
+func (w *fixture) fail(method string, fault fakeslack.Fault) {
 	w.OnCall(func(c fakeslack.Call) fakeslack.Fault {
 		if c.Method == method {
 			return fault
@@ -113,11 +113,11 @@ func (w *world) fail(method string, fault fakeslack.Fault) {
 	})
 }
 
-func (w *world) part(text string, uploads ...adapters.Upload) adapters.Part {
+func (w *fixture) part(text string, uploads ...adapters.Upload) adapters.Part {
 	return adapters.Part{Key: fmt.Sprint("key-", len(w.Posts())), Thread: w.room, Text: text, Uploads: uploads}
 }
 
-func (w *world) send(part adapters.Part) adapters.Receipt {
+func (w *fixture) send(part adapters.Part) adapters.Receipt {
 	w.t.Helper()
 	r, err := w.chat.Send(w.t.Context(), part)
 	must(w.t, err)
@@ -125,7 +125,7 @@ func (w *world) send(part adapters.Part) adapters.Receipt {
 }
 
 // shown lists the bots' posts: texts, and files by name.
-func (w *world) shown() (shown []string) {
+func (w *fixture) shown() (shown []string) {
 	for _, p := range w.Posts() {
 		if p.Text != "" {
 			shown = append(shown, p.Text)
@@ -188,14 +188,14 @@ var (
 	notes = adapters.Upload{Name: "notes.txt", MediaType: "text/plain", Data: []byte("first line\n")}
 	chart = adapters.Upload{Name: "chart.png", MediaType: "image/png", Data: []byte("\x89PNG")}
 
-	lostAnswer = fakeslack.Fault{Fault: chattest.Fault{LoseAnswer: true}}
-	outage     = fakeslack.Fault{Fault: chattest.Fault{Unavailable: true}}
-	hang       = fakeslack.Fault{Fault: chattest.Fault{Delay: time.Hour}}
-	slowDown   = fakeslack.Fault{Fault: chattest.Fault{RetryAfter: 3 * time.Second}}
+	lostResponse = fakeslack.Fault{Fault: chattest.Fault{LoseAnswer: true}}
+	outage       = fakeslack.Fault{Fault: chattest.Fault{Unavailable: true}}
+	hang         = fakeslack.Fault{Fault: chattest.Fault{Delay: time.Hour}}
+	rateLimited  = fakeslack.Fault{Fault: chattest.Fault{RetryAfter: 3 * time.Second}}
 )
 
-// verdict is what an error tells the gateway.
-func verdict(err error) string {
+// errorKind is what an error tells the gateway.
+func errorKind(err error) string {
 	if limit, ok := errors.AsType[*adapters.RateLimitError](err); ok {
 		return "wait " + limit.RetryAfter.String()
 	}
@@ -203,7 +203,7 @@ func verdict(err error) string {
 		return "permanent"
 	}
 	if err != nil {
-		return "passing"
+		return "transient"
 	}
 	return "done"
 }

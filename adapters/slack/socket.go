@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// silenceLimit is how long a socket may go without a ping or a frame.
-	silenceLimit = 30 * time.Second
+	// readTimeout is how long a socket may go without a ping or a frame.
+	readTimeout  = 30 * time.Second
 	writeTimeout = 10 * time.Second
 	maxFrame     = 4 << 20
 )
@@ -24,48 +24,48 @@ const (
 type socket struct {
 	conn  *websocket.Conn
 	hello socketmode.Request
-	// hangUp closes the connection, as does the end of the context that it was opened with.
-	hangUp context.CancelFunc
+	// disconnect closes the connection, as does the end of the context that it was opened with.
+	disconnect context.CancelFunc
 }
 
 // openSocket returns once Slack has said hello.
 func (c *chat) openSocket(ctx context.Context) (_ *socket, err error) {
 	_, address, err := c.api.StartSocketModeContext(ctx)
 	if err != nil {
-		return nil, c.explain(connectionsOpen, err)
+		return nil, c.translateError(connectionsOpen, err)
 	}
 	dialer := websocket.Dialer{Proxy: c.transport.Proxy, NetDialContext: c.transport.DialContext, HandshakeTimeout: callTimeout}
 	conn, _, err := dialer.DialContext(ctx, address, http.Header{"Origin": {"https://api.slack.com"}}) //nolint:bodyclose // Dial's body needs no closing.
 	if err != nil {
-		return nil, c.explain("socket", err)
+		return nil, c.translateError("socket", err)
 	}
-	ctx, hangUp := context.WithCancel(ctx)
+	ctx, disconnect := context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { conn.Close() })
-	s := &socket{conn: conn, hangUp: hangUp}
+	s := &socket{conn: conn, disconnect: disconnect}
 	conn.SetReadLimit(maxFrame)
 	pong := conn.PingHandler()
-	conn.SetPingHandler(func(data string) error { return errors.Join(s.expectLife(), pong(data)) })
+	conn.SetPingHandler(func(data string) error { return errors.Join(s.extendReadDeadline(), pong(data)) })
 
 	for s.hello.Type != socketmode.RequestTypeHello {
 		if s.hello, err = s.next(); err == nil && s.hello.Type == socketmode.RequestTypeDisconnect {
-			err = dismissal(s.hello.Reason)
+			err = disconnectError(s.hello.Reason)
 		}
 		if err != nil {
-			hangUp()
+			disconnect()
 			return nil, err
 		}
 	}
 	return s, nil
 }
 
-func (s *socket) expectLife() error {
-	return s.conn.SetReadDeadline(time.Now().Add(silenceLimit))
+func (s *socket) extendReadDeadline() error {
+	return s.conn.SetReadDeadline(time.Now().Add(readTimeout))
 }
 
 // next waits for a frame. Of a malformed one it returns what can be read, so that it can be acknowledged.
 func (s *socket) next() (r socketmode.Request, err error) {
 	var data []byte
-	if err = s.expectLife(); err == nil {
+	if err = s.extendReadDeadline(); err == nil {
 		_, data, err = s.conn.ReadMessage()
 	}
 	if err != nil {
@@ -79,6 +79,6 @@ func (s *socket) next() (r socketmode.Request, err error) {
 func (s *socket) ack(envelopeID string) {
 	_ = s.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if s.conn.WriteJSON(socketmode.Response{EnvelopeID: envelopeID}) != nil {
-		s.hangUp()
+		s.disconnect()
 	}
 }

@@ -46,10 +46,10 @@ func TestSlacksSampleEvents(t *testing.T) {
 	must(t, err)
 	got := map[string]string{}
 	for _, path := range paths {
-		inWorld(t, func(t *testing.T, w *world) {
-			ear := w.listen()
+		withFixture(t, func(t *testing.T, w *fixture) {
+			listener := w.listen()
 			w.SendEvent(w.bot, string(readFile(t, path)))
-			for _, m := range w.heard(ear) {
+			for _, m := range w.delivered(listener) {
 				words := []string{string(m.Thread.Scene) + "/" + string(m.Thread.ID)}
 				if m.Private {
 					words = append(words, "private")
@@ -80,7 +80,7 @@ func TestEveryFieldOfSlacksEventsDecodes(t *testing.T) {
 }
 
 // useEverything has the adapter do all that it can, in each kind of scene, and returns the methods called.
-func useEverything(t *testing.T, w *world) (methods []string) {
+func useEverything(t *testing.T, w *fixture) (methods []string) {
 	var mu sync.Mutex
 	w.OnCall(func(c fakeslack.Call) fakeslack.Fault {
 		mu.Lock()
@@ -88,12 +88,12 @@ func useEverything(t *testing.T, w *world) (methods []string) {
 		methods = append(methods, c.Method)
 		return fakeslack.Fault{}
 	})
-	ear := w.listen()
+	listener := w.listen()
 	secret := w.AddPrivateChannel("secret")
 	for _, scene := range []adapters.SceneID{w.room.Scene, secret, w.DirectChat(w.alice.ID, w.bot)} {
 		top := adapters.Thread{Scene: scene}
 		markup := "<#" + string(w.room.Scene) + "> <#" + string(secret) + ">"
-		m := ear.Hear(w.Say(chattest.Speech{From: w.alice.ID, Thread: top, Text: markup, Files: []adapters.Upload{notes}}))
+		m := listener.Hear(w.Say(chattest.Speech{From: w.alice.ID, Thread: top, Text: markup, Files: []adapters.Upload{notes}}))
 		equal(t, m.Author.Name+": "+m.Text, "Alice: #general #secret")
 		_, err := m.Files[0].Fetch(t.Context(), 100)
 		must(t, err)
@@ -123,10 +123,10 @@ func useEverything(t *testing.T, w *world) (methods []string) {
 	return slices.Clone(methods)
 }
 
-func TestEveryMethodThatWeCallIsSlacks(t *testing.T) {
+func TestEveryMethodCalledExistsInSlacksAPI(t *testing.T) {
 	var tiers map[string]string
 	must(t, json.Unmarshal(readFile(t, spectest.Path(t, "slack/rate_limit_tiers.json")), &tiers))
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		for _, method := range useEverything(t, w) {
 			if tiers[method] == "" && method != "upload" && method != "download" {
 				t.Errorf("Slack has no method %s", method)
@@ -159,8 +159,8 @@ func TestTheManifestInTheDocsIsEnough(t *testing.T) {
 		equal(t, slices.Contains(manifest.OAuth.Scopes.Bot, scope), true)
 		equal(t, slices.Contains(manifest.Settings.Events.Bot, "message."+strings.TrimSuffix(scope, ":history")), true)
 	}
-	inWorld(t, func(t *testing.T, w *world) {
-		w.become(w.AddApp("greenroom", manifest.OAuth.Scopes.Bot...))
+	withFixture(t, func(t *testing.T, w *fixture) {
+		w.restartAs(w.AddApp("greenroom", manifest.OAuth.Scopes.Bot...))
 		useEverything(t, w)
 	})
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/greenroom/greenroom/adapters/internal/fakeslack"
 )
 
-func TestSystemAccountsAreNoPeople(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+func TestSystemAccountsAreIgnored(t *testing.T) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		root := w.say("a topic")
-		places := []adapters.Thread{w.room, w.StartThread(w.room.Scene, root)}
-		ear := w.listen()
-		for _, in := range places {
+		threads := []adapters.Thread{w.room, w.StartThread(w.room.Scene, root)}
+		listener := w.listen()
+		for _, in := range threads {
 			for _, from := range []adapters.UserID{fakeslack.Slackbot, fakeslack.System, w.AddWorkflow("Standup")} {
 				w.Say(chattest.Speech{From: from, Thread: in, Text: w.Mention(w.bot.ID) + " was added to a group"})
 			}
@@ -21,6 +21,6 @@ func TestSystemAccountsAreNoPeople(t *testing.T) {
 			must(t, err)
 			equal(t, backlog.Messages, nil)
 		}
-		equal(t, w.heard(ear), nil)
+		equal(t, w.delivered(listener), nil)
 	})
 }

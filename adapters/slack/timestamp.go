@@ -11,12 +11,12 @@ import (
 // Its width is fixed, so timestamps compare as strings.
 type timestamp string
 
-// beginning comes before every message.
-const beginning timestamp = "0000000000.000000"
+// zeroTimestamp comes before every message.
+const zeroTimestamp timestamp = "0000000000.000000"
 
 func timestampAt(t time.Time) timestamp {
 	if t.Unix() <= 0 {
-		return beginning
+		return zeroTimestamp
 	}
 	return timestamp(fmt.Sprintf("%010d.%06d", t.Unix(), t.Nanosecond()/1000))
 }

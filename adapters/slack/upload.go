@@ -23,21 +23,21 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// batch is a part's uploads: staged, or refused.
-type batch struct {
+// stagedFiles is a part's uploads: staged, or refused.
+type stagedFiles struct {
 	ids     []string
 	refused []adapters.Upload
 }
 
-// posted is a part whose text is on Slack.
-type posted struct {
+// postedPart is a part whose text is on Slack.
+type postedPart struct {
 	by   *account
 	part adapters.Part
 	at   adapters.Receipt
 }
 
-func (c *chat) stage(ctx context.Context, uploads []adapters.Upload) (batch, error) {
-	var b batch
+func (c *chat) stage(ctx context.Context, uploads []adapters.Upload) (stagedFiles, error) {
+	var b stagedFiles
 	for _, u := range uploads {
 		id, err := c.stageOne(ctx, u)
 		switch {
@@ -45,7 +45,7 @@ func (c *chat) stage(ctx context.Context, uploads []adapters.Upload) (batch, err
 			c.log.Warn("a file was not attached", "file", u.Name, "error", err)
 			b.refused = append(b.refused, u)
 		case err != nil:
-			return batch{}, err
+			return stagedFiles{}, err
 		default:
 			b.ids = append(b.ids, id)
 		}
@@ -55,34 +55,34 @@ func (c *chat) stage(ctx context.Context, uploads []adapters.Upload) (batch, err
 
 func (c *chat) stageOne(ctx context.Context, u adapters.Upload) (id string, err error) {
 	if len(u.Data) == 0 {
-		return "", refuse("an upload", "empty file", "")
+		return "", newRefusal("an upload", "empty file", "")
 	}
 	name := cmp.Or(u.Name, "file")
-	slot, err := c.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: name, FileSize: len(u.Data)})
+	target, err := c.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: name, FileSize: len(u.Data)})
 	if err != nil {
-		return "", c.explain("files.getUploadURLExternal", err)
+		return "", c.translateError("files.getUploadURLExternal", err)
 	}
-	err = c.transfers.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: name, Reader: bytes.NewReader(u.Data)})
+	err = c.fileAPI.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: target.UploadURL, Filename: name, Reader: bytes.NewReader(u.Data)})
 	if status, ok := errors.AsType[slack.StatusCodeError](err); ok && !status.Retryable() && status.Code != http.StatusRequestTimeout {
-		return "", refuse("an upload", http.StatusText(status.Code)+" at the upload address", "")
+		return "", newRefusal("an upload", http.StatusText(status.Code)+" at the upload address", "")
 	}
-	return slot.FileID, c.explain("upload", err)
+	return target.FileID, c.translateError("upload", err)
 }
 
 // attach shares staged files after their text or, if Slack refuses, names them in it.
-func (c *chat) attach(ctx context.Context, p posted, ids []string) error {
+func (c *chat) attach(ctx context.Context, p postedPart, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
 	err := c.share(ctx, p, ids)
 	if refusalCode(err) != "" {
-		return c.abandon(ctx, p, err)
+		return c.reportUnattached(ctx, p, err)
 	}
 	return err
 }
 
-// resume is attach for files that may have been shared already.
-func (c *chat) resume(ctx context.Context, p posted, ids []string) error {
+// resumeAttach is attach for files that may have been shared already.
+func (c *chat) resumeAttach(ctx context.Context, p postedPart, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -90,7 +90,7 @@ func (c *chat) resume(ctx context.Context, p posted, ids []string) error {
 	if err == nil && len(info.Shares.Public)+len(info.Shares.Private) > 0 {
 		return nil
 	}
-	err = c.explain("files.info", err)
+	err = c.translateError("files.info", err)
 	if err != nil && refusalCode(err) == "" {
 		return err
 	}
@@ -100,42 +100,42 @@ func (c *chat) resume(ctx context.Context, p posted, ids []string) error {
 	switch code := refusalCode(err); {
 	case code == "":
 		return err
-	case cures[code] != "":
-		return c.abandon(ctx, p, err)
+	case fixes[code] != "":
+		return c.reportUnattached(ctx, p, err)
 	case neverShared: // Slack has discarded them.
 		return c.restage(ctx, p)
 	}
 	return nil // They were shared, and are about to show.
 }
 
-func (c *chat) restage(ctx context.Context, p posted) error {
+func (c *chat) restage(ctx context.Context, p postedPart) error {
 	files, err := c.stage(ctx, p.part.Uploads)
 	if err != nil {
 		return err
 	}
-	if err := c.amend(ctx, p, files); err != nil {
+	if err := c.updatePost(ctx, p, files); err != nil {
 		return err
 	}
 	return c.attach(ctx, p, files.ids)
 }
 
-func (c *chat) abandon(ctx context.Context, p posted, why error) error {
-	c.log.Warn("files were not attached", "channel", p.at.Thread.Scene, "error", why)
-	return c.amend(ctx, p, batch{refused: p.part.Uploads})
+func (c *chat) reportUnattached(ctx context.Context, p postedPart, cause error) error {
+	c.log.Warn("files were not attached", "channel", p.at.Thread.Scene, "error", cause)
+	return c.updatePost(ctx, p, stagedFiles{refused: p.part.Uploads})
 }
 
-// amend rewrites a post's note and mark. A refusal is only logged: as an error, it would have
+// updatePost rewrites a post's note and mark. A refusal is only logged: as an error, it would have
 // the text posted again.
-func (c *chat) amend(ctx context.Context, p posted, files batch) error {
-	_, _, _, err := c.api.UpdateMessageContext(ctx, string(p.at.Thread.Scene), string(p.at.ID), content(p.by, p.part, files))
-	if err = c.explain("chat.update", err); refusalCode(err) != "" {
+func (c *chat) updatePost(ctx context.Context, p postedPart, files stagedFiles) error {
+	_, _, _, err := c.api.UpdateMessageContext(ctx, string(p.at.Thread.Scene), string(p.at.ID), postContent(p.by, p.part, files))
+	if err = c.translateError("chat.update", err); refusalCode(err) != "" {
 		c.log.Warn("a post could not be told of its files", "channel", p.at.Thread.Scene, "error", err)
 		return nil
 	}
 	return err
 }
 
-func (c *chat) share(ctx context.Context, p posted, ids []string) error {
+func (c *chat) share(ctx context.Context, p postedPart, ids []string) error {
 	files := make([]struct {
 		ID string `json:"id"`
 	}, len(ids))
@@ -147,9 +147,9 @@ func (c *chat) share(ctx context.Context, p posted, ids []string) error {
 		return err
 	}
 	form := url.Values{"files": {string(list)}, "channel_id": {string(p.at.Thread.Scene)}, "thread_ts": {string(p.at.Thread.ID)}}
-	if as := p.part.Persona; as.Name != "" && p.by.may(customizeScope) {
+	if as := p.part.Persona; as.Name != "" && p.by.hasScope(customizeScope) {
 		form.Set("username", as.Name)
 		form.Set("icon_url", as.AvatarURL)
 	}
-	return c.call(ctx, "files.completeUploadExternal", form, &outcome{})
+	return c.call(ctx, "files.completeUploadExternal", form, &baseResponse{})
 }

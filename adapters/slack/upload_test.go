@@ -18,7 +18,7 @@ const (
 )
 
 // deliver does as the gateway does, with a restart after each failure.
-func (w *world) deliver(part adapters.Part, meanwhile func()) {
+func (w *fixture) deliver(part adapters.Part, meanwhile func()) {
 	w.t.Helper()
 	since := adapters.Attempt{At: time.Now()}
 	unsure := false
@@ -31,25 +31,25 @@ func (w *world) deliver(part adapters.Part, meanwhile func()) {
 		if err == nil && !found {
 			_, err = w.chat.Send(w.t.Context(), part)
 		}
-		switch verdict(err) {
+		switch errorKind(err) {
 		case "done":
 			return
 		case "permanent":
 			w.t.Fatal(err)
-		case "passing":
+		case "transient":
 			unsure = true
 		}
-		w.become(w.bot)
+		w.restartAs(w.bot)
 		meanwhile()
 	}
 	w.t.Fatal("the part was never delivered")
 }
 
 // Every call of a delivery fails in turn, and then every call of the recovery as well.
-func TestTextAndFilesAppearOnceWhereverADeliveryBreaks(t *testing.T) {
+func TestTextAndFilesAppearOnceWhicheverCallFails(t *testing.T) {
 	const sendCalls, recoveryCalls = 7, 10
 	faults := map[string]fakeslack.Fault{
-		"before": outage, "after": lostAnswer, "limited": slowDown,
+		"before": outage, "after": lostResponse, "limited": rateLimited,
 		"after an internal error": {Fault: chattest.Fault{LoseAnswer: true}, Code: "internal_error"},
 	}
 	for name, fault := range faults {
@@ -57,7 +57,7 @@ func TestTextAndFilesAppearOnceWhereverADeliveryBreaks(t *testing.T) {
 			t.Run(name+"/"+slack, func(t *testing.T) {
 				for first := int32(1); first <= sendCalls; first++ {
 					for second := first; second <= first+recoveryCalls; second++ {
-						inWorld(t, func(t *testing.T, w *world) {
+						withFixture(t, func(t *testing.T, w *fixture) {
 							var calls atomic.Int32
 							w.OnCall(func(fakeslack.Call) fakeslack.Fault {
 								if n := calls.Add(1); n == first || n == second {
@@ -85,7 +85,7 @@ func TestTextAndFilesAppearOnceWhereverADeliveryBreaks(t *testing.T) {
 	}
 }
 
-func TestAFileThatCannotGoIsNamed(t *testing.T) {
+func TestARejectedFileIsNamedInThePost(t *testing.T) {
 	const both = "hello\nCould not attach: notes.txt, chart.png"
 	for name, tc := range map[string]struct {
 		method string
@@ -97,7 +97,7 @@ func TestAFileThatCannotGoIsNamed(t *testing.T) {
 		"not shared":  {complete, fakeslack.Fault{Code: "posting_to_channel_denied"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inWorld(t, func(t *testing.T, w *world) {
+			withFixture(t, func(t *testing.T, w *fixture) {
 				w.fail(tc.method, tc.fault)
 				part := w.part("hello", notes, chart)
 				w.send(part)
@@ -110,13 +110,13 @@ func TestAFileThatCannotGoIsNamed(t *testing.T) {
 		})
 	}
 	t.Run("empty", func(t *testing.T) {
-		inWorld(t, func(t *testing.T, w *world) {
+		withFixture(t, func(t *testing.T, w *fixture) {
 			w.send(w.part("", adapters.Upload{Name: "<!here>.txt"}, notes))
 			equal(t, w.shown(), []string{"Attached:\nCould not attach: &lt;!here&gt;.txt", "[notes.txt]"})
 		})
 	})
 	t.Run("muted after a crash", func(t *testing.T) {
-		inWorld(t, func(t *testing.T, w *world) {
+		withFixture(t, func(t *testing.T, w *fixture) {
 			w.fail(complete, outage)
 			w.deliver(w.part("hello", notes, chart), func() {
 				w.OnCall(nil)
@@ -128,7 +128,7 @@ func TestAFileThatCannotGoIsNamed(t *testing.T) {
 }
 
 func TestFilesComeFromThePersona(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	withFixture(t, func(t *testing.T, w *fixture) {
 		part := w.part("hello", notes)
 		part.Persona = adapters.Persona{Name: "Builder", AvatarURL: "https://example.com/b.png"}
 		w.send(part)
