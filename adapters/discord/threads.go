@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -35,4 +36,61 @@ func (c *chat) listThreads(ctx context.Context, path string, query url.Values) (
 	}
 	err := c.api.read(ctx, path, query, &list)
 	return list.Threads, ignoreUnavailable(err)
+}
+
+const maxThreadName = 100
+
+// startThread returns the thread under the message where.thread once it exists, or the top level if
+// it cannot be started soon. It looks first, because Discord's limit on starting threads holds for minutes.
+func (c *chat) startThread(ctx context.Context, where location, title string) (location, error) {
+	known := c.knownThread(where)
+	if err := c.api.do(ctx, request{method: http.MethodGet, path: fmt.Sprintf("channels/%s", known.thread)}, nil); !isUnavailable(err) {
+		return known, err
+	}
+	named := struct {
+		Name string `json:"name"`
+	}{truncate(cmp.Or(oneLine(title), "Thread"), maxThreadName)}
+	var started channel
+	switch err := c.api.do(ctx, request{method: http.MethodPost, path: rootPath(where) + "/threads", payload: named}, &started); {
+	case err == nil:
+		return c.rememberThread(where, started.ID), nil
+	case isRefused(err, codeThreadExists):
+		return c.lookUpThread(ctx, where)
+	case isUnavailable(err) || isLongRateLimit(err):
+		c.log.Info("posting at the top level, since no Discord thread can be started", "error", err)
+		return where.topLevel(), nil
+	default:
+		return where, err
+	}
+}
+
+// lookUpThread reads the id of the thread under the message where.thread. If Discord shows none, it is knownThread.
+func (c *chat) lookUpThread(ctx context.Context, where location) (location, error) {
+	var root struct {
+		Thread channel `json:"thread"`
+	}
+	if err := c.api.do(ctx, request{method: http.MethodGet, path: rootPath(where)}, &root); err != nil || root.Thread.ID == 0 {
+		return c.knownThread(where), ignoreUnavailable(err)
+	}
+	return c.rememberThread(where, root.Thread.ID), nil
+}
+
+// knownThread returns where, unless the thread under that message is known to have another id.
+func (c *chat) knownThread(where location) location {
+	id, _ := c.threads.Get(where)
+	return location{where.scene, cmp.Or(id, where.thread)}
+}
+
+func (c *chat) rememberThread(where location, id snowflake) location {
+	if id == 0 || id == where.thread {
+		c.threads.Remove(where)
+		return where
+	}
+	c.threads.Add(where, id)
+	return location{where.scene, id}
+}
+
+// rootPath is the path of the message that a thread starts from.
+func rootPath(where location) string {
+	return fmt.Sprintf("channels/%s/messages/%s", where.scene, where.thread)
 }
