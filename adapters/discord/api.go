@@ -32,7 +32,7 @@ type api struct {
 	session    *discordgo.Session
 	transport  *http.Transport
 	rateLimits rateLimits
-	// clockSkew is how far Discord's clock was ahead of ours in its last answer.
+	// clockSkew is how far Discord's clock was ahead of ours in its last response.
 	clockSkew atomic.Int64
 }
 
@@ -79,7 +79,7 @@ func (r request) encode() (contentType string, body []byte, err error) {
 	return discordgo.MultipartBodyWithJSON(r.payload, files)
 }
 
-// do makes a request, and decodes the answer into out unless that is nil.
+// do makes a request, and decodes the response into out unless that is nil.
 func (a *api) do(ctx context.Context, r request, out any) error {
 	limit := limitKeyOf(r)
 	if wait := a.rateLimits.wait(limit); wait > 0 {
@@ -102,13 +102,13 @@ func (a *api) do(ctx context.Context, r request, out any) error {
 		err = json.Unmarshal(res.body, out)
 	}
 	if err != nil {
-		return fmt.Errorf("discord: %s: reading the answer: %w", r.route(), withoutURL(err))
+		return fmt.Errorf("discord: %s: reading the response: %w", r.route(), withoutURL(err))
 	}
 	return nil
 }
 
-// read is a GET that sits out short rate limits, for work of many steps that would otherwise
-// start again and meet the same limit. Nothing that Send calls may use it.
+// read is a GET that waits out short rate limits, for work of many requests that would otherwise
+// restart and hit the same limit. Nothing that Send calls may use it.
 func (a *api) read(ctx context.Context, path string, query url.Values, out any) error {
 	var wait backoff.ConstantBackOff
 	_, err := backoff.Retry(ctx, func() (any, error) {
@@ -141,7 +141,7 @@ func (a *api) roundTrip(ctx context.Context, r request) (res response, err error
 	if len(r.query) > 0 {
 		address += "?" + r.query.Encode()
 	}
-	// discordgo keeps the status and the headers to itself, so they are noted on the way.
+	// discordgo does not return the status and the headers, so the transport records them.
 	client := &http.Client{
 		Timeout:       requestTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -162,7 +162,7 @@ func (a *api) roundTrip(ctx context.Context, r request) (res response, err error
 			cfg.Request.Header.Del("Authorization")
 		}
 	}
-	// A bucket that has seen an earlier answer would sleep, whatever ctx says; a new one never does.
+	// A bucket that has seen an earlier response would sleep, whatever ctx says; a new one never does.
 	bucket := discordgo.NewRatelimiter().LockBucket("")
 	res.body, err = a.session.RequestWithLockedBucket(r.method, address, contentType, body, bucket, 0, configure)
 	return res, err

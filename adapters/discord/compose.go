@@ -35,7 +35,7 @@ type draft struct {
 
 // drafts returns the ways to post a part, best first: with the uploads that are within Discord's
 // limits, then with none. They depend on nothing else, so Find knows all that Send may have posted.
-// The speaker, if any, opens the text.
+// The speaker, if any, is prefixed to the text.
 func drafts(part adapters.Part, speaker string) []draft {
 	text := joinNonEmpty("\n", heading(part, speaker), part.Text)
 	var files, skipped []adapters.Upload
@@ -86,7 +86,7 @@ func withNote(text, note string, files []adapters.Upload) string {
 
 func fileName(u adapters.Upload) string { return cmp.Or(oneLine(u.Name), "file") }
 
-// escapeWithin is plain text as markup of at most room code points.
+// escapeWithin is plain text as markup of at most limit code points.
 func escapeWithin(plain string, limit int) string {
 	for n := limit; n > 0; n-- {
 		if escaped := markdown.EscapeDiscord(truncate(plain, n)); utf8.RuneCountInString(escaped) <= limit {

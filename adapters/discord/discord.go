@@ -27,7 +27,7 @@ type Options struct {
 	Token string
 	// APIURL replaces https://discord.com/api/v9/, for a proxy or a local server.
 	APIURL string
-	// Logger hears of what the adapter works around, such as a missing permission. Nil discards it.
+	// Logger receives what the adapter works around, such as a missing permission. Nil discards it.
 	Logger *slog.Logger
 }
 
@@ -36,9 +36,9 @@ type chat struct {
 	api   *api
 	log   *slog.Logger
 
-	// handshakeTimeout is how long the gateway has to open a session.
+	// handshakeTimeout is how long the gateway may take to start or resume a session.
 	handshakeTimeout time.Duration
-	// resumable is the session that the last connection left behind, if any.
+	// resumable is the last connection's session, if it can be resumed.
 	resumable atomic.Pointer[session]
 
 	self     atomic.Pointer[user]
@@ -87,7 +87,7 @@ func (c *chat) Identify(ctx context.Context) (adapters.Person, error) {
 	return adapters.Person{ID: adapters.UserID(self.ID.String()), Name: self.name()}, nil
 }
 
-// selfID is the bot's user id, which is asked for only once.
+// selfID is the bot's user id, which is requested only once.
 func (c *chat) selfID(ctx context.Context) (snowflake, error) {
 	if c.self.Load() == nil {
 		if _, err := c.Identify(ctx); err != nil {

@@ -15,7 +15,7 @@ const messageContentFlags = 1<<18 | 1<<19
 
 const categoryChannel = 4
 
-// Examine opens no gateway session, so it spends none of the day's logins.
+// Examine opens no gateway session, so it does not count towards the daily login limit.
 func (c *chat) Examine(ctx context.Context, duties adapters.Duties) []adapters.Finding {
 	self, err := c.Identify(ctx)
 	if err != nil {
@@ -25,7 +25,7 @@ func (c *chat) Examine(ctx context.Context, duties adapters.Duties) []adapters.F
 	findings := []adapters.Finding{{Subject: "token", Detail: "signs in as " + self.Name}, intent}
 
 	personas := slices.ContainsFunc(duties.Scenes, func(d adapters.SceneDuty) bool { return d.Personas })
-	invite := inviteLink(cmp.Or(appID, c.self.Load().ID), personas) // Only very old bots have an id of their own.
+	invite := inviteLink(cmp.Or(appID, c.self.Load().ID), personas) // The two ids differ only for very old bots.
 	for _, duty := range duties.Scenes {
 		findings = append(findings, c.checkScene(ctx, duty, invite)...)
 	}

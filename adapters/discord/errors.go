@@ -36,7 +36,7 @@ var fixes = map[int]string{
 	codeBlockedByAutoMod:   "exempt the bot's role from the server's AutoMod rule",
 }
 
-// refusal is an answer that says that nothing was done, and that the same request will fail again.
+// refusal is a response that says that nothing was done, and that the same request will fail again.
 type refusal struct {
 	code   int
 	reason *adapters.PermanentError
@@ -46,13 +46,13 @@ func (r *refusal) Error() string { return r.reason.Error() }
 func (r *refusal) Unwrap() error { return r.reason }
 
 // isRefused reports whether Discord refused one request, with one of the codes if any are given.
-// A wrong bot token is no refusal: there is no working around it.
+// A wrong bot token does not count, since no fallback can succeed.
 func isRefused(err error, codes ...int) bool {
 	r, ok := errors.AsType[*refusal](err)
 	return ok && (len(codes) == 0 || slices.Contains(codes, r.code))
 }
 
-// statusError is an HTTP error that is not a refusal by Discord, so the same request may yet succeed.
+// statusError is an HTTP error that is not a refusal by Discord, so a retry may succeed.
 type statusError struct {
 	route  string
 	status int
@@ -63,14 +63,14 @@ func (e *statusError) Error() string {
 }
 
 // isRouteMissing reports a status, without Discord's error body, that says that there is no such route.
-// A proxy answers so for the routes that it does not pass on. Nothing was done.
+// A proxy returns that for the routes that it does not pass on. Nothing was done.
 func isRouteMissing(err error) bool {
 	e, ok := errors.AsType[*statusError](err)
 	return ok && (e.status == http.StatusNotFound || e.status == http.StatusMethodNotAllowed || e.status == http.StatusNotImplemented)
 }
 
-// isUnavailable reports whether to go on without a step that is optional. Posts and history are
-// not: they are tried again after isRouteMissing, since a proxy may answer so while it restarts.
+// isUnavailable reports whether an optional step should be skipped. Posts and history are
+// not optional: they are retried after isRouteMissing, since a proxy may return that while it restarts.
 func isUnavailable(err error) bool { return isRefused(err) || isRouteMissing(err) }
 
 func isChannelMissing(err error) bool {
@@ -84,13 +84,13 @@ func invalidTokenError() error {
 	}
 }
 
-// asError is the error for an answer that is neither a success nor a rate limit.
+// asError is the error for a response that is neither a success nor a rate limit.
 func (res response) asError(route, botToken, webhookToken string) error {
 	var payload struct {
 		Code    int    `json:"code"`
 		Message string `json:"message"`
 	}
-	// An error page from something between us and Discord says nothing about the request.
+	// An error page from a proxy says nothing about the request.
 	fromDiscord := json.Unmarshal(res.body, &payload) == nil && payload.Message != ""
 	switch {
 	case res.status == http.StatusUnauthorized && webhookToken == "":

@@ -31,7 +31,7 @@ func (c *chat) file(m message, a attachment) adapters.File {
 	}
 }
 
-// downloadWithNewLink reads the message again, which signs its links anew.
+// downloadWithNewLink reads the message again, which gives newly signed links.
 func (c *chat) downloadWithNewLink(ctx context.Context, messagePath string, id snowflake, limit int64) ([]byte, error) {
 	var m message
 	if err := c.api.read(ctx, messagePath, nil, &m); err != nil {

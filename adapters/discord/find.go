@@ -13,10 +13,10 @@ import (
 )
 
 // clockTolerance is how much earlier than Attempt.At a post may seem to be, even after the difference
-// between Discord's clock and ours is taken out: ours may have been set since.
+// between Discord's clock and ours is subtracted: ours may have been adjusted since.
 const clockTolerance = 5 * time.Minute
 
-// Find goes by author and text, since history does not show nonces and webhooks have none.
+// Find matches on author and text, since history does not show nonces and webhooks have none.
 func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Attempt) (adapters.Receipt, bool, error) {
 	where, err := locationOf(part.Thread)
 	if err != nil {
@@ -52,7 +52,7 @@ func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Atte
 func (c *chat) search(ctx context.Context, where location, after snowflake, sent time.Time, matches func(message) bool) (snowflake, error) {
 	for m, err := range c.history(ctx, where.channel(), after) {
 		if errors.Is(err, errHistoryLimit) {
-			break // A repeat that far down is better than a thread that never moves again.
+			break // Risk a duplicate post rather than block the thread's delivery for ever.
 		} else if err != nil {
 			return 0, err
 		}
@@ -66,7 +66,7 @@ func (c *chat) search(ctx context.Context, where location, after snowflake, sent
 	return 0, nil
 }
 
-// partMatcher returns a test for every message that Send could have made of the part.
+// partMatcher returns a function that matches every message that Send could have posted for the part.
 func (c *chat) partMatcher(ctx context.Context, scene snowflake, part adapters.Part) (func(message) bool, error) {
 	self, err := c.selfID(ctx)
 	if err != nil {
@@ -96,7 +96,7 @@ func (m message) matches(d draft) bool {
 
 var customEmoji = regexp.MustCompile(`<a?(:\w+:)\d+>`)
 
-// normalizeText leaves out what Discord may change as it stores text: space at either end, characters
+// normalizeText removes what Discord may change as it stores text: space at either end, characters
 // that do not show, and the ids of emoji that the author may not use.
 func normalizeText(text string) string {
 	visible := strings.Map(func(r rune) rune {

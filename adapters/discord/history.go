@@ -14,7 +14,7 @@ import (
 
 const (
 	pageSize = 100
-	// maxPages bounds one walk through a channel that other bots flood.
+	// maxPages limits one history read, in case other bots flood the channel.
 	maxPages = 50
 )
 

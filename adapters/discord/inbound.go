@@ -17,7 +17,7 @@ import (
 var markup = regexp.MustCompile("(?s)```.+?```|``.+?``|`[^`]+`|" +
 	`<(@[!&]?|#)(\d{1,20})>|<(a?:\w+:|/[^:<>\n]+:)\d+>|<t:(-?\d{1,12})(?::\w)?>`)
 
-// convert turns a person's message in a channel into what the contract promises.
+// convert turns a person's Discord message into an adapters.Message.
 func (c *chat) convert(ctx context.Context, m message, in channel) (adapters.Message, error) {
 	author, err := c.member(ctx, memberKey{in.GuildID, m.Author.ID}, m.Member)
 	if err != nil {
@@ -42,7 +42,7 @@ func (c *chat) convert(ctx context.Context, m message, in channel) (adapters.Mes
 	r := markupReader{chat: c, guild: in.GuildID}
 	out.Text, out.Mentions = r.read(ctx, m.body)
 	for _, forward := range m.Forwards {
-		// Someone else's words address nobody: their mentions are dropped, and they are quoted.
+		// Forwarded text is quoted, and its mentions are dropped so that it addresses nobody.
 		if text, _ := r.read(ctx, forward.Message); text != "" {
 			if out.Text != "" {
 				out.Text += "\n"
@@ -61,7 +61,7 @@ type markupReader struct {
 	chat         *chat
 	guild        snowflake
 	channelNames map[snowflake]string
-	// err is the first failure to learn whom a mention means.
+	// err is the first failure to resolve a mention.
 	err error
 }
 
@@ -124,7 +124,7 @@ func (r *markupReader) resolveMention(ctx context.Context, b body, sigil string,
 	return cmp.Or(m.Nick, b.Mentions[i].name()), id
 }
 
-// channelName does its best: a name is not worth holding a message back for.
+// channelName returns "" if the lookup fails, so that the message is still delivered.
 func (r *markupReader) channelName(ctx context.Context, id snowflake) string {
 	if r.channelNames == nil && r.guild != 0 {
 		var err error

@@ -23,7 +23,7 @@ type session struct {
 	handled int64
 }
 
-// Listen resumes the last connection's session if it can. That spends none of the day's logins,
+// Listen resumes the last connection's session if it can. That does not count as a login,
 // and replays messages in threads and direct chats that catching up does not know of.
 func (c *chat) Listen(ctx context.Context, to adapters.Listener) error {
 	if last := c.resumable.Load(); last != nil {
@@ -60,13 +60,13 @@ func (c *chat) newSession(ctx context.Context) (session, error) {
 	return session{URL: gateway.URL}, nil
 }
 
-// runSession hands one connection's events to the Listener. It reports whether there were any.
+// runSession passes one connection's events to the Listener. It reports whether there were any.
 func (c *chat) runSession(ctx context.Context, current session, to adapters.Listener) (connected bool, err error) {
 	conn, err := c.connect(ctx, current)
 	if err != nil {
 		return false, cmp.Or(ctx.Err(), err)
 	}
-	// A session is resumed again only if its replay got through, so one bad event cannot recur for ever.
+	// A session is resumed again only if its replay completed, so one bad event cannot recur for ever.
 	c.resumable.Store(nil)
 	established := false
 	defer func() {
@@ -121,7 +121,7 @@ func (c *chat) deliver(ctx context.Context, data []byte, to adapters.Listener) e
 			c.log.Warn("skipped a Discord message whose channel is gone or hidden", "message", m.ID, "error", err)
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("placing message %s: %w", m.ID, err)
+			return fmt.Errorf("reading the channel of message %s: %w", m.ID, err)
 		}
 	}
 	converted, err := c.convert(ctx, m, in)

@@ -97,7 +97,7 @@ func TestAMessageThatCannotBeStoredIsReplayedOnlyOnce(t *testing.T) {
 
 	listener = r.listen()
 	next := r.say("next")
-	equal(r, "heard", ids(listener.Until(next)), []adapters.MessageID{next})
+	equal(r, "delivered", ids(listener.Until(next)), []adapters.MessageID{next})
 }
 
 func TestBadHandshakesEndTheConnection(t *testing.T) {
@@ -106,12 +106,12 @@ func TestBadHandshakesEndTheConnection(t *testing.T) {
 		frames []string
 		want   string
 	}{
-		"op 7 first":         {[]string{`{"op":7}`}, "new connection"},
-		"op 7 after Hello":   {[]string{hello, `{"op":7}`}, "new connection"},
-		"op 9 after Hello":   {[]string{hello, `{"op":9,"d":false}`}, "ended the session"},
-		"no interval":        {[]string{`{"op":10,"d":{}}`}, "heartbeat interval"},
-		"null":               {[]string{`null`}, "no opcode"},
-		"something else now": {[]string{`{"op":42}`}, "expecting Op 10"},
+		"op 7 first":       {[]string{`{"op":7}`}, "new connection"},
+		"op 7 after Hello": {[]string{hello, `{"op":7}`}, "new connection"},
+		"op 9 after Hello": {[]string{hello, `{"op":9,"d":false}`}, "ended the session"},
+		"no interval":      {[]string{`{"op":10,"d":{}}`}, "heartbeat interval"},
+		"null":             {[]string{`null`}, "no opcode"},
+		"another op first": {[]string{`{"op":42}`}, "expecting Op 10"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newFixture(t)
@@ -165,7 +165,7 @@ func TestASlowListenerNeverBlocksTheReader(t *testing.T) {
 	r.must(r.Await(r.ctx, func() bool { return !r.Connected(r.bot) }))
 	release()
 	r.wantTransient(listener.Wait(), "faster than they are stored")
-	queued := said[:discord.QueueSize-2] // READY and GUILD_CREATE may have had places too.
+	queued := said[:discord.QueueSize-2] // READY and GUILD_CREATE may have been queued too.
 	equal(r, "what was queued", ids(listener.Until(queued[len(queued)-1])), queued)
 }
 
@@ -186,7 +186,7 @@ func TestADeletedChannelDoesNotBlockOthers(t *testing.T) {
 	r.say("gone")
 	r.room.Scene = r.AddChannel("other")
 	id := r.say("hello")
-	equal(r, "heard", ids(listener.Until(id)), []adapters.MessageID{id})
+	equal(r, "delivered", ids(listener.Until(id)), []adapters.MessageID{id})
 }
 
 // respondWith intercepts the requests whose path holds a piece of text.

@@ -15,7 +15,7 @@ func (c *chat) channel(ctx context.Context, id snowflake) (channel, error) {
 }
 
 // channelNames names a server's channels and active threads. They are read as lists, because a
-// request for each id that anyone types could earn enough refusals to get our address banned.
+// request for each id that anyone types could earn enough refusals to get our IP address banned.
 func (c *chat) channelNames(ctx context.Context, guild snowflake) (map[snowflake]string, error) {
 	return c.names.get(ctx, guild, nil, func() (map[snowflake]string, error) {
 		var channels []channel
@@ -29,7 +29,7 @@ func (c *chat) channelNames(ctx context.Context, guild snowflake) (map[snowflake
 	})
 }
 
-// guildRoles returns a server's roles, read afresh if one of those that are known to exist is new.
+// guildRoles returns a server's roles, and reloads them if the cache lacks one of the existing ids.
 func (c *chat) guildRoles(ctx context.Context, guild snowflake, existing []snowflake) ([]role, error) {
 	isStale := func(roles []role) bool {
 		return slices.ContainsFunc(existing, func(id snowflake) bool { return findRole(roles, id).ID == 0 })
@@ -67,7 +67,7 @@ func (c *chat) member(ctx context.Context, key memberKey, given *member) (member
 	})
 }
 
-// ignoreUnavailable is for a lookup of something that may be gone or hidden.
+// ignoreUnavailable drops the error of a lookup whose target is deleted or hidden.
 func ignoreUnavailable(err error) error {
 	if isUnavailable(err) {
 		return nil

@@ -21,7 +21,7 @@ import (
 	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
 )
 
-// testTimeout ends a test that hangs. Nothing that passes waits for it.
+// testTimeout ends a test that hangs. No passing test waits for it.
 const testTimeout = time.Minute
 
 func TestMain(m *testing.M) {

@@ -73,7 +73,7 @@ func requiredPermissions(duty adapters.SceneDuty, scene channel) permissions {
 	return needed | sendMessages
 }
 
-// channelWithOverwrites is a channel with its exceptions to the server's permissions.
+// channelWithOverwrites is a channel with its permission overwrites.
 type channelWithOverwrites struct {
 	channel
 	Overwrites []overwrite `json:"permission_overwrites"`
@@ -92,8 +92,8 @@ type rolePermissions struct {
 	Permissions permissions `json:"permissions,string"`
 }
 
-// permissionsIn works out what the bot may do in a server's channel. No request tells that, and
-// trying would not: without Read Message History, Discord answers with an empty list.
+// permissionsIn works out what the bot may do in a server's channel. No request returns that, and
+// a trial read would not show it: without Read Message History, Discord returns an empty list.
 func (c *chat) permissionsIn(ctx context.Context, scene channelWithOverwrites) (permissions, error) {
 	self, err := c.selfID(ctx)
 	if err != nil {

@@ -25,10 +25,9 @@ var errNoPersona = errors.New("discord: no persona can be shown")
 // webhook carries all of one bot's personas in a channel and its threads.
 // The zero webhook means that the bot can have none there.
 type webhook struct {
-	ID    snowflake `json:"id"`
-	Token string    `json:"token"`
-	// Creator is who created it.
-	Creator user `json:"user"`
+	ID      snowflake `json:"id"`
+	Token   string    `json:"token"`
+	Creator user      `json:"user"`
 }
 
 // personaName is the name for a webhook to post under, or empty if it can have none.
@@ -53,7 +52,7 @@ func (c *chat) postAsPersona(ctx context.Context, where location, part adapters.
 	if where.thread != 0 {
 		query.Set("thread_id", where.thread.String())
 	}
-	// The second round is for a webhook that someone has deleted.
+	// The second attempt is for a webhook that someone has deleted.
 	var deleted snowflake
 	for range 2 {
 		hook, err := c.webhook(ctx, where.scene, deleted)
@@ -94,7 +93,7 @@ func (c *chat) webhook(ctx context.Context, scene, deleted snowflake) (webhook, 
 			err = c.api.do(ctx, request{method: http.MethodPost, path: webhooksPath(scene), payload: named}, &hook)
 		}
 		if isUnavailable(err) {
-			c.log.Info("personas need a server's channel and Manage Webhooks; here their names open the text", "channel", scene, "error", err)
+			c.log.Info("personas need a server's channel and Manage Webhooks; here their names are prefixed to the text", "channel", scene, "error", err)
 		}
 		return hook, ignoreUnavailable(err)
 	})

@@ -10,7 +10,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// withoutRoute runs a test for each answer that a proxy may give to the requests that match a pattern.
+// withoutRoute runs a test for each response that a proxy may give to the requests that match a pattern.
 func withoutRoute(t *testing.T, pattern string, test func(*fixture)) {
 	route := regexp.MustCompile(pattern)
 	for _, c := range []struct {

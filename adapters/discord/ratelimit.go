@@ -21,7 +21,7 @@ const maxOptionalWait = 10 * time.Second
 type limitKey struct {
 	// name is a route with its ids left out, or the X-RateLimit-Bucket that several routes may share.
 	name string
-	// resource is the channel, server or webhook. Discord counts each apart.
+	// resource is the channel, server or webhook. Each has a separate limit.
 	resource string
 }
 
@@ -43,7 +43,7 @@ func limitKeyOf(r request) limitKey {
 }
 
 // rateLimits remembers which rate limits are used up. Requests that would be refused are not made,
-// since enough refusals get the whole address banned.
+// since enough refusals get the IP address banned.
 type rateLimits struct {
 	mu           sync.Mutex
 	blockedUntil map[limitKey]time.Time
@@ -51,14 +51,14 @@ type rateLimits struct {
 	buckets map[string]string
 }
 
-// wait is how long the route stays closed; it is not positive if the route is open.
+// wait is how long the route stays blocked; it is not positive if a request may be made.
 func (l *rateLimits) wait(route limitKey) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return max(time.Until(l.blockedUntil[route]), time.Until(l.blockedUntil[l.bucketOf(route)]), time.Until(l.blockedUntil[limitKey{}]))
 }
 
-// update learns from an answer, and returns a *RateLimitError if the answer was one.
+// update records a response's rate limit headers, and returns a *RateLimitError for a 429.
 func (l *rateLimits) update(route limitKey, res response) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -80,7 +80,7 @@ func (l *rateLimits) update(route limitKey, res response) error {
 		RetryAfter json.Number `json:"retry_after"`
 		Global     bool        `json:"global"`
 	}
-	// A 429 that is not JSON comes from Cloudflare, and holds for every route.
+	// A 429 that is not JSON comes from Cloudflare, and applies to every route.
 	global := json.Unmarshal(res.body, &payload) != nil || payload.Global || res.header.Get("X-RateLimit-Global") == "true"
 	wait := cmp.Or(seconds(payload.RetryAfter.String()), seconds(res.header.Get("Retry-After")), time.Second)
 	switch {
@@ -109,7 +109,7 @@ func (l *rateLimits) block(key limitKey, wait time.Duration) {
 	}
 }
 
-// isLongRateLimit reports a rate limit that is not worth waiting out for a step that a post can do without.
+// isLongRateLimit reports a rate limit that is too long to wait out for an optional step.
 func isLongRateLimit(err error) bool {
 	limit, ok := errors.AsType[*adapters.RateLimitError](err)
 	return ok && limit.RetryAfter > maxOptionalWait

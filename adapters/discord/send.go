@@ -19,7 +19,7 @@ type post struct {
 	Nonce        string `json:"nonce,omitempty"`
 	EnforceNonce bool   `json:"enforce_nonce,omitempty"`
 
-	// Only a webhook's have a name and a face.
+	// Only a webhook's posts have a username and an avatar.
 	Username  string `json:"username,omitempty"`
 	AvatarURL string `json:"avatar_url,omitempty"`
 }

@@ -135,7 +135,7 @@ func TestThreadTitles(t *testing.T) {
 	}
 }
 
-// Discord's limit on starting threads holds for minutes.
+// Discord's limit on starting threads lasts for minutes.
 func TestAThreadThatExistsIsNotStartedAgain(t *testing.T) {
 	r := newFixture(t)
 	first := r.newThreadPart("first", noPersona)

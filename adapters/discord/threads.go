@@ -29,7 +29,7 @@ func (c *chat) activeThreads(ctx context.Context, guild snowflake) ([]channel, e
 	return c.listThreads(ctx, fmt.Sprintf("guilds/%s/threads/active", guild), nil)
 }
 
-// listThreads takes a list that the bot may not see, or that is not served, for an empty one.
+// listThreads returns an empty list if the bot may not see it, or the route is missing.
 func (c *chat) listThreads(ctx context.Context, path string, query url.Values) ([]channel, error) {
 	var list struct {
 		Threads []channel `json:"threads"`
@@ -41,7 +41,7 @@ func (c *chat) listThreads(ctx context.Context, path string, query url.Values) (
 const maxThreadName = 100
 
 // startThread returns the thread under the message where.thread once it exists, or the top level if
-// it cannot be started soon. It looks first, because Discord's limit on starting threads holds for minutes.
+// it cannot be started soon. It looks first, because Discord's limit on starting threads lasts for minutes.
 func (c *chat) startThread(ctx context.Context, where location, title string) (location, error) {
 	known := c.knownThread(where)
 	if err := c.api.do(ctx, request{method: http.MethodGet, path: fmt.Sprintf("channels/%s", known.thread)}, nil); !isUnavailable(err) {

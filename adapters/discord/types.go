@@ -18,7 +18,7 @@ const (
 	snowflakeShift = 22
 )
 
-// parseID reads an id that came through the contract. An empty one is zero.
+// parseID parses an id from package adapters. An empty one is zero.
 func parseID[T ~string](id T) (snowflake, error) {
 	var s snowflake
 	if id != "" && s.UnmarshalText([]byte(id)) != nil {
@@ -58,7 +58,7 @@ func locationOf(t adapters.Thread) (p location, err error) {
 	return p, err
 }
 
-// channel is the channel that holds the place's messages.
+// channel is the channel that holds the location's messages.
 func (p location) channel() snowflake { return cmp.Or(p.thread, p.scene) }
 
 func (p location) topLevel() location { return location{scene: p.scene} }
@@ -121,7 +121,7 @@ const (
 	mediaChannel       = 16
 )
 
-// location takes only a thread's parent for its scene: any other channel's is a category.
+// location uses the parent as the scene only for a thread: any other channel's parent is a category.
 func (c channel) location() location {
 	switch c.Type {
 	case announcementThread, publicThread, privateThread:

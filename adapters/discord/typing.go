@@ -9,14 +9,14 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// typingInterval renews the sign before its ten seconds are over.
+// typingInterval renews the typing indicator, which lasts ten seconds.
 const typingInterval = 8 * time.Second
 
-// ShowWork shows the bot as typing. Discord has no call to stop that: the sign goes with the
-// bot's next post, or lapses.
+// ShowWork shows the bot as typing. Discord has no call to stop that: the indicator ends with the
+// bot's next post, or expires.
 func (c *chat) ShowWork(ctx context.Context, thread adapters.Thread, _ adapters.MessageID) {
 	where, err := locationOf(thread)
-	// Refusals count towards a ban of the address, so the first is the last.
+	// Refusals count towards an IP ban, so stop after the first.
 	for !isPermanent(err) {
 		if err = c.showTyping(ctx, c.knownThread(where)); where.thread != 0 && isChannelMissing(err) {
 			// The thread starts with our first post in it.

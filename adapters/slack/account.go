@@ -18,7 +18,7 @@ var (
 	optionalScopes = []string{"users:read", "channels:read", "groups:read", "files:read", "files:write", "reactions:write"}
 )
 
-// account is whose the bot token is.
+// account is the bot user that the token belongs to.
 type account struct {
 	userID, botID, handle string
 	// scopes is empty if a proxy dropped the header that lists them.
@@ -68,7 +68,7 @@ func (c *chat) authenticate(ctx context.Context) (*account, error) {
 	return me, nil
 }
 
-// checkScopes refuses a bot that would connect and then be deaf or mute.
+// checkScopes refuses a bot that would connect but could not read or post.
 func (c *chat) checkScopes(me *account) error {
 	if !slices.ContainsFunc(historyScopes, me.hasScope) {
 		return &adapters.PermanentError{Cause: "the Slack app may not read messages", Cure: fmt.Sprintf(fixScope, historyScopes[0])}
@@ -77,7 +77,7 @@ func (c *chat) checkScopes(me *account) error {
 		return &adapters.PermanentError{Cause: "the Slack app may not post", Cure: fmt.Sprintf(fixScope, "chat:write")}
 	}
 	if missing := slices.DeleteFunc(slices.Clone(optionalScopes), me.hasScope); len(missing) > 0 {
-		c.log.Warn("the Slack app lacks scopes for names, files or the working sign", "scopes", missing)
+		c.log.Warn("the Slack app lacks scopes for names, files or the working reaction", "scopes", missing)
 	}
 	return nil
 }

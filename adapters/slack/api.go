@@ -13,7 +13,7 @@ import (
 	"github.com/slack-go/slack"
 )
 
-// response is a struct that embeds outcome.
+// response is a struct that embeds baseResponse.
 type response interface{ Err() error }
 
 // call makes a call for which slack-go lacks an argument, or would decode too much: there, one
@@ -52,10 +52,10 @@ func (c *chat) postForm(ctx context.Context, method string, form url.Values, int
 	return into.Err()
 }
 
-// errInvalidResponse is for JSON that says neither yes nor no, which slack-go takes for a yes.
-var errInvalidResponse = errors.New("the answer is not Slack's")
+// errInvalidResponse is for JSON with neither "ok" nor "error", which slack-go treats as success.
+var errInvalidResponse = errors.New("the response is not Slack's")
 
-// baseResponse is an answer that succeeds only if it says so.
+// baseResponse is a response that succeeds only if it has "ok": true.
 type baseResponse struct{ slack.SlackResponse }
 
 func (o baseResponse) Err() error {

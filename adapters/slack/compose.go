@@ -21,7 +21,7 @@ func (c *chat) Render(source string) []string {
 	return markdown.Slack(source, textLimit)
 }
 
-// postContent is what a part's post says, and the mark that it carries.
+// postContent returns the text and the metadata of a part's post.
 func postContent(me *account, part adapters.Part, files stagedFiles) slack.MsgOption {
 	var head, lines []string
 	if part.Persona.Name != "" && !me.hasScope(customizeScope) {

@@ -48,7 +48,7 @@ func scopeFindings(me *account, duties []adapters.SceneDuty) []adapters.Finding 
 	const subject = "scopes"
 	if len(me.scopes) == 0 {
 		return []adapters.Finding{{Subject: subject, Minor: true, Fault: &adapters.PermanentError{
-			Cause: "Slack's answer does not list them", Cure: "let the header X-OAuth-Scopes through the proxy",
+			Cause: "Slack's response does not list them", Cure: "let the header X-OAuth-Scopes through the proxy",
 		}}}
 	}
 	needed := []string{"chat:write"}
@@ -67,7 +67,7 @@ func scopeFindings(me *account, duties []adapters.SceneDuty) []adapters.Finding 
 	}
 	findings := []adapters.Finding{{Subject: subject, Detail: strings.Join(needed, ", "), Fault: missingError(needed)}}
 	if err := missingError(optionalScopes); err != nil {
-		findings = append(findings, adapters.Finding{Subject: subject + " for names, files and the working sign", Fault: err, Minor: true})
+		findings = append(findings, adapters.Finding{Subject: subject + " for names, files and the working reaction", Fault: err, Minor: true})
 	}
 	return findings
 }
@@ -82,7 +82,7 @@ func (c *chat) checkScene(ctx context.Context, t adapters.Thread) adapters.Findi
 		} `json:"channel"`
 	}
 	f := adapters.Finding{Subject: "channel " + string(t.Scene), Detail: "the bot is in it, and may read it"}
-	// This needs a scope that a bot can do without, and reading the history meets any other fault.
+	// This needs an optional scope. Reading the history reports any other error.
 	if c.call(ctx, "conversations.info", url.Values{"channel": {string(t.Scene)}}, &info) == nil && info.Channel.Name != "" {
 		f.Subject = "#" + info.Channel.Name
 	}

@@ -24,7 +24,7 @@ const (
 	fixPosting  = "let the bot post there, in the channel's posting permissions"
 )
 
-// fixes holds the refusals that a person can mend.
+// fixes holds the fix for each error code that a person can resolve.
 var fixes = map[string]string{
 	"invalid_auth":           fixToken,
 	"not_authed":             fixToken,
@@ -45,7 +45,7 @@ var fixes = map[string]string{
 	"restricted_action_non_threadable_channel": "set replyIn: channel",
 }
 
-// refusal is a PermanentError that remembers Slack's word for it.
+// refusal is a PermanentError with Slack's error code.
 type refusal struct {
 	code string
 	err  *adapters.PermanentError
@@ -54,13 +54,13 @@ type refusal struct {
 func (r refusal) Error() string { return r.err.Error() }
 func (r refusal) Unwrap() error { return r.err }
 
-// refusalCode returns Slack's word for a permanent refusal, or "" for any other outcome.
+// refusalCode returns Slack's error code for a refusal, or "" for any other error.
 func refusalCode(err error) string {
 	r, _ := errors.AsType[refusal](err)
 	return r.code
 }
 
-// translateError turns the outcome of a call into an error of the contract, free of tokens.
+// translateError converts a call's error to the error types of package adapters, and redacts tokens.
 func (c *chat) translateError(method string, err error) error {
 	if err == nil {
 		return nil
@@ -91,7 +91,7 @@ func errorForCode(method, code, needed string) error {
 	switch {
 	case code == "ratelimited" || code == "rate_limited":
 		return rateLimit(0)
-	case isTransient(code), connecting && !known: // A word that is new to us must not stop a bot for good.
+	case isTransient(code), connecting && !known: // An unknown code must not stop a bot permanently.
 		return fmt.Errorf("slack %s: %s", method, code)
 	case method == connectionsOpen:
 		fix = fixAppToken
@@ -103,7 +103,7 @@ func errorForCode(method, code, needed string) error {
 	return newRefusal(method, code, fix)
 }
 
-// isTransient reports whether a code is a fault of Slack's own, after which the call may have taken effect.
+// isTransient reports whether a code is a failure on Slack's side, after which the call may have taken effect.
 func isTransient(code string) bool {
 	switch code {
 	case "internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org", "org_login_required":

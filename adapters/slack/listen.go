@@ -16,9 +16,9 @@ import (
 const (
 	// readAhead is how many frames may wait for Deliver while pings are still answered.
 	readAhead = 64
-	// socketOverlap is how long a replaced socket is still heard. Slack gives about ten seconds' notice.
+	// socketOverlap is how long a replaced socket is still read. Slack gives about ten seconds' notice.
 	socketOverlap = 15 * time.Second
-	// minRefreshGap leaves a server that asks for one refresh after another to the caller's backoff.
+	// minRefreshGap is the least time between refreshes. A sooner one ends Listen, so that the caller backs off.
 	minRefreshGap = time.Minute
 )
 
@@ -66,7 +66,7 @@ func (c *chat) Listen(ctx context.Context, to adapters.Listener) error {
 	return cmp.Or(ctx.Err(), err)
 }
 
-// connect opens a socket before it lets go of the previous one, so that Slack always has one to send to.
+// connect opens a socket before it closes the previous one, so that Slack always has one to send to.
 func (s *session) connect(ctx context.Context) error {
 	appID := s.profiles.lookUp(ctx, s.me.userID).appID
 	next, err := s.openSocket(ctx)
@@ -131,7 +131,7 @@ func (s *session) deliver(ctx context.Context, r socketmode.Request) error {
 	var payload struct {
 		Event message `json:"event"`
 	}
-	// A field of an unexpected type stays empty: that is no reason to lose a person's words.
+	// A field of an unexpected type stays empty: the message is still delivered.
 	_ = json.Unmarshal(r.Payload, &payload)
 	m, ok := s.convert(ctx, s.me, payload.Event)
 	if !ok {

@@ -17,7 +17,7 @@ const (
 	slackSystem = "USLACK"
 )
 
-// message is what we read of a message or app_mention event, or of a line of history.
+// message is what we read of a message or app_mention event, or of a message in history.
 type message struct {
 	Type     string       `json:"type"`
 	Subtype  string       `json:"subtype"`
@@ -34,7 +34,7 @@ type message struct {
 	LatestReply timestamp `json:"latest_reply"`
 }
 
-// thread is where m lies. A root stays at the top level, even once it has replies.
+// thread is the thread that m is in. A root stays at the top level, even once it has replies.
 func (m message) thread() adapters.Thread {
 	t := adapters.Thread{Scene: adapters.SceneID(m.Channel)}
 	if m.ThreadTS != m.TS {
@@ -56,8 +56,8 @@ func (m message) isUserMessage() bool {
 	return isNew && byPerson && m.Channel != "" && m.TS != ""
 }
 
-// convert converts m, if a person wrote it. It uses nothing that only one of a message's several
-// forms carries, so that all of them give the same result.
+// convert converts m, if a person wrote it. It uses only fields that message events,
+// app_mention events and history all have, so that they give the same result.
 func (c *chat) convert(ctx context.Context, me *account, m message) (_ adapters.Message, ok bool) {
 	if !m.isUserMessage() || me.isAuthorOf(m) {
 		return adapters.Message{}, false

@@ -9,7 +9,7 @@ import (
 
 const metadataType = "greenroom_part"
 
-// partMetadata is the metadata by which a post is known again. It is empty on any other message.
+// partMetadata identifies a part's post for Find. It is empty on any other message.
 type partMetadata struct {
 	key string
 	// fileIDs are the uploads that are to follow the post.

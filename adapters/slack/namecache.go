@@ -13,11 +13,11 @@ const (
 	nameCacheSize = 2048
 	nameTTL       = time.Hour
 	failureTTL    = time.Minute
-	// lookUpTimeout is all that the names in one message may cost it.
+	// lookUpTimeout limits the total time spent on the names in one message.
 	lookUpTimeout = 5 * time.Second
 )
 
-// nameEntry is what is known of an account or a channel. The zero entry is nothing.
+// nameEntry is what is known of an account or a channel. It is zero if nothing is known.
 type nameEntry struct {
 	name  string
 	isBot bool
@@ -26,7 +26,7 @@ type nameEntry struct {
 	expires time.Time
 }
 
-// nameCache remembers a bounded number of entries by id.
+// nameCache caches a bounded number of entries by id.
 type nameCache struct {
 	fetch   func(ctx context.Context, id string) (nameEntry, error)
 	entries *lru.Cache[string, nameEntry]
@@ -37,8 +37,8 @@ func newNameCache(fetch func(context.Context, string) (nameEntry, error)) *nameC
 	return &nameCache{fetch, entries}
 }
 
-// lookUp never fails: when Slack cannot say, it returns what was last known, and for a while
-// does not ask again.
+// lookUp never fails: if the request does, it returns the last known entry, even an expired one,
+// and does not ask again for failureTTL.
 func (d *nameCache) lookUp(ctx context.Context, id string) nameEntry {
 	known, _ := d.entries.Get(id)
 	if time.Now().Before(known.expires) || ctx.Err() != nil {

@@ -12,7 +12,7 @@ import (
 
 const (
 	workingEmoji = "eyes"
-	// reactionTimeout bounds putting the sign up, and taking it down.
+	// reactionTimeout limits adding the reaction, and removing it.
 	reactionTimeout = 10 * time.Second
 )
 
@@ -42,7 +42,7 @@ func (c *chat) countReaction(on slack.ItemRef, change int) int {
 	return n
 }
 
-// react outlives ctx, since an add that was given up on could land after the remove.
+// react outlives ctx, since a cancelled add could take effect after the remove.
 func (c *chat) react(ctx context.Context, method string, call func(context.Context, string, slack.ItemRef) error, on slack.ItemRef) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reactionTimeout)
 	defer cancel()
@@ -52,6 +52,6 @@ func (c *chat) react(ctx context.Context, method string, call func(context.Conte
 		err = c.translateError(method, call(ctx, workingEmoji, on))
 	}
 	if err != nil {
-		c.log.Debug("the working sign did not change", "error", err)
+		c.log.Debug("the working reaction did not change", "error", err)
 	}
 }

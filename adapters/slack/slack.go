@@ -31,7 +31,7 @@ type Options struct {
 	AppToken string
 	// APIURL replaces https://slack.com/api/.
 	APIURL string
-	// Logger hears of faults that cost no message. Nil discards them.
+	// Logger receives errors that lose no message. Nil discards them.
 	Logger *slog.Logger
 }
 
@@ -42,7 +42,7 @@ type chat struct {
 	transport *http.Transport
 	http      *http.Client
 	api       *slack.Client
-	// fileAPI is api with the patience that a file needs.
+	// fileAPI is api with a longer timeout, for uploads and downloads.
 	fileAPI *slack.Client
 
 	account            atomic.Pointer[account]
@@ -88,7 +88,7 @@ func newTransport() *http.Transport {
 		TLSHandshakeTimeout: callTimeout,
 		IdleConnTimeout:     time.Minute,
 		ForceAttemptHTTP2:   true,
-		// Without pings, every call would go on sharing an HTTP/2 connection that died in silence.
+		// Without pings, every call would go on sharing an HTTP/2 connection that is dead.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: callTimeout},
 	}
 }

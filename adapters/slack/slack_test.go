@@ -57,7 +57,7 @@ func TestSettingsAsTyped(t *testing.T) {
 	equal(t, chattest.Listen(t, chat, nil).Connections(), 1)
 }
 
-// fixture is a workspace in memory and on a fake clock, so that the adapter's real timeouts run at once.
+// fixture is an in-memory workspace on a fake clock, so that the adapter's real timeouts run at once.
 type fixture struct {
 	*fakeslack.Server
 	t     *testing.T
@@ -103,7 +103,7 @@ func (w *fixture) delivered(listener *chattest.Ear) []adapters.Message {
 	return all[:len(all)-1]
 }
 
-// fail has every call of a method meet a fault.
+// fail makes every call of a method fail with a fault.
 func (w *fixture) fail(method string, fault fakeslack.Fault) {
 	w.OnCall(func(c fakeslack.Call) fakeslack.Fault {
 		if c.Method == method {
@@ -194,7 +194,7 @@ var (
 	rateLimited  = fakeslack.Fault{Fault: chattest.Fault{RetryAfter: 3 * time.Second}}
 )
 
-// errorKind is what an error tells the gateway.
+// errorKind classifies an error as the gateway does.
 func errorKind(err error) string {
 	if limit, ok := errors.AsType[*adapters.RateLimitError](err); ok {
 		return "wait " + limit.RetryAfter.String()

@@ -19,8 +19,8 @@ const (
 	maxFrame     = 4 << 20
 )
 
-// socket is one Socket Mode connection. socketmode.Client is no use for it: that reconnects in
-// secret, hangs up before it redials when Slack asks for a refresh, and drops the acks it had queued.
+// socket is one Socket Mode connection. socketmode.Client is not used: it does not report
+// reconnects, disconnects before it redials when Slack asks for a refresh, and drops its queued acks.
 type socket struct {
 	conn  *websocket.Conn
 	hello socketmode.Request
@@ -75,7 +75,7 @@ func (s *socket) next() (r socketmode.Request, err error) {
 	return r, nil
 }
 
-// ack hangs up if it cannot write, so that the reader reports the loss. Slack sends the envelope again.
+// ack disconnects if it cannot write, so that the reader reports the loss. Slack sends the envelope again.
 func (s *socket) ack(envelopeID string) {
 	_ = s.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if s.conn.WriteJSON(socketmode.Response{EnvelopeID: envelopeID}) != nil {

@@ -60,7 +60,7 @@ func (c *chat) readControl(ctx context.Context, target, label string) (shown str
 	return readLink(target, label), "", false
 }
 
-// readLink undoes the wrapping of an address that was typed, and keeps one that hides behind words.
+// readLink undoes the wrapping of an address that was typed, and shows the address of a labelled link.
 func readLink(address, label string) string {
 	_, bare, _ := strings.Cut(address, ":")
 	switch label {

@@ -3,11 +3,11 @@ package slack
 // A file is a message of its own, which has no metadata and shows up some time after the call
 // that shares it. So history cannot say whether a part's files were posted. Instead:
 //
-//  1. stage hands Slack the bytes. Nobody sees them, so this may be done again.
-//  2. The text is posted, marked with the part's key and the ids of the staged files.
+//  1. stage uploads the bytes. They are not visible yet, so this may be repeated.
+//  2. The text is posted, with the part's key and the ids of the staged files in its metadata.
 //  3. attach shares those ids, which Slack allows only once.
 //
-// After a crash, Find reads the ids from the mark, and resumes at the third step.
+// After a crash, Find reads the ids from the metadata, and resumes at the third step.
 
 import (
 	"bytes"
@@ -124,12 +124,12 @@ func (c *chat) reportUnattached(ctx context.Context, p postedPart, cause error) 
 	return c.updatePost(ctx, p, stagedFiles{refused: p.part.Uploads})
 }
 
-// updatePost rewrites a post's note and mark. A refusal is only logged: as an error, it would have
-// the text posted again.
+// updatePost rewrites a post's note on files and its metadata. A refusal is only logged: as an error,
+// it would cause the text to be posted again.
 func (c *chat) updatePost(ctx context.Context, p postedPart, files stagedFiles) error {
 	_, _, _, err := c.api.UpdateMessageContext(ctx, string(p.at.Thread.Scene), string(p.at.ID), postContent(p.by, p.part, files))
 	if err = c.translateError("chat.update", err); refusalCode(err) != "" {
-		c.log.Warn("a post could not be told of its files", "channel", p.at.Thread.Scene, "error", err)
+		c.log.Warn("could not update a post's list of files", "channel", p.at.Thread.Scene, "error", err)
 		return nil
 	}
 	return err
