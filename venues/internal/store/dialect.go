@@ -25,7 +25,7 @@ type dialect struct {
 	goose  goose.Dialect
 
 	open func(purpose) (*sql.DB, error)
-	gorm func(*sql.DB) gorm.Dialector
+	gorm func(gorm.ConnPool) gorm.Dialector
 	// driverPrepares is set if the driver itself keeps prepared statements.
 	driverPrepares bool
 	// begin starts a write. now is an expression for a server's clock, in Unix milliseconds.
@@ -87,8 +87,8 @@ func dialectOf(location string, set settings) (*dialect, error) {
 
 func nameOf(u *url.URL) string { return u.Scheme + "://" + u.Host + u.Path }
 
-// connect opens a pool. The log must keep statements to itself: they hold people's words.
-func (d *dialect) connect(ctx context.Context, p purpose, log logger.Interface, opened *closers) (*sql.DB, *gorm.DB, error) {
+// connect opens a pool.
+func (d *dialect) connect(ctx context.Context, p purpose, opened *closers) (*sql.DB, *gorm.DB, error) {
 	pool, err := d.open(p)
 	if err != nil {
 		return nil, nil, err
@@ -99,16 +99,23 @@ func (d *dialect) connect(ctx context.Context, p purpose, log logger.Interface, 
 		}
 		return nil
 	})
+	var conn gorm.ConnPool = pool
 	if p == reading {
 		const readers = 8
 		pool.SetMaxOpenConns(readers)
 		pool.SetMaxIdleConns(readers)
+		conn = d.cacheStatements(pool)
 	}
 	if err := pool.PingContext(ctx); err != nil {
 		return nil, nil, err
 	}
-	db, err := gorm.Open(d.gorm(pool), &gorm.Config{Logger: log, SkipDefaultTransaction: true, DisableAutomaticPing: true})
+	db, err := d.openGorm(conn)
 	return pool, db, err
+}
+
+// openGorm turns gorm's log off, because statements hold people's messages.
+func (d *dialect) openGorm(conn gorm.ConnPool) (*gorm.DB, error) {
+	return gorm.Open(d.gorm(conn), &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, DisableAutomaticPing: true})
 }
 
 // isRefusalState reports whether an SQLSTATE is of the classes for bad data, a broken constraint

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"gorm.io/gorm/logger"
-
 	"github.com/greenroom/greenroom/adapters"
 )
 
@@ -23,7 +21,7 @@ func Examine(ctx context.Context, url string) adapters.Finding {
 func examine(ctx context.Context, d *dialect) (string, error) {
 	var opened closers
 	defer opened.close()
-	_, db, err := d.connect(ctx, reading, logger.Discard, &opened)
+	_, db, err := d.connect(ctx, reading, &opened)
 	connected := err == nil
 	if connected {
 		var versions int

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"gorm.io/gorm"
-	"gorm.io/gorm/logger"
 
 	"github.com/greenroom/greenroom/migrations"
 )
@@ -31,7 +30,7 @@ func (e *olderSchemaError) Error() string {
 func migrate(ctx context.Context, d *dialect, held func(context.Context) error) error {
 	var opened closers
 	defer opened.close()
-	pool, db, err := d.connect(ctx, migrating, logger.Discard, &opened)
+	pool, db, err := d.connect(ctx, migrating, &opened)
 	if err != nil {
 		return err
 	}

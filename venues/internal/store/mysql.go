@@ -46,8 +46,8 @@ func mysqlAt(u *url.URL, set settings) (*dialect, error) {
 			}
 			return sql.OpenDB(impatientConnector{connector, min(connectTimeout, set.patience)}), nil
 		},
-		gorm: func(pool *sql.DB) gorm.Dialector {
-			return gormmysql.New(gormmysql.Config{Conn: pool, SkipInitializeWithVersion: true})
+		gorm: func(conn gorm.ConnPool) gorm.Dialector {
+			return gormmysql.New(gormmysql.Config{Conn: conn, SkipInitializeWithVersion: true})
 		},
 		isRefusal: func(err error) bool {
 			e, ok := errors.AsType[*mysql.MySQLError](err)

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,11 +20,11 @@ func (r rig) checkPlans() {
 	r.t.Helper()
 	check(r.t, r.Close())
 	db := dbtest.Connect(r.t, r.url)
-	ran := maps.Clone(r.db.ConnPool.(*statements).prepared)
-	if writes := r.writer.session.statements; writes != nil {
-		maps.Copy(ran, writes.prepared)
+	ran := r.db.ConnPool.(*statementCache).prepared.Keys()
+	if writes := r.writer.session.db; writes != nil {
+		ran = append(ran, writes.ConnPool.(*statementCache).prepared.Keys()...)
 	}
-	for statement := range ran {
+	for _, statement := range ran {
 		rows := must(db.Query("EXPLAIN QUERY PLAN "+statement, slices.Repeat([]any{"x"}, strings.Count(statement, "?"))...))
 		for rows.Next() {
 			var step string

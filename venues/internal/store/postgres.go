@@ -55,7 +55,7 @@ func postgresAt(u *url.URL, set settings) (*dialect, error) {
 			}
 			return stdlib.OpenDB(*own), nil
 		},
-		gorm:      func(pool *sql.DB) gorm.Dialector { return postgres.New(postgres.Config{Conn: pool}) },
+		gorm:      func(conn gorm.ConnPool) gorm.Dialector { return postgres.New(postgres.Config{Conn: conn}) },
 		isRefusal: func(err error) bool { return isRefusalState(postgresState(err)) },
 		isAbsent: func(err error) bool {
 			return postgresState(err) == postgresNoDatabase || postgresState(err) == postgresNoTable

@@ -106,7 +106,7 @@ func (r rig) group(changes ...func(*Tx) error) []error {
 	defer func() { check(r.t, opened.close()) }()
 	w := &writer{settings: r.writer.settings, lease: r.lease, running: r.t.Context(), commits: 1 << 40}
 	w.session = must(openSession(r.t.Context(), r.writer.session.dialect, &opened))
-	defer w.session.hangUp()
+	defer w.session.disconnect()
 	writes := mapped(changes, func(change func(*Tx) error) write { return write{change, make(chan error, 1)} })
 	w.commit(writes)
 	return mapped(writes, func(each write) error { return <-each.done })

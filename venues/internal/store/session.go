@@ -4,86 +4,101 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/logger"
 )
 
-// session is the writer's connection. It runs its transactions in plain SQL, because a sql.Tx
-// takes its prepared statements with it.
+// session is the writer's connection. It sends BEGIN and COMMIT as plain SQL, because a sql.Tx
+// closes its prepared statements when it ends.
 type session struct {
 	dialect *dialect
 	pool    *sql.DB
-	db      *gorm.DB
-
-	// conn is nil between a fault and the next begin.
-	conn       *sql.Conn
-	statements *statements
-	// failed is the first error of the transaction in progress.
+	// conn is nil from a disconnect until the next begin. db sends its statements to conn.
+	conn *sql.Conn
+	db   *gorm.DB
+	// failed is the first error of a statement in the current transaction.
 	failed error
 }
 
-func openSession(ctx context.Context, d *dialect, opened *closers) (s *session, err error) {
-	s = &session{dialect: d}
-	if s.pool, s.db, err = d.connect(ctx, writing, witness{logger.Discard, s}, opened); err != nil {
+func openSession(ctx context.Context, d *dialect, opened *closers) (*session, error) {
+	pool, _, err := d.connect(ctx, writing, opened)
+	if err != nil {
 		return nil, err
 	}
-	s.pool.SetMaxIdleConns(0) // A connection that is hung up must not come back.
-	return s, nil
+	pool.SetMaxIdleConns(0) // A connection that was closed after an error must not be reused.
+	return &session{dialect: d, pool: pool}, nil
 }
 
-// witness notes a statement's failure even if the change overlooks it. Some failures end the
-// transaction, and each statement after one would be committed by itself, so those are not sent.
-type witness struct {
-	logger.Interface
-	session *session
-}
-
-func (w witness) Trace(_ context.Context, _ time.Time, _ func() (string, int64), err error) {
-	if s := w.session; err != nil && s.failed == nil && !errors.Is(err, gorm.ErrRecordNotFound) {
-		s.failed, s.db.Error = err, err
-	}
-}
-
-func (s *session) begin() (err error) {
-	s.failed, s.db.Error = nil, nil
-	if s.conn == nil {
-		if s.conn, err = s.pool.Conn(context.Background()); err != nil {
-			return err
-		}
-		s.statements = s.dialect.reusing(s.conn)
-		through(s.db, s.statements)
-	}
-	return s.control(s.dialect.begin)
-}
-
-func (s *session) commit() error { return s.control("COMMIT") }
-
-func (s *session) rollback() {
-	_ = s.control("ROLLBACK") // Hanging up rolls back too.
-}
-
-// control hangs up after an error, since the connection's state is then unknown.
-func (s *session) control(statement string) error {
-	_, err := s.conn.ExecContext(context.Background(), statement)
+func (s *session) connect() error {
+	conn, err := s.pool.Conn(context.Background())
 	if err != nil {
-		s.hangUp()
+		return err
+	}
+	db, err := s.dialect.openGorm(s.dialect.cacheStatements(conn))
+	if err != nil {
+		return errors.Join(err, conn.Close())
+	}
+	s.conn, s.db = conn, db
+	c := db.Callback()
+	for _, kind := range listOf(c.Create(), c.Query(), c.Update(), c.Delete(), c.Row(), c.Raw()) {
+		err = errors.Join(err, kind.Before("*").Register("store:skip_after_failure", s.skipAfterFailure),
+			kind.After("*").Register("store:record_failure", s.recordFailure))
+	}
+	if err != nil {
+		s.disconnect()
 	}
 	return err
 }
 
-// ping keeps a server from taking an idle connection for a paused one.
-func (s *session) ping(ctx context.Context) {
-	if s.conn != nil && s.conn.PingContext(ctx) != nil {
-		s.hangUp()
+// listOf makes a slice of a type that its package does not export.
+func listOf[T any](values ...T) []T { return values }
+
+// recordFailure makes a failed statement fail its write, even if the caller ignores the error.
+func (s *session) recordFailure(db *gorm.DB) {
+	if s.failed == nil && !errors.Is(db.Error, gorm.ErrRecordNotFound) {
+		s.failed = db.Error
 	}
 }
 
-func (s *session) hangUp() {
-	if s.conn != nil {
-		s.statements.close()
-		s.conn.Close()
-		s.conn = nil
+// skipAfterFailure fails a statement unsent if an earlier one failed. Some failures end the
+// transaction, and each later statement would then be committed by itself.
+func (s *session) skipAfterFailure(db *gorm.DB) { _ = db.AddError(s.failed) }
+
+func (s *session) begin() error {
+	s.failed = nil
+	if s.conn == nil {
+		if err := s.connect(); err != nil {
+			return err
+		}
 	}
+	return s.exec(s.dialect.begin)
+}
+
+// exec sends BEGIN, COMMIT or ROLLBACK. It disconnects after an error, since the connection's state is then unknown.
+func (s *session) exec(statement string) error {
+	_, err := s.conn.ExecContext(context.Background(), statement)
+	if err != nil {
+		s.disconnect()
+	}
+	return err
+}
+
+// ping keeps the server's idle timeout from closing the connection.
+func (s *session) ping(ctx context.Context) {
+	if s.conn != nil && s.conn.PingContext(ctx) != nil {
+		s.disconnect()
+	}
+}
+
+func (s *session) disconnect() {
+	if s.conn == nil {
+		return
+	}
+	if cache, ok := s.db.ConnPool.(*statementCache); ok {
+		for _, stmt := range cache.prepared.Values() { // A sql.Conn does not close its statements, as a pool does.
+			stmt.Close()
+		}
+	}
+	s.conn.Close()
+	s.conn = nil
 }

@@ -26,7 +26,7 @@ func sqliteAt(path string) *dialect {
 	return &dialect{
 		name: path, file: path, folder: "sqlite", goose: goose.DialectSQLite3, begin: "BEGIN IMMEDIATE",
 		open: func(p purpose) (*sql.DB, error) { return openSQLite(path, p) },
-		gorm: func(pool *sql.DB) gorm.Dialector { return gormsqlite.New(gormsqlite.Config{Conn: pool}) },
+		gorm: func(conn gorm.ConnPool) gorm.Dialector { return gormsqlite.New(gormsqlite.Config{Conn: conn}) },
 		isRefusal: func(err error) bool {
 			e, ok := errors.AsType[*sqlite.Error](err)
 			return ok && e.Code()&0xff == codes.SQLITE_CONSTRAINT

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/logger"
 )
 
 // The lease decides who migrates, so its table cannot come from a migration. It has one row.
@@ -23,7 +22,7 @@ const createLease = `CREATE TABLE IF NOT EXISTS lease (
 
 // takeLease waits until the lease is free, takes it, and renews it until opened is closed.
 func takeLease(ctx context.Context, d *dialect, set settings, opened *closers) (*lease, error) {
-	_, db, err := d.connect(ctx, leasing, logger.Discard, opened)
+	_, db, err := d.connect(ctx, leasing, opened)
 	if err != nil {
 		return nil, err
 	}

@@ -3,90 +3,60 @@ package store
 import (
 	"context"
 	"database/sql"
-	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"gorm.io/gorm"
 )
 
-// statements prepares each statement once for a pool or a connection. gorm's own cache prepares
-// again in every transaction, and leaves a goroutine behind.
-type statements struct {
+// statementCache is a gorm.ConnPool that prepares each statement once. gorm's PrepareStmt option
+// prepares again in every transaction, and starts a goroutine that never ends.
+type statementCache struct {
 	gorm.ConnPool
-	limit int
-	// inProcess is set for SQLite.
-	inProcess bool
-
-	mu       sync.Mutex
-	prepared map[string]*sql.Stmt
+	isSQLite bool
+	prepared *lru.Cache[string, *sql.Stmt]
 }
 
-// maxStatements is far more than the store has, but a LIMIT is part of a statement's text.
+// maxStatements is far more than the store has, but on SQLite a LIMIT is part of a statement's text.
 const maxStatements = 128
 
-func (d *dialect) reusing(conn gorm.ConnPool) *statements {
-	s := &statements{ConnPool: conn, inProcess: d.file != "", prepared: map[string]*sql.Stmt{}}
-	if !d.driverPrepares {
-		s.limit = maxStatements
+// cacheStatements wraps a pool or a connection in a statementCache, unless the driver has its own.
+func (d *dialect) cacheStatements(conn gorm.ConnPool) gorm.ConnPool {
+	if d.driverPrepares {
+		return conn
 	}
-	return s
+	prepared, _ := lru.NewWithEvict(maxStatements, func(_ string, stmt *sql.Stmt) { stmt.Close() }) // Only a size below 1 fails.
+	return &statementCache{conn, d.file != "", prepared}
 }
 
-// through makes db send its statements to conn.
-func through(db *gorm.DB, conn gorm.ConnPool) *gorm.DB {
-	db.ConnPool, db.Statement.ConnPool = conn, conn
-	return db
+// withStatement calls run with the prepared statement for a query.
+func withStatement[T any](ctx context.Context, c *statementCache, query string, run func(*sql.Stmt) (T, error)) (result T, err error) {
+	stmt, cached := c.prepared.Get(query)
+	if !cached {
+		if stmt, err = c.PrepareContext(ctx, query); err != nil {
+			return result, err
+		}
+		if earlier, found, _ := c.prepared.PeekOrAdd(query, stmt); found {
+			stmt.Close()
+			stmt = earlier
+		}
+	}
+	if result, err = run(stmt); err != nil {
+		// Another reader may just have evicted and closed it. The writer shares its cache with nobody.
+		if current, _ := c.prepared.Peek(query); current != stmt {
+			return withStatement(ctx, c, query, run)
+		}
+	}
+	return result, err
 }
 
-// prepare returns nil for a statement that there is no room for.
-func (s *statements) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
-	s.mu.Lock()
-	known, full := s.prepared[query], len(s.prepared) >= s.limit
-	s.mu.Unlock()
-	if known != nil || full {
-		return known, nil
-	}
-	stmt, err := s.PrepareContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if known := s.prepared[query]; known != nil {
-		return known, stmt.Close()
-	}
-	s.prepared[query] = stmt
-	return stmt, nil
+func (c *statementCache) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	return withStatement(ctx, c, query, func(stmt *sql.Stmt) (sql.Result, error) { return stmt.ExecContext(ctx, args...) })
 }
 
-func (s *statements) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	switch stmt, err := s.prepare(ctx, query); {
-	case err != nil:
-		return nil, err
-	case stmt == nil:
-		return s.ConnPool.ExecContext(ctx, query, args...)
-	default:
-		return stmt.ExecContext(ctx, args...)
-	}
-}
-
-func (s *statements) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	if s.inProcess && ctx.Err() == nil {
-		// Being ready to interrupt a query takes two goroutines, and longer than most queries do.
+func (c *statementCache) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if c.isSQLite && ctx.Err() == nil {
+		// A query that can be cancelled needs two goroutines, which cost more than most queries do.
 		ctx = context.WithoutCancel(ctx)
 	}
-	switch stmt, err := s.prepare(ctx, query); {
-	case err != nil:
-		return nil, err
-	case stmt == nil:
-		return s.ConnPool.QueryContext(ctx, query, args...)
-	default:
-		return stmt.QueryContext(ctx, args...)
-	}
-}
-
-// close is for a single connection's statements. A pool closes its own.
-func (s *statements) close() {
-	for _, stmt := range s.prepared {
-		stmt.Close()
-	}
+	return withStatement(ctx, c, query, func(stmt *sql.Stmt) (*sql.Rows, error) { return stmt.QueryContext(ctx, args...) })
 }

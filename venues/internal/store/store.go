@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/logger"
 )
 
 // ErrNotFound means that there is no such row.
@@ -115,12 +114,10 @@ func OpenReader(ctx context.Context, url string) (*Reader, error) {
 	return r, nil
 }
 
-func (r *Reader) connect(ctx context.Context, d *dialect) error {
-	pool, db, err := d.connect(ctx, reading, logger.Discard, r.opened)
-	if err != nil {
+func (r *Reader) connect(ctx context.Context, d *dialect) (err error) {
+	if _, r.db, err = d.connect(ctx, reading, r.opened); err != nil {
 		return err
 	}
-	r.db = through(db, d.reusing(pool))
 	err = checkSchema(ctx, d, r.db)
 	if older, ok := errors.AsType[*olderSchemaError](err); ok && older.version >= oldestReadableSchema {
 		return nil

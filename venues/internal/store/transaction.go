@@ -18,13 +18,13 @@ func (w *writer) transact(group []write) error {
 		return unavailable(err)
 	}
 	if err := w.apply(group); err != nil {
-		s.rollback()
+		_ = s.exec("ROLLBACK") // If it fails, the disconnect rolls back.
 		if s.failed != nil && !s.dialect.isRefusal(s.failed) {
 			return unavailable(s.failed)
 		}
 		return err
 	}
-	switch err := s.commit(); {
+	switch err := s.exec("COMMIT"); {
 	case err == nil:
 		return nil
 	case w.lease == nil: // SQLite's answer cannot go missing.

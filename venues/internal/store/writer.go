@@ -78,7 +78,7 @@ func startWriter(ctx context.Context, d *dialect, l *lease, set settings, opened
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		defer session.hangUp()
+		defer session.disconnect()
 		w.run()
 	}()
 	opened.add(func() error {
