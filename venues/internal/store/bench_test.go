@@ -25,20 +25,20 @@ func BenchmarkEngagement(b *testing.B) {
 				s := open(b, dbtest.New(b, kind))
 				var begun atomic.Int64
 				var running sync.WaitGroup
-				players := make([]player, people)
+				users := make([]simulatedUser, people)
 				b.ResetTimer()
-				for i := range players {
-					p := &players[i]
-					p.rig, p.place = s, Place{"slack", "C1", adapters.ThreadID(fmt.Sprint(i))}
+				for i := range users {
+					p := &users[i]
+					p.testStore, p.place = s, Place{"slack", "C1", adapters.ThreadID(fmt.Sprint(i))}
 					running.Go(func() {
 						for begun.Add(1) <= int64(b.N) {
-							p.play()
+							p.runEngagement()
 						}
 					})
 				}
 				running.Wait()
 				var writes []time.Duration
-				for _, p := range players {
+				for _, p := range users {
 					writes = append(writes, p.writes...)
 				}
 				slices.Sort(writes)
@@ -50,13 +50,13 @@ func BenchmarkEngagement(b *testing.B) {
 	}
 }
 
-type player struct {
-	rig
+type simulatedUser struct {
+	testStore
 	place  Place
 	writes []time.Duration
 }
 
-func (p *player) play() {
+func (p *simulatedUser) runEngagement() {
 	const calls = 5
 	ctx, text, user := p.t.Context(), strings.Repeat("word ", 60), adapters.UserID(p.place.Thread)
 	e := Engagement{ID: event.EngagementID(rand.Text()), Venue: "venue", State: "running", OpenedAt: time.Now(), Digest: Digest{Title: text[:80]}}
@@ -89,7 +89,7 @@ func (p *player) play() {
 	}
 }
 
-func (p *player) timed(change func(*Tx) error) {
+func (p *simulatedUser) timed(change func(*Tx) error) {
 	began := time.Now()
 	if err := p.Write(p.t.Context(), change); err != nil {
 		p.t.Error(err)

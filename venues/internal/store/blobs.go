@@ -28,7 +28,7 @@ func blobID(data []byte) event.BlobID {
 }
 
 // PutBlob stores a file, once however often it is put. Each part is a write of its own, so that a
-// large file holds up no other engagement.
+// large file does not delay other writes.
 func (s *Store) PutBlob(ctx context.Context, data []byte) (event.BlobID, error) {
 	id, now := blobID(data), millisOf(time.Now())
 	for part, data := range partsOf(data) {
@@ -51,7 +51,7 @@ func (tx *Tx) removePart(row blobRow) error {
 // Blob returns a stored file, or ErrNotFound.
 func (r *Reader) Blob(ctx context.Context, id event.BlobID) ([]byte, error) {
 	var rows []blobRow
-	if err := r.db.WithContext(ctx).Where("id = ?", id).Order("part").Find(&rows).Error; err != nil && !isNoText(err) {
+	if err := r.db.WithContext(ctx).Where("id = ?", id).Order("part").Find(&rows).Error; err != nil && !isInvalidText(err) {
 		return nil, err
 	}
 	data := make([]byte, 0, len(rows)*partBytes)
@@ -64,8 +64,8 @@ func (r *Reader) Blob(ctx context.Context, id event.BlobID) ([]byte, error) {
 	return data, nil
 }
 
-// blobOwner is something stored that keeps blobs from retention. A parcel needs to be none: its
-// files are in its engagement's journal, which outlasts it.
+// blobOwner is a stored record whose blobs retention must keep. An outbox item need not be one: its
+// files are in its engagement's journal, which is kept longer.
 type blobOwner string
 
 func engagementOwner(id event.EngagementID) blobOwner { return blobOwner("engagement/" + id) }
@@ -83,8 +83,8 @@ func (blobOwnerRow) TableName() string { return "blob_owners" }
 // It cannot match inside a text, where quotes are escaped.
 var blobField = regexp.MustCompile(`"blob":"([0-9a-f]{64})"`)
 
-// ownBlobs keeps the blobs that data refers to, until disownBlobs.
-func (tx *Tx) ownBlobs(owner blobOwner, data []byte) error {
+// retainBlobs keeps the blobs that data refers to, until releaseBlobs.
+func (tx *Tx) retainBlobs(owner blobOwner, data []byte) error {
 	for _, match := range blobField.FindAllSubmatch(data, -1) {
 		once := clause.OnConflict{Columns: columns("owner", "blob_id"), DoUpdates: clause.AssignmentColumns([]string{"owner"})}
 		if err := tx.db.Clauses(once).Create(&blobOwnerRow{owner, event.BlobID(match[1])}).Error; err != nil {
@@ -94,6 +94,6 @@ func (tx *Tx) ownBlobs(owner blobOwner, data []byte) error {
 	return nil
 }
 
-func (tx *Tx) disownBlobs(owner blobOwner) error {
+func (tx *Tx) releaseBlobs(owner blobOwner) error {
 	return tx.db.Exec("DELETE FROM blob_owners WHERE owner = ?", owner).Error
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/event"
 )
 
-// SetBoard keeps an engagement's board where the next engagement can start from it.
+// SetBoard stores an engagement's board, so that the next engagement can start from it.
 func (tx *Tx) SetBoard(id event.EngagementID, board []event.BoardEntry) error {
 	removed := tx.db.Exec("DELETE FROM boards WHERE engagement_id = ?", id)
 	if removed.Error != nil || removed.RowsAffected == 0 { // Every engagement has a board.
@@ -30,7 +30,7 @@ func (tx *Tx) addBoard(id event.EngagementID, board []event.BoardEntry) error {
 	return nil
 }
 
-// Board returns an engagement's board as it stands, or ErrNotFound.
+// Board returns an engagement's current board, or ErrNotFound.
 func (r *Reader) Board(ctx context.Context, id event.EngagementID) (board []event.BoardEntry, err error) {
 	var parts [][]byte
 	if err := r.db.WithContext(ctx).Table("boards").Where("engagement_id = ?", id).Order("part").Pluck("data", &parts).Error; err != nil {

@@ -17,7 +17,7 @@ import (
 func one[Row any](query *gorm.DB) (Row, error) {
 	var row Row
 	err := query.Take(&row).Error
-	if errors.Is(err, gorm.ErrRecordNotFound) || isNoText(err) {
+	if errors.Is(err, gorm.ErrRecordNotFound) || isInvalidText(err) {
 		err = ErrNotFound
 	}
 	return row, err
@@ -44,16 +44,16 @@ func (p Place) scope(db *gorm.DB) *gorm.DB {
 	return db.Where("platform = ? AND scene = ? AND thread = ?", p.Platform, p.Scene, p.Thread)
 }
 
-// document is a column that holds a value as JSON bytes, which every database keeps unchanged.
-type document[T any] struct {
+// jsonColumn is a column that holds a value as JSON bytes, which every database keeps unchanged.
+type jsonColumn[T any] struct {
 	value T
 }
 
-func (document[T]) GormDataType() string { return "bytes" }
+func (jsonColumn[T]) GormDataType() string { return "bytes" }
 
-func (d document[T]) Value() (driver.Value, error) { return json.Marshal(d.value) }
+func (d jsonColumn[T]) Value() (driver.Value, error) { return json.Marshal(d.value) }
 
-func (d *document[T]) Scan(column any) error {
+func (d *jsonColumn[T]) Scan(column any) error {
 	data, ok := column.([]byte)
 	if !ok {
 		return fmt.Errorf("a column holds %T in place of bytes", column)
@@ -97,7 +97,7 @@ func notNil(data []byte) []byte {
 // partBytes is the most of a long value that one row holds.
 const partBytes = 128 << 10
 
-// partsOf cuts a value into rows. An empty value takes one.
+// partsOf splits a value into parts, one for each row. An empty value has one part.
 func partsOf(data []byte) [][]byte {
 	if len(data) == 0 {
 		return [][]byte{notNil(data)}

@@ -14,7 +14,7 @@ import (
 	"gorm.io/gorm/logger"
 )
 
-// dialect is one database, with all that sets its kind apart from the others.
+// dialect is one database, with everything that differs between SQLite, PostgreSQL and MySQL.
 type dialect struct {
 	// name says which database it is, and holds no secret.
 	name string
@@ -31,10 +31,10 @@ type dialect struct {
 	// begin starts a write. now is an expression for a server's clock, in Unix milliseconds.
 	begin, now string
 
-	// isRefusal reports whether a statement failed for its data, as with a key that is taken.
-	isRefusal func(error) bool
-	// isAbsent reports whether a statement failed because its table or database does not exist.
-	isAbsent func(error) bool
+	// isDataError reports whether a statement failed for its data, as with a key that is taken.
+	isDataError func(error) bool
+	// isMissing reports whether a statement failed because its table or database does not exist.
+	isMissing func(error) bool
 }
 
 // purpose is what a pool of connections is for.
@@ -49,28 +49,28 @@ const (
 
 const (
 	connectTimeout = 5 * time.Second
-	// migrationPatience allows for building an index on a large table.
-	migrationPatience = time.Hour
+	// migrationTimeout allows for building an index on a large table.
+	migrationTimeout = time.Hour
 )
 
-// patienceFor is how long a server may keep a connection waiting.
-func (s settings) patienceFor(p purpose) time.Duration {
+// ioTimeoutFor limits each read from or write to a server.
+func (s settings) ioTimeoutFor(p purpose) time.Duration {
 	if p == migrating {
-		return migrationPatience
+		return migrationTimeout
 	}
-	return s.patience
+	return s.ioTimeout
 }
 
-// silence is how long a server lets a transaction wait for us. It then ends the transaction, so
-// that a paused gateway's locks are gone before its lease is.
-func (s settings) silence() time.Duration { return s.term * 7 / 10 }
+// idleTimeout is how long a server lets a transaction sit idle before ending it. It is shorter than
+// the lease, so that a paused gateway's locks are released before its lease expires.
+func (s settings) idleTimeout() time.Duration { return s.leaseTerm * 7 / 10 }
 
 func dialectOf(location string, set settings) (*dialect, error) {
 	if path, isFile := strings.CutPrefix(location, "sqlite:"); isFile || filepath.IsAbs(path) {
 		return sqliteAt(path), nil
 	}
 	// The parser's error would quote the password. An @ past the host means that part of the
-	// password has been taken for something else.
+	// password has been parsed as the host or the path.
 	u, err := url.Parse(location)
 	if err != nil || u.Opaque != "" || strings.Contains(u.EscapedPath()+u.RawQuery+u.EscapedFragment(), "@") {
 		return nil, errors.New("the database's URL is malformed: it takes the form scheme://user:password@host/name, with any of @ / ? # % in a value percent-encoded")
@@ -94,7 +94,7 @@ func (d *dialect) connect(ctx context.Context, p purpose, opened *closers) (*sql
 		return nil, nil, err
 	}
 	opened.add(func() error {
-		if err := pool.Close(); d.file != "" { // A server that misses our goodbye loses nothing.
+		if err := pool.Close(); d.file != "" { // A failure to close a connection to a server loses no data.
 			return err
 		}
 		return nil
@@ -118,8 +118,8 @@ func (d *dialect) openGorm(conn gorm.ConnPool) (*gorm.DB, error) {
 	return gorm.Open(d.gorm(conn), &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, DisableAutomaticPing: true})
 }
 
-// isRefusalState reports whether an SQLSTATE is of the classes for bad data, a broken constraint
+// isDataErrorState reports whether an SQLSTATE is of the classes for bad data, a broken constraint
 // and a value past a limit.
-func isRefusalState(state string) bool {
+func isDataErrorState(state string) bool {
 	return strings.HasPrefix(state, "22") || strings.HasPrefix(state, "23") || strings.HasPrefix(state, "54")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/ledger"
 )
 
-// Engagement is a journal's line in the index.
+// Engagement is an engagement's row in the index.
 type Engagement struct {
 	// Seq orders engagements by their opening. The store sets it.
 	Seq   int64
@@ -25,11 +25,11 @@ type Engagement struct {
 	Digest
 	// Issue is zero until one records the engagement.
 	Issue adapters.Issue
-	// Parked says why the gateway set the engagement aside, if it did.
+	// Parked says why the gateway stopped running the engagement, if it did.
 	Parked string
 }
 
-// Digest is what a list shows of an engagement.
+// Digest is the summary that a list shows of an engagement.
 type Digest struct {
 	Principal event.Person `json:"principal"`
 	Lead      agents.Name  `json:"lead"`
@@ -50,9 +50,9 @@ type engagementRow struct {
 	ID                 event.EngagementID
 	Venue, State       string
 	OpenedAt, ClosedAt millis
-	Data               document[Digest]
-	Issue              document[issueData]
-	Parked             document[string]
+	Data               jsonColumn[Digest]
+	Issue              jsonColumn[issueData]
+	Parked             jsonColumn[string]
 }
 
 func (engagementRow) TableName() string { return "engagements" }
@@ -68,7 +68,7 @@ func (row engagementRow) engagement() Engagement {
 // AddEngagement adds an engagement to the index, with the board that it starts with.
 func (tx *Tx) AddEngagement(e Engagement, board []event.BoardEntry) error {
 	err := tx.db.Exec("INSERT INTO engagements (id, venue, state, opened_at, closed_at, data, issue, parked) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		e.ID, e.Venue, e.State, millisOf(e.OpenedAt), millisOf(e.ClosedAt), document[Digest]{e.Digest}, document[issueData]{}, document[string]{}).Error
+		e.ID, e.Venue, e.State, millisOf(e.OpenedAt), millisOf(e.ClosedAt), jsonColumn[Digest]{e.Digest}, jsonColumn[issueData]{}, jsonColumn[string]{}).Error
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (tx *Tx) AddEngagement(e Engagement, board []event.BoardEntry) error {
 
 // UpdateEngagement stores an engagement's State, ClosedAt and Digest.
 func (tx *Tx) UpdateEngagement(e Engagement) error {
-	digest, closedAt := document[Digest]{e.Digest}, millisOf(e.ClosedAt)
+	digest, closedAt := jsonColumn[Digest]{e.Digest}, millisOf(e.ClosedAt)
 	// Most steps change only the digest, and SQLite rewrites the index of any column that is set.
 	same := tx.db.Exec("UPDATE engagements SET data = ? WHERE id = ? AND state = ? AND closed_at = ?", digest, e.ID, e.State, closedAt)
 	if same.Error != nil || same.RowsAffected > 0 {
@@ -88,19 +88,19 @@ func (tx *Tx) UpdateEngagement(e Engagement) error {
 
 // SetIssue notes the issue that records an engagement.
 func (tx *Tx) SetIssue(id event.EngagementID, issue adapters.Issue) error {
-	return withID(tx.db, id).Update("issue", document[issueData]{issueData(issue)}).Error
+	return withID(tx.db, id).Update("issue", jsonColumn[issueData]{issueData(issue)}).Error
 }
 
-// SetParked notes why an engagement was set aside or, with no reason, that it no longer is.
+// SetParked notes why the gateway stopped running an engagement. An empty reason clears that.
 func (tx *Tx) SetParked(id event.EngagementID, reason string) error {
-	return withID(tx.db, id).Update("parked", document[string]{reason}).Error
+	return withID(tx.db, id).Update("parked", jsonColumn[string]{reason}).Error
 }
 
 func withID(db *gorm.DB, id event.EngagementID) *gorm.DB {
 	return db.Model(&engagementRow{}).Where("id = ?", id)
 }
 
-// Engagement returns one line of the index, or ErrNotFound.
+// Engagement returns one row of the index, or ErrNotFound.
 func (r *Reader) Engagement(ctx context.Context, id event.EngagementID) (Engagement, error) {
 	row, err := one[engagementRow](withID(r.db.WithContext(ctx), id))
 	return row.engagement(), err

@@ -25,7 +25,7 @@ func (eventRow) TableName() string { return "engagement_events" }
 // partsPerInsert keeps a statement under every database's limit on parameters and size.
 const partsPerInsert = 16
 
-// Append adds records to a journal. It fails if one of their places is taken.
+// Append adds records to a journal. It fails if one of their sequence numbers is taken.
 func (tx *Tx) Append(id event.EngagementID, records []event.Record) error {
 	const (
 		insert  = "INSERT INTO engagement_events (engagement_id, seq, part, type, version, at, data) VALUES "
@@ -38,7 +38,7 @@ func (tx *Tx) Append(id event.EngagementID, records []event.Record) error {
 		if err != nil {
 			return err
 		}
-		if err := tx.ownBlobs(engagementOwner(id), data); err != nil {
+		if err := tx.retainBlobs(engagementOwner(id), data); err != nil {
 			return err
 		}
 		for part, data := range partsOf(data) {
@@ -71,7 +71,7 @@ func (r *Reader) Journal(ctx context.Context, id event.EngagementID) ([]event.Re
 
 func readJournal(query *gorm.DB) ([]event.Record, error) {
 	var rows []eventRow
-	if err := query.Order("seq, part").Find(&rows).Error; err != nil && !isNoText(err) {
+	if err := query.Order("seq, part").Find(&rows).Error; err != nil && !isInvalidText(err) {
 		return nil, err
 	}
 	if len(rows) == 0 {

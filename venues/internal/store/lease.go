@@ -14,7 +14,7 @@ import (
 // ErrLost means that another gateway has taken the database over.
 var ErrLost = errors.New("another gateway has taken the database over")
 
-var errLapsed = unavailable(errors.New("its lease has not been renewed"))
+var errNotRenewed = unavailable(errors.New("its lease has not been renewed"))
 
 // Lost is closed once another gateway has taken the database over. This one must then exit.
 // On SQLite that never happens.
@@ -25,10 +25,10 @@ func (s *Store) Lost() <-chan struct{} {
 	return s.lease.lost
 }
 
-// Held returns nil if no other gateway can be serving the database. Call it right before doing
-// anything that the outside world sees.
+// Held returns nil if no other gateway can be serving the database. Call it right before any
+// side effect outside the database.
 //
-// It costs no I/O. If the lease may have run out, it waits for a renewal, ErrLost, ErrClosed or
+// It costs no I/O. If the lease may have expired, it waits for a renewal, ErrLost, ErrClosed or
 // the end of ctx. On SQLite it always returns nil.
 func (s *Store) Held(ctx context.Context) error {
 	if s.lease == nil {
@@ -37,46 +37,46 @@ func (s *Store) Held(ctx context.Context) error {
 	return s.lease.held(ctx)
 }
 
-// lease is one epoch of holding a database on a server.
+// lease is one gateway's exclusive right to a database on a server. Each takeover starts a new epoch.
 type lease struct {
 	settings
 	db  *gorm.DB
 	now string
 
 	epoch          int64
-	grant          atomic.Pointer[grant]
+	validity       atomic.Pointer[validity]
 	lost, released chan struct{}
-	losing         sync.Once
+	loseOnce       sync.Once
 }
 
-// grant is a time until which the lease is certainly ours.
-type grant struct {
+// validity is a time until which the lease is certainly ours. renewed is closed when a later one replaces it.
+type validity struct {
 	until   time.Time
 	renewed chan struct{}
 }
 
-// covers asks both clocks: the monotonic one stops while a machine sleeps, and the other can be set back.
-func (g *grant) covers(now time.Time) bool {
-	return now.Before(g.until) && now.Round(0).Before(g.until.Round(0))
+// covers checks both clocks: the monotonic one stops while a machine sleeps, and the wall clock can be set back.
+func (v *validity) covers(now time.Time) bool {
+	return now.Before(v.until) && now.Round(0).Before(v.until.Round(0))
 }
 
-// extend notes a term that began no earlier than it was asked for. Its last fifth is left for
-// whatever passed Held just in time.
-func (l *lease) extend(asked time.Time) {
-	if last := l.grant.Swap(&grant{asked.Add(l.term * 4 / 5), make(chan struct{})}); last != nil {
+// extend records a renewal, counted from when it was requested. The last fifth of the term is a
+// margin for work that began just after Held returned.
+func (l *lease) extend(requested time.Time) {
+	if last := l.validity.Swap(&validity{requested.Add(l.leaseTerm * 4 / 5), make(chan struct{})}); last != nil {
 		close(last.renewed)
 	}
 }
 
-// standing returns nil if the lease is certainly ours right now.
-func (l *lease) standing() error {
+// status returns nil if the lease is certainly ours right now.
+func (l *lease) status() error {
 	switch {
 	case isClosed(l.lost):
 		return ErrLost
 	case isClosed(l.released):
 		return ErrClosed
-	case !l.grant.Load().covers(time.Now()):
-		return errLapsed
+	case !l.validity.Load().covers(time.Now()):
+		return errNotRenewed
 	default:
 		return nil
 	}
@@ -84,8 +84,8 @@ func (l *lease) standing() error {
 
 func (l *lease) held(ctx context.Context) error {
 	for {
-		renewed := l.grant.Load().renewed
-		if err := l.standing(); !errors.Is(err, errLapsed) {
+		renewed := l.validity.Load().renewed
+		if err := l.status(); !errors.Is(err, errNotRenewed) {
 			return err
 		}
 		select {
@@ -93,17 +93,17 @@ func (l *lease) held(ctx context.Context) error {
 		case <-l.lost:
 		case <-l.released:
 		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", errLapsed, ctx.Err())
+			return fmt.Errorf("%w: %w", errNotRenewed, ctx.Err())
 		}
 	}
 }
 
-// keep renews the lease until release is called.
-func (l *lease) keep() (release func() error) {
+// keepRenewed renews the lease until release is called.
+func (l *lease) keepRenewed() (release func() error) {
 	ctx, stop := context.WithCancel(context.Background())
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		tick := time.NewTicker(l.term / 10)
+		tick := time.NewTicker(l.leaseTerm / 10)
 		defer tick.Stop()
 		for {
 			select {
@@ -120,7 +120,7 @@ func (l *lease) keep() (release func() error) {
 		close(l.released)
 		stop()
 		renewing.Wait()
-		ctx, cancel := context.WithTimeout(context.Background(), l.term/3)
+		ctx, cancel := context.WithTimeout(context.Background(), l.leaseTerm/3)
 		defer cancel()
 		if err := l.db.WithContext(ctx).Exec("UPDATE lease SET expires_at = 0 WHERE epoch = ?", l.epoch).Error; err != nil {
 			l.log.Warn("the database's lease is left to expire", "error", err)
@@ -131,34 +131,34 @@ func (l *lease) keep() (release func() error) {
 
 // renew succeeds even after the lease has expired, as in an outage, if nobody has taken it.
 func (l *lease) renew(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, l.term/3) // There is then time to try another connection.
+	ctx, cancel := context.WithTimeout(ctx, l.leaseTerm/3) // There is then time to try another connection.
 	defer cancel()
-	asked := time.Now()
+	requested := time.Now()
 	renewal := l.db.WithContext(ctx).Exec("UPDATE lease SET expires_at = "+l.now+" + ? WHERE epoch = ? AND expires_at <> 0",
-		l.term.Milliseconds(), l.epoch)
-	if l.check(renewal) == nil {
-		l.extend(asked)
+		l.leaseTerm.Milliseconds(), l.epoch)
+	if l.checkEpoch(renewal) == nil {
+		l.extend(requested)
 	}
 }
 
-// fence lets a transaction commit only in our epoch, and leaves its number for landed to find.
+// fence lets a transaction commit only in our epoch, and stores its number for wasCommitted.
 // It locks the lease, so a takeover comes either before it or after the transaction's end.
 func (l *lease) fence(tx *gorm.DB, commit int64) error {
-	return l.check(tx.Exec("UPDATE lease SET last_commit = ? WHERE epoch = ?", commit, l.epoch))
+	return l.checkEpoch(tx.Exec("UPDATE lease SET last_commit = ? WHERE epoch = ?", commit, l.epoch))
 }
 
-// check returns ErrLost if an update did not find our epoch.
-func (l *lease) check(update *gorm.DB) error {
+// checkEpoch returns ErrLost if an update did not find our epoch.
+func (l *lease) checkEpoch(update *gorm.DB) error {
 	if update.Error != nil || update.RowsAffected > 0 {
 		return update.Error
 	}
-	l.losing.Do(func() { close(l.lost) })
+	l.loseOnce.Do(func() { close(l.lost) })
 	return ErrLost
 }
 
-// landed reports whether our latest fenced transaction was committed. If the server is still at
-// it, the lock makes this wait.
-func (l *lease) landed(ctx context.Context, commit int64) (bool, error) {
+// wasCommitted reports whether our latest fenced transaction was committed. If the server is still
+// committing it, the row lock makes this wait.
+func (l *lease) wasCommitted(ctx context.Context, commit int64) (bool, error) {
 	var row struct{ Epoch, LastCommit, FormerCommit int64 }
 	if err := l.db.WithContext(ctx).Raw("SELECT epoch, last_commit, former_commit FROM lease FOR UPDATE").Scan(&row).Error; err != nil {
 		return false, err

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-func shortTerm(s *settings) { s.term = 3 * time.Second }
+func shortLease(s *settings) { s.leaseTerm = 3 * time.Second }
 
 // logLines passes on each line that is logged.
 type logLines chan string
@@ -20,10 +20,10 @@ func (l logLines) Write(line []byte) (int, error) {
 }
 
 // standBy returns once a gateway stands by. The function that it returns waits for its takeover.
-func standBy(t *testing.T, url string) (takeover func() rig) {
+func standBy(t *testing.T, url string) (takeover func() testStore) {
 	log, opened := make(logLines, 100), make(chan *Store, 1)
 	go func() {
-		s, err := Open(t.Context(), url, shortTerm, WithLogger(slog.New(slog.NewTextHandler(log, nil))))
+		s, err := Open(t.Context(), url, shortLease, WithLogger(slog.New(slog.NewTextHandler(log, nil))))
 		if err != nil {
 			log <- err.Error()
 		}
@@ -35,22 +35,22 @@ func standBy(t *testing.T, url string) (takeover func() rig) {
 		}
 	}
 	expect("standing by")
-	return func() rig {
+	return func() testStore {
 		expect("took over")
 		s := <-opened
 		t.Cleanup(func() { check(t, s.Close()) })
-		return rig{s, t, url}
+		return testStore{s, t, url}
 	}
 }
 
-// lapse waits until the store can no longer be sure of its lease.
-func (r rig) lapse() {
-	for g := r.lease.grant.Load(); g.covers(time.Now()); g = r.lease.grant.Load() {
+// waitForExpiry waits until the store can no longer be sure of its lease.
+func (r testStore) waitForExpiry() {
+	for g := r.lease.validity.Load(); g.covers(time.Now()); g = r.lease.validity.Load() {
 		<-time.After(time.Until(g.until))
 	}
 }
 
-func ended() context.Context {
+func cancelledContext() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	return ctx
@@ -58,17 +58,17 @@ func ended() context.Context {
 
 func TestAStandbyTakesOverAfterClose(t *testing.T) {
 	eachServer(t, func(t *testing.T, url string) {
-		s := open(t, url, func(s *settings) { s.term = time.Hour })
+		s := open(t, url, func(s *settings) { s.leaseTerm = time.Hour })
 		takeover := standBy(t, url)
-		s.write(charge)
-		check(t, s.Held(ended()))
+		s.write(addToken)
+		check(t, s.Held(cancelledContext()))
 		check(t, s.Close())
 		is(t, s.Held(t.Context()), ErrClosed)
-		equal(t, takeover().charged(), 1)
+		equal(t, takeover().tokens(), 1)
 	})
 }
 
-func TestOfGatewaysThatStartTogetherOneServes(t *testing.T) {
+func TestOnlyOneOfSeveralStartingGatewaysGetsTheLease(t *testing.T) {
 	eachServer(t, func(t *testing.T, url string) {
 		const gateways = 4
 		ctx, cancel := context.WithCancel(t.Context())
@@ -98,61 +98,61 @@ func TestOfGatewaysThatStartTogetherOneServes(t *testing.T) {
 
 func TestAnIdleHolderKeepsItsLease(t *testing.T) {
 	eachServer(t, func(t *testing.T, url string) {
-		s := open(t, url, shortTerm)
-		ctx, cancel := context.WithTimeout(t.Context(), s.lease.term*3/2)
+		s := open(t, url, shortLease)
+		ctx, cancel := context.WithTimeout(t.Context(), s.lease.leaseTerm*3/2)
 		defer cancel()
-		is(t, errorOf(Open(ctx, url, shortTerm)), context.DeadlineExceeded)
-		s.write(charge)
+		is(t, errorOf(Open(ctx, url, shortLease)), context.DeadlineExceeded)
+		s.write(addToken)
 	})
 }
 
-func TestAPausedHolderWritesNothingWhenItWakes(t *testing.T) {
+func TestAPausedHolderWritesNothingAfterATakeover(t *testing.T) {
 	for name, words := range map[string]string{"between writes": "BEGIN", "with rows locked": "SET last_commit", "with the lease locked": "COMMIT"} {
 		t.Run(name, func(t *testing.T) {
 			eachServer(t, func(t *testing.T, url string) {
 				p := newProxy(t, url)
-				s := open(t, p.url, shortTerm)
+				s := open(t, p.url, shortLease)
 				takeover := standBy(t, url)
 
 				result := make(chan error, 1)
 				p.on(words, func(*link) { p.freeze() })
-				go func() { result <- s.Write(t.Context(), charge) }()
+				go func() { result <- s.Write(t.Context(), addToken) }()
 				next := takeover()
-				is(t, s.Held(ended()), context.Canceled)
-				next.write(charge)
+				is(t, s.Held(cancelledContext()), context.Canceled)
+				next.write(addToken)
 
-				p.thaw()
+				p.unfreeze()
 				is(t, <-result, ErrLost)
 				<-s.Lost()
 				is(t, s.Held(t.Context()), ErrLost)
 				is(t, s.Healthy(t.Context()), ErrLost)
-				is(t, s.Write(t.Context(), charge), ErrLost)
+				is(t, s.Write(t.Context(), addToken), ErrLost)
 				check(t, s.Close())
-				equal(t, next.charged(), 1)
+				equal(t, next.tokens(), 1)
 				equal(t, next.column("SELECT epoch FROM lease WHERE expires_at > 0"), "2")
 			})
 		})
 	}
 }
 
-func TestTheHolderOutlastsAnOutage(t *testing.T) {
+func TestTheHolderKeepsItsLeaseThroughAnOutage(t *testing.T) {
 	eachServer(t, func(t *testing.T, url string) {
 		p := newProxy(t, url)
-		s, ctx := open(t, p.url, shortTerm), t.Context()
-		s.write(charge)
+		s, ctx := open(t, p.url, shortLease), t.Context()
+		s.write(addToken)
 
 		p.down()
-		is(t, s.Write(ctx, charge), ErrUnavailable)
+		is(t, s.Write(ctx, addToken), ErrUnavailable)
 		is(t, s.Healthy(ctx), ErrUnavailable)
-		s.lapse()
+		s.waitForExpiry()
 		is(t, s.Healthy(ctx), ErrUnavailable)
-		is(t, s.Held(ended()), context.Canceled)
-		rig{t: t, url: url}.sql("UPDATE lease SET expires_at = 1")
+		is(t, s.Held(cancelledContext()), context.Canceled)
+		testStore{t: t, url: url}.sql("UPDATE lease SET expires_at = 1")
 
 		p.up()
 		check(t, errors.Join(s.Held(ctx), s.Healthy(ctx)))
-		s.write(charge)
-		equal(t, s.charged(), 2)
+		s.write(addToken)
+		equal(t, s.tokens(), 2)
 		equal(t, s.column("SELECT epoch FROM lease"), "1")
 	})
 }

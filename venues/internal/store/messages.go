@@ -24,7 +24,7 @@ type Message struct {
 	Content
 }
 
-// Content is what a message says, and what the gateway made of it.
+// Content is what a message says, and how the gateway routed it.
 type Content struct {
 	Text        string             `json:"text"`
 	Attachments []event.Attachment `json:"attachments,omitempty"`
@@ -37,7 +37,7 @@ type Content struct {
 	Rule        string               `json:"rule,omitempty"`
 	Engagements []event.EngagementID `json:"engagements,omitempty"`
 
-	// The rest belongs to a post. Question is set on one that puts a question.
+	// The rest belongs to a post. Question is set on one that asks a question.
 	Agent      agents.Name        `json:"agent,omitempty"`
 	Endpoint   string             `json:"endpoint,omitempty"`
 	Engagement event.EngagementID `json:"engagement,omitempty"`
@@ -50,7 +50,7 @@ type messageRow struct {
 	ID    adapters.MessageID
 	Venue string
 	At    millis
-	Data  document[Content]
+	Data  jsonColumn[Content]
 }
 
 func (messageRow) TableName() string { return "messages" }
@@ -62,7 +62,7 @@ func (row messageRow) message() Message {
 // AddMessage stores a message. It fails if the scene has one with that id.
 func (tx *Tx) AddMessage(m Message) error {
 	err := tx.db.Exec("INSERT INTO messages (platform, scene, thread, id, venue, at, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		m.Place.Platform, m.Place.Scene, m.Place.Thread, m.ID, m.Venue, millisOf(m.At), document[Content]{m.Content}).Error
+		m.Place.Platform, m.Place.Scene, m.Place.Thread, m.ID, m.Venue, millisOf(m.At), jsonColumn[Content]{m.Content}).Error
 	if err != nil || len(m.Attachments) == 0 {
 		return err
 	}
@@ -74,10 +74,10 @@ func (tx *Tx) AddMessage(m Message) error {
 	if err != nil {
 		return err
 	}
-	return tx.ownBlobs(messageOwner(seq), files)
+	return tx.retainBlobs(messageOwner(seq), files)
 }
 
-// SeqOf returns the Seq of a message in a place's scene. Few need it, and returning it slows an insert.
+// SeqOf returns the Seq of a message in the scene of p. Few need it, and returning it slows an insert.
 func (tx *Tx) SeqOf(p Place, id adapters.MessageID) (int64, error) {
 	row, err := one[messageRow](withMessageID(tx.db, p, id).Select("seq"))
 	return row.Seq, err
@@ -87,7 +87,7 @@ func withMessageID(db *gorm.DB, p Place, id adapters.MessageID) *gorm.DB {
 	return db.Where("platform = ? AND scene = ? AND id = ?", p.Platform, p.Scene, id)
 }
 
-// Message returns a message from any thread of a place's scene, or ErrNotFound.
+// Message returns a message from any thread in the scene of p, or ErrNotFound.
 func (r *Reader) Message(ctx context.Context, p Place, id adapters.MessageID) (Message, error) {
 	row, err := one[messageRow](withMessageID(r.db.WithContext(ctx), p, id))
 	return row.message(), err

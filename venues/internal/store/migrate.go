@@ -12,10 +12,10 @@ import (
 	"github.com/greenroom/greenroom/migrations"
 )
 
-// errNewerSchema is the one mismatch that migrating cannot mend.
+// errNewerSchema is the one mismatch that migrating cannot fix.
 var errNewerSchema = errors.New("run a newer greenroom")
 
-// oldestReadableSchema is the oldest that has all that a reader without a gateway asks for. So trace
+// oldestReadableSchema is the oldest version with every table that OpenReader's callers use. So trace
 // opens the previous release's database as it is, also while that release still runs.
 const oldestReadableSchema = 2
 
@@ -38,10 +38,10 @@ func migrate(ctx context.Context, d *dialect, held func(context.Context) error) 
 		return err
 	}
 	if d.goose == goose.DialectMySQL {
-		// goose makes its table and the first row in two commits, and cannot go on from between them.
+		// goose makes its table and the first row in two commits, and cannot resume if it stopped between them.
 		err := db.WithContext(ctx).Exec(`INSERT INTO goose_db_version (version_id, is_applied)
 			SELECT 0, TRUE FROM DUAL WHERE NOT EXISTS (SELECT 1 FROM goose_db_version)`).Error
-		if err != nil && !d.isAbsent(err) {
+		if err != nil && !d.isMissing(err) {
 			return fmt.Errorf("migrate: %w", err)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 	"gorm.io/gorm"
 )
 
-// The error numbers that we tell apart.
+// The error numbers that are handled specially.
 const (
 	mysqlNoDatabase = 1049
 	mysqlNoTable    = 1146
@@ -35,25 +35,25 @@ func mysqlAt(u *url.URL, set settings) (*dialect, error) {
 		now: "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000)",
 		open: func(p purpose) (*sql.DB, error) {
 			own := config.Clone()
-			own.ReadTimeout, own.WriteTimeout = set.patienceFor(p), set.patienceFor(p)
-			if p == writing { // MySQL can limit only a whole connection's silence, so the writer pings.
-				seconds := fmt.Sprint(math.Ceil(set.silence().Seconds()))
+			own.ReadTimeout, own.WriteTimeout = set.ioTimeoutFor(p), set.ioTimeoutFor(p)
+			if p == writing { // MySQL's idle timeout applies outside transactions too, so the writer pings.
+				seconds := fmt.Sprint(math.Ceil(set.idleTimeout().Seconds()))
 				own.Params["wait_timeout"], own.Params["net_read_timeout"], own.Params["net_write_timeout"] = seconds, seconds, seconds
 			}
 			connector, err := mysql.NewConnector(own)
 			if err != nil {
 				return nil, err
 			}
-			return sql.OpenDB(impatientConnector{connector, min(connectTimeout, set.patience)}), nil
+			return sql.OpenDB(timeoutConnector{connector, min(connectTimeout, set.ioTimeout)}), nil
 		},
 		gorm: func(conn gorm.ConnPool) gorm.Dialector {
 			return gormmysql.New(gormmysql.Config{Conn: conn, SkipInitializeWithVersion: true})
 		},
-		isRefusal: func(err error) bool {
+		isDataError: func(err error) bool {
 			e, ok := errors.AsType[*mysql.MySQLError](err)
-			return ok && isRefusalState(string(e.SQLState[:]))
+			return ok && isDataErrorState(string(e.SQLState[:]))
 		},
-		isAbsent: func(err error) bool {
+		isMissing: func(err error) bool {
 			e, ok := errors.AsType[*mysql.MySQLError](err)
 			return ok && (e.Number == mysqlNoDatabase || e.Number == mysqlNoTable)
 		},
@@ -81,20 +81,20 @@ func mysqlConfig(u *url.URL) (*mysql.Config, error) {
 	}
 	c.Logger = &mysql.NopLogger{}
 	c.ClientFoundRows = true // An update counts the rows that it finds, as on the other databases.
-	c.MaxAllowedPacket = 0   // The server's own, so that a write past it is refused by name.
-	// Whatever the server's defaults, a key that is too long is refused, never cut.
+	c.MaxAllowedPacket = 0   // Use the server's limit, so that a write over it gets an error that says so.
+	// Whatever the server's defaults, a key that is too long is refused, never truncated.
 	c.Params = map[string]string{"sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'", "autocommit": "1"}
 	return c, nil
 }
 
-// impatientConnector limits the handshake too. The driver's own timeout covers only dialling.
-type impatientConnector struct {
+// timeoutConnector limits the handshake too. The driver's own timeout covers only dialling.
+type timeoutConnector struct {
 	driver.Connector
-	patience time.Duration
+	timeout time.Duration
 }
 
-func (c impatientConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.patience)
+func (c timeoutConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	return c.Connector.Connect(ctx)
 }

@@ -20,13 +20,13 @@ func TestReadingBesideAGateway(t *testing.T) {
 		ctx := t.Context()
 		is(t, errorOf(OpenReader(ctx, url)), ErrNotFound)
 		s := open(t, strings.Replace(url, "postgres:", "postgresql:", 1))
-		s.write(charge)
+		s.write(addToken)
 
 		r := must(OpenReader(ctx, url))
 		defer r.Close()
 		seen := func() int64 { return must(r.Usage(ctx, noon, "venue", "ann")).Person }
 		var during int64
-		s.write(func(tx *Tx) error { err := charge(tx); during = seen(); return err })
+		s.write(func(tx *Tx) error { err := addToken(tx); during = seen(); return err })
 		equal(t, during, 1)
 		equal(t, seen(), 2)
 		check(t, errors.Join(s.Healthy(ctx), s.Held(ctx), s.Close(), r.Ping(ctx)))
@@ -35,21 +35,21 @@ func TestReadingBesideAGateway(t *testing.T) {
 }
 
 func TestANewerSchemaIsRefused(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		s.sql("INSERT INTO goose_db_version (version_id, is_applied) VALUES (99, TRUE)")
-		says(t, errorOf(OpenReader(t.Context(), s.url)), "version 99")
+		errorContains(t, errorOf(OpenReader(t.Context(), s.url)), "version 99")
 		if s.lease != nil {
-			says(t, errorOf(Open(t.Context(), s.url)), "run a newer greenroom") // With no standing by.
+			errorContains(t, errorOf(Open(t.Context(), s.url)), "run a newer greenroom") // With no standing by.
 		}
 		check(t, s.Close())
-		says(t, errorOf(Open(t.Context(), s.url)), "run a newer greenroom")
+		errorContains(t, errorOf(Open(t.Context(), s.url)), "run a newer greenroom")
 
 		s.sql("DELETE FROM goose_db_version WHERE version_id = 99")
 		open(t, s.url)
 	})
 }
 
-func TestOneGatewayForAFile(t *testing.T) {
+func TestASQLiteFileIsLockedToOneGateway(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new folder", "what? 100% #1.db")
 	s := open(t, "sqlite:"+path)
 	is(t, errorOf(Open(t.Context(), path)), ErrInUse)
@@ -71,28 +71,28 @@ func TestEachDialectHasEachMigration(t *testing.T) {
 	equal(t, names("mysql"), names("sqlite"))
 }
 
-func TestAMigrationThatWasCutOffResumes(t *testing.T) {
+func TestAnInterruptedMigrationResumes(t *testing.T) {
 	eachServer(t, func(t *testing.T, url string) {
 		p := newProxy(t, url)
 		cuts := []string{"INSERT INTO goose_db_version (version_id, is_applied) VALUES", "boards (", "blob_owners ("}
 		for _, statement := range cuts {
 			p.on(statement, func(*link) { p.down() })
-			says(t, errorOf(Open(t.Context(), p.url)), "migrate")
+			errorContains(t, errorOf(Open(t.Context(), p.url)), "migrate")
 			p.up()
-			rig{t: t, url: url}.sql("UPDATE lease SET expires_at = 0")
+			testStore{t: t, url: url}.sql("UPDATE lease SET expires_at = 0")
 		}
 		s := open(t, url)
 		s.write(func(tx *Tx) error {
-			return errors.Join(tx.AddEngagement(Engagement{ID: "e"}, nil), tx.disownBlobs("o"))
+			return errors.Join(tx.AddEngagement(Engagement{ID: "e"}, nil), tx.releaseBlobs("o"))
 		})
 	})
 }
 
-func TestNoErrorHoldsThePassword(t *testing.T) {
-	refusing := func(t *testing.T, location, want string) {
+func TestNoErrorContainsThePassword(t *testing.T) {
+	wantError := func(t *testing.T, location, want string) {
 		t.Helper()
 		for _, err := range []error{errorOf(Open(t.Context(), location)), errorOf(OpenReader(t.Context(), location))} {
-			says(t, err, want)
+			errorContains(t, err, want)
 			if strings.Contains(err.Error(), "hunter") {
 				t.Errorf("the password is in %q", err)
 			}
@@ -103,15 +103,15 @@ func TestNoErrorHoldsThePassword(t *testing.T) {
 		u := must(url.Parse(p.url))
 		at := func(password string) string { return u.Scheme + "://ann:" + password + "@" + u.Host + u.Path }
 		for _, password := range []string{"hunter%zz", "hunter/2", "2/hunter", "2?hunter", "2#hunter"} {
-			refusing(t, at(password), "percent-encoded")
+			wantError(t, at(password), "percent-encoded")
 		}
-		refusing(t, strings.Replace(at("hunter2"), "//", "", 1), "malformed")
-		refusing(t, "oracle"+at("hunter2"), "must start with")
-		refusing(t, at("hunter2")+"?sslmode=wrong&password=hunter2", "the URL of "+nameOf(u))
-		refusing(t, at("hunter2"), "ann")
-		refusing(t, at("2@hunter"), "ann")
+		wantError(t, strings.Replace(at("hunter2"), "//", "", 1), "malformed")
+		wantError(t, "oracle"+at("hunter2"), "must start with")
+		wantError(t, at("hunter2")+"?sslmode=wrong&password=hunter2", "the URL of "+nameOf(u))
+		wantError(t, at("hunter2"), "ann")
+		wantError(t, at("2@hunter"), "ann")
 		p.down()
-		refusing(t, at("hunter2"), u.Host)
+		wantError(t, at("hunter2"), u.Host)
 	})
 }
 

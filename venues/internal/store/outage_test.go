@@ -21,26 +21,26 @@ func TestAConnectionThatDiesDuringAWrite(t *testing.T) {
 			"after the commit":  {"COMMIT", func(l *link) { l.answered.Store(new(l.cut)) }, 2},
 			"while the commit is on its way": {"COMMIT", func(l *link) {
 				l.client.Close()
-				time.Sleep(300 * time.Millisecond) // The network's delay: the store asks meanwhile, and must wait.
+				time.Sleep(300 * time.Millisecond) // The network's delay: the store checks the outcome meanwhile, and must wait.
 			}, 2},
 		} {
 			t.Log(name)
-			before, runs := s.charged(), 0
-			counted := func(tx *Tx) error { runs++; return charge(tx) }
+			before, runs := s.tokens(), 0
+			counted := func(tx *Tx) error { runs++; return addToken(tx) }
 			p.on(c.words, c.fault)
 			check(t, errors.Join(s.group(counted, counted)...))
 			equal(t, runs, c.runs)
-			equal(t, s.charged(), before+2)
-			s.write(charge)
+			equal(t, s.tokens(), before+2)
+			s.write(addToken)
 		}
 	})
 }
 
-// writeInDoubt returns once a write's commit has landed, and its answer is lost in an outage.
-func writeInDoubt(p *proxy, s rig) <-chan error {
+// writeInDoubt returns once a write's commit is stored, and its answer is lost in an outage.
+func writeInDoubt(p *proxy, s testStore) <-chan error {
 	result, out := make(chan error, 1), make(chan struct{})
 	p.on("COMMIT", func(l *link) { l.answered.Store(new(func() { p.down(); close(out) })) })
-	go func() { result <- s.Write(s.t.Context(), charge) }()
+	go func() { result <- s.Write(s.t.Context(), addToken) }()
 	<-out
 	return result
 }
@@ -51,10 +51,10 @@ func TestAnOutageDuringACommit(t *testing.T) {
 		s := open(t, p.url)
 
 		result := writeInDoubt(p, s)
-		is(t, s.Write(t.Context(), charge), ErrUnavailable)
+		is(t, s.Write(t.Context(), addToken), ErrUnavailable)
 		p.up()
 		check(t, <-result)
-		equal(t, s.charged(), 1)
+		equal(t, s.tokens(), 1)
 
 		result = writeInDoubt(p, s)
 		check(t, s.Close())
@@ -62,40 +62,40 @@ func TestAnOutageDuringACommit(t *testing.T) {
 	})
 }
 
-func TestACommitIsKnownToHaveLandedAfterATakeover(t *testing.T) {
+func TestAnUnclearCommitIsResolvedAfterATakeover(t *testing.T) {
 	eachServer(t, func(t *testing.T, url string) {
 		p := newProxy(t, url)
-		s := open(t, p.url, shortTerm)
+		s := open(t, p.url, shortLease)
 		result := writeInDoubt(p, s)
 		next := open(t, url)
-		next.write(charge)
-		next.write(charge)
+		next.write(addToken)
+		next.write(addToken)
 		p.up()
 		check(t, <-result)
-		equal(t, next.charged(), 3)
+		equal(t, next.tokens(), 3)
 	})
 }
 
 func TestAServerThatStopsAnswering(t *testing.T) {
 	eachServer(t, func(t *testing.T, url string) {
 		p := newProxy(t, url)
-		impatient := func(s *settings) { s.patience = 2 * time.Second }
+		shortTimeout := func(s *settings) { s.ioTimeout = 2 * time.Second }
 		check(t, open(t, url).Close())
-		s := open(t, p.url, shortTerm, impatient)
-		s.write(charge)
+		s := open(t, p.url, shortLease, shortTimeout)
+		s.write(addToken)
 
 		p.freeze()
 		results := make(chan error)
-		go func() { results <- s.Write(t.Context(), charge) }()
+		go func() { results <- s.Write(t.Context(), addToken) }()
 		go func() { results <- s.Ping(t.Context()) }()
-		go func() { results <- errorOf(Open(t.Context(), p.url, impatient)) }()
+		go func() { results <- errorOf(Open(t.Context(), p.url, shortTimeout)) }()
 		for range 3 {
 			if <-results == nil {
 				t.Error("a frozen server answered")
 			}
 		}
-		p.thaw()
-		s.write(charge)
-		equal(t, s.charged(), 2)
+		p.unfreeze()
+		s.write(addToken)
+		equal(t, s.tokens(), 2)
 	})
 }

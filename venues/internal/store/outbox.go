@@ -3,12 +3,15 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
+
+	"gorm.io/gorm"
 
 	"github.com/greenroom/greenroom/venues/internal/event"
 )
 
-// Destination is the kind of service that a parcel goes to.
+// Destination is the kind of service that an item goes to.
 type Destination string
 
 // The destinations.
@@ -17,42 +20,42 @@ const (
 	GitHub Destination = "github"
 )
 
-// ParcelState says how far a parcel has come.
+// ParcelState is an item's delivery state.
 type ParcelState string
 
-// The states of a parcel. One that has been delivered is deleted.
+// The states of an item. One that has been delivered is deleted.
 const (
-	// Waiting parcels have certainly not been delivered.
+	// Waiting items have certainly not been delivered.
 	Waiting ParcelState = "waiting"
-	// Sending parcels may have been: look before sending again.
+	// Sending items may have been: look before sending again.
 	Sending ParcelState = "sending"
-	// GivenUp parcels wait for a person to mend something, and retry them.
+	// GivenUp items wait for a person to fix the cause and retry them.
 	GivenUp ParcelState = "given_up"
 )
 
-// Parcel is one thing to send: a row of the outbox.
+// Parcel is an outbox item: one thing to send. Items are sent in order within their queue.
 type Parcel struct {
 	// Seq is the order of sending within a Line. The store sets it.
 	Seq         int64
 	Destination Destination
-	// Line is a chat thread, or the engagement that an issue records.
+	// Line names its queue: a chat thread, or the engagement that an issue records.
 	Line string
-	// Key is the same on every attempt, so that the parcel can be looked for.
+	// Key is the same on every attempt, so that the item can be looked for.
 	Key        string
 	Engagement event.EngagementID
 	State      ParcelState
-	// Urgent parcels ask a person something.
+	// Urgent items ask a person something.
 	Urgent   bool
 	Attempts int
 	// AttemptedAt is the time of the first attempt, or zero.
 	CreatedAt, AttemptedAt time.Time
 	// Fault is why the last attempt failed.
 	Fault string
-	// Data is the courier's own JSON.
+	// Data is JSON that only the sender reads.
 	Data []byte
 }
 
-type parcelRow struct {
+type outboxRow struct {
 	Seq          int64 `gorm:"primaryKey"`
 	Destination  Destination
 	Line         string
@@ -63,31 +66,31 @@ type parcelRow struct {
 	Attempts     int
 	CreatedAt    millis `gorm:"autoCreateTime:false"`
 	AttemptedAt  millis
-	Fault        document[string]
+	Fault        jsonColumn[string]
 	Data         []byte
 }
 
-func (parcelRow) TableName() string { return "outbox" }
+func (outboxRow) TableName() string { return "outbox" }
 
-func (p Parcel) row() parcelRow {
-	return parcelRow{
+func (p Parcel) row() outboxRow {
+	return outboxRow{
 		p.Seq, p.Destination, p.Line, p.Key, p.Engagement, p.State, p.Urgent, p.Attempts,
 		millisOf(p.CreatedAt), millisOf(p.AttemptedAt),
-		document[string]{p.Fault},
+		jsonColumn[string]{p.Fault},
 		notNil(p.Data),
 	}
 }
 
-func (row parcelRow) parcel() Parcel {
+func (row outboxRow) item() Parcel {
 	return Parcel{
 		row.Seq, row.Destination, row.Line, row.SendKey, row.EngagementID, row.State, row.Urgent, row.Attempts,
 		row.CreatedAt.time(), row.AttemptedAt.time(), row.Fault.value, row.Data,
 	}
 }
 
-// Enqueue adds parcels to the end of their lines, as Waiting.
-func (tx *Tx) Enqueue(parcels ...Parcel) error {
-	for _, p := range parcels {
+// Enqueue adds items to the end of their queues, as Waiting.
+func (tx *Tx) Enqueue(items ...Parcel) error {
+	for _, p := range items {
 		p.Seq, p.State = 0, Waiting
 		if err := tx.db.Create(new(p.row())).Error; err != nil {
 			return err
@@ -96,27 +99,27 @@ func (tx *Tx) Enqueue(parcels ...Parcel) error {
 	return nil
 }
 
-// UpdateParcel stores what an attempt changes: all but a parcel's place in its line.
+// UpdateParcel stores what an attempt changes: all but an item's position in its queue.
 func (tx *Tx) UpdateParcel(p Parcel) error {
 	return tx.db.Select("send_key", "state", "urgent", "attempts", "attempted_at", "fault", "data").Updates(new(p.row())).Error
 }
 
-// RemoveParcel deletes a parcel that has been delivered.
+// RemoveParcel deletes an item that has been delivered.
 func (tx *Tx) RemoveParcel(seq int64) error {
 	return tx.db.Exec("DELETE FROM outbox WHERE seq = ?", seq).Error
 }
 
-// RetryParcels takes up all that was given up, and returns how many parcels that is.
+// RetryParcels queues every given-up item again, and returns their number.
 // They become Sending, because an attempt before the last may have delivered one.
 func (tx *Tx) RetryParcels() (int64, error) {
 	result := tx.db.Exec("UPDATE outbox SET state = ? WHERE state = ?", Sending, GivenUp)
 	return result.RowsAffected, result.Error
 }
 
-// Line is a line that has parcels to send.
+// Line is a queue that has items to send.
 type Line struct {
 	Name string
-	// First is the Seq of its oldest parcel, and Since is when that was enqueued.
+	// First is the Seq of its oldest item, and Since is when that was enqueued.
 	First int64
 	Since time.Time
 	// Parcels counts them, and Urgent is set if any is.
@@ -124,36 +127,36 @@ type Line struct {
 	Urgent  bool
 }
 
-// Lines returns a destination's lines that have parcels that are not given up, oldest first.
+// Lines returns a destination's queues that have items that are not given up, oldest first.
 func (r *Reader) Lines(ctx context.Context, d Destination) ([]Line, error) {
-	type lineRow struct {
-		Line            string
-		Head            int64
-		Since           millis
-		Parcels, Urgent int
+	type queueRow struct {
+		Line          string
+		Head          int64
+		Since         millis
+		Items, Urgent int
 	}
-	var rows []lineRow
-	err := r.db.WithContext(ctx).Raw(`SELECT line, MIN(seq) AS head, MIN(created_at) AS since, COUNT(*) AS parcels,
+	var rows []queueRow
+	err := r.db.WithContext(ctx).Raw(`SELECT line, MIN(seq) AS head, MIN(created_at) AS since, COUNT(*) AS items,
 		COUNT(CASE WHEN urgent THEN 1 END) AS urgent
 		FROM outbox WHERE destination = ? AND state <> ? GROUP BY line ORDER BY head`, d, GivenUp).Scan(&rows).Error
-	return mapped(rows, func(row lineRow) Line {
-		return Line{row.Line, row.Head, row.Since.time(), row.Parcels, row.Urgent > 0}
+	return mapped(rows, func(row queueRow) Line {
+		return Line{row.Line, row.Head, row.Since.time(), row.Items, row.Urgent > 0}
 	}), err
 }
 
-// NextParcels returns the first parcels of a line that are not given up, in order.
-func (r *Reader) NextParcels(ctx context.Context, d Destination, line string, limit int) ([]Parcel, error) {
-	var rows []parcelRow
-	err := r.db.WithContext(ctx).Where("destination = ? AND line = ? AND state <> ?", d, line, GivenUp).
+// NextParcels returns the first items of a queue that are not given up, in order.
+func (r *Reader) NextParcels(ctx context.Context, d Destination, queue string, limit int) ([]Parcel, error) {
+	var rows []outboxRow
+	err := r.db.WithContext(ctx).Where("destination = ? AND line = ? AND state <> ?", d, queue, GivenUp).
 		Order("seq").Limit(limit).Find(&rows).Error
-	return mapped(rows, parcelRow.parcel), err
+	return mapped(rows, outboxRow.item), err
 }
 
-// Parcels returns all that waits or was given up, oldest first, without its Data.
+// Parcels returns every item, oldest first, without their Data.
 func (r *Reader) Parcels(ctx context.Context) ([]Parcel, error) {
-	var rows []parcelRow
+	var rows []outboxRow
 	err := r.db.WithContext(ctx).Omit("data").Order("seq").Find(&rows).Error
-	return mapped(rows, parcelRow.parcel), err
+	return mapped(rows, outboxRow.item), err
 }
 
 // Backlog counts what the outbox holds for one destination.
@@ -163,7 +166,7 @@ type Backlog struct {
 	Oldest time.Time
 }
 
-// Backlog counts a destination's parcels.
+// Backlog counts a destination's items.
 func (r *Reader) Backlog(ctx context.Context, d Destination) (Backlog, error) {
 	var row struct {
 		Waiting, GivenUp int64
@@ -173,4 +176,34 @@ func (r *Reader) Backlog(ctx context.Context, d Destination) (Backlog, error) {
 		COALESCE(MIN(CASE WHEN state <> @up THEN created_at END), 0) AS oldest FROM outbox WHERE destination = @to`,
 		sql.Named("up", GivenUp), sql.Named("to", d)).Scan(&row).Error
 	return Backlog{row.Waiting, row.GivenUp, row.Oldest.time()}, err
+}
+
+// WholeLine returns the first items of a queue, in order, given up or not.
+func (r *Reader) WholeLine(ctx context.Context, d Destination, queue string, limit int) ([]Parcel, error) {
+	var rows []outboxRow
+	err := inQueue(r.db.WithContext(ctx), d, queue).Order("seq").Limit(limit).Find(&rows).Error
+	return mapped(rows, outboxRow.item), err
+}
+
+// HoldLine gives up the items behind a given-up one, with its Fault, so that none is sent before it.
+// It does nothing if that one has been retried meanwhile.
+func (tx *Tx) HoldLine(d Destination, queue string) error {
+	first, err := one[outboxRow](inQueue(tx.db, d, queue).Omit("data").Where("state = ?", GivenUp).Order("seq"))
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return inQueue(tx.db, d, queue).Where("seq > ?", first.Seq).
+		Select("state", "fault").Updates(&outboxRow{State: GivenUp, Fault: first.Fault}).Error
+}
+
+// ClearLine deletes a queue's items, given up or not.
+func (tx *Tx) ClearLine(d Destination, queue string) error {
+	return inQueue(tx.db, d, queue).Delete(&outboxRow{}).Error
+}
+
+func inQueue(db *gorm.DB, d Destination, queue string) *gorm.DB {
+	return db.Where("destination = ? AND line = ?", d, queue)
 }

@@ -19,11 +19,11 @@ import (
 	"gorm.io/gorm"
 )
 
-// The SQLSTATEs that we tell apart.
+// The SQLSTATEs that are handled specially.
 const (
-	postgresNoText     = "22021"
-	postgresNoDatabase = "3D000"
-	postgresNoTable    = "42P01"
+	postgresInvalidText = "22021"
+	postgresNoDatabase  = "3D000"
+	postgresNoTable     = "42P01"
 )
 
 func postgresAt(u *url.URL, set settings) (*dialect, error) {
@@ -32,12 +32,12 @@ func postgresAt(u *url.URL, set settings) (*dialect, error) {
 		_, cause, _ := strings.Cut(err.Error(), "`: ") // What comes before is the URL.
 		return nil, fmt.Errorf("the URL of %s: %s", nameOf(u), cause)
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, min(connectTimeout, set.patience))
-	limitSilence := fmt.Sprint("idle_in_transaction_session_timeout = ", set.silence().Milliseconds())
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, min(connectTimeout, set.ioTimeout))
+	idleSetting := fmt.Sprint("idle_in_transaction_session_timeout = ", set.idleTimeout().Milliseconds())
 
 	return &dialect{
 		name: nameOf(u), folder: "postgres", goose: goose.DialectPostgres, driverPrepares: true,
-		begin: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL " + limitSilence,
+		begin: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL " + idleSetting,
 		now:   "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)",
 		open: func(p purpose) (*sql.DB, error) {
 			own := config.Copy()
@@ -46,18 +46,18 @@ func postgresAt(u *url.URL, set settings) (*dialect, error) {
 				if err != nil {
 					return nil, err
 				}
-				return impatientConn{conn, set.patienceFor(p)}, nil
+				return timeoutConn{conn, set.ioTimeoutFor(p)}, nil
 			}
 			if p == migrating { // goose begins its own transactions.
 				own.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
-					return conn.Exec(ctx, "SET "+limitSilence).Close()
+					return conn.Exec(ctx, "SET "+idleSetting).Close()
 				}
 			}
 			return stdlib.OpenDB(*own), nil
 		},
-		gorm:      func(conn gorm.ConnPool) gorm.Dialector { return postgres.New(postgres.Config{Conn: conn}) },
-		isRefusal: func(err error) bool { return isRefusalState(postgresState(err)) },
-		isAbsent: func(err error) bool {
+		gorm:        func(conn gorm.ConnPool) gorm.Dialector { return postgres.New(postgres.Config{Conn: conn}) },
+		isDataError: func(err error) bool { return isDataErrorState(postgresState(err)) },
+		isMissing: func(err error) bool {
 			return postgresState(err) == postgresNoDatabase || postgresState(err) == postgresNoTable
 		},
 	}, nil
@@ -70,25 +70,25 @@ func postgresState(err error) string {
 	return ""
 }
 
-// isNoText reports whether PostgreSQL refused a key that has a NUL or is not UTF-8. No row has such a key.
-func isNoText(err error) bool { return postgresState(err) == postgresNoText }
+// isInvalidText reports whether PostgreSQL refused a key that has a NUL or is not UTF-8. No row has such a key.
+func isInvalidText(err error) bool { return postgresState(err) == postgresInvalidText }
 
-// impatientConn hangs up on a server that keeps it waiting. It leaves the deadlines to pgx, which
-// cancels with them.
-type impatientConn struct {
+// timeoutConn closes itself when a read or write takes too long. It sets no deadlines, because pgx
+// uses those to cancel queries.
+type timeoutConn struct {
 	net.Conn
-	patience time.Duration
+	timeout time.Duration
 }
 
-func (c impatientConn) Read(p []byte) (int, error) { return c.timed(c.Conn.Read, p) }
+func (c timeoutConn) Read(p []byte) (int, error) { return c.timed(c.Conn.Read, p) }
 
-func (c impatientConn) Write(p []byte) (int, error) { return c.timed(c.Conn.Write, p) }
+func (c timeoutConn) Write(p []byte) (int, error) { return c.timed(c.Conn.Write, p) }
 
-func (c impatientConn) timed(transfer func([]byte) (int, error), p []byte) (int, error) {
-	hangUp := time.AfterFunc(c.patience, func() { c.Close() })
+func (c timeoutConn) timed(transfer func([]byte) (int, error), p []byte) (int, error) {
+	timer := time.AfterFunc(c.timeout, func() { c.Close() })
 	n, err := transfer(p)
-	if !hangUp.Stop() && err != nil {
-		err = fmt.Errorf("no answer within %v", c.patience)
+	if !timer.Stop() && err != nil {
+		err = fmt.Errorf("no answer within %v", c.timeout)
 	}
 	return n, err
 }

@@ -11,15 +11,15 @@ import (
 
 // proxy stands between a store and its server, and fails as a network does.
 type proxy struct {
-	// url reaches the database through the proxy, in the clear.
+	// url reaches the database through the proxy, without TLS.
 	url string
 
-	mu      sync.Mutex
-	links   []*link
-	isDown  bool
-	flowing chan struct{}
-	trap    *regexp.Regexp
-	spring  func(*link)
+	mu       sync.Mutex
+	links    []*link
+	isDown   bool
+	unfrozen chan struct{}
+	pattern  *regexp.Regexp
+	hook     func(*link)
 }
 
 type link struct {
@@ -37,8 +37,8 @@ func newProxy(t *testing.T, location string) *proxy {
 	listener, u := must(net.Listen("tcp", "127.0.0.1:0")), must(url.Parse(location))
 	server := u.Host
 	u.Host, u.RawQuery = listener.Addr().String(), map[string]string{"postgres": "sslmode=disable", "mysql": "tls=false"}[u.Scheme]
-	p := &proxy{url: u.String(), flowing: make(chan struct{})}
-	p.thaw()
+	p := &proxy{url: u.String(), unfrozen: make(chan struct{})}
+	p.unfreeze()
 
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -53,53 +53,53 @@ func newProxy(t *testing.T, location string) *proxy {
 				l.cut()
 			}
 			p.mu.Unlock()
-			running.Go(func() { p.carry(l, l.client, l.server) })
-			running.Go(func() { p.carry(l, l.server, l.client) })
+			running.Go(func() { p.forward(l, l.client, l.server) })
+			running.Go(func() { p.forward(l, l.server, l.client) })
 		}
 	})
 	t.Cleanup(func() {
 		listener.Close()
 		p.down()
-		p.thaw()
+		p.unfreeze()
 		running.Wait()
 	})
 	return p
 }
 
-func (p *proxy) carry(l *link, from, to net.Conn) {
+func (p *proxy) forward(l *link, from, to net.Conn) {
 	defer l.cut()
 	for buffer := make([]byte, 64<<10); ; {
 		n, err := from.Read(buffer)
 		if from == l.client {
-			p.springFor(buffer[:n])(l)
+			p.hookFor(buffer[:n])(l)
 		} else if answered := l.answered.Swap(nil); answered != nil {
 			(*answered)()
 		}
 		p.mu.Lock()
-		flowing := p.flowing
+		unfrozen := p.unfrozen
 		p.mu.Unlock()
-		<-flowing // Not even a hang-up gets through a frozen proxy.
+		<-unfrozen // A frozen proxy also delays closing the connection.
 		if err != nil || errorOf(to.Write(buffer[:n])) != nil {
 			return
 		}
 	}
 }
 
-func (p *proxy) springFor(sent []byte) func(*link) {
+func (p *proxy) hookFor(sent []byte) func(*link) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.trap == nil || !p.trap.Match(sent) {
+	if p.pattern == nil || !p.pattern.Match(sent) {
 		return func(*link) {}
 	}
-	p.trap = nil
-	return p.spring
+	p.pattern = nil
+	return p.hook
 }
 
-// on runs spring before the next statement that holds some whole words is passed on.
-func (p *proxy) on(words string, spring func(*link)) {
+// on runs hook before the next statement that contains these whole words is passed on.
+func (p *proxy) on(words string, hook func(*link)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.trap, p.spring = regexp.MustCompile(regexp.QuoteMeta(words)+`(\W|$)`), spring
+	p.pattern, p.hook = regexp.MustCompile(regexp.QuoteMeta(words)+`(\W|$)`), hook
 }
 
 // down cuts every connection, and each new one until up.
@@ -118,17 +118,17 @@ func (p *proxy) up() {
 	p.isDown = false
 }
 
-// freeze holds all traffic until thaw. To the server, the store is then a paused process.
+// freeze holds all traffic until unfreeze. To the server, the store is then a paused process.
 func (p *proxy) freeze() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.flowing = make(chan struct{})
+	p.unfrozen = make(chan struct{})
 }
 
-func (p *proxy) thaw() {
+func (p *proxy) unfreeze() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !isClosed(p.flowing) {
-		close(p.flowing)
+	if !isClosed(p.unfrozen) {
+		close(p.unfrozen)
 	}
 }

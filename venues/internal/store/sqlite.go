@@ -27,11 +27,11 @@ func sqliteAt(path string) *dialect {
 		name: path, file: path, folder: "sqlite", goose: goose.DialectSQLite3, begin: "BEGIN IMMEDIATE",
 		open: func(p purpose) (*sql.DB, error) { return openSQLite(path, p) },
 		gorm: func(conn gorm.ConnPool) gorm.Dialector { return gormsqlite.New(gormsqlite.Config{Conn: conn}) },
-		isRefusal: func(err error) bool {
+		isDataError: func(err error) bool {
 			e, ok := errors.AsType[*sqlite.Error](err)
 			return ok && e.Code()&0xff == codes.SQLITE_CONSTRAINT
 		},
-		isAbsent: func(err error) bool {
+		isMissing: func(err error) bool {
 			return errors.Is(err, fs.ErrNotExist) || strings.Contains(err.Error(), "no such table") // It has no code of its own.
 		},
 	}
@@ -40,7 +40,7 @@ func sqliteAt(path string) *dialect {
 func openSQLite(path string, p purpose) (*sql.DB, error) {
 	query := url.Values{"mode": {"rwc"}, "_pragma": {
 		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16384)",
-		// A checkpoint stalls the writer, and mostly copies the same few pages, so it comes only every 24 MB.
+		// A checkpoint stalls the writer, and mostly copies the same few pages, so it runs only every 24 MB.
 		"wal_autocheckpoint(6000)", "journal_size_limit(33554432)",
 	}}
 	if p == reading {
@@ -53,7 +53,7 @@ func openSQLite(path string, p purpose) (*sql.DB, error) {
 	return sql.Open(gormsqlite.DriverName, "file:"+file.EscapedPath()+"?"+query.Encode())
 }
 
-// lockFile keeps other gateways from a database, until it is closed or the process ends.
+// lockFile locks other gateways out of a database, until it is closed or the process ends.
 // It makes the file if there is none.
 func lockFile(path string, opened *closers) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
@@ -68,7 +68,7 @@ func lockFile(path string, opened *closers) error {
 	if err != nil || !held {
 		return cmp.Or(err, ErrInUse)
 	}
-	// It holds direct chats, and SQLite would let everyone read it. Its other files take this mode.
+	// The file holds direct chats, and SQLite's default mode is world-readable. Its other files copy this mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil

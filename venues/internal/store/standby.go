@@ -10,7 +10,7 @@ import (
 )
 
 // The lease decides who migrates, so its table cannot come from a migration. It has one row.
-// expires_at is on the database's clock, and is 0 once the holder has let go. last_commit is the
+// expires_at is on the database's clock, and is 0 once the holder has released it. last_commit is the
 // number of the holder's last commit, and former_commit that of the holder before.
 const createLease = `CREATE TABLE IF NOT EXISTS lease (
 	id            INTEGER PRIMARY KEY,
@@ -26,7 +26,7 @@ func takeLease(ctx context.Context, d *dialect, set settings, opened *closers) (
 	if err != nil {
 		return nil, err
 	}
-	// A standby that could never serve should say so now, not on the day that it is needed.
+	// A standby that could never serve should fail now, not at the takeover.
 	if err := checkSchema(ctx, d, db); errors.Is(err, errNewerSchema) {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func takeLease(ctx context.Context, d *dialect, set settings, opened *closers) (
 	taken, err := l.take(ctx)
 	switch {
 	case err != nil || taken:
-	case set.impatient:
+	case set.noStandby:
 		err = ErrInUse
 	default:
 		err = l.standBy(ctx, d.name)
@@ -45,11 +45,11 @@ func takeLease(ctx context.Context, d *dialect, set settings, opened *closers) (
 	if err != nil {
 		return nil, err
 	}
-	opened.add(l.keep())
+	opened.add(l.keepRenewed())
 	return l, nil
 }
 
-// ensureLease goes by the result alone, since gateways that start together get in each other's way.
+// ensureLease creates the lease's table and row. It ignores errors if the row then exists, since gateways that start together race.
 func ensureLease(db *gorm.DB) error {
 	exists := func() bool {
 		var id int
@@ -65,10 +65,10 @@ func ensureLease(db *gorm.DB) error {
 	return err
 }
 
-// standBy outlasts the holder, and any outage of the database.
+// standBy polls until it takes the lease or ctx ends. It keeps polling through a database outage.
 func (l *lease) standBy(ctx context.Context, name string) error {
 	l.log.Info("standing by: another gateway holds the database's lease", "database", name)
-	poll := time.NewTicker(l.term / 50)
+	poll := time.NewTicker(l.leaseTerm / 50)
 	defer poll.Stop()
 	for failing := false; ; {
 		select {
@@ -95,13 +95,13 @@ func (l *lease) take(ctx context.Context) (bool, error) {
 	if found := db.Raw("SELECT epoch FROM lease WHERE " + expired).Scan(&last); found.Error != nil || found.RowsAffected == 0 {
 		return false, found.Error
 	}
-	asked := time.Now()
+	requested := time.Now()
 	taken := db.Exec("UPDATE lease SET epoch = epoch + 1, former_commit = last_commit, last_commit = 0, expires_at = "+l.now+
-		" + ? WHERE epoch = ? AND "+expired, l.term.Milliseconds(), last)
+		" + ? WHERE epoch = ? AND "+expired, l.leaseTerm.Milliseconds(), last)
 	if taken.Error != nil || taken.RowsAffected == 0 {
 		return false, taken.Error
 	}
 	l.epoch = last + 1
-	l.extend(asked)
+	l.extend(requested)
 	return true, nil
 }

@@ -22,7 +22,7 @@ type Reader struct {
 	opened *closers
 }
 
-// Store is the one gateway's hold on a database. It is safe for concurrent use.
+// Store reads and writes a database, which only one gateway may do at a time. It is safe for concurrent use.
 type Store struct {
 	Reader
 	writer *writer
@@ -30,38 +30,38 @@ type Store struct {
 	lease *lease
 }
 
-// Option changes how Open takes hold of a database.
+// Option changes how Open opens a database.
 type Option func(*settings)
 
 type settings struct {
 	log *slog.Logger
-	// impatient fails where Open would stand by.
-	impatient bool
-	// term is how long a lease lasts without renewal.
-	term time.Duration
-	// patience is how long a server may keep a connection waiting.
-	patience time.Duration
+	// noStandby makes Open fail instead of waiting for the lease.
+	noStandby bool
+	// leaseTerm is how long a lease lasts without renewal.
+	leaseTerm time.Duration
+	// ioTimeout limits each read from or write to a server.
+	ioTimeout time.Duration
 }
 
 func settingsOf(options ...Option) settings {
-	s := settings{log: slog.New(slog.DiscardHandler), term: 10 * time.Second, patience: 15 * time.Second}
+	s := settings{log: slog.New(slog.DiscardHandler), leaseTerm: 10 * time.Second, ioTimeout: 15 * time.Second}
 	for _, option := range options {
 		option(&s)
 	}
 	return s
 }
 
-// WithLogger reports standing by, and the database's outages. By default nothing is logged.
+// WithLogger logs standby, takeover and database outages. By default nothing is logged.
 func WithLogger(log *slog.Logger) Option {
 	return func(s *settings) { s.log = log }
 }
 
 // WithoutStandby makes Open fail with ErrInUse on a server too.
 func WithoutStandby() Option {
-	return func(s *settings) { s.impatient = true }
+	return func(s *settings) { s.noStandby = true }
 }
 
-// Open takes hold of the database at url, creating and migrating its tables as needed.
+// Open opens and locks the database at url, creating and migrating its tables as needed.
 //
 // If another gateway serves it, Open fails with ErrInUse on SQLite. On a server it waits as a
 // standby, until that gateway is gone or ctx ends.
@@ -106,7 +106,7 @@ func OpenReader(ctx context.Context, url string) (*Reader, error) {
 	}
 	r := &Reader{opened: &closers{}}
 	if err := r.connect(ctx, d); err != nil {
-		if d.isAbsent(err) {
+		if d.isMissing(err) {
 			err = ErrNotFound
 		}
 		return nil, errors.Join(fmt.Errorf("open %s: %w", d.name, err), r.Close())
@@ -125,7 +125,7 @@ func (r *Reader) connect(ctx context.Context, d *dialect) (err error) {
 	return err
 }
 
-// Close waits for the writes that have begun, and lets go of the database.
+// Close waits for the writes that have begun, and releases the lock or lease.
 func (s *Store) Close() error { return s.Reader.Close() }
 
 // Close closes the reader's connections.
@@ -136,11 +136,11 @@ func (r *Reader) Ping(ctx context.Context) error {
 	return r.db.WithContext(ctx).Exec("SELECT 1").Error
 }
 
-// Healthy returns nil if the database answers and takes writes. After a write that failed for a
-// reason of the database's, it tries one itself, so it sees a recovery without any traffic.
+// Healthy returns nil if the database answers and takes writes. After a write that failed with
+// ErrUnavailable, it tries one itself, so it sees a recovery without any traffic.
 func (s *Store) Healthy(ctx context.Context) error {
 	if s.lease != nil {
-		if err := s.lease.standing(); err != nil {
+		if err := s.lease.status(); err != nil {
 			return err
 		}
 	}
@@ -158,7 +158,7 @@ func (s *Store) Healthy(ctx context.Context) error {
 	return s.Write(ctx, func(tx *Tx) error { return tx.removePart(probe) })
 }
 
-// closers undoes what has been opened, last first and only once.
+// closers runs cleanup functions once, in reverse order.
 type closers struct {
 	steps []func() error
 	once  sync.Once

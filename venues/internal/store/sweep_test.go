@@ -15,8 +15,8 @@ import (
 
 func daysAgo(days int) time.Time { return noon.AddDate(0, 0, -days) }
 
-// engagement stores one that ran in a thread. With a zero closed, it is open.
-func (r rig) engagement(id event.EngagementID, p Place, opened, closed time.Time, events ...event.Event) {
+// engagement stores an engagement that ran in a thread. With a zero closed, it is open.
+func (r testStore) engagement(id event.EngagementID, p Place, opened, closed time.Time, events ...event.Event) {
 	r.t.Helper()
 	first := event.Opened{Origin: event.Origin{Platform: p.Platform, Scene: p.Scene, Thread: p.Thread, NewThread: true}}
 	r.write(func(tx *Tx) error {
@@ -25,7 +25,7 @@ func (r rig) engagement(id event.EngagementID, p Place, opened, closed time.Time
 	})
 }
 
-func (r rig) parcel(key string, id event.EngagementID, state ParcelState, created time.Time) {
+func (r testStore) enqueue(key string, id event.EngagementID, state ParcelState, created time.Time) {
 	r.t.Helper()
 	r.write(func(tx *Tx) error {
 		return errors.Join(tx.Enqueue(Parcel{Key: key, Engagement: id, CreatedAt: created}),
@@ -33,7 +33,7 @@ func (r rig) parcel(key string, id event.EngagementID, state ParcelState, create
 	})
 }
 
-func (r rig) sweep(now, before time.Time) int {
+func (r testStore) sweep(now, before time.Time) int {
 	r.t.Helper()
 	removed, err := r.sweepAt(r.t.Context(), now, before, nil)
 	check(r.t, err)
@@ -41,7 +41,7 @@ func (r rig) sweep(now, before time.Time) int {
 }
 
 func TestSweepEngagements(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		old := daysAgo(40)
 		for _, id := range []event.EngagementID{"waiting", "sending", "refused", "retried", "given_up"} {
 			s.engagement(id, room, old, old)
@@ -52,23 +52,23 @@ func TestSweepEngagements(t *testing.T) {
 		s.engagement("open", room, old, time.Time{})
 		s.engagement("recent", room, old, daysAgo(30))
 		for _, state := range []ParcelState{Waiting, Sending, GivenUp} {
-			s.parcel(string(state), event.EngagementID(state), state, old)
+			s.enqueue(string(state), event.EngagementID(state), state, old)
 		}
-		s.parcel("of_open", "open", GivenUp, old)
-		s.parcel("old_notice", "", GivenUp, old)
-		s.parcel("new_notice", "", GivenUp, noon)
-		s.parcel("unsent_notice", "", Waiting, old)
+		s.enqueue("of_open", "open", GivenUp, old)
+		s.enqueue("old_notice", "", GivenUp, old)
+		s.enqueue("new_notice", "", GivenUp, noon)
+		s.enqueue("unsent_notice", "", Waiting, old)
 
 		refusal := errors.New("refused")
 		removed, err := s.sweepAt(t.Context(), noon, daysAgo(30), func(e Engagement) ([]Parcel, error) {
 			switch e.ID {
 			case "refused":
 				return nil, refusal
-			case "retried": // It gets something to send just before it would go.
-				s.parcel("late", e.ID, Sending, old)
+			case "retried": // It gets something to send just before it would be deleted.
+				s.enqueue("late", e.ID, Sending, old)
 				return []Parcel{{Key: "never"}}, nil
 			case "given_up":
-				return []Parcel{{Key: "farewell", Engagement: e.ID}}, errorOf(s.Journal(t.Context(), e.ID))
+				return []Parcel{{Key: "final", Engagement: e.ID}}, errorOf(s.Journal(t.Context(), e.ID))
 			default:
 				return nil, nil
 			}
@@ -78,13 +78,13 @@ func TestSweepEngagements(t *testing.T) {
 		for _, query := range []string{"id FROM engagements", "engagement_id FROM engagement_events", "engagement_id FROM boards"} {
 			equal(t, s.column("SELECT "+query+" ORDER BY 1"), "open recent refused retried sending waiting")
 		}
-		equal(t, s.column("SELECT send_key FROM outbox ORDER BY seq"), "waiting sending of_open new_notice unsent_notice late farewell")
+		equal(t, s.column("SELECT send_key FROM outbox ORDER BY seq"), "waiting sending of_open new_notice unsent_notice late final")
 	})
 }
 
 func TestSweepThreads(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
-		speak := func(name string, p Place, at time.Time) {
+	eachStore(t, func(t *testing.T, s testStore) {
+		addRows := func(name string, p Place, at time.Time) {
 			s.write(func(tx *Tx) error {
 				return errors.Join(addMessage(p, name, at)(tx), tx.SaveParticipant(p, adapters.UserID(name), at, Participant{}),
 					tx.MoveCursor(Cursor{Place: p, Last: adapters.MessageID(name), At: at}), tx.AddUsage(at, "venue", adapters.UserID(name), 1))
@@ -98,14 +98,14 @@ func TestSweepThreads(t *testing.T) {
 			equal(t, s.column("SELECT user_id FROM daily_usage ORDER BY 1"), usage)
 		}
 		s.engagement("open", room, daysAgo(40), time.Time{})
-		speak("bygone", room, daysAgo(50))
-		speak("request", room, daysAgo(41))
-		speak("starter", Place{"slack", "C1", ""}, daysAgo(40))
-		speak("idle", Place{"slack", "C1", "t2"}, daysAgo(40))
-		speak("top", Place{"slack", "C2", ""}, daysAgo(40))
-		speak("recent", Place{"slack", "C1", "t3"}, daysAgo(30))
-		speak("yesterday", Place{"slack", "C1", "t4"}, daysAgo(1))
-		speak("today", Place{"slack", "C1", "t5"}, noon)
+		addRows("expired", room, daysAgo(50))
+		addRows("request", room, daysAgo(41))
+		addRows("starter", Place{"slack", "C1", ""}, daysAgo(40))
+		addRows("idle", Place{"slack", "C1", "t2"}, daysAgo(40))
+		addRows("top", Place{"slack", "C2", ""}, daysAgo(40))
+		addRows("recent", Place{"slack", "C1", "t3"}, daysAgo(30))
+		addRows("yesterday", Place{"slack", "C1", "t4"}, daysAgo(1))
+		addRows("today", Place{"slack", "C1", "t5"}, noon)
 
 		s.sweep(noon, daysAgo(30))
 		left("recent request starter today yesterday", "recent request starter today top yesterday", "recent today yesterday")
@@ -116,8 +116,8 @@ func TestSweepThreads(t *testing.T) {
 	})
 }
 
-func TestSweepPagesPastWhatStays(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+func TestSweepPagesPastKeptRows(t *testing.T) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		s.engagement("open", room, daysAgo(40), time.Time{})
 		s.write(func(tx *Tx) (err error) {
 			for i := range 6 * rowsPerSweep {
@@ -136,11 +136,11 @@ func TestSweepPagesPastWhatStays(t *testing.T) {
 }
 
 func TestSweepBlobs(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		ctx, now := t.Context(), time.Now()
 		files := map[string][]event.Attachment{}
 		for _, name := range []string{"mail", "tool", "reply", "message", "shared", "closed", "old message", "quoted"} {
-			files[name] = []event.Attachment{{Blob: must(s.PutBlob(ctx, []byte(name+hardText+hardText)))}}
+			files[name] = []event.Attachment{{Blob: must(s.PutBlob(ctx, []byte(name+awkwardText+awkwardText)))}}
 		}
 		left := func(want string) {
 			t.Helper()

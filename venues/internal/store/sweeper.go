@@ -18,35 +18,35 @@ type sweeper[Row any, Age cmp.Ordered] struct {
 	age         func(Row) Age
 	// perWrite is how many rows one write deletes.
 	perWrite int
-	// spare, if set, reports whether a row stays. It runs outside any write.
-	spare func(Row) bool
+	// keep, if set, reports whether a row stays. It runs outside any write.
+	keep func(Row) bool
 	// remove deletes a row, unless it has stopped being a candidate since it was read.
 	remove func(*Tx, Row) (bool, error)
 }
 
 // run reads each row from before the cutoff once, and returns how many it deleted.
 func (sw sweeper[Row, Age]) run(ctx context.Context, s *Store, cutoff Age) (removed int, err error) {
-	// The next page starts at the age from, past the rows of that age that were spared.
+	// The next page starts at the age from, past the rows of that age that were kept.
 	var from Age
-	var spared int
+	var kept int
 	for {
-		var page, doomed []Row
+		var page, expired []Row
 		err := sw.rows.WithContext(ctx).Where(sw.column+" >= ? AND "+sw.column+" < ?", from, cutoff).
-			Order(sw.column + ", " + sw.key).Offset(spared).Limit(sw.perWrite).Find(&page).Error
+			Order(sw.column + ", " + sw.key).Offset(kept).Limit(sw.perWrite).Find(&page).Error
 		if err != nil || len(page) == 0 {
 			return removed, err
 		}
 		for _, row := range page {
 			if age := sw.age(row); age != from {
-				from, spared = age, 0
+				from, kept = age, 0
 			}
-			if sw.spare != nil && sw.spare(row) {
-				spared++
+			if sw.keep != nil && sw.keep(row) {
+				kept++
 			} else {
-				doomed = append(doomed, row)
+				expired = append(expired, row)
 			}
 		}
-		count, err := sw.removeAll(ctx, s, doomed)
+		count, err := sw.removeAll(ctx, s, expired)
 		if err != nil {
 			return removed, err
 		}

@@ -17,13 +17,13 @@ import (
 )
 
 func TestJournal(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
 		var events []event.Event
 		for i := range 3 * partsPerInsert {
 			events = append(events, event.MailSent{ID: event.MailID(i)})
 		}
-		events[7] = event.MailSent{Text: hardText}
+		events[7] = event.MailSent{Text: awkwardText}
 		want := records(1, events...)
 		s.write(func(tx *Tx) error { return errors.Join(tx.Append("e", want), tx.Append("e", nil)) })
 		equal(t, must(s.Journal(ctx, "e")), want)
@@ -43,10 +43,10 @@ func TestJournal(t *testing.T) {
 }
 
 func TestEngagements(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
-		e := Engagement{Seq: 1, ID: "ab1", Venue: "one", State: "running", OpenedAt: noon, Digest: Digest{Title: hardText}}
-		board := []event.BoardEntry{{Key: "k", Content: hardText}}
+		e := Engagement{Seq: 1, ID: "ab1", Venue: "one", State: "running", OpenedAt: noon, Digest: Digest{Title: awkwardText}}
+		board := []event.BoardEntry{{Key: "k", Content: awkwardText}}
 		s.write(func(tx *Tx) error {
 			return errors.Join(
 				tx.AddEngagement(e, board),
@@ -62,7 +62,7 @@ func TestEngagements(t *testing.T) {
 		equal(t, must(s.Engagement(ctx, e.ID)), e)
 
 		e.State, e.ClosedAt, e.Outcome = "closed", noon.Add(time.Hour), event.Success
-		e.Issue, e.Parked, board = adapters.Issue{Repo: "o/r", Number: 3, URL: "u"}, hardText, []event.BoardEntry{{Key: "new"}}
+		e.Issue, e.Parked, board = adapters.Issue{Repo: "o/r", Number: 3, URL: "u"}, awkwardText, []event.BoardEntry{{Key: "new"}}
 		s.write(func(tx *Tx) error {
 			return errors.Join(tx.UpdateEngagement(e), tx.SetIssue(e.ID, e.Issue), tx.SetParked(e.ID, e.Parked),
 				tx.SetBoard(e.ID, board), tx.SetBoard("none", board))
@@ -90,11 +90,11 @@ func TestEngagements(t *testing.T) {
 }
 
 func TestMessages(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		ctx, top := t.Context(), Place{"slack", "C1", ""}
 		equal(t, must(s.LastSeq(ctx, "venue")), 0)
 		all := []Message{
-			{Place: room, ID: "1", Venue: "venue", At: noon, Content: Content{Text: hardText, From: &event.Person{ID: "ann"}}},
+			{Place: room, ID: "1", Venue: "venue", At: noon, Content: Content{Text: awkwardText, From: &event.Person{ID: "ann"}}},
 			{Place: top, ID: "2", Venue: "venue", At: noon},
 			{Place: room, ID: "3", Venue: "venue", Content: Content{Attachments: []event.Attachment{{Name: "a", Blob: blobID(nil)}}}},
 			{Place: Place{"slack", "C2", "t1"}, ID: "1", Venue: "other"},
@@ -130,7 +130,7 @@ func TestMessages(t *testing.T) {
 }
 
 func TestCursors(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
 		for _, p := range []Place{room, {"slack", "C1", ""}} {
 			is(t, errorOf(s.Cursor(ctx, p)), ErrNotFound)
@@ -160,7 +160,7 @@ func TestCursors(t *testing.T) {
 }
 
 func TestParticipants(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		equal(t, must(s.Participant(t.Context(), room, "ann")), Participant{})
 		for _, memory := range []Participant{{LastRule: "mention", LastReceivers: []agents.Name{"a"}, Fresh: true}, {HistoryAfter: 4}} {
 			s.write(func(tx *Tx) error { return tx.SaveParticipant(room, "ann", noon, memory) })
@@ -170,7 +170,7 @@ func TestParticipants(t *testing.T) {
 }
 
 func TestUsage(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		lateInUTC := noon.Add(11 * time.Hour).In(time.FixedZone("east", 5*3600))
 		s.write(func(tx *Tx) error {
 			return errors.Join(
@@ -183,13 +183,13 @@ func TestUsage(t *testing.T) {
 }
 
 func TestOutbox(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
 		var all []Parcel
 		for i, line := range []string{"b", "a", "b", "b"} {
 			all = append(all, Parcel{
 				Seq: int64(i + 1), Destination: Chat, Line: line, Key: fmt.Sprint("k", i), Engagement: "e", State: Waiting,
-				Urgent: i == 2, CreatedAt: noon.Add(time.Duration(i) * time.Second), Data: []byte(hardText),
+				Urgent: i == 2, CreatedAt: noon.Add(time.Duration(i) * time.Second), Data: []byte(awkwardText),
 			})
 		}
 		s.write(func(tx *Tx) error {
@@ -199,13 +199,13 @@ func TestOutbox(t *testing.T) {
 		equal(t, must(s.NextParcels(ctx, Chat, "b", 2)), []Parcel{all[0], all[2]})
 
 		failed := &all[2]
-		failed.State, failed.Attempts, failed.AttemptedAt, failed.Fault = GivenUp, 3, noon, hardText
+		failed.State, failed.Attempts, failed.AttemptedAt, failed.Fault = GivenUp, 3, noon, awkwardText
 		failed.Key, failed.Urgent, failed.Data = "new", false, []byte("{}")
 		s.write(func(tx *Tx) error { return errors.Join(tx.RemoveParcel(1), tx.UpdateParcel(*failed)) })
 		equal(t, must(s.NextParcels(ctx, Chat, "b", 9)), all[3:])
 
 		s.write(func(tx *Tx) error { return tx.HoldLine(Chat, "b") })
-		all[3].State, all[3].Fault = GivenUp, hardText
+		all[3].State, all[3].Fault = GivenUp, awkwardText
 		equal(t, must(s.WholeLine(ctx, Chat, "b", 9)), all[2:])
 		equal(t, len(must(s.Lines(ctx, Chat))), 1)
 
@@ -222,7 +222,7 @@ func TestOutbox(t *testing.T) {
 }
 
 func TestBlobs(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		ctx, noise := t.Context(), make([]byte, 25<<20)
 		must(rand.NewChaCha8([32]byte{}).Read(noise))
 		var id event.BlobID
@@ -239,12 +239,12 @@ func TestBlobs(t *testing.T) {
 }
 
 func TestFullBoard(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		board := make([]event.BoardEntry, 256)
 		for i := range board {
-			board[i] = event.BoardEntry{Key: fmt.Sprint(i), Content: strings.Repeat("x", len(hardText))}
+			board[i] = event.BoardEntry{Key: fmt.Sprint(i), Content: strings.Repeat("x", len(awkwardText))}
 		}
-		board[0].Content = hardText
+		board[0].Content = awkwardText
 		journal := records(1, event.Opened{Board: board})
 		s.write(func(tx *Tx) error {
 			return errors.Join(tx.Append("e", journal), tx.AddEngagement(Engagement{ID: "e"}, board))
@@ -254,11 +254,11 @@ func TestFullBoard(t *testing.T) {
 	})
 }
 
-// Each id is tried in each place of a key, beside the others.
+// Each id is tried in each column of a key, together with the other ids.
 func TestIDsAreComparedByteForByte(t *testing.T) {
 	long := strings.Repeat("🎭", 49)
 	ids := []string{"e", "E", "e ", "e  ", " e", "é", "e\u0301", "🎭", "🎬", "%", "?", "1", "01", "1.0", `\x65`, "'", long + "abcd", long + "abce"}
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
 		type key struct {
 			place Place

@@ -11,7 +11,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/event"
 )
 
-// TaskKey is a task's place in a list, which is ordered by At and then ID, the greatest first.
+// TaskKey is a task's position in a list, which is ordered by At and then ID, the greatest first.
 type TaskKey struct {
 	At time.Time
 	ID event.EngagementID
@@ -20,7 +20,7 @@ type TaskKey struct {
 // TaskEntry is what lists of A2A tasks are filtered and ordered by.
 type TaskEntry struct {
 	TaskKey
-	// Scene is one caller's, at one agent. Thread is the task's context.
+	// Scene identifies one caller of one agent. Thread is the task's context.
 	Scene  adapters.SceneID
 	Thread adapters.ThreadID
 	State  agents.TaskState
@@ -49,7 +49,7 @@ func (tx *Tx) AddEndedTask(t TaskEntry) error {
 
 const notIndexed = "NOT EXISTS (SELECT 1 FROM ended_tasks WHERE ended_tasks.engagement_id = engagements.id)"
 
-// UnindexedTasks returns a venue's engagements that AddEndedTask has not had, oldest first, from after a Seq.
+// UnindexedTasks returns a venue's engagements that AddEndedTask has not indexed, oldest first, from after a Seq.
 func (r *Reader) UnindexedTasks(ctx context.Context, venue string, after int64, limit int) ([]Engagement, error) {
 	var rows []engagementRow
 	err := r.db.WithContext(ctx).Where("venue = ? AND seq > ? AND "+notIndexed, venue, after).Order("seq").Limit(limit).Find(&rows).Error

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheIndexOfEndedTasks(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
 		entries := []TaskEntry{
 			{TaskKey{noon, "a"}, "shop", "one", agents.TaskAnswered},
@@ -48,14 +48,14 @@ func TestTheIndexOfEndedTasks(t *testing.T) {
 		lists(TaskFilter{Since: noon}, entries[1].TaskKey, 3, "a")
 
 		equal(t, must(s.sweepAt(ctx, noon, noon.Add(-time.Hour), nil)), 1)
-		index() // It brings back no swept task, and repeats no other.
+		index() // This neither restores a swept task nor duplicates another.
 		lists(TaskFilter{}, entries[1].TaskKey, 3, "a")
 	})
 }
 
 func TestADatabaseFromBeforeTheTaskIndexIsReadAndMigrated(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
-		s.write(charge)
+	eachStore(t, func(t *testing.T, s testStore) {
+		s.write(addToken)
 		check(t, s.Close())
 		s.sql("DROP TABLE ended_tasks")
 		s.sql("DELETE FROM goose_db_version WHERE version_id > 2")

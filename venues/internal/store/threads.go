@@ -45,7 +45,7 @@ func (tx *Tx) MoveCursor(c Cursor) error {
 	return tx.StartCursor(c)
 }
 
-// StartCursor gives a thread its first cursor. One that it has stays where it is.
+// StartCursor gives a thread its first cursor. An existing cursor does not move.
 func (tx *Tx) StartCursor(c Cursor) error {
 	row := threadRow{c.Place, c.Bot, c.Last, millisOf(c.At)}
 	keep := clause.OnConflict{Columns: columns("platform", "scene", "thread"), DoUpdates: clause.AssignmentColumns([]string{"bot"})}
@@ -77,7 +77,7 @@ type Participant struct {
 	// Fresh is set from a !new until their next request. HistoryAfter is that command's Seq.
 	Fresh        bool  `json:"fresh,omitzero"`
 	HistoryAfter int64 `json:"historyAfter,omitzero"`
-	// LeftBehind were open at their last !new. Only a reply to a question reaches those.
+	// LeftBehind lists the engagements that were open at their last !new. Only a reply to a question reaches those.
 	LeftBehind []event.EngagementID `json:"leftBehind,omitempty"`
 }
 
@@ -85,7 +85,7 @@ type participantRow struct {
 	Place  `gorm:"embedded"`
 	UserID adapters.UserID
 	At     millis
-	Data   document[Participant]
+	Data   jsonColumn[Participant]
 }
 
 func (participantRow) TableName() string { return "participants" }
@@ -96,7 +96,7 @@ func (tx *Tx) SaveParticipant(p Place, user adapters.UserID, at time.Time, memor
 		Columns:   columns("platform", "scene", "thread", "user_id"),
 		DoUpdates: clause.AssignmentColumns([]string{"at", "data"}),
 	}
-	return tx.db.Clauses(replace).Create(&participantRow{p, user, millisOf(at), document[Participant]{memory}}).Error
+	return tx.db.Clauses(replace).Create(&participantRow{p, user, millisOf(at), jsonColumn[Participant]{memory}}).Error
 }
 
 // Participant returns what a thread remembers of a person, which may be nothing.

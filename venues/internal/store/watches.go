@@ -13,7 +13,7 @@ import (
 )
 
 // Watch is an issue that is being claimed, or that an answer may come on. It holds nothing that anyone
-// wrote, so it may outlast its engagement. It is a stored format.
+// wrote, so it may be kept after its engagement is deleted. It is a stored format.
 type Watch struct {
 	Repo   adapters.Repo `json:"repo"`
 	Number int           `json:"number"`
@@ -24,7 +24,7 @@ type Watch struct {
 	// Sender is set if the watch is for the answers to a message of ours.
 	Sender *Sender `json:"sender,omitempty"`
 
-	// Heard is the last comment that has been dealt with.
+	// Heard is the last comment that has been processed.
 	Heard int64 `json:"heard,omitzero"`
 	// Version and UpdatedAt are the issue's when it was last read, if it has been.
 	Version   string    `json:"version,omitempty"`
@@ -35,9 +35,9 @@ type Watch struct {
 
 // Claim is the intent to work on an issue.
 type Claim struct {
-	// Key ends the claim's comment.
+	// Key is written at the end of the claim's comment.
 	Key string `json:"key"`
-	// Project is the board that rules the issue, if one does.
+	// Project is the project board that controls the issue, if any.
 	Project int `json:"project,omitzero"`
 	// Unblocks is set if a person's comment asks for more work on an issue that we left blocked.
 	Unblocks bool `json:"unblocks,omitzero"`
@@ -46,7 +46,7 @@ type Claim struct {
 // Sender is a message of ours, and the thread that its answers go to.
 type Sender struct {
 	Key string `json:"key"`
-	// Replied is set if the message is a comment: what stands above it answers someone else.
+	// Replied is set if the message is a comment: earlier comments are not answers to it.
 	Replied bool         `json:"replied,omitzero"`
 	Venue   string       `json:"venue"`
 	Origin  event.Origin `json:"origin"`
@@ -57,7 +57,7 @@ type Sender struct {
 // Issue returns the issue, without its URL.
 func (w Watch) Issue() adapters.Issue { return adapters.Issue{Repo: w.Repo, Number: w.Number} }
 
-// ID tells watches apart: an issue has one for the work on it, and one for each message of ours.
+// ID identifies a watch: an issue has one for the work on it, and one for each message of ours.
 func (w Watch) ID() string {
 	if w.Sender != nil {
 		return w.Sender.Key
@@ -67,7 +67,7 @@ func (w Watch) ID() string {
 
 type watchRow struct {
 	ID   string
-	Data document[Watch]
+	Data jsonColumn[Watch]
 }
 
 func (watchRow) TableName() string { return "watches" }
@@ -81,7 +81,7 @@ func (tx *Tx) AddWatch(w Watch) error { return tx.putWatch(w, "id") }
 func (tx *Tx) putWatch(w Watch, replaced string) error {
 	w.SavedAt = time.Now()
 	replace := clause.OnConflict{Columns: columns("id"), DoUpdates: clause.AssignmentColumns([]string{replaced})}
-	return tx.db.Clauses(replace).Create(&watchRow{w.ID(), document[Watch]{w}}).Error
+	return tx.db.Clauses(replace).Create(&watchRow{w.ID(), jsonColumn[Watch]{w}}).Error
 }
 
 // RemoveWatch deletes a watch, if it is there.
@@ -96,8 +96,8 @@ func (r *Reader) Watches(ctx context.Context) ([]Watch, error) {
 	return mapped(rows, func(row watchRow) Watch { return row.Data.value }), err
 }
 
-// LinkIssue gives an engagement the link to an issue that is not, or no longer, its own. With no
-// number in the index, the end of its retention closes nothing.
+// LinkIssue gives an engagement the link to an issue that is not, or no longer, its own. The
+// number is not stored, so retention does not close the issue.
 func (tx *Tx) LinkIssue(id event.EngagementID, issue adapters.Issue) error {
 	return tx.SetIssue(id, adapters.Issue{URL: issue.URL})
 }

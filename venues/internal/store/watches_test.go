@@ -6,9 +6,9 @@ import (
 )
 
 func TestWatches(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		work := Watch{Repo: "Acme/Shop", Number: 7, Claim: &Claim{Key: "claim"}, UpdatedAt: noon}
-		letter := Watch{Repo: "acme/shop", Number: 7, Sender: &Sender{Key: "letter", Refusal: hardText}}
+		letter := Watch{Repo: "acme/shop", Number: 7, Sender: &Sender{Key: "letter", Refusal: awkwardText}}
 		wantWatches := func(want ...Watch) {
 			t.Helper()
 			got := must(s.Watches(t.Context()))

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -13,11 +15,11 @@ import (
 var (
 	// ErrClosed is returned by a Write after Close.
 	ErrClosed = errors.New("the database is closed")
-	// ErrUnavailable marks a Write that failed for a reason of the database's, such as an outage or
+	// ErrUnavailable marks a Write that failed because of the database, as in an outage or on
 	// a full disk. The same write may succeed later.
 	ErrUnavailable = errors.New("the database is unavailable")
-	// ErrInDoubt marks a Write that may have been stored after all. It comes only once the store is
-	// closed or lost, so the next gateway finds out by reading.
+	// ErrInDoubt marks a Write that may have been stored after all. It is returned only after Close or
+	// ErrLost, so the next gateway finds out by reading.
 	ErrInDoubt = errors.New("the write's outcome is unknown")
 )
 
@@ -33,7 +35,7 @@ type Tx struct {
 
 // Write runs change in a transaction, and returns once that is on disk. After an error other than
 // ErrInDoubt, nothing of it is stored. If a server goes away during the commit, Write waits for it
-// to come back and tell. ctx can end only the wait for a turn.
+// to come back and checks the outcome. ctx cancels only the wait in the queue.
 //
 // Writes happen one at a time, and those that queue up share one commit. So change must be quick,
 // must not wait on anything else, and may be run more than once, though never after it is stored.
@@ -92,12 +94,12 @@ func startWriter(ctx context.Context, d *dialect, l *lease, set settings, opened
 func (w *writer) run() {
 	var keepAlive <-chan time.Time
 	if w.lease != nil {
-		keepAlive = time.Tick(w.silence() / 3)
+		keepAlive = time.Tick(w.idleTimeout() / 3)
 	}
 	for w.running.Err() == nil {
 		select {
 		case first := <-w.queue:
-			w.commit(w.gather(first))
+			w.commit(w.collectGroup(first))
 		case <-keepAlive:
 			w.session.ping(w.running)
 		case <-w.running.Done():
@@ -105,7 +107,7 @@ func (w *writer) run() {
 	}
 }
 
-func (w *writer) gather(first write) []write {
+func (w *writer) collectGroup(first write) []write {
 	group := []write{first}
 	for len(group) < maxGroup {
 		select {
@@ -119,23 +121,23 @@ func (w *writer) gather(first write) []write {
 }
 
 // commit stores a group together. If that fails, each is tried alone: so one cannot fail the
-// others, and a connection that has died is replaced unnoticed.
+// others, and a dead connection is replaced without an error for the caller.
 func (w *writer) commit(group []write) {
 	began := time.Now()
 	err := w.transact(group)
-	settled := err == nil || errors.Is(err, ErrInDoubt) || errors.Is(err, ErrLost) ||
+	final := err == nil || errors.Is(err, ErrInDoubt) || errors.Is(err, ErrLost) ||
 		len(group) == 1 && !errors.Is(err, ErrUnavailable)
 	for _, each := range group {
-		// A server that does not answer is not waited for once for each write.
-		hopeless := errors.Is(err, ErrUnavailable) && (time.Since(began) > w.patience || w.running.Err() != nil)
-		if !settled && !hopeless {
+		// Without this, a server that does not answer would cost one timeout for each write.
+		giveUp := errors.Is(err, ErrUnavailable) && (time.Since(began) > w.ioTimeout || w.running.Err() != nil)
+		if !final && !giveUp {
 			err = w.transact([]write{each})
 		}
-		w.answer(each, err)
+		w.finish(each, err)
 	}
 }
 
-func (w *writer) answer(to write, err error) {
+func (w *writer) finish(to write, err error) {
 	switch {
 	case err == nil && w.failing.Swap(false):
 		w.log.Info("the database takes writes again")
@@ -143,4 +145,83 @@ func (w *writer) answer(to write, err error) {
 		w.log.Error("the database takes no writes", "error", err)
 	}
 	to.done <- err
+}
+
+// transact makes one attempt to store a group.
+func (w *writer) transact(group []write) error {
+	if w.lease != nil && isClosed(w.lease.lost) {
+		return ErrLost
+	}
+	s := w.session
+	if err := s.begin(); err != nil {
+		return unavailable(err)
+	}
+	if err := w.apply(group); err != nil {
+		_ = s.exec("ROLLBACK") // If it fails, the disconnect rolls back.
+		if s.failed != nil && !s.dialect.isDataError(s.failed) {
+			return unavailable(s.failed)
+		}
+		return err
+	}
+	switch err := s.exec("COMMIT"); {
+	case err == nil:
+		return nil
+	case w.lease == nil: // On SQLite, a COMMIT that returns an error has not committed.
+		return unavailable(err)
+	default:
+		return w.resolveCommit(err)
+	}
+}
+
+func (w *writer) apply(group []write) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.log.Error("a write panicked", "panic", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("a write panicked: %v", cause)
+		}
+	}()
+	tx := &Tx{w.session.db}
+	for _, each := range group {
+		err := each.change(tx)
+		if err = cmp.Or(err, w.session.failed); err != nil {
+			return err
+		}
+	}
+	if w.lease == nil {
+		return nil
+	}
+	// The fence comes last, so that a long write does not keep the lease from being renewed.
+	w.commits++
+	return w.lease.fence(tx.db, w.commits)
+}
+
+// resolveCommit checks a COMMIT that returned an error, and returns nil if it was stored after all.
+// While the server is unreachable, other writes fail at once.
+func (w *writer) resolveCommit(cause error) error {
+	for {
+		switch stored, err := w.lease.wasCommitted(w.running, w.commits); {
+		case stored:
+			return nil
+		case err == nil:
+			return unavailable(cause)
+		case errors.Is(err, ErrLost):
+			return fmt.Errorf("%w: %w", ErrInDoubt, ErrLost)
+		case w.running.Err() != nil:
+			return fmt.Errorf("%w: %w", ErrInDoubt, ErrClosed)
+		default:
+			w.rejectWrites(unavailable(err), w.leaseTerm/50)
+		}
+	}
+}
+
+// rejectWrites fails every write with err until the duration is over.
+func (w *writer) rejectWrites(err error, duration time.Duration) {
+	for over := time.After(duration); ; {
+		select {
+		case each := <-w.queue:
+			w.finish(each, err)
+		case <-over:
+			return
+		}
+	}
 }

@@ -21,87 +21,87 @@ func TestQueuedWritesShareACommit(t *testing.T) {
 
 		transactions := map[*Tx]int{}
 		for range 20 {
-			writers.Go(func() { s.write(func(tx *Tx) error { transactions[tx]++; return charge(tx) }) })
+			writers.Go(func() { s.write(func(tx *Tx) error { transactions[tx]++; return addToken(tx) }) })
 		}
-		impatient, cancel := context.WithCancel(t.Context())
+		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
-		is(t, s.Write(impatient, charge), context.Canceled)
+		is(t, s.Write(cancelled, addToken), context.Canceled)
 		synctest.Wait()
 		close(proceed)
 		writers.Wait()
 		equal(t, len(transactions), 1)
-		equal(t, s.charged(), 20)
+		equal(t, s.tokens(), 20)
 	})
 }
 
 func TestConcurrentWritesAreEachStoredOnce(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		var writers sync.WaitGroup
 		for i := range 200 {
 			writers.Go(func() { // Half of them repeat an id, and fail.
-				_ = s.Write(t.Context(), func(tx *Tx) error { return errors.Join(charge(tx), addMessage(room, fmt.Sprint(i/2), noon)(tx)) })
+				_ = s.Write(t.Context(), func(tx *Tx) error { return errors.Join(addToken(tx), addMessage(room, fmt.Sprint(i/2), noon)(tx)) })
 			})
 		}
 		writers.Wait()
-		equal(t, s.charged(), 100)
+		equal(t, s.tokens(), 100)
 	})
 }
 
-func TestAFailingChangeHarmsNoOther(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+func TestAFailingWriteDoesNotFailItsGroup(t *testing.T) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		refused, taken := errors.New("refused"), addMessage(room, "1", noon)
 		s.write(taken)
 		results := s.group(
-			charge,
-			func(tx *Tx) error { return errors.Join(charge(tx), refused) },
-			func(tx *Tx) error { panic(fmt.Sprint("boom ", charge(tx))) },
-			func(tx *Tx) error { return errors.Join(charge(tx), taken(tx)) },
-			func(tx *Tx) error { _ = taken(tx); _ = charge(tx); return nil },
-			charge,
+			addToken,
+			func(tx *Tx) error { return errors.Join(addToken(tx), refused) },
+			func(tx *Tx) error { panic(fmt.Sprint("boom ", addToken(tx))) },
+			func(tx *Tx) error { return errors.Join(addToken(tx), taken(tx)) },
+			func(tx *Tx) error { _ = taken(tx); _ = addToken(tx); return nil },
+			addToken,
 		)
 		check(t, errors.Join(results[0], results[5]))
 		is(t, results[1], refused)
-		says(t, results[2], "boom")
+		errorContains(t, results[2], "boom")
 		for _, err := range results[1:5] {
 			if err == nil || errors.Is(err, ErrUnavailable) {
-				t.Fatalf("a change's own fault gave %v", err)
+				t.Fatalf("a write's own error gave %v", err)
 			}
 		}
-		equal(t, s.charged(), 2)
-		s.write(charge)
+		equal(t, s.tokens(), 2)
+		s.write(addToken)
 	})
 }
 
 func TestCloseWaitsForAWriteThatHasBegun(t *testing.T) {
-	eachStore(t, func(t *testing.T, s rig) {
+	eachStore(t, func(t *testing.T, s testStore) {
 		closed := make(chan error, 1)
 		s.write(func(tx *Tx) error {
 			go func() { closed <- s.Close() }()
 			<-s.writer.running.Done()
-			return charge(tx)
+			return addToken(tx)
 		})
 		check(t, <-closed)
-		is(t, s.Write(t.Context(), charge), ErrClosed)
-		equal(t, open(t, s.url).charged(), 1)
+		is(t, s.Write(t.Context(), addToken), ErrClosed)
+		equal(t, open(t, s.url).tokens(), 1)
 	})
 }
 
 func TestAFullDisk(t *testing.T) {
 	s, ctx := open(t, dbtest.New(t, "sqlite")), t.Context()
 	s.sql("CREATE TABLE filler AS SELECT zeroblob(400000)")
-	// The limit belongs to a connection, and the writer replaces its own after a fault.
+	// The limit belongs to a connection, and the writer replaces its own after an error.
 	pages, full := s.column("PRAGMA page_count"), s.writer.session.dialect
 	full.begin = "PRAGMA max_page_count = " + pages + "; " + full.begin
 
-	large := func(tx *Tx) error { return tx.Enqueue(Parcel{Data: []byte(hardText)}) }
-	results := s.group(charge, large, func(tx *Tx) error { _ = large(tx); _ = charge(tx); return nil })
+	large := func(tx *Tx) error { return tx.Enqueue(Parcel{Data: []byte(awkwardText)}) }
+	results := s.group(addToken, large, func(tx *Tx) error { _ = large(tx); _ = addToken(tx); return nil })
 	check(t, results[0])
 	is(t, results[1], ErrUnavailable)
 	is(t, results[2], ErrUnavailable)
-	equal(t, s.charged(), 1)
+	equal(t, s.tokens(), 1)
 
-	says(t, s.Write(ctx, large), "full")
-	says(t, s.Healthy(ctx), "full")
+	errorContains(t, s.Write(ctx, large), "full")
+	errorContains(t, s.Healthy(ctx), "full")
 
 	s.sql("DROP TABLE filler")
 	check(t, s.Healthy(ctx))

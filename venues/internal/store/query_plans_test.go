@@ -10,13 +10,13 @@ import (
 
 var (
 	slowStep = regexp.MustCompile(`^SCAN \w+$|TEMP B-TREE`)
-	// wholeLists are the statements whose answer takes every row that they read or sort.
-	wholeLists = regexp.MustCompile("goose_db_version|GROUP BY line|ORDER BY last_at DESC|" +
+	// fullScansAllowed are the statements whose answer takes every row that they read or sort.
+	fullScansAllowed = regexp.MustCompile("goose_db_version|GROUP BY line|ORDER BY last_at DESC|" +
 		"`outbox` ORDER BY seq$|`engagements` ORDER BY seq DESC$|UPDATE outbox SET state = \\? WHERE (state|send_key)|id >= \\? AND id <")
 )
 
 // checkPlans fails if a statement that the store has run on SQLite scans or sorts a table.
-func (r rig) checkPlans() {
+func (r testStore) checkPlans() {
 	r.t.Helper()
 	check(r.t, r.Close())
 	db := dbtest.Connect(r.t, r.url)
@@ -29,7 +29,7 @@ func (r rig) checkPlans() {
 		for rows.Next() {
 			var step string
 			check(r.t, rows.Scan(new(int), new(int), new(int), &step))
-			if slowStep.MatchString(step) && !wholeLists.MatchString(statement) {
+			if slowStep.MatchString(step) && !fullScansAllowed.MatchString(statement) {
 				r.t.Errorf("%s: %s", step, statement)
 			}
 		}

@@ -17,31 +17,31 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// hardText is 64 KiB of what databases and encoders like least.
-var hardText = strings.Repeat("🎭\x00<'\"\\%_é\r\n ", 4<<10)
+// awkwardText is 64 KiB of characters that databases and encoders often mishandle.
+var awkwardText = strings.Repeat("🎭\x00<'\"\\%_é\r\n ", 4<<10)
 
 var (
 	noon = time.Date(2026, 3, 14, 12, 0, 0, 0, time.UTC)
 	room = Place{"slack", "C1", "t1"}
 )
 
-// rig is an open store whose helpers end the test on an error.
-type rig struct {
+// testStore is an open store whose helpers end the test on an error.
+type testStore struct {
 	*Store
 	t   testing.TB
 	url string
 }
 
-func open(t testing.TB, url string, options ...Option) rig {
+func open(t testing.TB, url string, options ...Option) testStore {
 	t.Helper()
 	s, err := Open(t.Context(), url, options...)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
-	return rig{s, t, url}
+	return testStore{s, t, url}
 }
 
 // eachStore runs test on an empty store of each kind, then checks the plans of what it ran on SQLite.
-func eachStore(t *testing.T, test func(*testing.T, rig)) {
+func eachStore(t *testing.T, test func(*testing.T, testStore)) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, url string) {
 		s := open(t, url)
@@ -63,20 +63,20 @@ func eachServer(t *testing.T, test func(t *testing.T, url string)) {
 	}
 }
 
-func (r rig) write(change func(*Tx) error) {
+func (r testStore) write(change func(*Tx) error) {
 	r.t.Helper()
 	check(r.t, r.Write(r.t.Context(), change))
 }
 
-// sql reaches the database behind the store's back.
-func (r rig) sql(statement string) {
+// sql runs a statement on a separate connection.
+func (r testStore) sql(statement string) {
 	r.t.Helper()
 	_, err := dbtest.Connect(r.t, r.url).Exec(statement)
 	check(r.t, err)
 }
 
 // column returns the first column of a query's rows.
-func (r rig) column(query string) string {
+func (r testStore) column(query string) string {
 	r.t.Helper()
 	rows := must(dbtest.Connect(r.t, r.url).Query(query))
 	var values []string
@@ -88,10 +88,10 @@ func (r rig) column(query string) string {
 	return strings.Join(values, " ")
 }
 
-// charge is a change that shows how often it has been stored.
-func charge(tx *Tx) error { return tx.AddUsage(noon, "venue", "ann", 1) }
+// addToken is a change that shows how often it has been stored.
+func addToken(tx *Tx) error { return tx.AddUsage(noon, "venue", "ann", 1) }
 
-func (r rig) charged() int64 {
+func (r testStore) tokens() int64 {
 	r.t.Helper()
 	fresh := must(OpenReader(r.t.Context(), r.url)) // The store's own connections may just have been cut.
 	defer fresh.Close()
@@ -100,7 +100,7 @@ func (r rig) charged() int64 {
 
 // group commits changes together, as if they had queued up, and returns each one's result.
 // The writer must be idle.
-func (r rig) group(changes ...func(*Tx) error) []error {
+func (r testStore) group(changes ...func(*Tx) error) []error {
 	r.t.Helper()
 	var opened closers
 	defer func() { check(r.t, opened.close()) }()
@@ -149,7 +149,7 @@ func is(t testing.TB, err, want error) {
 	}
 }
 
-func says(t testing.TB, err error, want string) {
+func errorContains(t testing.TB, err error, want string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Fatalf("got the error %v, want one with %q", err, want)

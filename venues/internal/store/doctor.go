@@ -7,12 +7,12 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// Examine says how a gateway would find the database at url. It takes no lock or lease, and
+// Examine checks whether a gateway could use the database at url. It takes no lock or lease, and
 // migrates nothing.
 func Examine(ctx context.Context, url string) adapters.Finding {
 	d, err := dialectOf(url, settingsOf())
 	if err != nil {
-		return adapters.Finding{Subject: "URL", Fault: &adapters.PermanentError{Cause: err.Error(), Cure: "mend database"}}
+		return adapters.Finding{Subject: "URL", Fault: &adapters.PermanentError{Cause: err.Error(), Cure: "fix the `database` URL"}}
 	}
 	detail, err := examine(ctx, d)
 	return adapters.Finding{Subject: d.name, Detail: detail, Fault: err}
@@ -29,9 +29,9 @@ func examine(ctx context.Context, d *dialect) (string, error) {
 	}
 	switch {
 	case err == nil:
-	case d.isAbsent(err) && (connected || d.file != ""):
+	case d.isMissing(err) && (connected || d.file != ""):
 		return "empty so far; the first start sets it up", nil
-	case d.isAbsent(err):
+	case d.isMissing(err):
 		return "", &adapters.PermanentError{Cause: "the server has no such database", Cure: "make it with CREATE DATABASE; the first start adds the tables"}
 	case d.file != "":
 		return "", &adapters.PermanentError{Cause: err.Error(), Cure: "set database to a SQLite file that this user may use, or to a new one"}
@@ -45,6 +45,6 @@ func examine(ctx context.Context, d *dialect) (string, error) {
 	case errors.Is(err, errNewerSchema):
 		return "", &adapters.PermanentError{Cause: "a newer release has migrated it", Cure: errNewerSchema.Error()}
 	default:
-		return err.Error(), ctx.Err() // An older schema is no fault, and err says what mends it.
+		return err.Error(), ctx.Err() // An older schema is not an error, and err says how to migrate it.
 	}
 }

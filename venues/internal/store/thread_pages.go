@@ -23,7 +23,7 @@ type Scroll struct {
 	RootsOf string
 }
 
-const selectRooted = `SELECT m.*, (SELECT COUNT(*) FROM messages r
+const selectWithReplies = `SELECT m.*, (SELECT COUNT(*) FROM messages r
 	WHERE r.platform = m.platform AND r.scene = m.scene AND r.thread = m.id AND r.id <> m.id) AS replies
 	FROM messages m WHERE m.platform = ? AND m.scene = ? AND `
 
@@ -31,14 +31,14 @@ const selectRooted = `SELECT m.*, (SELECT COUNT(*) FROM messages r
 func (r *Reader) Scrollback(ctx context.Context, s Scroll) ([]Rooted, error) {
 	const page = " AND m.seq < ? ORDER BY m.seq DESC LIMIT ?"
 	if s.RootsOf != "" {
-		return r.rooted(ctx, s.Place, "m.venue = ? AND (m.thread = ? OR m.thread = m.id)"+page, s.RootsOf, s.Place.Thread, s.Before, s.Limit)
+		return r.withReplies(ctx, s.Place, "m.venue = ? AND (m.thread = ? OR m.thread = m.id)"+page, s.RootsOf, s.Place.Thread, s.Before, s.Limit)
 	}
-	return r.rooted(ctx, s.Place, "m.thread = ?"+page, s.Place.Thread, s.Before, s.Limit)
+	return r.withReplies(ctx, s.Place, "m.thread = ?"+page, s.Place.Thread, s.Before, s.Limit)
 }
 
-// Root returns the message that a thread hangs under, or ErrNotFound.
+// Root returns the message that a thread starts from, or ErrNotFound.
 func (r *Reader) Root(ctx context.Context, p Place) (Rooted, error) {
-	found, err := r.rooted(ctx, p, "m.id = ?", p.Thread)
+	found, err := r.withReplies(ctx, p, "m.id = ?", p.Thread)
 	switch {
 	case err != nil:
 		return Rooted{}, err
@@ -49,17 +49,17 @@ func (r *Reader) Root(ctx context.Context, p Place) (Rooted, error) {
 	}
 }
 
-func (r *Reader) rooted(ctx context.Context, p Place, condition string, args ...any) ([]Rooted, error) {
-	type rootedRow struct {
+func (r *Reader) withReplies(ctx context.Context, p Place, condition string, args ...any) ([]Rooted, error) {
+	type repliesRow struct {
 		Row     messageRow `gorm:"embedded"`
 		Replies int64
 	}
-	var rows []rootedRow
-	err := r.db.WithContext(ctx).Raw(selectRooted+condition, append([]any{p.Platform, p.Scene}, args...)...).Scan(&rows).Error
-	return mapped(rows, func(row rootedRow) Rooted { return Rooted{row.Row.message(), row.Replies} }), err
+	var rows []repliesRow
+	err := r.db.WithContext(ctx).Raw(selectWithReplies+condition, append([]any{p.Platform, p.Scene}, args...)...).Scan(&rows).Error
+	return mapped(rows, func(row repliesRow) Rooted { return Rooted{row.Row.message(), row.Replies} }), err
 }
 
-// LivelyThreads returns up to limit of the threads below a place that hold any of a venue's last 500
+// LivelyThreads returns up to limit of the other threads in the scene of below that hold any of a venue's last 500
 // messages, latest first.
 func (r *Reader) LivelyThreads(ctx context.Context, venue string, below Place, limit int) (threads []adapters.ThreadID, err error) {
 	err = r.db.WithContext(ctx).Raw(`SELECT thread

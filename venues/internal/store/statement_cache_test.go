@@ -30,7 +30,7 @@ func TestAWriteWithMoreStatementsThanTheCacheHolds(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, url string) {
 		s := open(t, url)
-		s.write(charge)
+		s.write(addToken)
 		for range 2 {
 			s.write(func(tx *Tx) error {
 				for i := range maxStatements + 1 {
@@ -39,6 +39,6 @@ func TestAWriteWithMoreStatementsThanTheCacheHolds(t *testing.T) {
 				return nil
 			})
 		}
-		equal(t, s.charged(), 1+2*(maxStatements+1))
+		equal(t, s.tokens(), 1+2*(maxStatements+1))
 	})
 }
