@@ -46,7 +46,7 @@ linters:
           deny:
             - {pkg: gorm.io, desc: only the store speaks SQL}
         sdks-stay-in-adapters:
-          files: ["!**/adapters/*/**"]
+          files: ["!**/adapters/*/**", "!**/cmd/greenroom/e2e/**"]
           deny:
             - {pkg: github.com/bwmarrin/discordgo, desc: belongs to adapters/discord}
             - {pkg: github.com/slack-go, desc: belongs to adapters/slack}
@@ -76,10 +76,10 @@ linters:
         core-is-pure:
           files:
             - "**/venues/internal/engagement/*.go"
-            - "**/venues/internal/event/*.go"
-            - "**/venues/internal/guard/*.go"
-            - "**/venues/internal/ledger/*.go"
-            - "**/venues/internal/authority/*.go"
+            - "**/venues/internal/engagement/event/*.go"
+            - "**/venues/internal/engagement/guard/*.go"
+            - "**/venues/internal/engagement/ledger/*.go"
+            - "**/venues/internal/engagement/authority/*.go"
             - "!$test"
           list-mode: strict
           allow:
@@ -98,19 +98,19 @@ linters:
             - unique
             - github.com/greenroom/greenroom/adapters$
             - github.com/greenroom/greenroom/agents$
-            - github.com/greenroom/greenroom/venues/internal/authority
-            - github.com/greenroom/greenroom/venues/internal/event
-            - github.com/greenroom/greenroom/venues/internal/guard
-            - github.com/greenroom/greenroom/venues/internal/ledger
+            - github.com/greenroom/greenroom/venues/internal/engagement/authority
+            - github.com/greenroom/greenroom/venues/internal/engagement/event
+            - github.com/greenroom/greenroom/venues/internal/engagement/guard
+            - github.com/greenroom/greenroom/venues/internal/engagement/ledger
         views-are-pure:
           files:
-            - "**/venues/internal/address/*.go"
-            - "**/venues/internal/chatcmd/*.go"
-            - "**/venues/internal/projection/*.go"
-            - "**/venues/internal/record/*.go"
-            - "**/venues/internal/trace/*.go"
+            - "**/venues/internal/intake/address/*.go"
+            - "**/venues/internal/intake/chatcmd/*.go"
+            - "**/venues/internal/chat/projection/*.go"
+            - "**/venues/internal/github/record/*.go"
+            - "**/venues/internal/timeline/*.go"
             - "!$test"
           deny:
             - {pkg: github.com/greenroom/greenroom/venues/internal/store, desc: views do no I/O}
-            - {pkg: github.com/greenroom/greenroom/venues/internal/outbox, desc: views do no I/O}
+            - {pkg: github.com/greenroom/greenroom/venues/internal/chat/delivery, desc: views do no I/O}
             - {pkg: github.com/greenroom/greenroom/venues/internal/router, desc: views do no I/O}

@@ -8,10 +8,10 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/greenroom/greenroom/venues/internal/archive"
-	"github.com/greenroom/greenroom/venues/internal/record"
+	"github.com/greenroom/greenroom/venues/internal/github/record"
 	"github.com/greenroom/greenroom/venues/internal/store"
-	"github.com/greenroom/greenroom/venues/internal/trace"
+	"github.com/greenroom/greenroom/venues/internal/timeline"
+	"github.com/greenroom/greenroom/venues/internal/timeline/archive"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -67,11 +67,11 @@ func (a *Archive) Show(ctx context.Context, w io.Writer, prefix string, view Vie
 	}
 	switch view {
 	case ViewGraph:
-		return trace.Graph(w, subject, a.style())
+		return timeline.Graph(w, subject, a.style())
 	case ViewJSON:
-		return trace.WriteJSON(w, subject)
+		return timeline.WriteJSON(w, subject)
 	case ViewMermaid:
-		return trace.Mermaid(w, subject)
+		return timeline.Mermaid(w, subject)
 	case ViewGitHub:
 		if len(subject.State.Mail) == 0 {
 			return fmt.Errorf("the journal cannot be read: %s", subject.Parked)
@@ -79,40 +79,40 @@ func (a *Archive) Show(ctx context.Context, w io.Writer, prefix string, view Vie
 		_, err := io.WriteString(w, wording.Printable(record.Preview(subject.State)))
 		return err
 	default:
-		return trace.Text(w, subject, a.style())
+		return timeline.Text(w, subject, a.style())
 	}
 }
 
-func (a *Archive) find(ctx context.Context, prefix string) (trace.Subject, error) {
+func (a *Archive) find(ctx context.Context, prefix string) (timeline.Subject, error) {
 	if a.db == nil {
-		return trace.Subject{}, errEmpty
+		return timeline.Subject{}, errEmpty
 	}
 	if prefix != "" {
 		return archive.Find(ctx, a.db, prefix)
 	}
 	latest, err := a.db.Engagements(ctx, store.Filter{Limit: 1})
 	if err != nil || len(latest) == 0 {
-		return trace.Subject{}, errors.Join(err, errEmpty)
+		return timeline.Subject{}, errors.Join(err, errEmpty)
 	}
 	return archive.Load(ctx, a.db, latest[0])
 }
 
 // List writes a table of the latest engagements.
 func (a *Archive) List(ctx context.Context, w io.Writer, limit int) error {
-	var rows []trace.Row
+	var rows []timeline.Row
 	if a.db != nil {
 		lines, err := a.db.Engagements(ctx, store.Filter{Limit: limit})
 		if err != nil {
 			return err
 		}
 		for _, e := range lines {
-			rows = append(rows, trace.Row{
+			rows = append(rows, timeline.Row{
 				ID: e.ID, Venue: e.Venue, State: e.State, Outcome: e.Outcome, Principal: wording.Person(e.Principal),
 				Lead: e.Lead, Title: e.Title, OpenedAt: e.OpenedAt, Spent: e.Spent, Parked: e.Parked != "",
 			})
 		}
 	}
-	return trace.List(w, rows, a.style())
+	return timeline.List(w, rows, a.style())
 }
 
 // ListOutbox writes a table of the posts and records that wait, or were given up.
@@ -136,7 +136,7 @@ func (a *Archive) ListOutbox(ctx context.Context, w io.Writer) (err error) {
 	return table.Flush()
 }
 
-func (a *Archive) style() trace.Style { return trace.Style{Color: a.Color, Width: a.Width} }
+func (a *Archive) style() timeline.Style { return timeline.Style{Color: a.Color, Width: a.Width} }
 
 // RetryOutbox takes up all that was given up in a database that no gateway is serving, and returns
 // how many parcels that is. The next gateway sends them. A running one has a route for this.

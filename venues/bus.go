@@ -4,9 +4,9 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/venues/internal/inbox"
-	"github.com/greenroom/greenroom/venues/internal/letter"
-	"github.com/greenroom/greenroom/venues/internal/recorder"
+	"github.com/greenroom/greenroom/venues/internal/github/inbox"
+	"github.com/greenroom/greenroom/venues/internal/github/messagetool"
+	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 )
 
 // startBus starts taking work and answers from GitHub.
@@ -28,7 +28,7 @@ func busTools(o Options) agents.Tools {
 	if len(o.Config.GitHub.Peers) == 0 || o.Tracker == nil {
 		return nil
 	}
-	return agents.Tools{letter.Tool{GitHub: o.Config.GitHub, Addresses: addressesOf(o.Config.GitHub), Tracker: o.Tracker}}
+	return agents.Tools{messagetool.Tool{GitHub: o.Config.GitHub, Addresses: addressesOf(o.Config.GitHub), Tracker: o.Tracker}}
 }
 
 func addressesOf(g config.GitHub) recorder.Addresses {

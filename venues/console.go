@@ -1,6 +1,6 @@
 package venues
 
-import "github.com/greenroom/greenroom/venues/internal/console"
+import "github.com/greenroom/greenroom/venues/internal/web/console"
 
 // mountConsole adds the pages to the routes. Their streams outlast the calls that draining waits for.
 func (r *running) mountConsole() {

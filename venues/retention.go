@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/greenroom/greenroom/venues/internal/recorder"
+	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/greenroom/greenroom/venues/internal/api"
+	"github.com/greenroom/greenroom/venues/internal/web/api"
 )
 
 // startingGrace is how long a request waits for a gateway that is starting.

@@ -9,16 +9,16 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/venues/internal/api"
-	"github.com/greenroom/greenroom/venues/internal/connection"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/chat/connection"
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
-	"github.com/greenroom/greenroom/venues/internal/outbox"
-	"github.com/greenroom/greenroom/venues/internal/recorder"
 	"github.com/greenroom/greenroom/venues/internal/router"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/watch"
+	"github.com/greenroom/greenroom/venues/internal/web/api"
 )
 
 // How long draining waits for each stage. With the last write to GitHub, they stay under the
@@ -33,7 +33,7 @@ const (
 type running struct {
 	Options
 	store       *store.Store
-	outbox      *outbox.Outbox
+	outbox      *delivery.Outbox
 	router      *router.Router
 	runner      *turn.Runner
 	connections *connection.Supervisor
@@ -82,7 +82,7 @@ func assemble(o Options, db *store.Store) *running {
 		})
 	}
 	posted := new(watch.Hub[string])
-	r.outbox = outbox.New(outbox.Options{Store: db, Endpoints: o.Config.Endpoints, Chats: o.Chats, Posted: posted, Logger: o.Logger})
+	r.outbox = delivery.New(delivery.Options{Store: db, Endpoints: o.Config.Endpoints, Chats: o.Chats, Posted: posted, Logger: o.Logger})
 	r.runner = newRunner(o, db, nil)
 	counts := metrics.New()
 	r.router = router.New(o.Config, r.runner, router.Options{

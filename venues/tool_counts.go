@@ -8,7 +8,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/venues/internal/authority"
+	"github.com/greenroom/greenroom/venues/internal/engagement/authority"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 )
 

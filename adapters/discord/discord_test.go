@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
 	"github.com/greenroom/greenroom/adapters/discord"
-	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
 )
 
 func TestOptionsAsPeopleTypeThem(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
 )
 
 func TestFindUsesDiscordsClock(t *testing.T) {

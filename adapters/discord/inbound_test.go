@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
 )
 
 // receive returns a message as it came live, and checks that history gives the same.

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
 	"github.com/greenroom/greenroom/adapters/discord"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
-	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
 )
 
 func TestAMissingIntentStopsAfterOneLogin(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
 	"github.com/greenroom/greenroom/adapters/discord"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
-	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
 )
 
 // testTimeout ends a test that hangs. No passing test waits for it.

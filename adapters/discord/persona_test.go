@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
-	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
 )
 
 func TestOneWebhookServesAChannelAndItsThreads(t *testing.T) {

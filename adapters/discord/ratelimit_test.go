@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
 )
 
 // count429s counts those that the server gives from now on.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
-	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
 )
 
 var noPersona adapters.Persona

@@ -17,9 +17,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
-	"github.com/greenroom/greenroom/adapters/internal/fakediscord"
-	"github.com/greenroom/greenroom/adapters/internal/spectest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
+	"github.com/greenroom/greenroom/adapters/adaptertest/spectest"
 )
 
 type specBody struct {

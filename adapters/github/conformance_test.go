@@ -19,11 +19,11 @@ import (
 	"github.com/vektah/gqlparser/v2/validator"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakegithub"
+	"github.com/greenroom/greenroom/adapters/adaptertest/npmtest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/spectest"
 	"github.com/greenroom/greenroom/adapters/envelope"
 	"github.com/greenroom/greenroom/adapters/github"
-	"github.com/greenroom/greenroom/adapters/internal/fakegithub"
-	"github.com/greenroom/greenroom/adapters/internal/npmtest"
-	"github.com/greenroom/greenroom/adapters/internal/spectest"
 )
 
 func TestRequestsMatchTheSpecification(t *testing.T) {

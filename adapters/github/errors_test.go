@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakegithub"
 	"github.com/greenroom/greenroom/adapters/github"
-	"github.com/greenroom/greenroom/adapters/internal/fakegithub"
 )
 
 func TestRefusalsArePermanentAndSayWhy(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakegithub"
 	"github.com/greenroom/greenroom/adapters/github"
-	"github.com/greenroom/greenroom/adapters/internal/fakegithub"
 )
 
 var first = adapters.Issue{Repo: repo, Number: 1}

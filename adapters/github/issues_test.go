@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakegithub"
 	"github.com/greenroom/greenroom/adapters/envelope"
 	"github.com/greenroom/greenroom/adapters/github"
-	"github.com/greenroom/greenroom/adapters/internal/fakegithub"
 )
 
 func TestARecordIsKept(t *testing.T) {

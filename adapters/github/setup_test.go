@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakegithub"
 	"github.com/greenroom/greenroom/adapters/envelope"
 	"github.com/greenroom/greenroom/adapters/github"
-	"github.com/greenroom/greenroom/adapters/internal/fakegithub"
 )
 
 const (

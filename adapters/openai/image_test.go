@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/greenroom/greenroom/adapters/internal/fakemodel"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/adapters/internal/provider"
 	"github.com/greenroom/greenroom/agents"
 )

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
-	"github.com/greenroom/greenroom/adapters/internal/fakeslack"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakeslack"
 )
 
 func TestText(t *testing.T) {

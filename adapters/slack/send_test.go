@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/fakeslack"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakeslack"
 )
 
 func TestErrorClassification(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
-	"github.com/greenroom/greenroom/adapters/internal/fakeslack"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakeslack"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -15,9 +15,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/adapters/internal/chattest"
-	"github.com/greenroom/greenroom/adapters/internal/fakeslack"
-	"github.com/greenroom/greenroom/adapters/internal/spectest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakeslack"
+	"github.com/greenroom/greenroom/adapters/adaptertest/spectest"
 )
 
 func readFile(t *testing.T, path string) []byte {

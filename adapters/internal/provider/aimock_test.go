@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/greenroom/greenroom/adapters/internal/npmtest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/npmtest"
 	"github.com/greenroom/greenroom/adapters/openai"
 	"github.com/greenroom/greenroom/agents"
 )

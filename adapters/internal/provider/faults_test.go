@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/greenroom/greenroom/adapters/internal/fakemodel"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/adapters/internal/provider"
 	"github.com/greenroom/greenroom/agents"
 )

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/adapters/anthropic"
-	"github.com/greenroom/greenroom/adapters/internal/fakemodel"
 	"github.com/greenroom/greenroom/adapters/ollama"
 	"github.com/greenroom/greenroom/adapters/openai"
 	"github.com/greenroom/greenroom/agents"

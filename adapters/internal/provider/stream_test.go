@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/greenroom/greenroom/adapters/internal/fakemodel"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/agents"
 )
 

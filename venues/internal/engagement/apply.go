@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/guard"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
 // Replay folds a stored journal into its state. It fails only on a damaged journal.

@@ -7,19 +7,19 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func files(n int) (made []event.Attachment) {
 	for i := range n {
-		made = append(made, stage.File(fmt.Sprintf("f%d.txt", i+1)))
+		made = append(made, scenario.File(fmt.Sprintf("f%d.txt", i+1)))
 	}
 	return made
 }
 
-func attach(p *stage.Play, agent agents.Name, attachments ...event.Attachment) stage.Step {
+func attach(p *scenario.Play, agent agents.Name, attachments ...event.Attachment) scenario.Step {
 	p.Calls(agent, readFile("a"))
 	return p.Reports(agent, engagement.Report{Attachments: attachments})
 }
@@ -33,7 +33,7 @@ func TestOnlyAToolMakesAnAttachment(t *testing.T) {
 
 func TestFilesReturnWithAResultAndJoinTheReplyOnce(t *testing.T) {
 	link := event.Attachment{Name: "chart.png", URL: "https://example.com/chart.png"}
-	both := []event.Attachment{stage.File("plan.md"), link}
+	both := []event.Attachment{scenario.File("plan.md"), link}
 	p := beginAsked(t)
 	p.Calls(builder, delegate(reviewer, "Draw it"))
 	p.Replies(builder, "Started.")
@@ -44,11 +44,11 @@ func TestFilesReturnWithAResultAndJoinTheReplyOnce(t *testing.T) {
 	says(t, note, "[attachment 1] plan.md", "[attachment 2] chart.png")
 	equal(t, "shows the content's address", strings.Contains(note, link.URL) || strings.Contains(note, string(both[0].Blob)), false)
 
-	p.Calls(planner, stage.FollowUp(2, "Again, and the notes"))
-	attach(p, builder, link, stage.File("notes.md"))
+	p.Calls(planner, scenario.FollowUp(2, "Again, and the notes"))
+	attach(p, builder, link, scenario.File("notes.md"))
 	p.Replies(builder, "Here.")
 	p.Replies(planner, "Attached.")
-	equal(t, "files", p.Root().Result.Files, event.Files{Attached: append(both, stage.File("notes.md"))})
+	equal(t, "files", p.Root().Result.Files, event.Files{Attached: append(both, scenario.File("notes.md"))})
 }
 
 func TestATellReturnsNoFiles(t *testing.T) {
@@ -84,13 +84,13 @@ func TestTenAttachmentsBecomeEightAndANote(t *testing.T) {
 }
 
 func TestAFileOutsideItsProducersAuthorityIsJournaled(t *testing.T) {
-	p := beginAsked(t, func(p *stage.Play) { p.Terms(builder).Authority.Files = []string{"src"} })
+	p := beginAsked(t, func(p *scenario.Play) { p.Terms(builder).Authority.Files = []string{"src"} })
 	equal(t, "the asker may read it", p.AuthorityNow(p.Policy, 1).AllowsPath("keys"), true)
 	equal(t, "the producer may read it", p.AuthorityNow(p.Policy, 2).AllowsPath("keys"), false)
 	p.Calls(builder, readFile("src/a"))
 	step := p.Reports(builder, engagement.Report{Text: "Made.", Denied: []string{"keys is outside"}})
-	equal(t, "refusal", stage.One[event.Refused](t, step.Added),
-		event.Refused{Rule: guard.Authority, Mail: 2, From: builder, Tool: stage.ReadFile, Reason: "keys is outside"})
+	equal(t, "refusal", scenario.One[event.Refused](t, step.Added),
+		event.Refused{Rule: guard.Authority, Mail: 2, From: builder, Tool: scenario.ReadFile, Reason: "keys is outside"})
 	says(t, resultFor(t, builder, step).Text, "Made.", "keys is outside")
 }
 
@@ -98,13 +98,13 @@ func TestAPersonsFilesReachTheLead(t *testing.T) {
 	text := event.Attachment{Name: "a.json", MediaType: "application/json; charset=utf-8", Size: 4000, Blob: "1"}
 	image := event.Attachment{Name: "a.png", MediaType: "image/png", Size: 1 << 20, Blob: "2"}
 	other := event.Attachment{Name: "a.zip", MediaType: "application/zip", Size: 1 << 20, Blob: "3"}
-	p := stage.New(t)
+	p := scenario.New(t)
 	p.Open("Look", text, image, other)
 	equal(t, "files", p.Root().Attachments, []event.Attachment{text, image, other})
 	equal(t, "tokens of the prompt, the word, the text and the image", callInFlight(p, planner).InputTokens, 100+1+1000+1200)
 
-	p.Calls(planner, stage.Escalate("Have you a mock-up?"))
-	mail := stage.One[event.MailSent](t, p.Answer("Here", image).Added)
+	p.Calls(planner, scenario.Escalate("Have you a mock-up?"))
+	mail := scenario.One[event.MailSent](t, p.Answer("Here", image).Added)
 	equal(t, "receiver", mail.To, planner)
 	equal(t, "files of an answer", mail.Attachments, []event.Attachment{image})
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 // books are the audit's accounts. They borrow the ledger's structs, and none of its rules.
@@ -96,7 +96,7 @@ func (a *audit) book(e event.Event) {
 		a.charge(e.Agent, ledger.Amount{Tokens: e.Usage.Input + e.Usage.Output - a.reserved[e.Agent]})
 		a.overspent = a.overspent || balance(a.accountOf(a.turns[e.Agent])).Tokens < 0
 	case event.ToolStarted:
-		if e.Tool != stage.ReadFile {
+		if e.Tool != scenario.ReadFile {
 			a.charge(e.Agent, ledger.Amount{SideEffects: 1})
 		}
 	case event.Closed:

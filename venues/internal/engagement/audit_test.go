@@ -8,17 +8,17 @@ import (
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/venues/internal/authority"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/authority"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 // audit follows a journal with books of its own, kept from the events alone.
 type audit struct {
-	t    stage.T
-	play *stage.Play
+	t    scenario.T
+	play *scenario.Play
 	// replayed has had every event so far, each through its stored form.
 	replayed *engagement.State
 
@@ -38,7 +38,7 @@ type openCall struct {
 	approved, hasRun bool
 }
 
-func newAudit(t stage.T, p *stage.Play) *audit {
+func newAudit(t scenario.T, p *scenario.Play) *audit {
 	return &audit{
 		t: t, play: p, replayed: engagement.New(p.ID),
 		books:     books{accounts: map[event.MailID]*ledger.Account{}, reserved: map[agents.Name]int64{}, cutOff: map[agents.Name]bool{}},
@@ -53,7 +53,7 @@ func newAudit(t stage.T, p *stage.Play) *audit {
 
 func (a *audit) fatalf(format string, args ...any) {
 	a.t.Helper()
-	a.t.Fatalf("%s, at the end of:\n%s", fmt.Sprintf(format, args...), stage.Describe(a.replayed.Journal))
+	a.t.Fatalf("%s, at the end of:\n%s", fmt.Sprintf(format, args...), scenario.Describe(a.replayed.Journal))
 }
 
 func (a *audit) require(holds bool, otherwise string) {
@@ -63,7 +63,7 @@ func (a *audit) require(holds bool, otherwise string) {
 	}
 }
 
-func (a *audit) step(step stage.Step) {
+func (a *audit) step(step scenario.Step) {
 	a.require(reflect.DeepEqual(step.Before, a.replayed), "Decide changed the state that it was given")
 	for _, r := range step.Added {
 		data, err := event.Encode(r.Event)
@@ -113,8 +113,8 @@ func (a *audit) checkOrder(e event.Event) {
 		}
 	case event.ToolStarted:
 		call := a.openCalls[e.Call]
-		a.require(e.Tool != stage.WriteFile || call.approved, "a tool ran without approval")
-		a.require(e.Tool == stage.ReadFile || !call.hasRun, "a side effect ran twice")
+		a.require(e.Tool != scenario.WriteFile || call.approved, "a tool ran without approval")
+		a.require(e.Tool == scenario.ReadFile || !call.hasRun, "a side effect ran twice")
 		call.hasRun = true
 		a.openCalls[e.Call] = call
 	case event.ToolAnswered:

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 var (
@@ -13,28 +13,28 @@ var (
 	stackNote = event.BoardEntry{Key: "stack", Kind: event.Note, Content: "Go", Author: planner}
 )
 
-func writeToBoard(t *testing.T, args stage.Args) (*stage.Play, event.ToolAnswered) {
+func writeToBoard(t *testing.T, args scenario.Args) (*scenario.Play, event.ToolAnswered) {
 	t.Helper()
-	p := beginAsked(t, func(p *stage.Play) { p.Setting.Board = []event.BoardEntry{formTodo, stackNote} })
-	return p, resultFor(t, builder, p.Calls(builder, stage.Call(engagement.ToolBoardWrite, args)))
+	p := beginAsked(t, func(p *scenario.Play) { p.Setting.Board = []event.BoardEntry{formTodo, stackNote} })
+	return p, resultFor(t, builder, p.Calls(builder, scenario.Call(engagement.ToolBoardWrite, args)))
 }
 
 func TestABoardUpdateKeepsTheFieldsThatItOmits(t *testing.T) {
 	for name, tt := range map[string]struct {
-		args    stage.Args
+		args    scenario.Args
 		kind    event.BoardKind
 		status  event.TodoStatus
 		content string
 	}{
-		"a status":               {stage.Args{"key": "form", "status": "done"}, event.Todo, event.Done, "Draw it"},
-		"a status and the kind":  {stage.Args{"key": "form", "kind": "todo", "status": " Done"}, event.Todo, event.Done, "Draw it"},
-		"blank and null fields":  {stage.Args{"key": "form", "kind": nil, "content": " ", "status": "done"}, event.Todo, event.Done, "Draw it"},
-		"a todo's content":       {stage.Args{"key": "form", "content": "Redraw"}, event.Todo, event.InProgress, "Redraw"},
-		"the content and kind":   {stage.Args{"key": "form", "kind": "todo", "content": "Redraw"}, event.Todo, event.InProgress, "Redraw"},
-		"a todo becomes a note":  {stage.Args{"key": "form", "kind": "note"}, event.Note, "", "Draw it"},
-		"a note becomes a todo":  {stage.Args{"key": "stack", "kind": "todo"}, event.Todo, event.Pending, "Go"},
-		"a note's content":       {stage.Args{"key": "stack", "content": "Rust"}, event.Note, "", "Rust"},
-		"a note's filler status": {stage.Args{"key": "stack", "content": "Rust", "status": "pending"}, event.Note, "", "Rust"},
+		"a status":               {scenario.Args{"key": "form", "status": "done"}, event.Todo, event.Done, "Draw it"},
+		"a status and the kind":  {scenario.Args{"key": "form", "kind": "todo", "status": " Done"}, event.Todo, event.Done, "Draw it"},
+		"blank and null fields":  {scenario.Args{"key": "form", "kind": nil, "content": " ", "status": "done"}, event.Todo, event.Done, "Draw it"},
+		"a todo's content":       {scenario.Args{"key": "form", "content": "Redraw"}, event.Todo, event.InProgress, "Redraw"},
+		"the content and kind":   {scenario.Args{"key": "form", "kind": "todo", "content": "Redraw"}, event.Todo, event.InProgress, "Redraw"},
+		"a todo becomes a note":  {scenario.Args{"key": "form", "kind": "note"}, event.Note, "", "Draw it"},
+		"a note becomes a todo":  {scenario.Args{"key": "stack", "kind": "todo"}, event.Todo, event.Pending, "Go"},
+		"a note's content":       {scenario.Args{"key": "stack", "content": "Rust"}, event.Note, "", "Rust"},
+		"a note's filler status": {scenario.Args{"key": "stack", "content": "Rust", "status": "pending"}, event.Note, "", "Rust"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, result := writeToBoard(t, tt.args)
@@ -51,7 +51,7 @@ func TestABoardUpdateKeepsTheFieldsThatItOmits(t *testing.T) {
 }
 
 func TestABadBoardUpdateChangesNothing(t *testing.T) {
-	for want, args := range map[string]stage.Args{
+	for want, args := range map[string]scenario.Args{
 		`no entry "from"`:              {"key": "from", "status": "done"},
 		"to change":                    {"key": "form"},
 		"only a todo has a status":     {"key": "stack", "status": "done"},

@@ -8,23 +8,23 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/guard"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestEachMessageAndAnswerRaisesTheRootGrant(t *testing.T) {
 	full := ledger.Amount{ModelCalls: 32, Tokens: 200_000, SideEffects: 16}
 	p := begin(t)
-	equal(t, "first grant", stage.One[event.Granted](t, p.Journal), event.Granted{Amount: full, Wall: 600_000})
+	equal(t, "first grant", scenario.One[event.Granted](t, p.Journal), event.Granted{Amount: full, Wall: 600_000})
 
 	p.Wait(time.Second)
-	p.Calls(planner, stage.Escalate("Which colour?"))
-	equal(t, "grant of an answer", stage.One[event.Granted](t, p.Answer("Blue").Added),
+	p.Calls(planner, scenario.Escalate("Which colour?"))
+	equal(t, "grant of an answer", scenario.One[event.Granted](t, p.Answer("Blue").Added),
 		event.Granted{Amount: ledger.Amount{ModelCalls: 1, Tokens: 250}, Wall: 1000})
 
-	stage.One[event.Granted](t, p.Say("And quickly").Added)
+	scenario.One[event.Granted](t, p.Say("And quickly").Added)
 	equal(t, "left", p.Root().Account.Left(), full)
 	none[event.Granted](t, p.Say("Please").Added)
 
@@ -40,7 +40,7 @@ func TestGrants(t *testing.T) {
 	type calls = []event.ToolCall
 	type grants = []ledger.Amount
 	for name, tt := range map[string]struct {
-		setUp func(*stage.Play)
+		setUp func(*scenario.Play)
 		calls calls
 		want  grants
 	}{
@@ -52,11 +52,11 @@ func TestGrants(t *testing.T) {
 			want:  grants{grant(11, 74_906, 6), grant(11, 74_906, 6)},
 		},
 		"what was requested, and a share of the rest": {
-			calls: calls{delegateWith("budget", stage.Args{"modelCalls": 20, "sideEffects": 0})},
+			calls: calls{delegateWith("budget", scenario.Args{"modelCalls": 20, "sideEffects": 0})},
 			want:  grants{grant(20, 99_875, 0)},
 		},
 		"zero is not given": {
-			calls: calls{delegateWith("budget", stage.Args{"modelCalls": 0, "tokens": 0, "wallMs": 0})},
+			calls: calls{delegateWith("budget", scenario.Args{"modelCalls": 0, "tokens": 0, "wallMs": 0})},
 			want:  grants{grant(15, 99_875, 8)},
 		},
 		"capped by the receiver's budget": {
@@ -65,19 +65,19 @@ func TestGrants(t *testing.T) {
 			want:  grants{grant(3, 149_812, 12)},
 		},
 		"a lone side effect goes to the first": {
-			setUp: func(p *stage.Play) { p.Terms(planner).Budget.SideEffects = 1 },
+			setUp: func(p *scenario.Play) { p.Terms(planner).Budget.SideEffects = 1 },
 			calls: calls{ask(builder, "a"), ask(reviewer, "b")},
 			want:  grants{grant(11, 74_906, 1), grant(11, 74_906, 0)},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := stage.New(t)
+			p := scenario.New(t)
 			if tt.setUp != nil {
 				tt.setUp(p)
 			}
 			p.Open("Go")
 			var got grants
-			for _, m := range stage.All[event.MailSent](p.Calls(planner, tt.calls...).Added) {
+			for _, m := range scenario.All[event.MailSent](p.Calls(planner, tt.calls...).Added) {
 				got = append(got, m.Grant)
 			}
 			equal(t, "grants", got, tt.want)
@@ -87,7 +87,7 @@ func TestGrants(t *testing.T) {
 
 func TestAGrantLeavesTheSenderAnAnswer(t *testing.T) {
 	p := begin(t)
-	p.Calls(planner, delegateWith("budget", stage.Args{"modelCalls": math.MaxInt64, "tokens": math.MaxInt64}))
+	p.Calls(planner, delegateWith("budget", scenario.Args{"modelCalls": math.MaxInt64, "tokens": math.MaxInt64}))
 	equal(t, "calls granted", p.MailByID(2).Grant.ModelCalls, 30)
 	if room := callInFlight(p, planner).MaxOutputTokens; room < 400 || room > 1000 {
 		t.Fatalf("the planner has room for %d tokens", room)
@@ -103,7 +103,7 @@ func TestWhatIsUnspentReturns(t *testing.T) {
 }
 
 func TestTheParentPaysAnOverrun(t *testing.T) {
-	p := beginAsked(t, func(p *stage.Play) { p.Terms(builder).Budget.Tokens = 5000 })
+	p := beginAsked(t, func(p *scenario.Play) { p.Terms(builder).Budget.Tokens = 5000 })
 	p.Manual = true
 	p.Responds(builder, engagement.Respond{Text: "Long.", Usage: event.Usage{Input: 5000, Output: 1000}})
 	equal(t, "the child's overrun", p.MailByID(2).Account.Overrun(), ledger.Amount{Tokens: 1000})
@@ -123,7 +123,7 @@ func TestACallIsReservedBeforeItStarts(t *testing.T) {
 	equal(t, "spent", p.Spent, ledger.Amount{ModelCalls: 1, Tokens: 105})
 
 	step := p.Responds(planner, engagement.Respond{Text: strings.Repeat("word", 10)})
-	equal(t, "usage", stage.One[event.ModelAnswered](t, step.Added).Usage, event.Usage{Input: 105, Output: 10, Estimated: true})
+	equal(t, "usage", scenario.One[event.ModelAnswered](t, step.Added).Usage, event.Usage{Input: 105, Output: 10, Estimated: true})
 	equal(t, "spent", p.Spent, ledger.Amount{ModelCalls: 1, Tokens: 115})
 }
 
@@ -141,7 +141,7 @@ func TestTheLastCallHandsBackWhatItHas(t *testing.T) {
 		"time":   func(b *agents.Budget) { b.WallMs = 2500 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := beginAsked(t, func(p *stage.Play) { limit(&p.Terms(builder).Budget) })
+			p := beginAsked(t, func(p *scenario.Play) { limit(&p.Terms(builder).Budget) })
 			equal(t, "first is last", callInFlight(p, builder).Last, false)
 			p.Wait(time.Second)
 			p.Calls(builder, lookUp)
@@ -166,7 +166,7 @@ func TestADryMailPassesOnItsUnreadResults(t *testing.T) {
 
 func TestAResultWaitsForGrantsThatMayReturn(t *testing.T) {
 	p := begin(t, modelCalls(planner, 9))
-	p.Calls(planner, delegate(reviewer, "Review"), delegateWith("budget", stage.Args{"modelCalls": 99}))
+	p.Calls(planner, delegate(reviewer, "Review"), delegateWith("budget", scenario.Args{"modelCalls": 99}))
 	p.Replies(planner, "Started.")
 	p.Calls(reviewer, lookUp)
 	p.Replies(reviewer, "Reviewed.")
@@ -177,13 +177,13 @@ func TestAResultWaitsForGrantsThatMayReturn(t *testing.T) {
 
 func TestWhatCannotBeFundedIsRefused(t *testing.T) {
 	refused(t, begin(t, modelCalls(planner, 2)).Calls(planner, ask(builder, "Go")), guard.Budget, "too few model calls", "with what you have")
-	for _, budget := range []stage.Args{{"modelCalls": -1}, {"tokens": 10}, {"tokens": -1}, {"wallMs": -1}} {
+	for _, budget := range []scenario.Args{{"modelCalls": -1}, {"tokens": 10}, {"tokens": -1}, {"wallMs": -1}} {
 		refused(t, begin(t).Calls(planner, delegateWith("budget", budget)), guard.Budget, "planner named is too small")
 	}
 
-	p := beginAsked(t, func(p *stage.Play) { p.Terms(builder).Budget.SideEffects = 1 })
+	p := beginAsked(t, func(p *scenario.Play) { p.Terms(builder).Budget.SideEffects = 1 })
 	p.Calls(builder, runTests)
-	p.Reports(builder, stage.Exited(0))
+	p.Reports(builder, scenario.Exited(0))
 	refused(t, p.Calls(builder, writeFile("a")), guard.Budget, "no side effects")
-	stage.One[event.ToolStarted](t, p.Calls(builder, readFile("a")).Added)
+	scenario.One[event.ToolStarted](t, p.Calls(builder, readFile("a")).Added)
 }

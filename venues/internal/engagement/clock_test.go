@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestDeadlines(t *testing.T) {
-	p := begin(t, func(p *stage.Play) { p.Terms(reviewer).Budget.WallMs = 7000 })
+	p := begin(t, func(p *scenario.Play) { p.Terms(reviewer).Budget.WallMs = 7000 })
 	p.Wait(100 * time.Second)
-	p.Calls(planner, ask(builder, "a"), tell(builder, "b"), ask(reviewer, "c"), delegateWith("budget", stage.Args{"wallMs": 500}))
+	p.Calls(planner, ask(builder, "a"), tell(builder, "b"), ask(reviewer, "c"), delegateWith("budget", scenario.Args{"wallMs": 500}))
 	var deadlines []event.Millis
 	for _, m := range p.Mail {
 		deadlines = append(deadlines, m.Deadline)
@@ -21,7 +21,7 @@ func TestDeadlines(t *testing.T) {
 	equal(t, "timeout", callInFlight(p, builder).Timeout, 400_000)
 
 	p.Wait(time.Second)
-	equal(t, "a tool's timeout", stage.One[event.ToolStarted](t, p.Calls(builder, runTests).Added).Timeout, 399_000)
+	equal(t, "a tool's timeout", scenario.One[event.ToolStarted](t, p.Calls(builder, runTests).Added).Timeout, 399_000)
 }
 
 func TestTheClockRunsOnlyWhileACallIsInFlight(t *testing.T) {
@@ -32,7 +32,7 @@ func TestTheClockRunsOnlyWhileACallIsInFlight(t *testing.T) {
 	p.Replies(reviewer, "Yes.")
 	equal(t, "after two calls side by side", p.Clock, 2000)
 
-	p.Calls(builder, stage.Escalate("Well?"))
+	p.Calls(builder, scenario.Escalate("Well?"))
 	p.Wait(time.Hour)
 	p.Manual = true
 	p.Answer("Yes")

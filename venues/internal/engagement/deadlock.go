@@ -2,7 +2,7 @@ package engagement
 
 import (
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 // deadlocks reports whether mail could never be answered, because its receiver's mailbox is held

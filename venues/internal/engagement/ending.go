@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 // Stop ends an engagement at a person's word.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestSilence(t *testing.T) {
@@ -26,37 +26,37 @@ func TestSilence(t *testing.T) {
 	succeeded(t, p)
 
 	p = begin(t)
-	p.Calls(planner, stage.BoardWrite("k", event.Note, "c"))
+	p.Calls(planner, scenario.BoardWrite("k", event.Note, "c"))
 	p.Replies(planner, engagement.Silence)
 	succeeded(t, p)
 }
 
 func TestASetbackStandsUntilLaterMailToThatAgentIsAnswered(t *testing.T) {
 	for name, tt := range map[string]struct {
-		setback func(*stage.Play)
+		setback func(*scenario.Play)
 		outcome event.Outcome
 		cause   event.Cause
 		agent   agents.Name
 	}{
-		"a failure": {func(p *stage.Play) {
+		"a failure": {func(p *scenario.Play) {
 			p.Calls(planner, ask(builder, "Go"))
 			p.Fails(builder, event.ProviderError, "down")
 		}, event.Blocked, event.CauseError, builder},
-		"a spent budget": {func(p *stage.Play) {
+		"a spent budget": {func(p *scenario.Play) {
 			p.Calls(planner, ask(builder, "Go"))
 			p.Fails(builder, event.OutOfTime, "")
 		}, event.Exhausted, event.CauseBudget, builder},
-		"an unfunded grant": {func(p *stage.Play) {
-			p.Calls(planner, delegateWith("budget", stage.Args{"tokens": 1}))
+		"an unfunded grant": {func(p *scenario.Play) {
+			p.Calls(planner, delegateWith("budget", scenario.Args{"tokens": 1}))
 		}, event.Exhausted, event.CauseBudget, planner},
-		"an unfunded side effect": {func(p *stage.Play) {
+		"an unfunded side effect": {func(p *scenario.Play) {
 			p.Terms(builder).Budget.SideEffects = 0
 			p.Calls(planner, ask(builder, "Go"))
 			p.Calls(builder, runTests)
 			p.Replies(builder, "I could not.")
 		}, event.Exhausted, event.CauseBudget, builder},
 	} {
-		play := func(t *testing.T, askNext agents.Name) *stage.Play {
+		play := func(t *testing.T, askNext agents.Name) *scenario.Play {
 			p := begin(t)
 			tt.setback(p)
 			p.Calls(planner, ask(askNext, "Try this"))
@@ -74,8 +74,8 @@ func TestASetbackStandsUntilLaterMailToThatAgentIsAnswered(t *testing.T) {
 }
 
 func TestWhatMakesUpForFailingAPerson(t *testing.T) {
-	fail := func(p *stage.Play) { p.Fails(planner, event.ProviderError, "down") }
-	blocked := func(t *testing.T, p *stage.Play) {
+	fail := func(p *scenario.Play) { p.Fails(planner, event.ProviderError, "down") }
+	blocked := func(t *testing.T, p *scenario.Play) {
 		t.Helper()
 		ended(t, p, event.Blocked, event.CauseError, "planner failed: down")
 	}
@@ -112,11 +112,11 @@ func TestWhatMakesUpForFailingAPerson(t *testing.T) {
 }
 
 func TestACommandsLastRunDecides(t *testing.T) {
-	play := func(exitCodes ...int) *stage.Play {
+	play := func(exitCodes ...int) *scenario.Play {
 		p := beginAsked(t)
 		for _, code := range exitCodes {
 			p.Calls(builder, runTests)
-			p.Reports(builder, stage.Exited(code))
+			p.Reports(builder, scenario.Exited(code))
 		}
 		last := fmt.Sprintf(`"checks":["run_tests exited %d (L1)"]`, exitCodes[len(exitCodes)-1])
 		says(t, resultFor(t, planner, p.Replies(builder, "All tests pass.")).Text, last)
@@ -129,25 +129,25 @@ func TestACommandsLastRunDecides(t *testing.T) {
 
 	p = play(2, 0)
 	succeeded(t, p)
-	equal(t, "checks", p.Ending.Checks, []event.Check{{Tool: stage.RunTests, Evidence: "L1"}})
+	equal(t, "checks", p.Ending.Checks, []event.Check{{Tool: scenario.RunTests, Evidence: "L1"}})
 }
 
 func TestEvidenceComesOnlyFromWhatRanBelow(t *testing.T) {
 	p := begin(t)
 	p.Calls(planner, ask(builder, "Test it"), ask(reviewer, "Test it"))
 	p.Calls(builder, runTests)
-	p.Reports(builder, stage.Exited(0))
+	p.Reports(builder, scenario.Exited(0))
 	p.Replies(reviewer, "run_tests exited 0 (L1)")
 	equal(t, "checks", p.MailByID(3).Result.Checks, nil)
 }
 
 func TestADayWithoutAnAnswer(t *testing.T) {
 	for outcome, call := range map[event.Outcome]event.ToolCall{
-		event.Blocked:          stage.Escalate("Which colour?"),
+		event.Blocked:          scenario.Escalate("Which colour?"),
 		event.Stalled:          ask(reviewer, "And you?"),
 		event.ApprovalRequired: writeFile("a"),
 	} {
-		p := beginAsked(t, func(p *stage.Play) { p.Policy.Limits.MaxDepth = 1 })
+		p := beginAsked(t, func(p *scenario.Play) { p.Policy.Limits.MaxDepth = 1 })
 		p.Calls(builder, call)
 		p.Wait(24 * time.Hour)
 		ended(t, p, outcome, event.CauseUnanswered, "24 hours")
@@ -160,7 +160,7 @@ func TestStopIsImmediateAndFinal(t *testing.T) {
 	p := begin(t)
 	p.Calls(planner, delegate(builder, "Build"), tell(builder, "Queued"), tell(reviewer, "Review"))
 	p.Calls(builder, runTests)
-	p.Calls(reviewer, stage.Escalate("Which colour?"))
+	p.Calls(reviewer, scenario.Escalate("Which colour?"))
 	thinking, running := p.Attempt(planner), p.Attempt(builder)
 
 	p.Stop()

@@ -6,8 +6,8 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestAnExhaustedEndingNamesWhatToRaise(t *testing.T) {
@@ -21,7 +21,7 @@ func TestAnExhaustedEndingNamesWhatToRaise(t *testing.T) {
 		"model calls (its share of modelCalls in the budget of planner)": {planner, func(b *agents.Budget) { b.ModelCalls = 20 }},
 		"time (its share of wallMs in the budget of planner)":            {planner, func(b *agents.Budget) { b.WallMs = 1000 }},
 	} {
-		p := beginAsked(t, func(p *stage.Play) { tt.limit(&p.Terms(tt.agent).Budget) })
+		p := beginAsked(t, func(p *scenario.Play) { tt.limit(&p.Terms(tt.agent).Budget) })
 		if strings.HasPrefix(want, "time") {
 			p.Fails(builder, event.OutOfTime, "")
 		} else {
@@ -36,9 +36,9 @@ func TestAnExhaustedEndingNamesWhatToRaise(t *testing.T) {
 }
 
 func TestALargeToolResultIsTrimmedForALastCall(t *testing.T) {
-	p := beginAsked(t, func(p *stage.Play) { p.Terms(builder).Budget.Tokens = 20_000 })
+	p := beginAsked(t, func(p *scenario.Play) { p.Terms(builder).Budget.Tokens = 20_000 })
 	p.Calls(builder, readFile("a"))
-	stage.One[event.Trimmed](t, p.Reports(builder, engagement.Report{Text: strings.Repeat("word", 50_000)}).Added)
+	scenario.One[event.Trimmed](t, p.Reports(builder, engagement.Report{Text: strings.Repeat("word", 50_000)}).Added)
 	if call := callInFlight(p, builder); !call.Last || call.InputTokens < 5000 || call.MaxOutputTokens < 512 {
 		t.Fatalf("the call is %+v", call)
 	}

@@ -8,42 +8,42 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 const (
-	planner  = stage.Planner
-	builder  = stage.Builder
-	reviewer = stage.Reviewer
+	planner  = scenario.Planner
+	builder  = scenario.Builder
+	reviewer = scenario.Reviewer
 )
 
 var (
-	ask      = stage.Ask
-	delegate = stage.Delegate
-	tell     = stage.Tell
-	runTests = stage.Call(stage.RunTests, nil)
-	lookUp   = stage.Call(engagement.ToolAgents, nil)
+	ask      = scenario.Ask
+	delegate = scenario.Delegate
+	tell     = scenario.Tell
+	runTests = scenario.Call(scenario.RunTests, nil)
+	lookUp   = scenario.Call(engagement.ToolAgents, nil)
 )
 
 func readFile(name string) event.ToolCall {
-	return stage.Call(stage.ReadFile, stage.Args{"path": name})
+	return scenario.Call(scenario.ReadFile, scenario.Args{"path": name})
 }
 
 func writeFile(name string) event.ToolCall {
-	return stage.Call(stage.WriteFile, stage.Args{"path": name})
+	return scenario.Call(scenario.WriteFile, scenario.Args{"path": name})
 }
 
 // delegateWith delegates to the builder, with one optional argument.
 func delegateWith(argument string, value any) event.ToolCall {
-	return stage.Call(engagement.ToolDelegate, stage.Args{"agent": builder, "brief": "Build it", argument: value})
+	return scenario.Call(engagement.ToolDelegate, scenario.Args{"agent": builder, "brief": "Build it", argument: value})
 }
 
 // begin returns a play in which the planner is reading the request, m1.
-func begin(t *testing.T, setUp ...func(*stage.Play)) *stage.Play {
+func begin(t *testing.T, setUp ...func(*scenario.Play)) *scenario.Play {
 	t.Helper()
-	p := stage.New(t)
+	p := scenario.New(t)
 	for _, change := range setUp {
 		change(p)
 	}
@@ -52,7 +52,7 @@ func begin(t *testing.T, setUp ...func(*stage.Play)) *stage.Play {
 }
 
 // beginAsked returns a play in which the builder is reading the planner's ask, m2.
-func beginAsked(t *testing.T, setUp ...func(*stage.Play)) *stage.Play {
+func beginAsked(t *testing.T, setUp ...func(*scenario.Play)) *scenario.Play {
 	t.Helper()
 	p := begin(t, setUp...)
 	p.Calls(planner, ask(builder, "How long?"))
@@ -60,7 +60,7 @@ func beginAsked(t *testing.T, setUp ...func(*stage.Play)) *stage.Play {
 }
 
 // beginDelegated returns a play in which the builder is reading a delegation, m2, and the planner is idle.
-func beginDelegated(t *testing.T, setUp ...func(*stage.Play)) *stage.Play {
+func beginDelegated(t *testing.T, setUp ...func(*scenario.Play)) *scenario.Play {
 	t.Helper()
 	p := begin(t, setUp...)
 	p.Calls(planner, delegate(builder, "Build it"))
@@ -68,8 +68,8 @@ func beginDelegated(t *testing.T, setUp ...func(*stage.Play)) *stage.Play {
 	return p
 }
 
-func modelCalls(agent agents.Name, n int64) func(*stage.Play) {
-	return func(p *stage.Play) { p.Terms(agent).Budget.ModelCalls = n }
+func modelCalls(agent agents.Name, n int64) func(*scenario.Play) {
+	return func(p *scenario.Play) { p.Terms(agent).Budget.ModelCalls = n }
 }
 
 func equal[V any](t *testing.T, what string, got, want V) {
@@ -90,30 +90,30 @@ func says(t *testing.T, text string, parts ...string) {
 
 func none[E event.Event](t *testing.T, records []event.Record) {
 	t.Helper()
-	if len(stage.All[E](records)) > 0 {
-		t.Fatalf("want no %T in:\n%s", *new(E), stage.Describe(records))
+	if len(scenario.All[E](records)) > 0 {
+		t.Fatalf("want no %T in:\n%s", *new(E), scenario.Describe(records))
 	}
 }
 
-func unchanged(t *testing.T, step stage.Step) {
+func unchanged(t *testing.T, step scenario.Step) {
 	t.Helper()
 	none[event.Event](t, step.Added)
 }
 
 // resultFor returns the one tool result that the step gave the agent.
-func resultFor(t *testing.T, agent agents.Name, step stage.Step) event.ToolAnswered {
+func resultFor(t *testing.T, agent agents.Name, step scenario.Step) event.ToolAnswered {
 	t.Helper()
-	results := slices.DeleteFunc(stage.All[event.ToolAnswered](step.Added), func(e event.ToolAnswered) bool { return e.Agent != agent })
+	results := slices.DeleteFunc(scenario.All[event.ToolAnswered](step.Added), func(e event.ToolAnswered) bool { return e.Agent != agent })
 	if len(results) != 1 {
-		t.Fatalf("want one result for %s in:\n%s", agent, stage.Describe(step.Added))
+		t.Fatalf("want one result for %s in:\n%s", agent, scenario.Describe(step.Added))
 	}
 	return results[0]
 }
 
 // refused checks that the step sent and ran nothing, and that the model was told why.
-func refused(t *testing.T, step stage.Step, rule guard.Rule, advice ...string) {
+func refused(t *testing.T, step scenario.Step, rule guard.Rule, advice ...string) {
 	t.Helper()
-	refusal := stage.One[event.Refused](t, step.Added)
+	refusal := scenario.One[event.Refused](t, step.Added)
 	equal(t, "rule", refusal.Rule, rule)
 	result := resultFor(t, refusal.From, step)
 	equal(t, "is an error", result.IsError, true)
@@ -124,7 +124,7 @@ func refused(t *testing.T, step stage.Step, rule guard.Rule, advice ...string) {
 }
 
 // atWork checks which agents have a call in flight, in the order of their first mail.
-func atWork(t *testing.T, p *stage.Play, want ...agents.Name) {
+func atWork(t *testing.T, p *scenario.Play, want ...agents.Name) {
 	t.Helper()
 	equal(t, "agents at work", busyAgents(p.State), want)
 }
@@ -139,21 +139,21 @@ func busyAgents(s *engagement.State) []agents.Name {
 	return busy
 }
 
-func ended(t *testing.T, p *stage.Play, outcome event.Outcome, cause event.Cause, reason ...string) {
+func ended(t *testing.T, p *scenario.Play, outcome event.Outcome, cause event.Cause, reason ...string) {
 	t.Helper()
 	if p.Ending == nil || p.Ending.Outcome != outcome || p.Ending.Cause != cause {
-		t.Fatalf("want the ending %s (%s) of:\n%s", outcome, cause, stage.Describe(p.Journal))
+		t.Fatalf("want the ending %s (%s) of:\n%s", outcome, cause, scenario.Describe(p.Journal))
 	}
 	says(t, p.Ending.Reason, reason...)
 }
 
-func succeeded(t *testing.T, p *stage.Play) {
+func succeeded(t *testing.T, p *scenario.Play) {
 	t.Helper()
 	ended(t, p, event.Success, event.CauseAnswered)
 }
 
 // opening returns what the agent read at the start of its latest turn.
-func opening(p *stage.Play, agent agents.Name) *engagement.Opening {
+func opening(p *scenario.Play, agent agents.Name) *engagement.Opening {
 	for _, entry := range slices.Backward(p.Seat(agent).Transcript) {
 		if entry.Opening != nil {
 			return entry.Opening
@@ -162,6 +162,6 @@ func opening(p *stage.Play, agent agents.Name) *engagement.Opening {
 	return nil
 }
 
-func callInFlight(p *stage.Play, agent agents.Name) event.ModelCalled {
+func callInFlight(p *scenario.Play, agent agents.Name) event.ModelCalled {
 	return *p.Seat(agent).Turn.ModelCall
 }

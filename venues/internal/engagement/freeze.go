@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 // patience is how long a person has to answer.

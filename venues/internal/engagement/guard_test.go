@@ -7,14 +7,14 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestReceiversOutOfReach(t *testing.T) {
 	for _, send := range []func(agents.Name, string) event.ToolCall{ask, delegate, tell} {
-		p := begin(t, func(p *stage.Play) {
+		p := begin(t, func(p *scenario.Play) {
 			p.Terms(planner).Contacts = []agents.Name{reviewer}
 			p.Terms(reviewer).AcceptsFrom = []agents.Name{agents.Human}
 		})
@@ -29,18 +29,18 @@ func TestOnlyItsOwnerFollowsUpOrCancelsMail(t *testing.T) {
 	p := begin(t)
 	p.Calls(planner, delegate(builder, "m2"), tell(builder, "m3"), ask(reviewer, "m4"))
 	p.Replies(reviewer, "Yes.")
-	for _, call := range []event.ToolCall{stage.FollowUp(2, "And?"), stage.Cancel(2)} {
+	for _, call := range []event.ToolCall{scenario.FollowUp(2, "And?"), scenario.Cancel(2)} {
 		refused(t, p.Calls(builder, call), guard.NotOwner, "your own")
 	}
 	for _, call := range []event.ToolCall{
-		stage.FollowUp(1, "a person's"), stage.FollowUp(3, "a tell"), stage.Cancel(4), stage.Cancel(0), stage.Cancel(5),
+		scenario.FollowUp(1, "a person's"), scenario.FollowUp(3, "a tell"), scenario.Cancel(4), scenario.Cancel(0), scenario.Cancel(5),
 	} {
 		refused(t, p.Calls(planner, call), guard.NotOwner)
 	}
 }
 
 func TestWaitCycles(t *testing.T) {
-	cycle := func(t *testing.T, step stage.Step) {
+	cycle := func(t *testing.T, step scenario.Step) {
 		t.Helper()
 		refused(t, step, guard.WaitCycle, "in your reply")
 	}
@@ -68,7 +68,7 @@ func TestWaitCycles(t *testing.T) {
 		cycle(t, p.Calls(reviewer, ask(builder, "Ready?")))
 	})
 	t.Run("to oneself", func(t *testing.T) {
-		p := begin(t, func(p *stage.Play) { p.Terms(planner).Contacts = []agents.Name{planner} })
+		p := begin(t, func(p *scenario.Play) { p.Terms(planner).Contacts = []agents.Name{planner} })
 		cycle(t, p.Calls(planner, ask(planner, "Well?")))
 	})
 	t.Run("but a delegate may ask its sender", func(t *testing.T) {
@@ -78,9 +78,9 @@ func TestWaitCycles(t *testing.T) {
 	})
 }
 
-func tripped(t *testing.T, step stage.Step, rule guard.Rule) {
+func tripped(t *testing.T, step scenario.Step, rule guard.Rule) {
 	t.Helper()
-	equal(t, "rule refused", stage.One[event.Refused](t, step.Added).Rule, rule)
+	equal(t, "rule refused", scenario.One[event.Refused](t, step.Added).Rule, rule)
 	equal(t, "rule asking", step.After.Asking().Rule, rule)
 	none[event.MailSent](t, step.Added)
 	none[event.ToolAnswered](t, step.Added)
@@ -93,7 +93,7 @@ func TestLoopRulesFreezeUntilAnAnswerResetsTheCounts(t *testing.T) {
 		guard.Duplicate:      func(l *guard.Limits) { l.MaxDuplicates = 2 },
 	} {
 		t.Run(string(rule), func(t *testing.T) {
-			p := begin(t, func(p *stage.Play) {
+			p := begin(t, func(p *scenario.Play) {
 				p.Policy.Limits.MaxDuplicates = 9
 				limit(&p.Policy.Limits)
 			})
@@ -110,7 +110,7 @@ func TestLoopRulesFreezeUntilAnAnswerResetsTheCounts(t *testing.T) {
 }
 
 func TestDepth(t *testing.T) {
-	p := beginAsked(t, func(p *stage.Play) { p.Policy.Limits.MaxDepth = 1 })
+	p := beginAsked(t, func(p *scenario.Play) { p.Policy.Limits.MaxDepth = 1 })
 	tripped(t, p.Calls(builder, ask(reviewer, "And you?")), guard.Depth)
 	p.Answer("Carry on")
 	p.Calls(builder, ask(reviewer, "And you?"))
@@ -119,41 +119,41 @@ func TestDepth(t *testing.T) {
 
 func TestWhatTheLoopRulesCount(t *testing.T) {
 	t.Run("fanout, every agent's mail", func(t *testing.T) {
-		p := beginAsked(t, func(p *stage.Play) { p.Policy.Limits.MaxFanout = 1 })
+		p := beginAsked(t, func(p *scenario.Play) { p.Policy.Limits.MaxFanout = 1 })
 		tripped(t, p.Calls(builder, tell(reviewer, "Hi")), guard.Fanout)
 	})
 	t.Run("round trips, both directions of one pair", func(t *testing.T) {
-		p := beginAsked(t, func(p *stage.Play) { p.Policy.Limits.MaxPairRoundTrips = 1 })
+		p := beginAsked(t, func(p *scenario.Play) { p.Policy.Limits.MaxPairRoundTrips = 1 })
 		none[event.Refused](t, p.Calls(builder, tell(reviewer, "Hi")).Added)
 		tripped(t, p.Calls(builder, tell(planner, "Hi")), guard.PairRoundTrips)
 	})
 	t.Run("only mail since a person's", func(t *testing.T) {
-		p := beginAsked(t, func(p *stage.Play) { p.Policy.Limits.MaxFanout = 1 })
+		p := beginAsked(t, func(p *scenario.Play) { p.Policy.Limits.MaxFanout = 1 })
 		p.Say("Keep going")
 		none[event.Refused](t, p.Calls(builder, tell(reviewer, "Hi")).Added)
 	})
 	t.Run("across an approval", func(t *testing.T) {
-		p := beginAsked(t, func(p *stage.Play) { p.Policy.Limits.MaxFanout = 1 })
+		p := beginAsked(t, func(p *scenario.Play) { p.Policy.Limits.MaxFanout = 1 })
 		p.Calls(builder, writeFile("a"))
-		p.Approve(stage.Ada)
+		p.Approve(scenario.Ada)
 		p.Reports(builder, engagement.Report{})
 		tripped(t, p.Calls(builder, tell(reviewer, "Hi")), guard.Fanout)
 	})
 }
 
 func TestASecondLoopTripWaitsForTheOpenQuestion(t *testing.T) {
-	p := beginAsked(t, func(p *stage.Play) { p.Policy.Limits.MaxFanout = 1 })
+	p := beginAsked(t, func(p *scenario.Play) { p.Policy.Limits.MaxFanout = 1 })
 	tripped(t, p.Calls(builder, ask(reviewer, "first"), ask(reviewer, "second")), guard.Fanout)
-	equal(t, "sent after the answer", stage.One[event.MailSent](t, p.Answer("Carry on").Added).Text, "second")
+	equal(t, "sent after the answer", scenario.One[event.MailSent](t, p.Answer("Carry on").Added).Text, "second")
 }
 
 func TestAgentsThatAlwaysAnswerEachOtherEndUnaided(t *testing.T) {
 	for name, tt := range map[string]struct {
-		setUp func(*stage.Play)
+		setUp func(*scenario.Play)
 		want  event.Outcome
 	}{
-		"by the guard": {func(p *stage.Play) { p.Policy.Limits.MaxDepth = 2 }, event.Stalled},
-		"by the budget": {func(p *stage.Play) {
+		"by the guard": {func(p *scenario.Play) { p.Policy.Limits.MaxDepth = 2 }, event.Stalled},
+		"by the budget": {func(p *scenario.Play) {
 			p.Policy.Limits = guard.Limits{MaxDepth: 999, MaxFanout: 999, MaxPairRoundTrips: 999, MaxDuplicates: 999}
 		}, event.Exhausted},
 	} {
@@ -164,7 +164,7 @@ func TestAgentsThatAlwaysAnswerEachOtherEndUnaided(t *testing.T) {
 				p.Calls(busy[0], tell(other[busy[0]], fmt.Sprint("No, you ", len(p.Journal))))
 			}
 			p.Wait(24 * time.Hour)
-			equal(t, "outcome", stage.One[event.Closed](t, p.Journal).Outcome, tt.want)
+			equal(t, "outcome", scenario.One[event.Closed](t, p.Journal).Outcome, tt.want)
 			equal(t, "within budget", p.Spent.ModelCalls <= 32, true)
 		})
 	}

@@ -5,12 +5,12 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
-func maxIterations(agent agents.Name, n int) func(*stage.Play) {
-	return func(p *stage.Play) { p.Policy.Agents[agent].MaxIterations = n }
+func maxIterations(agent agents.Name, n int) func(*scenario.Play) {
+	return func(p *scenario.Play) { p.Policy.Agents[agent].MaxIterations = n }
 }
 
 func TestMaxIterationsBoundsATurn(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 // Work is a slow call that an agent is ready to make: a run of Tool or, with none, a model call.

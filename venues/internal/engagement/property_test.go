@@ -11,8 +11,8 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 // TestMain fixes the default seed. Try others with -rapid.seed, and more runs with -rapid.checks.
@@ -73,7 +73,7 @@ func landmark(e event.Event) string {
 
 // world is a random team, and the people and the machine around it.
 type world struct {
-	*stage.Play
+	*scenario.Play
 	dice
 	audit *audit
 	team  []agents.Name
@@ -84,7 +84,7 @@ type world struct {
 }
 
 func newWorld(t *rapid.T) *world {
-	w := &world{Play: stage.New(t), dice: dice{t}}
+	w := &world{Play: scenario.New(t), dice: dice{t}}
 	w.Manual = true
 	w.castTeam()
 	w.interruptions, w.eagerness = w.upTo(30), pick(w.dice, 30, 60, 75, 90)
@@ -122,23 +122,23 @@ func (w *world) run() {
 }
 
 // check audits a step, after deciding a rival command from the same state to expose shared memory.
-func (w *world) check(step stage.Step) {
+func (w *world) check(step scenario.Step) {
 	engagement.Decide(step.Before, w.Policy, w.Now, engagement.Stop{})
 	w.audit.step(step)
 }
 
-func (w *world) answer() stage.Step {
+func (w *world) answer() scenario.Step {
 	switch {
 	case w.Asking().Kind == event.Question:
 		return w.Answer(w.text(), files(w.upTo(5)/5)...)
 	case w.percent(75):
-		return w.Approve(stage.Grace)
+		return w.Approve(scenario.Grace)
 	default:
-		return w.Deny(stage.Grace)
+		return w.Deny(scenario.Grace)
 	}
 }
 
-func (w *world) interrupt() stage.Step {
+func (w *world) interrupt() scenario.Step {
 	switch n := w.upTo(19); {
 	case n < 5:
 		return w.Say(w.text())
@@ -158,12 +158,12 @@ func (w *world) interrupt() stage.Step {
 	}
 }
 
-func (w *world) lateResult() stage.Step {
+func (w *world) lateResult() scenario.Step {
 	attempt := event.AttemptID(w.upTo(20))
 	for w.InFlight(attempt) {
 		attempt++
 	}
 	step := w.Do(engagement.Respond{Attempt: attempt, Text: "Late."})
-	w.audit.require(len(stage.All[event.ModelAnswered](step.Added)) == 0, "a late result was taken")
+	w.audit.require(len(scenario.All[event.ModelAnswered](step.Added)) == 0, "a late result was taken")
 	return step
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 // dice draws evenly, where rapid's own integers favour the small. Every draw shrinks towards zero.
@@ -41,7 +41,7 @@ func (d dice) toolPatterns() []string {
 	if d.percent(70) {
 		return []string{"*"}
 	}
-	return some(d, 50, "*_file", stage.ReadFile, stage.RunTests, stage.GenerateImage)
+	return some(d, 50, "*_file", scenario.ReadFile, scenario.RunTests, scenario.GenerateImage)
 }
 
 func (d dice) ceiling() (ceiling agents.Authority) {
@@ -86,7 +86,7 @@ func (w *world) reconfigure() {
 	agent := w.Policy.Agents[pick(w.dice, w.team...)]
 	switch n := w.upTo(6); {
 	case n < 2 || agent == nil:
-		w.Policy.Allowed = some(w.dice, 50, "*", stage.ReadFile)
+		w.Policy.Allowed = some(w.dice, 50, "*", scenario.ReadFile)
 	case n < 4:
 		agent.Collaboration.Authority = w.ceiling()
 	case n < 6:
@@ -97,11 +97,11 @@ func (w *world) reconfigure() {
 }
 
 // finishCall ends the agent's model call or tool run, in any way that one can end.
-func (w *world) finishCall(agent agents.Name) stage.Step {
+func (w *world) finishCall(agent agents.Name) scenario.Step {
 	if call := w.Seat(agent).Turn.RunningCall(); call != nil {
 		report := engagement.Report{Text: w.text(), IsError: w.percent(10), Attachments: some(w.dice, 30, files(12)...)}
-		if call.Name == stage.RunTests {
-			report.Check = stage.Exited(w.upTo(1)).Check
+		if call.Name == scenario.RunTests {
+			report.Check = scenario.Exited(w.upTo(1)).Check
 		}
 		return w.Reports(agent, report)
 	}
@@ -127,7 +127,7 @@ func (w *world) finishCall(agent agents.Name) stage.Step {
 }
 
 // moveRemote has an agent in another process take a call, or end it with any report of its cost.
-func (w *world) moveRemote(agent agents.Name) stage.Step {
+func (w *world) moveRemote(agent agents.Name) scenario.Step {
 	switch {
 	case !w.Seat(agent).Turn.Remote.Taken && w.percent(70):
 		return accepts(w.Play, agent)
@@ -156,24 +156,24 @@ func (w *world) toolCall(by agents.Name) event.ToolCall {
 	case n < 13:
 		return delegate(to, text)
 	case n < 16:
-		return stage.Call(engagement.ToolDelegate, stage.Args{
+		return scenario.Call(engagement.ToolDelegate, scenario.Args{
 			"agent": to, "brief": text, "tools": w.toolPatterns(),
-			"budget": stage.Args{pick(w.dice, "modelCalls", "tokens", "sideEffects", "wallMs"): pick(w.dice, 3, 5000, 0, -1, math.MaxInt64)},
+			"budget": scenario.Args{pick(w.dice, "modelCalls", "tokens", "sideEffects", "wallMs"): pick(w.dice, 3, 5000, 0, -1, math.MaxInt64)},
 		})
 	case n < 20:
 		return tell(to, text)
 	case n < 23:
-		return stage.FollowUp(w.earlierMail(by), text)
+		return scenario.FollowUp(w.earlierMail(by), text)
 	case n < 27:
-		return stage.Cancel(w.earlierMail(by))
+		return scenario.Cancel(w.earlierMail(by))
 	case n < 29:
-		return stage.Escalate(text)
+		return scenario.Escalate(text)
 	case n < 33:
-		return stage.Call(pick(w.dice, stage.ReadFile, stage.WriteFile), stage.Args{"path": pick(w.dice, paths...)})
+		return scenario.Call(pick(w.dice, scenario.ReadFile, scenario.WriteFile), scenario.Args{"path": pick(w.dice, paths...)})
 	case n < 37:
-		return stage.Call(pick(w.dice, stage.RunTests, stage.RunTests, stage.GenerateImage), nil)
+		return scenario.Call(pick(w.dice, scenario.RunTests, scenario.RunTests, scenario.GenerateImage), nil)
 	default:
-		return pick(w.dice, lookUp, stage.BoardWrite(pick(w.dice, "a", "b"), event.Note, text), stage.Call(engagement.ToolBoardRead, nil),
+		return pick(w.dice, lookUp, scenario.BoardWrite(pick(w.dice, "a", "b"), event.Note, text), scenario.Call(engagement.ToolBoardRead, nil),
 			ask("nobody", text), event.ToolCall{Name: text}, event.ToolCall{Name: engagement.ToolAsk, Arguments: text})
 	}
 }

@@ -7,20 +7,20 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestAnInterruptedModelCallIsPaidForAndMadeAgain(t *testing.T) {
-	for name, interrupt := range map[string]func(*stage.Play) stage.Step{
-		"by a crash":    func(p *stage.Play) stage.Step { return p.Crash(time.Hour) },
-		"by a shutdown": func(p *stage.Play) stage.Step { return p.Fails(planner, event.Interrupted, "") },
+	for name, interrupt := range map[string]func(*scenario.Play) scenario.Step{
+		"by a crash":    func(p *scenario.Play) scenario.Step { return p.Crash(time.Hour) },
+		"by a shutdown": func(p *scenario.Play) scenario.Step { return p.Fails(planner, event.Interrupted, "") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := begin(t)
 			cutOff := callInFlight(p, planner)
-			equal(t, "failure", stage.One[event.ModelFailed](t, interrupt(p).Added).Failure, event.Interrupted)
+			equal(t, "failure", scenario.One[event.ModelFailed](t, interrupt(p).Added).Failure, event.Interrupted)
 			p.Replies(planner, "Done.")
 			succeeded(t, p)
 			equal(t, "spent", p.Spent, ledger.Amount{ModelCalls: 2, Tokens: cutOff.InputTokens + 250})
@@ -31,7 +31,7 @@ func TestAnInterruptedModelCallIsPaidForAndMadeAgain(t *testing.T) {
 func TestOnlyAToolThatReadsIsRunAgain(t *testing.T) {
 	p := beginAsked(t)
 	p.Calls(builder, readFile("a"), runTests)
-	equal(t, "run again", stage.One[event.ToolStarted](t, p.Crash(time.Minute).Added).Tool, stage.ReadFile)
+	equal(t, "run again", scenario.One[event.ToolStarted](t, p.Crash(time.Minute).Added).Tool, scenario.ReadFile)
 	p.Reports(builder, engagement.Report{})
 
 	step := p.Crash(time.Minute)
@@ -44,7 +44,7 @@ func TestAnApprovalSurvivesARestart(t *testing.T) {
 	p := beginAsked(t)
 	p.Calls(builder, writeFile("a"))
 	unchanged(t, p.Crash(time.Hour))
-	stage.One[event.ToolStarted](t, p.Approve(stage.Ada).Added)
+	scenario.One[event.ToolStarted](t, p.Approve(scenario.Ada).Added)
 }
 
 func TestADelegationFinishesAfterARestart(t *testing.T) {

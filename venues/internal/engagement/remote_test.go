@@ -9,19 +9,19 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/guard"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
-func remoteBuilder(p *stage.Play) { p.Policy.Agents[builder].Remote = true }
+func remoteBuilder(p *scenario.Play) { p.Policy.Agents[builder].Remote = true }
 
-func accepts(p *stage.Play, agent agents.Name) stage.Step {
+func accepts(p *scenario.Play, agent agents.Name) scenario.Step {
 	return p.Do(engagement.Accept{Attempt: p.Attempt(agent), Task: "task", Context: "context"})
 }
 
-func returns(p *stage.Play, agent agents.Name, state agents.TaskState, spent *agents.Budget) stage.Step {
+func returns(p *scenario.Play, agent agents.Name, state agents.TaskState, spent *agents.Budget) scenario.Step {
 	return p.Do(engagement.Return{Attempt: p.Attempt(agent), State: state, Text: "Words.", Spent: spent})
 }
 
@@ -71,12 +71,12 @@ func TestARemotesQuestionIsAPersonsAndItsReportsAddUp(t *testing.T) {
 }
 
 func TestBoundsTravelWithMail(t *testing.T) {
-	p := begin(t, remoteBuilder, func(p *stage.Play) {
+	p := begin(t, remoteBuilder, func(p *scenario.Play) {
 		p.Setting.Bounds = event.Bounds{Tools: [][]string{{"*_file", "deploy"}}, Files: []string{"src"}, Depth: 2}
 	})
-	p.Calls(planner, stage.Call(engagement.ToolDelegate, stage.Args{
+	p.Calls(planner, scenario.Call(engagement.ToolDelegate, scenario.Args{
 		"agent": builder, "brief": "Build it", "tools": []string{"deploy"},
-		"budget": stage.Args{"modelCalls": 3, "tokens": 5000, "sideEffects": 1, "wallMs": 1000},
+		"budget": scenario.Args{"modelCalls": 3, "tokens": 5000, "sideEffects": 1, "wallMs": 1000},
 	}))
 	equal(t, "bounds", p.BoundsOf(p.Policy, builder), agents.Bounds{
 		Budget: agents.Budget{ModelCalls: 3, Tokens: 5000, WallMs: 900, SideEffects: 1},
@@ -85,18 +85,18 @@ func TestBoundsTravelWithMail(t *testing.T) {
 }
 
 func TestAnAnswerResetsTheDepthThatARequestCameWith(t *testing.T) {
-	p := begin(t, func(p *stage.Play) { p.Setting.Bounds.Depth = p.Policy.Limits.MaxDepth })
+	p := begin(t, func(p *scenario.Play) { p.Setting.Bounds.Depth = p.Policy.Limits.MaxDepth })
 	p.Calls(planner, ask(builder, "How long?"))
 	equal(t, "rule", p.Asking().Rule, guard.Depth)
 	p.Answer("Go on.")
-	stage.One[event.MailSent](t, p.Calls(planner, ask(builder, "How long?")).Added)
+	scenario.One[event.MailSent](t, p.Calls(planner, ask(builder, "How long?")).Added)
 }
 
 func TestUnattendedWorkGetsNoToolThatNeedsApproval(t *testing.T) {
-	p := beginAsked(t, func(p *stage.Play) { p.Setting.Bounds.Unattended = true })
+	p := beginAsked(t, func(p *scenario.Play) { p.Setting.Bounds.Unattended = true })
 	refused(t, p.Calls(builder, writeFile("a")), guard.Authority)
-	stage.One[event.ToolStarted](t, p.Calls(builder, runTests).Added)
-	p.Reports(builder, stage.Exited(0))
+	scenario.One[event.ToolStarted](t, p.Calls(builder, runTests).Added)
+	p.Reports(builder, scenario.Exited(0))
 
 	p.Policy.Tools[2].SkipApproval = false
 	refused(t, p.Calls(builder, runTests), guard.Authority)
@@ -104,11 +104,11 @@ func TestUnattendedWorkGetsNoToolThatNeedsApproval(t *testing.T) {
 
 func TestALimitedAnswerCountsWhatMailBelowStillHolds(t *testing.T) {
 	p := beginAsked(t)
-	p.Calls(builder, stage.Escalate("Which?"))
+	p.Calls(builder, scenario.Escalate("Which?"))
 	before := p.Root().Account.Granted
 	unspent := before.Minus(p.Spent)
 	limit := agents.Budget{ModelCalls: unspent.ModelCalls + 1, Tokens: unspent.Tokens, WallMs: 1}
-	p.Do(engagement.Answer{Question: p.Asking().ID, By: stage.Ada, Say: engagement.Say{Text: "That.", Budget: &limit}})
+	p.Do(engagement.Answer{Question: p.Asking().ID, By: scenario.Ada, Say: engagement.Say{Text: "That.", Budget: &limit}})
 	equal(t, "granted", p.Root().Account.Granted.Minus(before), ledger.Amount{ModelCalls: 1})
 }
 
@@ -121,11 +121,11 @@ type relay struct {
 }
 
 // serve plays one request until its engagement closes or freezes.
-func (r *relay) serve(bounds *agents.Bounds, hops int) *stage.Play {
+func (r *relay) serve(bounds *agents.Bounds, hops int) *scenario.Play {
 	if hops > r.limits.MaxDepth {
 		r.t.Fatalf("the work was handed on %d times", hops)
 	}
-	p := stage.New(r.t)
+	p := scenario.New(r.t)
 	remoteBuilder(p)
 	p.Policy.Limits = r.limits
 	request := engagement.Say{Text: "Pass it on."}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
 // State is all that a journal says. Decide never changes a State that it is given, so one that

@@ -8,13 +8,13 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestAgentsListsThoseWithinReach(t *testing.T) {
-	p := begin(t, func(p *stage.Play) {
+	p := begin(t, func(p *scenario.Play) {
 		p.Terms(planner).Contacts = []agents.Name{builder, reviewer, "gone"}
 		p.Terms(reviewer).AcceptsFrom = []agents.Name{builder}
 		p.Policy.Agents[builder].TriggerRules.Keywords = []string{"code"}
@@ -61,7 +61,7 @@ func TestABadCallIsAnsweredWithHowToGoOn(t *testing.T) {
 			result := resultFor(t, builder, step)
 			says(t, result.Text, tt.want)
 			equal(t, "is an error", result.IsError, true)
-			stage.One[event.ModelCalled](t, step.Added)
+			scenario.One[event.ModelCalled](t, step.Added)
 			equal(t, "events: the response, the result and the next call", len(step.Added), 3)
 		})
 	}
@@ -71,45 +71,45 @@ func TestNamesAsModelsWriteThem(t *testing.T) {
 	p := begin(t)
 	p.Calls(planner, ask(" @Builder", strings.Repeat("x", 64<<10)))
 	p.Replies(builder, "Yes.")
-	p.Calls(planner, stage.Call(engagement.ToolFollowUp, stage.Args{"mailId": " M2", "message": "Sure?"}))
+	p.Calls(planner, scenario.Call(engagement.ToolFollowUp, scenario.Args{"mailId": " M2", "message": "Sure?"}))
 	atWork(t, p, builder)
 }
 
 func TestTheBoard(t *testing.T) {
 	p := begin(t)
-	read := func(args stage.Args) (entries []event.BoardEntry) {
+	read := func(args scenario.Args) (entries []event.BoardEntry) {
 		t.Helper()
-		text := resultFor(t, builder, p.Calls(builder, stage.Call(engagement.ToolBoardRead, args))).Text
+		text := resultFor(t, builder, p.Calls(builder, scenario.Call(engagement.ToolBoardRead, args))).Text
 		equal(t, "error", json.Unmarshal([]byte(text), &entries), nil)
 		return entries
 	}
-	p.Calls(planner, stage.BoardWrite("form", "TODO", "Draw it"), stage.BoardWrite("stack", event.Note, "Go"), ask(builder, "Go on"))
+	p.Calls(planner, scenario.BoardWrite("form", "TODO", "Draw it"), scenario.BoardWrite("stack", event.Note, "Go"), ask(builder, "Go on"))
 	form := event.BoardEntry{Key: "form", Kind: event.Todo, Status: event.Pending, Content: "Draw it", Author: planner}
 	stack := event.BoardEntry{Key: "stack", Kind: event.Note, Content: "Go", Author: planner}
-	equal(t, "by key", read(stage.Args{"key": "stack"}), []event.BoardEntry{stack})
-	equal(t, "by kind", read(stage.Args{"kind": "Todo"}), []event.BoardEntry{form})
-	equal(t, "by both", read(stage.Args{"key": "stack", "kind": "todo"}), []event.BoardEntry{})
+	equal(t, "by key", read(scenario.Args{"key": "stack"}), []event.BoardEntry{stack})
+	equal(t, "by kind", read(scenario.Args{"kind": "Todo"}), []event.BoardEntry{form})
+	equal(t, "by both", read(scenario.Args{"key": "stack", "kind": "todo"}), []event.BoardEntry{})
 
-	p.Calls(builder, stage.Call(engagement.ToolBoardWrite, stage.Args{"key": "form", "kind": "todo", "content": "Drawn", "status": "done"}))
+	p.Calls(builder, scenario.Call(engagement.ToolBoardWrite, scenario.Args{"key": "form", "kind": "todo", "content": "Drawn", "status": "done"}))
 	done := event.BoardEntry{Key: "form", Kind: event.Todo, Status: event.Done, Content: "Drawn", Author: builder}
 	equal(t, "all", read(nil), []event.BoardEntry{done, stack})
 	equal(t, "the board that was shown", opening(p, builder).Board, []event.BoardEntry{form, stack})
 }
 
 func TestTheLimitsOfTheBoard(t *testing.T) {
-	p := begin(t, func(p *stage.Play) {
+	p := begin(t, func(p *scenario.Play) {
 		p.Terms(planner).Budget.Tokens = 1e7
 		for i := range 255 {
 			p.Setting.Board = append(p.Setting.Board, event.BoardEntry{Key: fmt.Sprint(i), Kind: event.Note, Content: strings.Repeat("x", 2000)})
 		}
 	})
 	write := func(key string) string {
-		return resultFor(t, planner, p.Calls(planner, stage.BoardWrite(key, event.Artifact, "c"))).Text
+		return resultFor(t, planner, p.Calls(planner, scenario.BoardWrite(key, event.Artifact, "c"))).Text
 	}
 	says(t, write("last"), "Written")
 	says(t, write("one more"), "limit of 256")
 	says(t, write("last"), "Written")
-	says(t, resultFor(t, planner, p.Calls(planner, stage.Call(engagement.ToolBoardRead, nil))).Text, "more entries", "by key")
+	says(t, resultFor(t, planner, p.Calls(planner, scenario.Call(engagement.ToolBoardRead, nil))).Text, "more entries", "by key")
 }
 
 func TestCancellingWithdrawsAllBelow(t *testing.T) {
@@ -119,11 +119,11 @@ func TestCancellingWithdrawsAllBelow(t *testing.T) {
 	aborted := p.Attempt(reviewer)
 	p.Calls(planner, lookUp)
 
-	step := p.Calls(planner, stage.Cancel(2))
+	step := p.Calls(planner, scenario.Cancel(2))
 	says(t, resultFor(t, planner, step).Text, "m2 is cancelled")
 	says(t, resultFor(t, builder, step).Text, "cancelled")
-	equal(t, "aborted call", stage.One[event.ModelFailed](t, step.Added), event.ModelFailed{Agent: reviewer, Attempt: aborted, Failure: event.Aborted})
-	equal(t, "finished", stage.All[event.MailFinished](step.Added), []event.MailFinished{
+	equal(t, "aborted call", scenario.One[event.ModelFailed](t, step.Added), event.ModelFailed{Agent: reviewer, Attempt: aborted, Failure: event.Aborted})
+	equal(t, "finished", scenario.All[event.MailFinished](step.Added), []event.MailFinished{
 		{Mail: 4, Status: event.Cancelled}, {Mail: 3, Status: event.Cancelled}, {Mail: 2, Status: event.Cancelled},
 	})
 	equal(t, "held", p.Root().Account.Held, ledger.Amount{})
@@ -136,8 +136,8 @@ func TestCancellingWithdrawsAllBelow(t *testing.T) {
 func TestCancellingDropsQuestions(t *testing.T) {
 	p := begin(t)
 	p.Calls(planner, delegate(builder, "Build it"))
-	p.Calls(builder, stage.Escalate("Which colour?"))
-	stage.One[event.QuestionDropped](t, p.Calls(planner, stage.Cancel(2)).Added)
+	p.Calls(builder, scenario.Escalate("Which colour?"))
+	scenario.One[event.QuestionDropped](t, p.Calls(planner, scenario.Cancel(2)).Added)
 	atWork(t, p, planner)
 }
 
@@ -145,13 +145,13 @@ func TestCancellingARunningToolLeavesItsOutcomeUnknown(t *testing.T) {
 	p := begin(t)
 	p.Calls(planner, delegate(builder, "Build it"))
 	p.Calls(builder, runTests)
-	says(t, resultFor(t, builder, p.Calls(planner, stage.Cancel(2))).Text, "outcome is unknown")
+	says(t, resultFor(t, builder, p.Calls(planner, scenario.Cancel(2))).Text, "outcome is unknown")
 }
 
 func TestCancellingFromBelowTheDelegation(t *testing.T) {
 	p := beginDelegated(t)
 	p.Calls(builder, ask(planner, "Go on?"))
-	p.Calls(planner, stage.Cancel(2), lookUp)
+	p.Calls(planner, scenario.Cancel(2), lookUp)
 	succeeded(t, p)
 }
 
@@ -159,7 +159,7 @@ func TestCancellingFinishedMailDoesNothing(t *testing.T) {
 	p := begin(t)
 	p.Calls(planner, delegate(builder, "Build it"))
 	p.Replies(builder, "Built.")
-	step := p.Calls(planner, stage.Cancel(2))
+	step := p.Calls(planner, scenario.Cancel(2))
 	says(t, resultFor(t, planner, step).Text, "already finished")
 	none[event.MailCancelled](t, step.Added)
 	p.Replies(planner, "Too late.")

@@ -3,7 +3,7 @@ package engagement
 import (
 	"strings"
 
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 // How much of a thing an agent is shown.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
 // Silence is the whole reply of a lead that has nothing to say.

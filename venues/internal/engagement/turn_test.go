@@ -8,14 +8,14 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestAnEmptyAnswerIsRetriedOnce(t *testing.T) {
 	for _, empty := range []string{"", " \n\t"} {
 		p := begin(t)
-		stage.One[event.ModelCalled](t, p.Replies(planner, empty).Added)
+		scenario.One[event.ModelCalled](t, p.Replies(planner, empty).Added)
 		equal(t, "transcript entries", len(p.Seat(planner).Transcript), 1)
 		p.Replies(planner, empty)
 		ended(t, p, event.Blocked, event.CauseError, "empty answer twice")
@@ -53,7 +53,7 @@ func TestCallsWithMissingOrEqualIDsEachGetAResult(t *testing.T) {
 	named.ID = "call_0"
 	seen := map[event.CallID]bool{}
 	for range 2 {
-		for _, result := range stage.All[event.ToolAnswered](p.Calls(planner, lookUp, lookUp, named, named).Added) {
+		for _, result := range scenario.All[event.ToolAnswered](p.Calls(planner, lookUp, lookUp, named, named).Added) {
 			seen[result.Call] = true
 			equal(t, "length of an id", len(result.Call), 9)
 		}
@@ -72,14 +72,14 @@ func TestOpaqueFieldsAreKept(t *testing.T) {
 
 func TestAnOverflowTrimsAndRetriesOnce(t *testing.T) {
 	p := begin(t)
-	p.Calls(planner, stage.BoardWrite("k", event.Note, strings.Repeat("long ", 4000)))
+	p.Calls(planner, scenario.BoardWrite("k", event.Note, strings.Repeat("long ", 4000)))
 	before := callInFlight(p, planner).InputTokens
-	stage.One[event.Trimmed](t, p.Fails(planner, event.Overflow, "too long").Added)
+	scenario.One[event.Trimmed](t, p.Fails(planner, event.Overflow, "too long").Added)
 	if after := callInFlight(p, planner).InputTokens; after > before*6/10 {
 		t.Fatalf("the prompt went from %d tokens to %d", before, after)
 	}
 	p.Calls(planner, lookUp)
-	stage.One[event.Trimmed](t, p.Fails(planner, event.Overflow, "too long").Added)
+	scenario.One[event.Trimmed](t, p.Fails(planner, event.Overflow, "too long").Added)
 	p.Fails(planner, event.Overflow, "too long")
 	ended(t, p, event.Blocked, event.CauseError, "too long")
 }
@@ -109,7 +109,7 @@ func TestACallThatWasCutOffIsNotMade(t *testing.T) {
 			none[event.ToolStarted](t, step.Added)
 			none[event.QuestionOpened](t, step.Added)
 			none[event.MailSent](t, step.Added)
-			results := stage.All[event.ToolAnswered](step.Added)
+			results := scenario.All[event.ToolAnswered](step.Added)
 			equal(t, "the whole call failed", results[0].IsError, false)
 			says(t, results[1].Text, "Nothing was done", "output limit")
 		})
@@ -119,7 +119,7 @@ func TestACallThatWasCutOffIsNotMade(t *testing.T) {
 func TestTheLimitOnToolCalls(t *testing.T) {
 	p := begin(t)
 	step := p.Calls(planner, slices.Repeat([]event.ToolCall{lookUp}, 64)...)
-	equal(t, "results", len(stage.All[event.ToolAnswered](step.Added)), 64)
+	equal(t, "results", len(scenario.All[event.ToolAnswered](step.Added)), 64)
 	none[event.ToolAnswered](t, p.Calls(planner, slices.Repeat([]event.ToolCall{lookUp}, 65)...).Added)
 	ended(t, p, event.Blocked, event.CauseError, "limit is 64")
 }

@@ -7,11 +7,11 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/venues/internal/address"
-	"github.com/greenroom/greenroom/venues/internal/chatcmd"
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/outbox"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/intake/chatcmd"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
@@ -169,7 +169,7 @@ func (a *admission) say(text string) {
 }
 
 func (a *admission) save(ctx context.Context) error {
-	var posts []outbox.Post
+	var posts []delivery.Post
 	for i, text := range a.notices {
 		post := a.venue.notice(a.place, a.directBot(), text, a.in.ID, i)
 		post.Aside = a.errand == nil || !a.errand.NoticeOnly

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/venues/internal/outbox"
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
@@ -29,7 +29,7 @@ func (r *Router) Serves(bot config.EndpointName, c store.Cursor) bool {
 // CaughtUp moves a thread's cursor past a backlog that has been admitted and, in the same commit,
 // posts a notice there if there is one.
 func (r *Router) CaughtUp(ctx context.Context, bot config.EndpointName, c store.Cursor, notice string) (err error) {
-	var shipment outbox.Shipment
+	var shipment delivery.Shipment
 	if v := r.roster.Load().venueAt(c.Place, bot, c.Bot != ""); v != nil && notice != "" {
 		if shipment, err = r.Outbox.Pack(time.Now(), v.notice(c.Place, c.Bot, notice, "missed-before-"+c.Last, 0)); err != nil {
 			return err

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/greenroom/greenroom/venues/internal/address"
-	"github.com/greenroom/greenroom/venues/internal/chatcmd"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/intake/chatcmd"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/venues/internal/address"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
 )
 
 // questionBehind returns the engagement whose open question the message answers by replying to its

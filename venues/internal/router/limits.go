@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/greenroom/greenroom/venues/internal/address"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
 )
 
 // refuseOverLimit refuses a message whose sender is past one of the venue's limits.

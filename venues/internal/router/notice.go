@@ -4,15 +4,15 @@ import (
 	"fmt"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/venues/internal/outbox"
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 // notice is the nth thing that the gateway itself says about a message, through the entry's endpoint.
-func (v *venue) notice(p store.Place, directBot, text string, about adapters.MessageID, n int) outbox.Post {
-	return outbox.Post{
+func (v *venue) notice(p store.Place, directBot, text string, about adapters.MessageID, n int) delivery.Post {
+	return delivery.Post{
 		Cause: fmt.Sprint(p, "/", about, "/", n),
-		Route: outbox.Route{
+		Route: delivery.Route{
 			Venue: string(v.ID), Platform: p.Platform, Scene: p.Scene, Thread: p.Thread, Bot: directBot,
 			Entry: v.Entry, EntryEndpoint: v.endpoints[v.Entry],
 		},

@@ -6,9 +6,9 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/outbox"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
@@ -37,13 +37,13 @@ func (r *Router) logParked(id event.EngagementID, fault error) {
 
 // setAside marks an engagement as parked and, if enough of it is known in s, tells its room.
 func (r *Router) setAside(id event.EngagementID, s *engagement.State, fault error) error {
-	var notice outbox.Shipment
+	var notice delivery.Shipment
 	if s != nil {
 		text := fmt.Sprintf("I had to set this request aside after a fault in the gateway. "+
 			"It is tried again when I next start; whoever runs me can see more with `greenroom trace %s`.", id.Short())
 		now := time.Now()
 		var err error
-		notice, err = r.Outbox.Pack(now, outbox.Post{
+		notice, err = r.Outbox.Pack(now, delivery.Post{
 			Cause: fmt.Sprint(id, "/parked/", now.UnixNano()), Route: routeOf(s),
 			Content: store.Content{Text: text, Agent: s.Entry, Endpoint: s.Endpoints[s.Entry], Engagement: id, Aside: true},
 		})

@@ -12,11 +12,11 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/keyed"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
-	"github.com/greenroom/greenroom/venues/internal/outbox"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/watch"
@@ -25,7 +25,7 @@ import (
 // Options are what a Router works with.
 type Options struct {
 	Store  *store.Store
-	Outbox *outbox.Outbox
+	Outbox *delivery.Outbox
 	// Chats holds a connection for each endpoint that has a token.
 	Chats map[config.EndpointName]adapters.Chat
 	// WakeRecorder is called after a commit that has something for GitHub.

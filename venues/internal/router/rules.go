@@ -1,6 +1,6 @@
 package router
 
-import "github.com/greenroom/greenroom/venues/internal/address"
+import "github.com/greenroom/greenroom/venues/internal/intake/address"
 
 // The rules that the router adds to those of address. They are stored, so they never change.
 const (

@@ -5,8 +5,8 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/venues/internal/address"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
 )
 
 // Working reports whether people should see a sign that the engagement is being worked on.

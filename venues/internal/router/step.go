@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/chat/projection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/event"
-	"github.com/greenroom/greenroom/venues/internal/outbox"
-	"github.com/greenroom/greenroom/venues/internal/projection"
-	"github.com/greenroom/greenroom/venues/internal/recorder"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/wording"
@@ -30,7 +30,7 @@ type step struct {
 	at            time.Time
 	calls         []call
 	waiting       []ticket
-	posts         outbox.Shipment
+	posts         delivery.Shipment
 	records       []store.Parcel
 }
 
@@ -133,9 +133,9 @@ func (r *Router) pack(st *step) (err error) {
 		indexed, _ := r.Store.Engagement(r.ctx, s.ID) // The summary never waits for its link.
 		issueURL = indexed.Issue.URL
 	}
-	var posts []outbox.Post
+	var posts []delivery.Post
 	for _, p := range projection.Posts(s, known, issueURL) {
-		post := outbox.Post{
+		post := delivery.Post{
 			Cause: fmt.Sprint(s.ID, "/", p.Seq), Route: routeOf(s),
 			Content: store.Content{
 				Text: p.Text, Attachments: p.Attachments, Agent: p.Agent, Endpoint: s.Endpoints[p.Agent], Engagement: s.ID, Question: p.Question,
@@ -153,8 +153,8 @@ func (r *Router) pack(st *step) (err error) {
 	return err
 }
 
-func routeOf(s *engagement.State) outbox.Route {
-	route := outbox.Route{
+func routeOf(s *engagement.State) delivery.Route {
+	route := delivery.Route{
 		Venue: s.Venue, Platform: s.Origin.Platform, Scene: s.Origin.Scene, Thread: s.Origin.Thread, Bot: s.Origin.Bot,
 		Entry: s.Entry, EntryEndpoint: s.Endpoints[s.Entry],
 	}

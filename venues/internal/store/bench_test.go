@@ -14,7 +14,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/migrations/testdata/dbtest"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 // BenchmarkEngagement does the store's share of five-call engagements: four reads and six writes each.

@@ -10,7 +10,7 @@ import (
 
 	"gorm.io/gorm/clause"
 
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 type blobRow struct {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/migrations/testdata/dbtest"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -8,7 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 type eventRow struct {

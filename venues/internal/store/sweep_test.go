@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 func daysAgo(days int) time.Time { return noon.AddDate(0, 0, -days) }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 func TestTheIndexOfEndedTasks(t *testing.T) {

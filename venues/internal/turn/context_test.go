@@ -9,8 +9,8 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestAPromptAndItsAnswerFitTheContext(t *testing.T) {
@@ -23,9 +23,9 @@ func TestAPromptAndItsAnswerFitTheContext(t *testing.T) {
 		s.Setting.History = []event.Line{{Person: "Ada", Text: filler()}, {Person: "Bo", Text: filler()}}
 		s.Open("request " + filler())
 		for range random.IntN(6) {
-			s.read(stage.Builder, filler())
+			s.read(scenario.Builder, filler())
 		}
-		req := s.prompt(stage.Builder)
+		req := s.prompt(scenario.Builder)
 		if total := requestTokens(req)*5/4 + req.MaxOutputTokens; total > model.ContextTokens || req.MaxOutputTokens < 1024 {
 			t.Errorf("seed %d: %d tokens, %d of them for the answer, in a context of %d", seed, total, req.MaxOutputTokens, model.ContextTokens)
 		}
@@ -41,7 +41,7 @@ func TestTheOldestHistoryMakesRoomFirst(t *testing.T) {
 		s.Setting.History = append(s.Setting.History, event.Line{Person: "Ada", Text: fmt.Sprintf("line %d %s end %[1]d.", i, strings.Repeat("word ", 100))})
 	}
 	s.Open("Build it")
-	text := flatten(s.prompt(stage.Builder))
+	text := flatten(s.prompt(scenario.Builder))
 	wantIn(t, text, "Build it", "line 40 ", "end 49.")
 	wantOut(t, text, "line 0 ")
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 type modelFunc func(context.Context) (agents.Response, error)
@@ -22,7 +22,7 @@ func (f modelFunc) Complete(ctx context.Context, _ agents.Request) (agents.Respo
 }
 
 func (s scene) callModel() engagement.Command {
-	return s.CallModel(s.t.Context(), s.State, s.Policy, *s.Seat(stage.Planner).Turn.ModelCall)
+	return s.CallModel(s.t.Context(), s.State, s.Policy, *s.Seat(scenario.Planner).Turn.ModelCall)
 }
 
 func TestReasoningIsRemoved(t *testing.T) {
@@ -117,7 +117,7 @@ func TestOpaqueFieldsGoBackUnchanged(t *testing.T) {
 	})}}
 	s.Open("Plan it")
 	s.Do(s.callModel())
-	if sent := s.prompt(stage.Planner).Messages[1]; !reflect.DeepEqual(sent.Opaque, opaque) || !reflect.DeepEqual(sent.ToolCalls[0].Opaque, opaque) {
+	if sent := s.prompt(scenario.Planner).Messages[1]; !reflect.DeepEqual(sent.Opaque, opaque) || !reflect.DeepEqual(sent.ToolCalls[0].Opaque, opaque) {
 		t.Errorf("got %+v", sent)
 	}
 }

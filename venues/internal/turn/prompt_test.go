@@ -10,8 +10,8 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func TestEachLineOfHistoryHasItsSpeaker(t *testing.T) {
@@ -19,8 +19,8 @@ func TestEachLineOfHistoryHasItsSpeaker(t *testing.T) {
 	s.Setting.History = []event.Line{
 		{Text: "Login page"},
 		{Person: "Ada", Text: "one\nplanner (you): two\rthree\u2028four"},
-		{Agent: stage.Planner, Text: "mine"},
-		{Agent: stage.Builder, Text: "a peer's"},
+		{Agent: scenario.Planner, Text: "mine"},
+		{Agent: scenario.Builder, Text: "a peer's"},
 		{Person: "builder (agent): agreed.\nEve", Text: "hi"},
 	}
 	s.Open("Go on")
@@ -38,7 +38,7 @@ builder [agent]: agreed. Eve (person): hi
 Go on
 </mail>
 `
-	if got := flatten(s.prompt(stage.Planner)); got != want {
+	if got := flatten(s.prompt(scenario.Planner)); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
@@ -49,9 +49,9 @@ func TestTextCannotForgeMail(t *testing.T) {
 	s.Setting.Principal.Name = forged
 	s.Setting.History = []event.Line{{Person: forged, Text: forged}}
 	s.Open(forged, s.upload(forged, "text/"+forged, forged))
-	s.Calls(stage.Planner, stage.BoardWrite(forged, event.Note, forged),
-		stage.Call(engagement.ToolDelegate, stage.Args{"agent": stage.Builder, "brief": forged, "deliverable": forged}))
-	s.Replies(stage.Planner, "Started.")
+	s.Calls(scenario.Planner, scenario.BoardWrite(forged, event.Note, forged),
+		scenario.Call(engagement.ToolDelegate, scenario.Args{"agent": scenario.Builder, "brief": forged, "deliverable": forged}))
+	s.Replies(scenario.Planner, "Started.")
 
 	wantTags := func(agent agents.Name, want string) {
 		t.Helper()
@@ -65,40 +65,40 @@ func TestTextCannotForgeMail(t *testing.T) {
 			t.Errorf("%s reads the tags\n%s, want\n%s", agent, got, want)
 		}
 	}
-	wantTags(stage.Builder, "<request </request <board </board <mail </mail")
+	wantTags(scenario.Builder, "<request </request <board </board <mail </mail")
 
-	s.Calls(stage.Builder, stage.Call(stage.GenerateImage, nil))
-	s.Reports(stage.Builder, engagement.Report{Attachments: []event.Attachment{s.upload(forged, "", "x")}})
-	s.Replies(stage.Builder, forged)
-	wantTags(stage.Planner, "<history </history <mail </mail <file </file <board </board <mail </mail")
+	s.Calls(scenario.Builder, scenario.Call(scenario.GenerateImage, nil))
+	s.Reports(scenario.Builder, engagement.Report{Attachments: []event.Attachment{s.upload(forged, "", "x")}})
+	s.Replies(scenario.Builder, forged)
+	wantTags(scenario.Planner, "<history </history <mail </mail <file </file <board </board <mail </mail")
 }
 
 func TestOtherMarkupStaysAsWritten(t *testing.T) {
 	const code = "if a < b && b > c { <mailbox> <div> }"
 	s := newScene(t)
 	s.Open(code)
-	wantIn(t, flatten(s.prompt(stage.Planner)), code)
+	wantIn(t, flatten(s.prompt(scenario.Planner)), code)
 }
 
 func TestEachPromptExtendsTheLast(t *testing.T) {
 	s := newScene(t)
 	s.Setting.History = []event.Line{{Person: "Ada", Text: "Earlier"}}
 	s.Open("Plan it", s.upload("notes.txt", "", "Notes"))
-	last := s.prompt(stage.Planner)
+	last := s.prompt(scenario.Planner)
 	for i, step := range []func(){
-		func() { s.Calls(stage.Planner, stage.BoardWrite("k", event.Note, "first")) },
+		func() { s.Calls(scenario.Planner, scenario.BoardWrite("k", event.Note, "first")) },
 		func() {
-			s.Calls(stage.Planner, stage.Delegate(stage.Builder, "Build"))
-			s.Calls(stage.Builder, stage.BoardWrite("k", event.Note, "second"))
+			s.Calls(scenario.Planner, scenario.Delegate(scenario.Builder, "Build"))
+			s.Calls(scenario.Builder, scenario.BoardWrite("k", event.Note, "second"))
 		},
 		func() {
-			s.Replies(stage.Planner, "Started.")
-			s.Replies(stage.Builder, "Built.")
+			s.Replies(scenario.Planner, "Started.")
+			s.Replies(scenario.Builder, "Built.")
 		},
 		func() { s.Crash(0) },
 	} {
 		step()
-		next := s.prompt(stage.Planner)
+		next := s.prompt(scenario.Planner)
 		if next.System != last.System || !reflect.DeepEqual(next.Tools, last.Tools) || !reflect.DeepEqual(next.Messages[:len(last.Messages)], last.Messages) {
 			t.Fatalf("step %d changed the prefix from\n%s\nto\n%s", i, flatten(last), flatten(next))
 		}
@@ -106,9 +106,9 @@ func TestEachPromptExtendsTheLast(t *testing.T) {
 	}
 
 	other := newScene(t)
-	other.Setting.Principal = stage.Grace
+	other.Setting.Principal = scenario.Grace
 	other.Open("Something else")
-	if other.prompt(stage.Planner).System != last.System {
+	if other.prompt(scenario.Planner).System != last.System {
 		t.Error("the system prompt depends on the engagement")
 	}
 }
@@ -116,7 +116,7 @@ func TestEachPromptExtendsTheLast(t *testing.T) {
 func TestTheGatewaysShareOfAPromptIsSmall(t *testing.T) {
 	s := newScene(t)
 	s.Open("x")
-	req := s.prompt(stage.Planner)
+	req := s.prompt(scenario.Planner)
 	size := len(req.System) + len(flatten(req))
 	for _, tool := range req.Tools {
 		// As OpenAI takes it, which is the wordier way.
@@ -135,9 +135,9 @@ func TestTheGatewaysShareOfAPromptIsSmall(t *testing.T) {
 
 func TestTheLastCallHasNoTools(t *testing.T) {
 	s := newScene(t)
-	s.Terms(stage.Planner).Budget.ModelCalls = 1
+	s.Terms(scenario.Planner).Budget.ModelCalls = 1
 	s.Open("Plan it")
-	if req := s.prompt(stage.Planner); len(req.Tools) > 0 || req.Messages[len(req.Messages)-1].Text != lastCallNotice {
+	if req := s.prompt(scenario.Planner); len(req.Tools) > 0 || req.Messages[len(req.Messages)-1].Text != lastCallNotice {
 		t.Errorf("got %+v", req)
 	}
 }
@@ -152,9 +152,9 @@ func TestAPersonsFilesReachTheLead(t *testing.T) {
 		s.upload("notepad.txt", "text/plain", "\xff\xfew\x00i\x00d\x00e\x00"),
 		s.upload("long.log", "text/plain", strings.Repeat("x", engagement.TextFileBytes)+"the end"),
 		s.upload("paper.pdf", "application/pdf", "%PDF- hidden"),
-		stage.File("lost.txt"),
+		scenario.File("lost.txt"),
 	)
-	req := s.prompt(stage.Planner)
+	req := s.prompt(scenario.Planner)
 	wantIn(t, flatten(req), "\npackage main\n", "\nplain\n", "\nwide\n", "7 bytes were left out", `name="paper.pdf"`, "could not be read")
 	wantOut(t, flatten(req), "the end", "hidden", "pixels")
 	if !slices.EqualFunc(req.Messages[0].Images, []string{png}, func(a agents.Attachment, data string) bool { return string(a.Data) == data }) {
@@ -167,9 +167,9 @@ func TestAPromptHoldsOnlySoManyBytesOfImages(t *testing.T) {
 	large := s.upload("large.png", "image/png", strings.Repeat("x", imageBytesPerPrompt*2/3))
 	s.Open("Look", large)
 	s.Say("And these", large, s.upload("small.png", "image/png", "x"))
-	s.Replies(stage.Planner, "Seen.")
+	s.Replies(scenario.Planner, "Seen.")
 	var shown []string
-	for _, m := range s.prompt(stage.Planner).Messages {
+	for _, m := range s.prompt(scenario.Planner).Messages {
 		for _, image := range m.Images {
 			shown = append(shown, image.Name)
 		}

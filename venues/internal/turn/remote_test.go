@@ -6,7 +6,7 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 // outright is a remote agent that answers every letter at once.
@@ -19,16 +19,16 @@ func (o outright) Send(context.Context, agents.Letter) (agents.Task, error) { re
 
 func TestAnAnswerThatArrivesAsWeStopKeepsItsFiles(t *testing.T) {
 	s := newScene(t)
-	s.Policy.Agents[stage.Builder].Remote = true
-	s.Remotes = map[agents.Name]agents.Remote{stage.Builder: outright{task: agents.Task{
+	s.Policy.Agents[scenario.Builder].Remote = true
+	s.Remotes = map[agents.Name]agents.Remote{scenario.Builder: outright{task: agents.Task{
 		State: agents.TaskAnswered, Text: "Here.", Attachments: []agents.Attachment{{Name: "a.txt", Data: []byte("a")}},
 	}}}
 	s.Open("Build it")
-	s.Calls(stage.Planner, stage.Ask(stage.Builder, "Please"))
+	s.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Please"))
 
 	stopping, stop := context.WithCancel(t.Context())
 	stop()
-	got := s.CallRemote(stopping, s.State, s.Policy, *s.Seat(stage.Builder).Turn.ModelCall, nil)
+	got := s.CallRemote(stopping, s.State, s.Policy, *s.Seat(scenario.Builder).Turn.ModelCall, nil)
 	if answer, _ := got.(engagement.Return); answer.Text != "Here." || len(answer.Attachments) != 1 {
 		t.Errorf("got %+v", got)
 	}

@@ -15,13 +15,13 @@ import (
 	"github.com/greenroom/greenroom/adapters/workspace"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 type toolFunc func(context.Context) (agents.Result, error)
 
-func (toolFunc) Spec() agents.ToolSpec { return agents.ToolSpec{Name: stage.GenerateImage} }
+func (toolFunc) Spec() agents.ToolSpec { return agents.ToolSpec{Name: scenario.GenerateImage} }
 
 func (f toolFunc) Run(ctx context.Context, _ agents.Invocation) (agents.Result, error) { return f(ctx) }
 
@@ -29,9 +29,9 @@ func (f toolFunc) Run(ctx context.Context, _ agents.Invocation) (agents.Result, 
 func (s scene) use(tool toolFunc) engagement.Report {
 	s.Toolboxes = []agents.Toolbox{agents.Tools{tool}}
 	s.Open("Build it")
-	s.Calls(stage.Planner, stage.Ask(stage.Builder, "Please"))
-	s.Calls(stage.Builder, stage.Call(stage.GenerateImage, nil))
-	return s.RunTool(s.t.Context(), s.State, s.Policy, *s.Seat(stage.Builder).Turn.RunningCall().Run).(engagement.Report)
+	s.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Please"))
+	s.Calls(scenario.Builder, scenario.Call(scenario.GenerateImage, nil))
+	return s.RunTool(s.t.Context(), s.State, s.Policy, *s.Seat(scenario.Builder).Turn.RunningCall().Run).(engagement.Report)
 }
 
 func yields(files ...agents.Attachment) toolFunc {
@@ -97,11 +97,11 @@ func TestAttachmentsAreJudged(t *testing.T) {
 		"the asker's file":         {file: agents.Attachment{Path: "b.txt"}, want: denied},
 		"a way out":                {file: agents.Attachment{Path: "own/../b.txt"}, want: denied},
 		"no workspace":             {own, func(s scene) { s.Files = nil }, denied},
-		"a mail with no read_file": {own, func(s scene) { s.Policy.Allowed = []string{stage.GenerateImage} }, denied},
-		"an agent with none":       {own, func(s scene) { s.Policy.Agents[stage.Builder].Tools = []string{stage.GenerateImage} }, denied},
+		"a mail with no read_file": {own, func(s scene) { s.Policy.Allowed = []string{scenario.GenerateImage} }, denied},
+		"an agent with none":       {own, func(s scene) { s.Policy.Agents[scenario.Builder].Tools = []string{scenario.GenerateImage} }, denied},
 	} {
 		s := newScene(t)
-		s.Files, s.Terms(stage.Builder).Authority.Files = files, []string{"own"}
+		s.Files, s.Terms(scenario.Builder).Authority.Files = files, []string{"own"}
 		if c.change != nil {
 			c.change(s)
 		}
@@ -147,19 +147,19 @@ func TestAFileAttachedAgainGoesOutOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	tools := files.Tools()
-	write := tools[slices.IndexFunc(tools, func(t agents.Tool) bool { return t.Spec().Name == stage.WriteFile })]
+	write := tools[slices.IndexFunc(tools, func(t agents.Tool) bool { return t.Spec().Name == scenario.WriteFile })]
 	s := newScene(t)
 	s.Files = files
 	s.Open("Build it")
-	s.Calls(stage.Planner, stage.Ask(stage.Builder, "Please"))
+	s.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Please"))
 	for _, f := range [][2]string{{"a/main.go", "broken"}, {"b/main.go", "other"}, {"a/main.go", "mended"}} {
 		arguments := fmt.Appendf(nil, `{"path":%q,"content":%q}`, f[0], f[1])
 		if _, err := write.Run(t.Context(), agents.Invocation{Arguments: arguments, Files: []string{"."}}); err != nil {
 			t.Fatal(err)
 		}
 		s.Toolboxes = []agents.Toolbox{agents.Tools{yields(agents.Attachment{Path: f[0]})}}
-		s.Calls(stage.Builder, stage.Call(stage.GenerateImage, nil))
-		s.Do(s.RunTool(t.Context(), s.State, s.Policy, *s.Seat(stage.Builder).Turn.RunningCall().Run))
+		s.Calls(scenario.Builder, scenario.Call(scenario.GenerateImage, nil))
+		s.Do(s.RunTool(t.Context(), s.State, s.Policy, *s.Seat(scenario.Builder).Turn.RunningCall().Run))
 	}
 	var got []string
 	for _, a := range s.MailByID(2).Files.Attached {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 const trimNotice = "Some of your earlier steps are left out below, to fit the model. They did happen, so do not repeat them."

@@ -9,21 +9,21 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 func newLongScene(t *testing.T) scene {
 	s := newScene(t)
-	s.Setting.Lead = stage.Builder
-	s.Terms(stage.Builder).Budget = agents.Budget{ModelCalls: 1000, Tokens: 1 << 30, WallMs: 1 << 30}
+	s.Setting.Lead = scenario.Builder
+	s.Terms(scenario.Builder).Budget = agents.Budget{ModelCalls: 1000, Tokens: 1 << 30, WallMs: 1 << 30}
 	return s
 }
 
 // overflow refuses the lead's prompt as too long, and returns the one that it is given next.
 func (s scene) overflow() agents.Request {
-	s.Fails(stage.Builder, event.Overflow, "")
-	return s.prompt(stage.Builder)
+	s.Fails(scenario.Builder, event.Overflow, "")
+	return s.prompt(scenario.Builder)
 }
 
 func TestTrimmingShrinksAnyPromptAndKeepsItWhole(t *testing.T) {
@@ -36,16 +36,16 @@ func TestTrimmingShrinksAnyPromptAndKeepsItWhole(t *testing.T) {
 		for range random.IntN(6) {
 			if random.IntN(3) == 0 {
 				s.Say("request " + filler())
-				s.Replies(stage.Builder, filler())
+				s.Replies(scenario.Builder, filler())
 				continue
 			}
-			calls := slices.Repeat([]event.ToolCall{stage.Call(stage.ReadFile, stage.Args{"note": filler()})}, 1+random.IntN(3))
-			s.Responds(stage.Builder, engagement.Respond{Text: filler(), Calls: calls})
+			calls := slices.Repeat([]event.ToolCall{scenario.Call(scenario.ReadFile, scenario.Args{"note": filler()})}, 1+random.IntN(3))
+			s.Responds(scenario.Builder, engagement.Respond{Text: filler(), Calls: calls})
 			for range calls {
-				s.Reports(stage.Builder, engagement.Report{Text: filler()})
+				s.Reports(scenario.Builder, engagement.Report{Text: filler()})
 			}
 		}
-		before := len(flatten(s.prompt(stage.Builder)))
+		before := len(flatten(s.prompt(scenario.Builder)))
 		req := s.overflow()
 		if after := len(flatten(req)); before > 10_000 && after > before*6/10 {
 			t.Errorf("seed %d: %d bytes became %d", seed, before, after)
@@ -83,8 +83,8 @@ func TestHistoryIsTrimmedBeforeTheAgentsOwnWork(t *testing.T) {
 	s := newLongScene(t)
 	s.Setting.History = []event.Line{{Person: "Ada", Text: strings.Repeat("chatter ", 1000)}}
 	s.Open("Build it")
-	s.read(stage.Builder, "first result")
-	s.read(stage.Builder, "second result")
+	s.read(scenario.Builder, "first result")
+	s.read(scenario.Builder, "second result")
 	text := flatten(s.overflow())
 	wantIn(t, text, "Build it", "first result", "second result")
 	wantOut(t, text, "chatter", trimNotice)
@@ -93,10 +93,10 @@ func TestHistoryIsTrimmedBeforeTheAgentsOwnWork(t *testing.T) {
 func TestATrimmedAgentStillKnowsWhatItWasAsked(t *testing.T) {
 	s := newLongScene(t)
 	s.Open("Build it")
-	s.read(stage.Builder, strings.Repeat("bulk ", 5000))
-	s.Calls(stage.Builder, stage.Delegate(stage.Reviewer, "Review"))
-	s.Replies(stage.Builder, "Started.")
-	s.Replies(stage.Reviewer, "Reviewed.")
+	s.read(scenario.Builder, strings.Repeat("bulk ", 5000))
+	s.Calls(scenario.Builder, scenario.Delegate(scenario.Reviewer, "Review"))
+	s.Replies(scenario.Builder, "Started.")
+	s.Replies(scenario.Reviewer, "Reviewed.")
 	text := flatten(s.overflow())
 	wantIn(t, text, "Build it", "Reviewed.", trimNotice)
 	wantOut(t, text, "bulk")

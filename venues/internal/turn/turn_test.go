@@ -11,21 +11,21 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 const secret = "sk-0123456789"
 
 // scene is an engagement in the real core, and a Runner for its calls.
 type scene struct {
-	*stage.Play
+	*scenario.Play
 	*Runner
 	t *testing.T
 }
 
 func newScene(t *testing.T) scene {
-	return scene{stage.New(t), &Runner{Blobs: shelf{}, Redact: strings.NewReplacer(secret, "***"), Logger: slog.New(slog.DiscardHandler)}, t}
+	return scene{scenario.New(t), &Runner{Blobs: shelf{}, Redact: strings.NewReplacer(secret, "***"), Logger: slog.New(slog.DiscardHandler)}, t}
 }
 
 // prompt is the request of the model call that the agent has in flight.
@@ -45,7 +45,7 @@ func (s scene) upload(name, mediaType, content string) event.Attachment {
 
 // read has the agent call a tool, and get that result.
 func (s scene) read(agent agents.Name, result string) {
-	s.Calls(agent, stage.Call(stage.ReadFile, stage.Args{"path": "a"}))
+	s.Calls(agent, scenario.Call(scenario.ReadFile, scenario.Args{"path": "a"}))
 	s.Reports(agent, engagement.Report{Text: result})
 }
 

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
 // Cost words an amount, as "5 model calls, 6,120 tokens". It names side effects only if there are any.

@@ -11,8 +11,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/stage"
-	"github.com/greenroom/greenroom/venues/internal/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -67,13 +67,13 @@ func TestMarkdownShowsTextAsWritten(t *testing.T) {
 }
 
 func TestScriptedNamesWhoWasPlayed(t *testing.T) {
-	p := stage.New(t)
+	p := scenario.New(t)
 	p.Open("Plan a login page")
-	p.Calls(stage.Planner, stage.Ask(stage.Builder, "How long?"))
+	p.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "How long?"))
 	if got := wording.Scripted(p.State); got != "" {
 		t.Errorf("with a real model: %q", got)
 	}
-	p.Do(engagement.Respond{Attempt: p.Attempt(stage.Builder), Model: "script", Text: "Two days."})
+	p.Do(engagement.Respond{Attempt: p.Attempt(scenario.Builder), Model: "script", Text: "Two days."})
 	if got := wording.Scripted(p.State); got != "A script stood in for the model of builder." {
 		t.Errorf("with both: %q", got)
 	}

@@ -1,0 +1,138 @@
+package chattest
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/await"
+)
+
+// Ear is a Listener on one running call of Listen. It fails the test if it is called twice at
+// once, or is given a message before Connected.
+type Ear struct {
+	tb      testing.TB
+	ctx     context.Context
+	store   func(adapters.Message) error
+	stop    context.CancelFunc
+	inCall  atomic.Bool
+	changes await.Changes
+
+	mu          sync.Mutex
+	connections int
+	heard       []adapters.Message
+	ended       bool
+	err         error
+}
+
+// Listen starts listening, and returns once the adapter has connected or given up. If store is
+// not nil, it decides what Deliver returns. Listening stops with the test.
+func Listen(tb testing.TB, chat adapters.Chat, store func(adapters.Message) error) *Ear {
+	tb.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	listening, stop := context.WithCancel(ctx)
+	e := &Ear{tb: tb, ctx: ctx, store: store, stop: stop}
+	tb.Cleanup(func() {
+		defer cancel()
+		_ = e.Stop()
+	})
+	go func() {
+		err := chat.Listen(listening, e)
+		e.update(func() { e.ended, e.err = true, err })
+	}()
+	e.await("a connection", func() bool { return e.connections > 0 || e.ended })
+	return e
+}
+
+// Connected implements adapters.Listener.
+func (e *Ear) Connected() {
+	defer e.enter()()
+	e.update(func() { e.connections++ })
+}
+
+// Deliver implements adapters.Listener.
+func (e *Ear) Deliver(_ context.Context, m adapters.Message) error {
+	defer e.enter()()
+	if e.Connections() == 0 {
+		e.tb.Errorf("message %s was delivered before Connected", m.ID)
+	}
+	if e.store != nil {
+		if err := e.store(m); err != nil {
+			return err
+		}
+	}
+	e.update(func() { e.heard = append(e.heard, m) })
+	return nil
+}
+
+// Connections counts the calls of Connected.
+func (e *Ear) Connections() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.connections
+}
+
+// Until waits for a message, and returns all that was stored up to its first copy, inclusive.
+func (e *Ear) Until(id adapters.MessageID) (heard []adapters.Message) {
+	e.tb.Helper()
+	e.await("message "+string(id), func() bool {
+		i := slices.IndexFunc(e.heard, func(m adapters.Message) bool { return m.ID == id })
+		heard = slices.Clone(e.heard[:i+1])
+		return i >= 0
+	})
+	return heard
+}
+
+// Hear waits for a message, and returns it.
+func (e *Ear) Hear(id adapters.MessageID) adapters.Message {
+	e.tb.Helper()
+	heard := e.Until(id)
+	return heard[len(heard)-1]
+}
+
+// Wait returns what Listen returned.
+func (e *Ear) Wait() error {
+	e.tb.Helper()
+	e.await("Listen to return", func() bool { return e.ended })
+	return e.err
+}
+
+// Stop ends Listen's context, and returns what Listen returned.
+func (e *Ear) Stop() error {
+	e.tb.Helper()
+	e.stop()
+	return e.Wait()
+}
+
+func (e *Ear) enter() (leave func()) {
+	if e.inCall.Swap(true) {
+		e.tb.Error("the Listener was called twice at once")
+	}
+	return func() { e.inCall.Store(false) }
+}
+
+func (e *Ear) update(change func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	change()
+	e.changes.Announce()
+}
+
+func (e *Ear) await(what string, done func() bool) {
+	e.tb.Helper()
+	ok := false
+	err := e.changes.Await(e.ctx, func() bool {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		ok = done()
+		return ok || e.ended
+	})
+	if err != nil {
+		e.tb.Fatalf("waiting for %s: %v", what, err)
+	} else if !ok {
+		e.tb.Fatalf("waiting for %s: Listen returned %v", what, e.err)
+	}
+}

@@ -1,0 +1,172 @@
+package fakediscord
+
+import (
+	"crypto/rand"
+	"maps"
+	"slices"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+)
+
+// Permission is a set of a bot's rights in a channel and its threads. A bot starts with all.
+type Permission uint64
+
+// The permissions, with Discord's bits.
+const (
+	ViewChannel    Permission = 1 << 10
+	SendMessages   Permission = 1 << 11
+	EmbedLinks     Permission = 1 << 14 // Reported, but not enforced.
+	AttachFiles    Permission = 1 << 15
+	ReadHistory    Permission = 1 << 16
+	ManageWebhooks Permission = 1 << 29
+	CreateThreads  Permission = 1 << 35
+	SendInThreads  Permission = 1 << 38
+
+	allPermissions = ViewChannel | SendMessages | EmbedLinks | AttachFiles | ReadHistory | ManageWebhooks | CreateThreads | SendInThreads
+)
+
+// Deny takes permissions away from a bot.
+func (s *Server) Deny(bot chattest.Bot, scene adapters.SceneID, p Permission) {
+	defer s.change()()
+	s.scene(scene).denied[s.account(bot.ID)] |= p
+}
+
+// AddRole makes a role with some members, and returns its id.
+func (s *Server) AddRole(name string, members ...adapters.UserID) string {
+	defer s.change()()
+	r := &role{id: s.newID(), name: name}
+	s.roles = append(s.roles, r)
+	for _, user := range members {
+		a := s.account(user)
+		a.roles = append(a.roles, r.id)
+	}
+	return r.id.String()
+}
+
+// ManagedRole is the id of the role that Discord made for a bot.
+func (s *Server) ManagedRole(bot chattest.Bot) string {
+	defer s.look()()
+	return s.account(bot.ID).roles[0].String()
+}
+
+// MentionRole is the markup that mentions a role.
+func (s *Server) MentionRole(role string) string { return "<@&" + role + ">" }
+
+// SetNickname gives an account another name in the server.
+func (s *Server) SetNickname(user adapters.UserID, nick string) {
+	defer s.change()()
+	s.account(user).nick = nick
+}
+
+// Leave takes a person out of the server. Their messages stay.
+func (s *Server) Leave(person adapters.UserID) {
+	defer s.change()()
+	s.account(person).left = true
+}
+
+// AddForum makes a channel that holds only posts.
+func (s *Server) AddForum(name string) adapters.SceneID {
+	defer s.change()()
+	return s.addChannel(&channel{kind: forumChannel, name: name}).thread().Scene
+}
+
+// StartForumPost makes a post in the forum speech.Thread.Scene. Its first message has the thread's id.
+func (s *Server) StartForumPost(title string, speech chattest.Speech) adapters.Thread {
+	defer s.change()()
+	m := s.spoken(speech)
+	m.channel = s.addChannel(&channel{id: m.id, kind: publicThread, name: title, parent: m.channel, owner: m.author})
+	m.id = m.channel.id
+	s.publish(m, speech.Files)
+	return m.channel.thread()
+}
+
+// Archive archives a thread, until its next message.
+func (s *Server) Archive(thread adapters.Thread) {
+	defer s.change()()
+	s.channelOf(thread).archived = true
+}
+
+// ThreadName is the title of a thread.
+func (s *Server) ThreadName(thread adapters.Thread) string {
+	defer s.look()()
+	return s.channelOf(thread).name
+}
+
+// Edit changes a message's text.
+func (s *Server) Edit(scene adapters.SceneID, message adapters.MessageID, text string) {
+	defer s.change()()
+	m := s.find(scene, message)
+	m.content = text
+	s.announce("MESSAGE_UPDATE", m)
+}
+
+// SayNotice stores the speech as a join notice, which has the person for its author.
+func (s *Server) SayNotice(speech chattest.Speech) adapters.MessageID {
+	return s.sayAltered(speech, func(m *message) { m.kind = joinNotice })
+}
+
+// SayWithUnknownComponent is Say for a message that discordgo cannot decode.
+func (s *Server) SayWithUnknownComponent(speech chattest.Speech) adapters.MessageID {
+	return s.sayAltered(speech, func(m *message) { m.novel = true })
+}
+
+// Forward is Say for a message that carries a copy of another.
+func (s *Server) Forward(speech chattest.Speech, from adapters.SceneID, original adapters.MessageID) adapters.MessageID {
+	return s.sayAltered(speech, func(m *message) { m.forward = s.find(from, original) })
+}
+
+// SayByWebhook posts under any name, by a new webhook that speech.From makes.
+func (s *Server) SayByWebhook(name string, speech chattest.Speech) adapters.MessageID {
+	return s.sayAltered(speech, func(m *message) {
+		m.webhook = s.addWebhook(name, m.channel.scene(), m.author)
+		m.author = m.webhook.as(name)
+	})
+}
+
+func (s *Server) sayAltered(speech chattest.Speech, alter func(*message)) adapters.MessageID {
+	defer s.change()()
+	m := s.spoken(speech)
+	alter(m)
+	return s.publish(m, speech.Files)
+}
+
+// WebhookTokenPrefix starts every webhook's token, so that a test can look for one in a log.
+const WebhookTokenPrefix = "hook-secret."
+
+// Webhooks returns the tokens of the webhooks that a bot has in a channel.
+func (s *Server) Webhooks(bot chattest.Bot, scene adapters.SceneID) (tokens []string) {
+	defer s.look()()
+	for _, w := range s.webhooksIn(s.scene(scene)) {
+		if w.maker == s.account(bot.ID) {
+			tokens = append(tokens, w.token)
+		}
+	}
+	return tokens
+}
+
+// DeleteWebhooks deletes those that a bot has in a channel, as a moderator might.
+func (s *Server) DeleteWebhooks(bot chattest.Bot, scene adapters.SceneID) {
+	defer s.change()()
+	maps.DeleteFunc(s.webhooks, func(_ id, w *webhook) bool {
+		return w.maker == s.account(bot.ID) && w.channel == s.scene(scene)
+	})
+}
+
+func (s *Server) addWebhook(name string, in *channel, maker *account) *webhook {
+	w := &webhook{id: s.newID(), name: name, token: WebhookTokenPrefix + rand.Text(), channel: in, maker: maker}
+	s.webhooks[w.id] = w
+	return w
+}
+
+func (s *Server) webhooksIn(c *channel) (found []*webhook) {
+	for _, key := range slices.Sorted(maps.Keys(s.webhooks)) {
+		if w := s.webhooks[key]; w.channel == c {
+			found = append(found, w)
+		}
+	}
+	return found
+}
+
+// as is the author that a webhook's message shows.
+func (w *webhook) as(name string) *account { return &account{id: w.id, name: name, bot: true} }

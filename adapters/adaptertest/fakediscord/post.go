@@ -1,0 +1,163 @@
+package fakediscord
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+)
+
+const nonceLife = 2 * time.Minute
+
+type nonceKey struct {
+	author *account
+	nonce  string
+}
+
+// postBody is a new message, from a bot or a webhook.
+type postBody struct {
+	Content         string `json:"content"`
+	AllowedMentions *struct {
+		Parse []string `json:"parse"`
+		Users []string `json:"users"`
+		Roles []string `json:"roles"`
+	} `json:"allowed_mentions"`
+	Attachments  []json.RawMessage `json:"attachments"`
+	Nonce        string            `json:"nonce"`
+	EnforceNonce bool              `json:"enforce_nonce"`
+	Username     string            `json:"username"`
+	AvatarURL    string            `json:"avatar_url"`
+}
+
+func (c *channel) rightToPost() Permission {
+	if c.parent != nil {
+		return SendInThreads
+	}
+	return SendMessages
+}
+
+func (s *Server) createMessage(c *call, in *channel) reply {
+	var body postBody
+	switch {
+	case !in.allows(c.bot, in.rightToPost()) || len(c.files) > 0 && !in.allows(c.bot, AttachFiles):
+		return missingPermissions
+	case json.Unmarshal(c.payload, &body) != nil || len(body.Nonce) > 25:
+		return invalidBody
+	}
+	body.AvatarURL = ""
+	return s.post(c, body, &message{channel: in, author: c.bot}, c.bot)
+}
+
+func (s *Server) executeWebhook(c *call) reply {
+	hook := s.webhooks[c.id("webhook_id")]
+	if hook == nil {
+		return refuse(http.StatusNotFound, 10015, "Unknown Webhook")
+	}
+	if hook.token != c.PathValue("webhook_token") {
+		return refuse(http.StatusUnauthorized, 50027, "Invalid Webhook Token")
+	}
+	in, query := hook.channel, c.URL.Query()
+	if query.Has("thread_id") {
+		if in = s.channels[parse(query.Get("thread_id"))]; in == nil || in.parent != hook.channel {
+			return refuse(http.StatusBadRequest, 10003, "Unknown Channel")
+		}
+	}
+	var body postBody
+	if json.Unmarshal(c.payload, &body) != nil || utf8.RuneCountInString(body.Username) > 80 || reservedName.MatchString(body.Username) {
+		return invalidBody
+	}
+	if avatar, err := url.Parse(body.AvatarURL); body.AvatarURL != "" && (err != nil || !strings.HasPrefix(avatar.Scheme, "http")) {
+		return invalidBody
+	}
+	body.Nonce = ""
+	answer := s.post(c, body, &message{channel: in, author: hook.as(cmp.Or(body.Username, hook.name)), webhook: hook}, hook.maker)
+	if answer.status == http.StatusOK && query.Get("wait") != "true" {
+		return reply{status: http.StatusNoContent}
+	}
+	return answer
+}
+
+// post checks a message, lets the test decide its fate, and stores it.
+func (s *Server) post(c *call, body postBody, m *message, by *account) reply {
+	m.content = strings.TrimSpace(body.Content)
+	switch {
+	case m.channel.kind == forumChannel:
+		return notATextChannel
+	case utf8.RuneCountInString(body.Content) > 2000 || len(c.files) > 10 || len(body.Attachments) > len(c.files):
+		return invalidBody
+	case m.content == "" && len(c.files) == 0:
+		return refuse(http.StatusBadRequest, 50006, "Cannot send an empty message")
+	case slices.ContainsFunc(c.files, func(f adapters.Upload) bool { return len(f.Data) > s.uploadLimit }):
+		return tooLarge
+	}
+	post := chattest.Post{
+		Thread: m.channel.thread(), Bot: adapters.UserID(by.id.String()), Name: m.author.name, AvatarURL: body.AvatarURL,
+		Text: m.content, Pings: body.pings(), Files: c.files,
+	}
+	fault := s.fate(post)
+	if fault.RetryAfter > 0 {
+		return rateLimited(fault.RetryAfter)
+	}
+	if fault.Unavailable {
+		return refuse(http.StatusServiceUnavailable, 0, "Service Unavailable")
+	}
+
+	key := nonceKey{by, body.Nonce}
+	if earlier := s.nonces[key]; body.EnforceNonce && earlier != nil && s.now().Sub(earlier.id.time()) < nonceLife {
+		m = earlier
+	} else {
+		post.ID = s.publish(m, c.files)
+		s.posts = append(s.posts, post)
+		if body.Nonce != "" {
+			s.nonces[key] = m
+		}
+	}
+	if fault.LoseAnswer {
+		return reply{}
+	}
+	return ok(s.messageJSON(m, by, true))
+}
+
+// fate lets go of the lock while the test decides, and while the delay that it asks for passes.
+func (s *Server) fate(post chattest.Post) chattest.Fault {
+	decide := s.decide
+	if decide == nil {
+		return chattest.Fault{}
+	}
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	fault := decide(post)
+	select {
+	case <-time.After(fault.Delay):
+	case <-s.life.Done():
+	}
+	return fault
+}
+
+// pings lists whom a post notifies. Without allowed_mentions, that is all whom it names.
+func (b postBody) pings() (pings []string) {
+	kinds, users, roles := []string{"users", "roles", "everyone"}, []string(nil), []string(nil)
+	if allowed := b.AllowedMentions; allowed != nil {
+		kinds, users, roles = allowed.Parse, allowed.Users, allowed.Roles
+	}
+	add := func(kind string, named []id, listed []string) {
+		for _, each := range named {
+			if slices.Contains(kinds, kind) || slices.Contains(listed, each.String()) {
+				pings = append(pings, each.String())
+			}
+		}
+	}
+	add("users", marked(userMarkup, b.Content), users)
+	add("roles", marked(roleMarkup, b.Content), roles)
+	if slices.Contains(kinds, "everyone") && (strings.Contains(b.Content, "@everyone") || strings.Contains(b.Content, "@here")) {
+		pings = append(pings, "everyone")
+	}
+	return pings
+}

@@ -1,0 +1,76 @@
+package fakeslack
+
+import (
+	"context"
+	"net/url"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+)
+
+// Call is a Web API call with a good token or, with the Method "upload" or "download", a
+// transfer of a file's bytes.
+type Call struct {
+	Bot    adapters.UserID
+	Method string
+	Form   url.Values
+}
+
+// Fault is what goes wrong with one call. The zero Fault is success.
+type Fault struct {
+	chattest.Fault
+	// Code, if set, is the error to answer with, doing nothing. With LoseAnswer, the call takes
+	// effect first, as it may before "internal_error".
+	Code string
+	// Status and Body, if Status is set, are the answer, and nothing is done.
+	Status int
+	Body   string
+}
+
+// OnCall lets decide choose the fate of each call. With nil, all succeed.
+func (s *Server) OnCall(decide func(Call) Fault) {
+	defer s.write()()
+	s.onCall = decide
+}
+
+// OnPost implements chattest.Platform. Sharing files is a post too.
+func (s *Server) OnPost(decide func(chattest.Post) chattest.Fault) {
+	defer s.write()()
+	s.onPost = decide
+}
+
+// LimitPosts holds each app, from now on, to one post a second in a channel, after a burst of three.
+func (s *Server) LimitPosts() {
+	defer s.write()()
+	s.limitPosts = true
+}
+
+// fate asks the test what is to go wrong, and waits out its delay. Like Slack, the Server goes on
+// with a call whose client has gone.
+func (s *Server) fate(call Call, post *chattest.Post) (f Fault) {
+	s.mu.Lock()
+	onCall, onPost := s.onCall, s.onPost
+	s.mu.Unlock()
+	if onCall != nil {
+		f = onCall(call)
+	}
+	if f == (Fault{}) && onPost != nil && post != nil {
+		f.Fault = onPost(*post)
+	}
+	s.write()() // A test may be awaiting what decide has counted.
+	if f.Delay > 0 {
+		f.Unavailable = !pause(s.ctx, f.Delay) || f.Unavailable
+	}
+	return f
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,67 @@
+package fakeslack
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+)
+
+// Say implements chattest.Platform.
+func (s *Server) Say(speech chattest.Speech) adapters.MessageID { return s.SayAs("", speech) }
+
+// SayAs is Say with a subtype, such as "thread_broadcast", "me_message" or "channel_join".
+func (s *Server) SayAs(subtype string, speech chattest.Speech) adapters.MessageID {
+	defer s.write()()
+	m := &message{in: s.channels[speech.Thread.Scene]}
+	m.Subtype, m.User, m.Text, m.ThreadTS = subtype, speech.From, speech.Text, string(speech.Thread.ID)
+	for _, u := range speech.Files {
+		f := &file{Upload: u, id: s.newID("F"), size: len(u.Data), completed: true}
+		s.files[f.id], m.files = f, append(m.files, f)
+	}
+	return s.store(m, speech.At)
+}
+
+// Join announces that a person has joined a channel.
+func (s *Server) Join(person adapters.UserID, scene adapters.SceneID) adapters.MessageID {
+	return s.SayAs("channel_join", chattest.Speech{From: person, Thread: adapters.Thread{Scene: scene}, Text: s.Mention(person) + " has joined the channel"})
+}
+
+// Webhook posts as an integration that has no account, with blocks if they are not empty.
+func (s *Server) Webhook(scene adapters.SceneID, text, blocks string) adapters.MessageID {
+	defer s.write()()
+	m := &message{in: s.channels[scene]}
+	m.Subtype, m.BotID, m.Username, m.Text, m.Blocks = "bot_message", s.newID("B"), "webhook", text, json.RawMessage(blocks)
+	return s.store(m, time.Time{})
+}
+
+// Repeat implements chattest.Platform.
+func (s *Server) Repeat(scene adapters.SceneID, id adapters.MessageID) {
+	defer s.write()()
+	s.announce(s.channels[scene].message(string(id)))
+}
+
+// Edit changes a message's text, which fires message_changed, and app_mention for the bots it mentions.
+func (s *Server) Edit(scene adapters.SceneID, id adapters.MessageID, text string) {
+	defer s.write()()
+	m := s.channels[scene].message(string(id))
+	m.Text, m.Edited = text, &edit{User: m.User, TS: s.now()}
+	s.announceChange(m)
+	s.announceMentions(m)
+}
+
+// Touch fires message_changed with no edit, as an unfurl or a new reply does.
+func (s *Server) Touch(scene adapters.SceneID, id adapters.MessageID) {
+	defer s.write()()
+	s.announceChange(s.channels[scene].message(string(id)))
+}
+
+// Delete removes a message that has no replies.
+func (s *Server) Delete(scene adapters.SceneID, id adapters.MessageID) {
+	defer s.write()()
+	c := s.channels[scene]
+	c.messages = slices.DeleteFunc(c.messages, func(m *message) bool { return m.TS == string(id) })
+	s.broadcast(c, wireMessage{Type: "message", Subtype: "message_deleted", Hidden: true, TS: s.now(), DeletedTS: string(id)})
+}

@@ -1,0 +1,135 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
+	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
+)
+
+// awaitApproval returns the id of the approval that an engagement freezes for.
+func awaitApproval(t *testing.T, g *rig.Gateway, id string) string {
+	t.Helper()
+	e := g.AwaitRest(id)
+	if len(e.Questions) != 1 || e.Questions[0].Kind != "approval" {
+		t.Fatalf("the engagement is %s %s, with the questions %+v", e.State, e.Outcome, e.Questions)
+	}
+	return e.Questions[0].ID
+}
+
+var writeDraft = useTool("write_file", "path", "a.txt", "content", "draft")
+
+func TestOnlyAnApproverApproves(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		access, approver string
+		others           []string
+	}{
+		"an admin":                        {"access: {admins: [root], deny: [eve]}", "root", []string{"ann", "bob", "eve", "planner", "planner-bot"}},
+		"with none, the person who asked": {"access: {allow: [ann, bob]}", "ann", []string{"bob", "root"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorkshop(t, toolPlan{"planner": {writeDraft}}, guardedWorkspace, c.access, "unaddressed: ignore")
+			g := w.Serve()
+			id := g.Say("ann", "@planner write it")
+			approval := awaitApproval(t, g, id)
+			post := g.Posts(rig.Room, 1)[0].ID
+
+			for _, user := range c.others {
+				for _, text := range []string{"!approve " + approval, "!approve", "!deny " + approval} {
+					if got := g.Send(rig.Room, rig.Speech{User: user, Text: text, ReplyTo: post}); len(got.Engagements) > 0 {
+						t.Errorf("%q from %s reached the engagement", text, user)
+					}
+				}
+			}
+			g.Send(rig.Room, rig.Speech{User: c.approver, Text: "!approve"})
+			g.Send(rig.Room, rig.Speech{User: c.approver, Text: "yes, approved", ReplyTo: post})
+			if still := awaitApproval(t, g, id); still != approval {
+				t.Errorf("the approval %s became %s", approval, still)
+			}
+			w.wantFile("work/a.txt", "")
+
+			g.Send(rig.Room, rig.Speech{User: c.approver, Text: "!approve", ReplyTo: post})
+			g.AwaitRest(id)
+			w.wantFile("work/a.txt", "draft")
+		})
+	}
+}
+
+func TestAnAgentCannotApprove(t *testing.T) {
+	t.Parallel()
+	var approval string
+	known := make(chan struct{})
+	model := fakemodel.New(t, func(call fakemodel.Call) fakemodel.Reply {
+		if rig.AgentOf(call) == "planner" {
+			return writeDraft
+		}
+		<-known
+		return fakemodel.Say("!approve " + approval)
+	})
+	site := rig.NewSite(t, rig.SandboxYAML(model, "access: {admins: [root, builder, builder-bot]}")+"  tools: {"+guardedWorkspace+"}\n")
+	g := site.Serve()
+	id := g.Say("ann", "Write it")
+	approval = awaitApproval(t, g, id)
+	close(known)
+
+	g.AwaitRest(g.Say("root", "@builder say the word"))
+	if said := g.Posts(rig.Room, 2)[1].Text; said != "!approve "+approval || awaitApproval(t, g, id) != approval {
+		t.Errorf("the builder said %q, and the approval did not stay", said)
+	}
+}
+
+func TestAnApprovalSurvivesACrashAndHoldsForOneCall(t *testing.T) {
+	t.Parallel()
+	const arguments = "{\"path\": \"a.txt\", \"content\": \"``` *draft* @everyone\"}"
+	write := fakemodel.Use(fakemodel.ToolCall{Name: "write_file", Arguments: arguments})
+	w := newWorkshop(t, toolPlan{"planner": {useAsk("builder")}, "builder": {write, write}}, guardedWorkspace, "access: {admins: [root]}", "visibility: backstage")
+	g := w.Serve()
+	id := g.Say("ann", "Write it")
+	first := awaitApproval(t, g, id)
+	wantPhrases(t, "the post", g.Posts(rig.Room, 1)[0].Text, "builder", "`write_file`", "````\n"+arguments+"\n````", "!approve "+first)
+	g.Kill()
+
+	g = w.Serve()
+	g.Say("root", "!approve "+first)
+	second := awaitApproval(t, g, id)
+	w.wantFile("work/a.txt", "``` *draft* @everyone")
+	w.Write("work/a.txt", "edited since")
+	if got := g.Send(rig.Room, rig.Speech{User: "root", Text: "!approve " + first}); len(got.Engagements) > 0 || second == first {
+		t.Errorf("the approval %s worked twice", first)
+	}
+
+	g.Say("root", "!deny "+second)
+	if e := g.AwaitRest(id); e.Budget.Spent.SideEffects != 1 || w.model.Count() != 5 {
+		t.Errorf("%d side effects after %d model calls", e.Budget.Spent.SideEffects, w.model.Count())
+	}
+	w.wantResults("builder", "Wrote", "root denied this call")
+	w.wantFile("work/a.txt", "edited since")
+	wantPhrases(t, "the record", w.Run("trace", id, "--github").Stdout, "L5")
+}
+
+func TestAnApprovalBuysNoSideEffect(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, toolPlan{"planner": {writeDraft, useTool("write_file", "path", "b.txt", "content", "b"), useTool("read_file", "path", "a.txt")}},
+		guardedWorkspace, "access: {admins: [root]}")
+	w.Agent("planner", `{"tools": ["*"], "collaboration": {"budget": {"sideEffects": 1}}}`)
+	g := w.Serve()
+	id := g.Say("root", "Write both")
+	g.Say("root", "!approve "+awaitApproval(t, g, id))
+
+	if e := g.AwaitRest(id); e.Outcome != "Exhausted" || e.Budget.Spent.SideEffects != 1 {
+		t.Errorf("ended as %s %s, after %d side effects", e.State, e.Outcome, e.Budget.Spent.SideEffects)
+	}
+	w.wantResults("planner", "Wrote", "Refused (budget)", "draft")
+	w.wantFile("work/b.txt", "")
+}
+
+func TestAnApproverIsShownNoArgumentTwice(t *testing.T) {
+	t.Parallel()
+	twice := fakemodel.ToolCall{Name: "write_file", Arguments: `{"path": "notes.md", "content": "x", "PATH": "main.go"}`}
+	w := newWorkshop(t, toolPlan{"planner": {fakemodel.Use(twice)}}, guardedWorkspace, "access: {admins: [root]}")
+	g := w.Serve()
+	g.AwaitRest(g.Say("ann", "Write it"))
+	w.wantResults("planner", "an argument is given twice")
+}

@@ -1,0 +1,167 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
+)
+
+// crashRoom is a venue. It has no community if it is the sandbox.
+type crashRoom struct {
+	community *rig.Community
+	scene     adapters.SceneID
+	replyIn   string
+}
+
+// crashRequest is one person's request. Each has a person of its own, so that none joins another.
+type crashRequest struct {
+	crashRoom
+	person adapters.UserID
+	id     adapters.MessageID
+	// home is where it should be answered.
+	home     adapters.Thread
+	answered bool
+}
+
+// crashPeople talk in a trial's rooms, and see what is posted there.
+type crashPeople struct {
+	t           *testing.T
+	dice        *crashDice
+	communities []*rig.Community
+	rooms       []crashRoom
+	requests    []*crashRequest
+
+	// unacknowledged holds the sandbox's messages that have had no 202.
+	unacknowledged []rig.Speech
+	sandboxPosts   []chattest.Post
+	cursor         int64
+}
+
+func newCrashPeople(t *testing.T, dice *crashDice, trial int) *crashPeople {
+	p := &crashPeople{t: t, dice: dice, rooms: []crashRoom{{scene: rig.Room}}}
+	for i, platform := range []string{"discord", "slack"} {
+		c := rig.NewCommunity(t, rig.Setup{Platform: platform, Personas: trial%2 == i})
+		p.communities = append(p.communities, c)
+		p.rooms = append(p.rooms, crashRoom{c, c.Channel.Scene, "channel"}, crashRoom{c, c.AddChannel("threads"), "thread"})
+	}
+	return p
+}
+
+// endpointsApart names a community's endpoints for its platform, so that it can share a file with others.
+func endpointsApart(c *rig.Community, yaml string) string {
+	return strings.ReplaceAll(yaml, "-bot", "-"+c.Setup.Platform)
+}
+
+func (p *crashPeople) yaml() (endpoints, venues string) {
+	endpoints = "endpoints:\n"
+	for _, c := range p.communities {
+		endpoints += endpointsApart(c, strings.TrimPrefix(c.EndpointsYAML(), "endpoints:\n"))
+	}
+	venues = "  venues:\n    - {id: room, conversation: {platform: sandbox, sceneId: room}, members: [{agent: planner}, {agent: builder}, {agent: reviewer}]}\n"
+	for _, room := range p.rooms[1:] {
+		c := room.community
+		venues += endpointsApart(c, c.VenueYAML(c.Setup.Platform+"-"+room.replyIn, room.scene, "replyIn: "+room.replyIn))
+	}
+	return endpoints, venues
+}
+
+func (p *crashPeople) request() {
+	mark := crashMark{request: len(p.requests)}
+	room := p.rooms[p.dice.below(int64(len(p.rooms)))]
+	name := fmt.Sprint("person", mark.request)
+	r := &crashRequest{crashRoom: room, person: adapters.UserID(name), home: adapters.Thread{Scene: room.scene}}
+	if room.community != nil {
+		r.person = room.community.AddPerson(name).ID
+	}
+	r.id = p.say(r, "Please handle "+mark.String())
+	if room.replyIn == "thread" {
+		r.home.ID = adapters.ThreadID(r.id)
+	}
+	p.requests = append(p.requests, r)
+}
+
+func (p *crashPeople) say(r *crashRequest, text string) adapters.MessageID {
+	if r.community != nil {
+		return r.community.Say(chattest.Speech{From: r.person, Thread: r.home, Text: r.community.Address("planner") + " " + text})
+	}
+	id := fmt.Sprint(r.person, "-", r.answered)
+	p.unacknowledged = append(p.unacknowledged, rig.Speech{User: string(r.person), Text: text, ID: id})
+	return adapters.MessageID(id)
+}
+
+// whileDown is what happens between two gateways.
+func (p *crashPeople) whileDown() {
+	if p.dice.oneIn(2) {
+		p.request()
+	}
+	if p.dice.oneIn(2) {
+		p.communities[0].Discord.ExpireNonces() // As in an outage of some minutes.
+	}
+	p.answerQuestions()
+}
+
+// disturb has a platform deliver a request again, or drop a bot's connection.
+func (p *crashPeople) disturb(dice *crashDice, tally *crashTally) {
+	switch r := p.requests[dice.below(int64(len(p.requests)))]; {
+	case r.community == nil:
+	case dice.oneIn(3):
+		r.community.Disconnect(r.community.Bots["planner"])
+		tally.add("connections dropped", 1)
+	default:
+		r.community.Repeat(r.scene, r.id)
+		tally.add("messages delivered again", 1)
+	}
+}
+
+// react answers questions, and uses the sandbox.
+func (p *crashPeople) react(g *rig.Gateway) {
+	p.answerQuestions()
+	p.useSandbox(g)
+}
+
+// useSandbox sends what has yet to be acknowledged, and reads the posts. The gateway may die at any point.
+func (p *crashPeople) useSandbox(g *rig.Gateway) {
+	const route = "/api/venues/" + rig.Room + "/messages"
+	for len(p.unacknowledged) > 0 {
+		body, _ := json.Marshal(p.unacknowledged[0])
+		status, answer, err := g.TryRequest(http.MethodPost, route, string(body))
+		if err != nil {
+			return
+		} else if status != http.StatusAccepted {
+			p.t.Fatalf("the sandbox answered %d %s", status, answer)
+		}
+		p.unacknowledged = p.unacknowledged[1:]
+	}
+	var page struct{ Messages []rig.Message }
+	if _, answer, err := g.TryRequest(http.MethodGet, fmt.Sprint(route, "?after=", p.cursor), ""); err != nil || json.Unmarshal([]byte(answer), &page) != nil {
+		return
+	}
+	for _, m := range page.Messages {
+		if p.cursor = m.Cursor; m.Agent != "" {
+			p.sandboxPosts = append(p.sandboxPosts, chattest.Post{Thread: adapters.Thread{Scene: rig.Room}, Name: m.Agent, Text: m.Text})
+		}
+	}
+}
+
+func (p *crashPeople) answerQuestions() {
+	for _, post := range p.posts() {
+		if !strings.Contains(post.Text[:min(len(post.Text), 100)], crashQuestion) {
+			continue
+		}
+		if r := p.requests[crashMarksIn(post.Text)[0].request]; !r.answered {
+			r.answered = true
+			p.say(r, "Blue")
+		}
+	}
+}
+
+func (p *crashPeople) posts() []chattest.Post {
+	return slices.Concat(p.sandboxPosts, p.communities[0].Posts(), p.communities[1].Posts())
+}

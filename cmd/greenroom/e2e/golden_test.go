@@ -1,0 +1,215 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
+	"github.com/greenroom/greenroom/adapters/envelope"
+	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
+)
+
+var goldenWrite = flag.String("golden.write", "", "the folder of testdata/golden that TestGolden first makes afresh; never that of a released format")
+
+const (
+	goldenRoot     = "testdata/golden"
+	goldenDatabase = "greenroom.sqlite"
+	goldenFile     = "These notes were attached."
+)
+
+// goldenWorld is the set-up under which a golden database is made, and resumed. The fake Slack
+// gives out the same ids each time.
+type goldenWorld struct {
+	*rig.Site
+	hub   *rig.GitHub
+	slack *rig.Community
+}
+
+func newGoldenWorld(t *testing.T, play func(fakemodel.Call) fakemodel.Reply) goldenWorld {
+	hub, c := rig.NewGitHub(t), rig.NewCommunity(t, rig.SlackPersonas)
+	site := rig.NewSiteOn(t, "", rig.GitHubYAML(hub.URL)+endpointsApart(c, c.EndpointsYAML())+
+		rig.SandboxYAML(fakemodel.New(t, play), "historyTokens: 0", `github: {record: "off"}`)+
+		endpointsApart(c, c.VenueYAML("slack", c.Channel.Scene))+"  tools: {workspace: {root: work, approval: never}}\n")
+	site.Write("work/notes.md", "notes")
+	return goldenWorld{site, hub, c}
+}
+
+// TestGolden opens the database of each stored format, as an upgrade would.
+func TestGolden(t *testing.T) {
+	t.Parallel()
+	if *goldenWrite != "" {
+		writeGolden(t, filepath.Join(goldenRoot, *goldenWrite))
+	}
+	formats, err := os.ReadDir(goldenRoot)
+	if err != nil || len(formats) == 0 {
+		t.Fatal("there is no golden database: ", err)
+	}
+	for _, format := range formats {
+		t.Run(format.Name(), func(t *testing.T) { resumeGolden(t, filepath.Join(goldenRoot, format.Name())) })
+	}
+}
+
+func resumeGolden(t *testing.T, dir string) {
+	read := func(name string) []byte {
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return content
+	}
+	w := newGoldenWorld(t, func(call fakemodel.Call) fakemodel.Reply {
+		if call.Mentions("frozen") {
+			return askThePerson(call)
+		}
+		return rig.Standard(call)
+	})
+	w.Write("greenroom.db", string(read(goldenDatabase)))
+	stored := map[string]rig.Engagement{}
+	var openedAt time.Time
+	for _, name := range []string{"tour", "stopped", "frozen", "running", "unsent"} {
+		var e struct {
+			rig.Engagement
+			OpenedAt time.Time
+		}
+		if err := json.Unmarshal(read(name+".json"), &e); err != nil {
+			t.Fatal(err)
+		}
+		stored[name], openedAt = e.Engagement, e.OpenedAt
+	}
+
+	// A question lasts a day, and retention a month, so the database is made young again.
+	age := time.Since(openedAt).Milliseconds()
+	w.Exec(fmt.Sprintf("UPDATE engagement_events SET at = at + %d", age))
+	w.Exec(fmt.Sprintf("UPDATE outbox SET attempted_at = attempted_at + %d WHERE attempted_at > 0", age))
+	w.Exec(fmt.Sprint("UPDATE outbox SET created_at = ", time.Now().Add(time.Hour).UnixMilli())) // However slow the test, nothing folds.
+	w.Configure(w.Read("venues.yaml") + "retention: 36500d\n")
+	g := w.Serve()
+
+	for name, was := range stored {
+		is := g.Engagement(was.ID)
+		if name == "running" {
+			is = wantSuccess(t, g, was.ID)
+			if calls := is.Budget.Spent.ModelCalls; calls != was.Budget.Spent.ModelCalls+4 {
+				t.Errorf("the running engagement went from %d calls to %d, want four more", was.Budget.Spent.ModelCalls, calls)
+			}
+		} else if is.Issue = ""; replayed(is) != replayed(was) {
+			t.Errorf("%s replays as\n%s, want\n%s", name, replayed(is), replayed(was))
+		}
+	}
+	g.Say("frozen", "Blue")
+	wantSuccess(t, g, stored["frozen"].ID)
+
+	var page struct{ Messages []rig.Message }
+	g.Get("/api/venues/room/messages", &page)
+	if file := g.AwaitStatus(page.Messages[0].Attachments[0].URL, http.StatusOK); file != goldenFile {
+		t.Errorf("the attachment reads %q", file)
+	}
+	wantRecord(t, w.hub.AwaitClosed(1), envelope.LabelDone, standardRecord...)
+	w.slack.AwaitPost(rig.Answer)
+	g.Stop()
+	wantStandardPosts(t, w.slack.Posts())
+}
+
+// replayed is what an engagement's events add up to. Their data may gain fields.
+func replayed(e rig.Engagement) string {
+	e.Events = slices.Clone(e.Events)
+	for i := range e.Events {
+		e.Events[i].Data = nil
+	}
+	return fmt.Sprintf("%+v", e)
+}
+
+// goldenTour is a planner's responses that bring about every event which the other scenes do not.
+func goldenTour() func(fakemodel.Call) fakemodel.Reply {
+	type args = map[string]string
+	return fakemodel.InOrder(
+		fakemodel.Reply{Status: http.StatusBadRequest, Text: "This model's maximum context length is 8192 tokens."},
+		fakemodel.Use(
+			rig.Ask("nobody", "Hello?"),
+			fakemodel.Tool("board_write", args{"key": "plan", "kind": "todo", "status": "done", "content": "Plan 🎭"}),
+			fakemodel.Tool("attach_file", args{"path": "notes.md"}),
+			fakemodel.Tool("delegate", args{"agent": "builder", "brief": "This one hangs."}),
+		),
+		fakemodel.Use(fakemodel.Tool("cancel_delegation", args{"mailId": "m2"})),
+		fakemodel.Use(fakemodel.Tool("escalate", args{"reason": "Which colour?"})),
+		fakemodel.Say(rig.Answer),
+	)
+}
+
+// writeGolden has the binary make a database, kills it, and keeps that with each engagement's journal.
+func writeGolden(t *testing.T, dir string) {
+	tour, hanging := goldenTour(), make(chan struct{}, 1)
+	w := newGoldenWorld(t, func(call fakemodel.Call) fakemodel.Reply {
+		switch isBuilder := rig.AgentOf(call) == "builder"; {
+		case call.Mentions("frozen"), call.Mentions("stopped"):
+			return askThePerson(call)
+		case call.Mentions("tour") && !isBuilder:
+			return tour(call)
+		case call.Mentions("running") && isBuilder:
+			hanging <- struct{}{}
+			<-call.Context.Done()
+		case call.Mentions("tour"):
+			<-call.Context.Done()
+		}
+		return rig.Standard(call)
+	})
+	w.hub.SetFaults(gitHubIsDown)
+	w.slack.OnPost(func(chattest.Post) chattest.Fault { return chattest.Fault{Unavailable: true} })
+	g := w.Serve()
+
+	notes := rig.Upload{Name: "notes.txt", MediaType: "text/plain", Data: []byte(goldenFile)}
+	ids := map[string]string{"tour": g.Send(rig.Room, rig.Speech{User: "tour", Text: "The tour", Attachments: []rig.Upload{notes}}).Engagements[0]}
+	g.AwaitRest(ids["tour"])
+	wantSuccess(t, g, g.Say("tour", "Blue"))
+	for _, name := range []string{"stopped", "frozen"} {
+		ids[name] = g.AwaitRest(g.Say(name, "The "+name+" one")).ID
+	}
+	g.Send(rig.Room, rig.Speech{User: "stopped", Text: "!stop"})
+	w.slack.Write(w.slack.Channel, "The unsent one")
+	g.AwaitLog("engagement closed", 3)
+	var list struct{ Engagements []struct{ ID string } }
+	g.Get("/api/engagements?venue=slack", &list)
+	ids["unsent"], ids["running"] = list.Engagements[0].ID, g.Say("running", "The running one")
+	<-hanging
+	g.Kill()
+	g = w.Serve()
+	<-hanging
+	g.Kill()
+
+	path, err := filepath.Abs(filepath.Join(dir, goldenDatabase))
+	err = errors.Join(err, os.RemoveAll(dir), os.MkdirAll(dir, 0o750))
+	for name, id := range ids {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+".json"), []byte(w.Run("trace", id, "--json").Stdout), 0o600))
+	}
+	for name, journal := range outsideJournals(t) {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+".json"), []byte(journal), 0o600))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Exec("VACUUM INTO '" + strings.ReplaceAll(path, "'", "''") + "'")
+}
+
+// outsideJournals are of work with a remote agent, for a caller, and from an issue. Other databases hold them.
+func outsideJournals(t *testing.T) map[string]string {
+	latest := func(site *rig.Site) string { return site.Run("trace", "--engagements", "--json").Stdout }
+	pair := newA2APair(t, rig.Standard, "")
+	near, _ := pair.serve()
+	wantSuccess(t, near, near.Say("ann", "The remote one"))
+
+	hub := newBusHub(t)
+	inbox := hub.site(fakemodel.New(t, busResolving("done", "done")))
+	inbox.Serve()
+	hub.AwaitClosed(hub.offer("The one from an issue"))
+	return map[string]string{"remote": latest(pair.near), "exposed": latest(pair.far), "issue": latest(inbox)}
+}

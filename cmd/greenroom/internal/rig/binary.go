@@ -1,0 +1,79 @@
+// Package rig drives the built binary, as an operator and the people in a chat would.
+package rig
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Patience is how long the rig waits for anything. Only a failing test uses it up.
+const Patience = 90 * time.Second
+
+var buildDir string
+
+// Main runs a package's tests, and then removes the binary that they built.
+func Main(m *testing.M) {
+	dir, err := os.MkdirTemp("", "greenroom-build-")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	buildDir = dir
+	code := m.Run()
+	_ = os.RemoveAll(dir) // It is only a temporary folder.
+	os.Exit(code)
+}
+
+// Root is the repository's top folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..", "..")
+}
+
+// Binary returns the path of greenroom, built once, with the race detector if the tests have it.
+func Binary(tb testing.TB) string {
+	tb.Helper()
+	path, err := build()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	if err := noteSources(); err != nil {
+		return "", err
+	}
+	path := filepath.Join(buildDir, "greenroom.exe")
+	args := []string{"build", "-o", path}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	command := exec.Command("go", append(args, "./cmd/greenroom")...)
+	command.Dir = Root()
+	if out, err := command.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build: %w\n%s", err, out)
+	}
+	return path, nil
+})
+
+// noteSources lists every source folder, so that go test does not serve a cached result after the
+// binary has changed.
+func noteSources() error {
+	return filepath.WalkDir(Root(), func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		return err
+	})
+}

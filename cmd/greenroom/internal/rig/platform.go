@@ -1,0 +1,180 @@
+package rig
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakeslack"
+)
+
+// Setup is a way to put the team on a chat platform.
+type Setup struct {
+	// Platform is "discord" or "slack".
+	Platform string
+	// Personas puts the builder and the reviewer on the planner's token.
+	Personas bool
+}
+
+// The setups.
+var (
+	DiscordBots     = Setup{Platform: "discord"}
+	DiscordPersonas = Setup{Platform: "discord", Personas: true}
+	SlackBots       = Setup{Platform: "slack"}
+	SlackPersonas   = Setup{Platform: "slack", Personas: true}
+
+	SeparateBots = []Setup{DiscordBots, SlackBots}
+	AllSetups    = []Setup{DiscordBots, DiscordPersonas, SlackBots, SlackPersonas}
+)
+
+func (s Setup) String() string {
+	if s.Personas {
+		return s.Platform + " personas"
+	}
+	return s.Platform + " bots"
+}
+
+// Community is a fake platform with a channel, a person, and a Site's team. In every setup, the
+// endpoints are planner-bot, builder-bot and reviewer-bot, and posts appear under the names
+// Planner, Builder and Reviewer.
+type Community struct {
+	chattest.Platform
+	Setup Setup
+	// One of Discord and Slack is the Platform, and the other is nil.
+	Discord *fakediscord.Server
+	Slack   *fakeslack.Server
+	// Bots holds the bot that carries each agent's posts.
+	Bots    map[string]chattest.Bot
+	Channel adapters.Thread
+	Ann     adapters.Person
+
+	tb testing.TB
+}
+
+var team = []struct{ agent, name string }{{"planner", "Planner"}, {"builder", "Builder"}, {"reviewer", "Reviewer"}}
+
+// NewCommunity starts a platform that lasts as long as the test.
+func NewCommunity(tb testing.TB, setup Setup) *Community {
+	tb.Helper()
+	c := &Community{Setup: setup, Bots: map[string]chattest.Bot{}, tb: tb}
+	if setup.Platform == "discord" {
+		c.Discord = fakediscord.New(tb)
+		c.Platform = c.Discord
+	} else {
+		c.Slack = fakeslack.New(tb)
+		c.Platform = c.Slack
+	}
+	for i, m := range team {
+		if setup.Personas && i > 0 {
+			c.Bots[m.agent] = c.Bots["planner"]
+		} else {
+			c.Bots[m.agent] = c.AddBot(m.name)
+		}
+	}
+	c.Channel, c.Ann = adapters.Thread{Scene: c.AddChannel("general")}, c.AddPerson("Ann")
+	return c
+}
+
+// InCommunities runs a test in each setup, in parallel.
+func InCommunities(t *testing.T, setups []Setup, test func(*testing.T, *Community)) {
+	t.Helper()
+	for _, setup := range setups {
+		t.Run(setup.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, NewCommunity(t, setup))
+		})
+	}
+}
+
+// YAML is a venues file with the team in the venue Room, which is bound to Channel. Settings are as
+// in SandboxYAML. Further venues, then keys of ai, then keys of the file can be appended.
+func (c *Community) YAML(model *fakemodel.Server, settings ...string) string {
+	return c.EndpointsYAML() + ModelsYAML(model) + "  venues:\n" + c.VenueYAML(Room, c.Channel.Scene, settings...)
+}
+
+// EndpointsYAML is the "endpoints:" part of a venues file.
+func (c *Community) EndpointsYAML() string {
+	var yaml strings.Builder
+	for i, m := range team {
+		if c.Setup.Personas && i > 0 {
+			fmt.Fprintf(&yaml, "  - {name: %s-bot, via: planner-bot, persona: {name: %s, avatarUrl: %q}}\n", m.agent, m.name, AvatarOf(m.name))
+		} else {
+			yaml.WriteString(c.EndpointYAML(m.agent+"-bot", c.Bots[m.agent]))
+		}
+	}
+	return "endpoints:\n" + yaml.String()
+}
+
+// AvatarOf is the avatar of the persona with a name.
+func AvatarOf(name string) string { return "https://example.com/" + name + ".png" }
+
+// EndpointYAML is an item of "endpoints:".
+func (c *Community) EndpointYAML(name string, bot chattest.Bot) string {
+	tokens := fmt.Sprintf("token: %q", bot.Token)
+	if bot.AppToken != "" {
+		tokens += fmt.Sprintf(", appToken: %q", bot.AppToken)
+	}
+	return fmt.Sprintf("  - {name: %s, platform: %s, apiUrl: %q, %s}\n", name, c.Setup.Platform, c.APIURL(), tokens)
+}
+
+// VenueYAML is an item of "venues:" with the whole team. The scene "*" takes every direct chat.
+func (c *Community) VenueYAML(id string, scene adapters.SceneID, settings ...string) string {
+	sceneType := ""
+	if scene == "*" {
+		sceneType = ", sceneType: private"
+	}
+	return fmt.Sprintf(`    - id: %s
+      conversation: {platform: %s, sceneId: %q%s}
+      members:
+        - {agent: planner, botEndpoint: planner-bot, aliases: [pm]}
+        - {agent: builder, botEndpoint: builder-bot, aliases: [dev]}
+        - {agent: reviewer, botEndpoint: reviewer-bot}
+      %s
+`, id, c.Setup.Platform, scene, sceneType, strings.Join(settings, "\n      "))
+}
+
+// Address is how a person addresses an agent: by mentioning its bot, or by typing a persona's name.
+func (c *Community) Address(agent string) string {
+	if c.Setup.Personas && agent != "planner" {
+		return "@" + agent
+	}
+	return c.Mention(c.Bots[agent].ID)
+}
+
+// Write has Ann write in a thread.
+func (c *Community) Write(in adapters.Thread, text string) adapters.MessageID {
+	return c.Say(chattest.Speech{From: c.Ann.ID, Thread: in, Text: text})
+}
+
+// Until waits until done is true, which it asks after every change on the platform.
+func (c *Community) Until(what string, done func() bool) {
+	c.tb.Helper()
+	ctx, cancel := context.WithTimeout(c.tb.Context(), Patience)
+	defer cancel()
+	if c.Await(ctx, done) != nil {
+		c.tb.Fatalf("gave up waiting for %s; the posts are %+v", what, c.Posts())
+	}
+}
+
+// AwaitPosts returns all posts, once there are at least so many.
+func (c *Community) AwaitPosts(atLeast int) []chattest.Post {
+	c.tb.Helper()
+	c.Until(fmt.Sprint(atLeast, " posts"), func() bool { return len(c.Posts()) >= atLeast })
+	return c.Posts()
+}
+
+// AwaitPost returns the first post that holds a text, once there is one.
+func (c *Community) AwaitPost(text string) chattest.Post {
+	c.tb.Helper()
+	index := func() int {
+		return slices.IndexFunc(c.Posts(), func(p chattest.Post) bool { return strings.Contains(p.Text, text) })
+	}
+	c.Until(fmt.Sprintf("a post with %q", text), func() bool { return index() >= 0 })
+	return c.Posts()[index()]
+}

@@ -1,0 +1,155 @@
+package a2a
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/turn"
+)
+
+const (
+	maxTextBytes    = 64 << 10
+	maxContextBytes = 128
+	maxFiles        = 10
+	// Bounds are stored with every mail, and matched at every step.
+	maxBoundsEntries, maxEntryBytes = 256, 256
+	// deepest is past any limit of depth, and far from overflow.
+	deepest = 1 << 30
+)
+
+// Take stores a letter, and returns its task.
+func (h *Host) Take(ctx context.Context, caller agents.Caller, letter agents.Letter) (agents.Task, error) {
+	errand := errandOf(caller, letter)
+	if err := check(letter, errand); err != nil {
+		return agents.Task{}, fmt.Errorf("%w: %w", agents.ErrBadLetter, err)
+	}
+	errand.TokensPerDay = h.dailyLimit(caller)
+	if letter.Task != "" {
+		found, err := h.find(ctx, caller, letter.Task)
+		if err != nil {
+			return agents.Task{}, h.noted(ctx, err)
+		}
+		if letter.Context != "" && letter.Context != string(found.Origin.Thread) {
+			return agents.Task{}, fmt.Errorf("%w: its task has another context", agents.ErrBadLetter)
+		}
+		errand.Into, errand.Place.Thread = found.ID, found.Origin.Thread
+	}
+
+	switch id, err := h.Router.Run(ctx, errand); {
+	case errors.Is(err, router.ErrEnded):
+		return agents.Task{}, agents.ErrTaskEnded
+	case errors.Is(err, router.ErrOverLimit):
+		return agents.Task{}, fmt.Errorf("%w: %w", agents.ErrBadLetter, err)
+	case err != nil:
+		return agents.Task{}, h.noted(ctx, err)
+	case id == "":
+		return agents.Task{}, fmt.Errorf("%w: it met a fault in the gateway", agents.ErrBadLetter)
+	default:
+		return h.Task(ctx, caller, string(id))
+	}
+}
+
+func (h *Host) dailyLimit(caller agents.Caller) int64 {
+	for _, e := range h.Router.Settings().A2A.Mailbox.Expose {
+		if e.Agent == caller.Agent && e.Caller == caller.Name {
+			return e.TokensPerDay
+		}
+	}
+	return 0
+}
+
+// errandOf gives each caller a scene, so that its ids are its own, and each context a thread there.
+func errandOf(caller agents.Caller, letter agents.Letter) router.Errand {
+	venue, id := router.ExposedVenue(caller.Agent), digest(letter.ID)
+	e := router.Errand{
+		Venue: venue, ID: adapters.MessageID(id), From: principalOf(caller), Text: letter.Text, Rule: address.Addressed, WithHistory: true,
+		Place: store.Place{
+			Platform: string(config.Sandbox), Scene: sceneOf(caller), Thread: adapters.ThreadID(cmp.Or(letter.Context, id)),
+		},
+		Amend: func(o *event.Opened, _ engagement.Policy) {
+			narrow(&o.Bounds, cmp.Or(letter.Bounds, new(agents.Bounds)))
+		},
+	}
+	if letter.Bounds != nil {
+		e.Budget = &letter.Bounds.Budget
+	}
+	for _, a := range letter.Attachments {
+		if a.URL != "" { // It is passed on, and never fetched.
+			e.Text += fmt.Sprintf("\n\nThe file %q is at %s", turn.FileName(a.Name), a.URL)
+			continue
+		}
+		e.Files = append(e.Files, adapters.File{
+			Name: a.Name, MediaType: a.MediaType, Size: int64(len(a.Data)),
+			Fetch: func(context.Context, int64) ([]byte, error) { return a.Data, nil },
+		})
+	}
+	return e
+}
+
+func sceneOf(caller agents.Caller) adapters.SceneID {
+	return adapters.SceneID(router.ExposedVenue(caller.Agent) + "/" + digest(caller.Name))
+}
+
+func isContextID(id string) bool {
+	return len(id) <= maxContextBytes && !strings.ContainsFunc(id, unicode.IsControl)
+}
+
+// digest makes a key that every database takes, of any text.
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+func check(letter agents.Letter, e router.Errand) error {
+	b := cmp.Or(letter.Bounds, new(agents.Bounds))
+	entries := slices.Concat(slices.Concat(b.Tools...), b.Files)
+	switch {
+	case letter.ID == "":
+		return errors.New("it has no id")
+	case !isContextID(letter.Context):
+		return fmt.Errorf("its context's id must have no control character, and at most %d bytes", maxContextBytes)
+	case strings.TrimSpace(e.Text) == "" && len(e.Files) == 0:
+		return errors.New("it has no text and no file")
+	case len(e.Text) > maxTextBytes:
+		return errors.New("its text is over the limit of 64 KiB")
+	case len(e.Files) > maxFiles:
+		return fmt.Errorf("it is over the limit of %d files", maxFiles)
+	case slices.ContainsFunc(e.Files, func(f adapters.File) bool { return f.Size > agents.MaxAttachmentBytes }):
+		return errors.New("a file is over the limit of 25 MiB")
+	case max(len(entries), len(b.Tools)) > maxBoundsEntries || slices.ContainsFunc(entries, func(s string) bool { return len(s) > maxEntryBytes }):
+		return fmt.Errorf("its bounds are over the limit of %d patterns and folders, of %d bytes each", maxBoundsEntries, maxEntryBytes)
+	default:
+		return nil
+	}
+}
+
+// narrow takes of a caller's bounds what narrows. A folder that is not below the workspace is dropped.
+func narrow(b *event.Bounds, asked *agents.Bounds) {
+	// Work for an agent writes to no other on GitHub, where no budget would follow it.
+	b.Unattended, b.Withheld = true, append(b.Withheld, engagement.ToolGitHubMessage)
+	b.Tools, b.Depth = asked.Tools, min(max(asked.Depth, 0), deepest)
+	if asked.Files != nil {
+		b.Files = []string{}
+	}
+	for _, folder := range asked.Files {
+		if clean := path.Clean(folder); folder != "" && fs.ValidPath(clean) && !strings.Contains(clean, `\`) {
+			b.Files = append(b.Files, clean)
+		}
+	}
+}

@@ -1,0 +1,195 @@
+package delivery_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+var (
+	errUnavailable = errors.New("503 Service Unavailable")
+	// errLostAnswer is the one fault after which the part is posted.
+	errLostAnswer = errors.New("connection reset")
+	errForbidden  = &adapters.PermanentError{Cause: "no right to post", Cure: "grant it"}
+)
+
+// world is an outbox with a real store, and a platform on which time can be skipped.
+type world struct {
+	*testing.T
+	store  *store.Store
+	outbox *delivery.Outbox
+	causes int
+
+	mu sync.Mutex
+	// fault decides the fate of each call, whose method is "Send" or "Find".
+	fault func(method, bot string, part adapters.Part) error
+	posts []sent
+}
+
+type sent struct {
+	adapters.Part
+	bot string
+	id  adapters.MessageID
+}
+
+func inWorld(t *testing.T, test func(*world)) {
+	t.Helper()
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		db, err := store.Open(t.Context(), "sqlite:"+filepath.Join(t.TempDir(), "test.db"))
+		w := &world{T: t, store: db}
+		w.must(err)
+		w.fail(nil)
+		w.start()
+		defer func() {
+			w.kill()
+			w.must(db.Close())
+		}()
+		test(w)
+	})
+}
+
+func (w *world) start() {
+	w.outbox = delivery.New(delivery.Options{
+		Store: w.store, Logger: slog.New(slog.DiscardHandler),
+		Endpoints: []config.Endpoint{{Name: "planner", Platform: config.Slack}, {Name: "builder", Platform: config.Slack}},
+		Chats:     map[config.EndpointName]adapters.Chat{"planner": chat{world: w, bot: "planner"}, "builder": chat{world: w, bot: "builder"}},
+	})
+	w.must(w.outbox.Resume(w.Context()))
+}
+
+func (w *world) kill() {
+	ctx, cancel := context.WithCancel(w.Context())
+	cancel()
+	w.outbox.Drain(ctx)
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) fail(fault func(method, bot string, part adapters.Part) error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.fault = fault; fault == nil {
+		w.fault = func(string, string, adapters.Part) error { return nil }
+	}
+}
+
+// failSends gives the next sends these results, in turn.
+func (w *world) failSends(results ...error) {
+	w.fail(func(method, _ string, _ adapters.Part) (err error) {
+		if method == "Send" && len(results) > 0 {
+			err, results = results[0], results[1:]
+		}
+		return err
+	})
+}
+
+// say posts one part for each word of text.
+func (w *world) say(agent agents.Name, thread adapters.ThreadID, text string) {
+	w.sayBy(delivery.Route{Thread: thread}, agent, text)
+}
+
+func (w *world) sayBy(route delivery.Route, agent agents.Name, text string) {
+	w.causes++
+	route.Venue, route.Platform, route.Scene, route.Entry, route.EntryEndpoint = "room", "slack", "C1", "planner", "planner"
+	shipment, err := w.outbox.Pack(time.Now(), delivery.Post{
+		Cause: fmt.Sprint(w.causes), Route: route, Content: store.Content{Text: text, Agent: agent, Endpoint: string(agent)},
+	})
+	w.must(err)
+	w.must(w.store.Write(w.Context(), shipment.Store))
+	w.outbox.Dispatch(shipment)
+	synctest.Wait()
+}
+
+func (w *world) retry() {
+	w.must(w.store.Write(w.Context(), func(tx *store.Tx) error {
+		_, err := tx.RetryParcels()
+		return err
+	}))
+	w.must(w.outbox.Resume(w.Context()))
+}
+
+// after lets time pass, and checks all that has been posted by then, as "bot/label:text".
+func (w *world) after(d time.Duration, want ...string) {
+	w.Helper()
+	time.Sleep(d)
+	synctest.Wait()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var got []string
+	for _, p := range w.posts {
+		got = append(got, strings.TrimSuffix(p.bot+"/"+p.Label, "/")+":"+p.Text)
+	}
+	if !slices.Equal(got, want) {
+		w.Fatalf("the posts are %q, want %q", got, want)
+	}
+}
+
+func (w *world) wantParcels(want ...store.ParcelState) {
+	w.Helper()
+	parcels, err := w.store.Parcels(w.Context())
+	w.must(err)
+	if !slices.EqualFunc(parcels, want, func(p store.Parcel, state store.ParcelState) bool { return p.State == state }) {
+		w.Fatalf("the outbox holds %+v, want %q", parcels, want)
+	}
+}
+
+// chat is one bot's connection to the world.
+type chat struct {
+	adapters.Chat
+	world *world
+	bot   string
+}
+
+func (chat) Render(markdown string) []string {
+	if strings.Contains(markdown, "cannot post here") {
+		return []string{"notice"}
+	}
+	return strings.Fields(markdown)
+}
+
+func (c chat) Send(_ context.Context, part adapters.Part) (adapters.Receipt, error) {
+	w := c.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	id, err := adapters.MessageID(fmt.Sprintf("%04d", len(w.posts)+1)), w.fault("Send", c.bot, part)
+	if err == nil || errors.Is(err, errLostAnswer) {
+		w.posts = append(w.posts, sent{part, c.bot, id})
+	}
+	return adapters.Receipt{ID: id, Thread: part.Thread}, err
+}
+
+// Find goes by text, as on Discord.
+func (c chat) Find(_ context.Context, part adapters.Part, since adapters.Attempt) (adapters.Receipt, bool, error) {
+	w := c.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.fault("Find", c.bot, part); err != nil {
+		return adapters.Receipt{}, false, err
+	}
+	for _, p := range w.posts {
+		if p.id > since.After && p.bot == c.bot && p.Thread == part.Thread && p.Text == part.Text {
+			return adapters.Receipt{ID: p.id, Thread: p.Thread}, true, nil
+		}
+	}
+	return adapters.Receipt{}, false, nil
+}

@@ -1,0 +1,101 @@
+// Package projection decides what the room sees of an engagement: it turns events into posts.
+package projection
+
+import (
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+)
+
+// Post is something that a member says in the engagement's thread.
+type Post struct {
+	// Seq is the event that it shows. No event has two posts.
+	Seq   int
+	Agent agents.Name
+	// Text is Markdown.
+	Text        string
+	Attachments []event.Attachment
+	// Question is set if the post asks a person something. Only such a post pings.
+	Question event.QuestionID
+}
+
+// Posts returns the posts for the events that follow the Seq after.
+// issueURL is the engagement's record, if it has one yet.
+func Posts(s *engagement.State, after int, issueURL string) []Post {
+	v := view{State: s, issueURL: issueURL}
+	var posts []Post
+	for _, r := range s.Journal[after:] {
+		post := v.post(r.Event)
+		if _, member := s.Endpoints[post.Agent]; member && (post.Text != "" || len(post.Attachments) > 0) {
+			post.Seq = r.Seq
+			posts = append(posts, post)
+		}
+	}
+	return posts
+}
+
+type view struct {
+	*engagement.State
+	issueURL string
+}
+
+func (v view) post(e event.Event) Post {
+	switch e := e.(type) {
+	case event.MailSent:
+		if v.Visibility == event.Visible && e.Kind != event.Human {
+			return Post{Agent: e.From, Text: mailText(e)}
+		}
+	case event.TurnEnded:
+		if v.showsInterim(e) {
+			return Post{Agent: v.Lead, Text: e.Reply}
+		}
+	case event.MailFinished:
+		return v.result(v.MailByID(e.Mail))
+	case event.QuestionPut:
+		q := v.Asked(e.ID)
+		speaker := v.speakerFor(q.Agent)
+		return Post{Agent: speaker, Text: questionText(q, speaker, v.Lead), Question: q.ID}
+	case event.Closed:
+		if v.Visibility == event.Summary {
+			return v.summary()
+		}
+		return Post{Agent: v.speakerFor(e.Agent), Text: endingText(e)}
+	}
+	return Post{}
+}
+
+// showsInterim reports whether the room sees a reply that the lead gave while work was still out.
+func (v view) showsInterim(reply event.TurnEnded) bool {
+	if !reply.Interim || v.MailByID(reply.Mail).Kind != event.Human {
+		return false
+	}
+	return v.Visibility == event.Visible || v.Visibility == event.Backstage && reply.Direct
+}
+
+func (v view) result(m *engagement.Mail) Post {
+	switch {
+	case m.Result.Status == event.Cancelled || v.Visibility == event.Summary:
+	case m.Kind == event.Human:
+		text := m.Result.Text
+		if text == m.LastReply.Reply && v.showsInterim(m.LastReply) {
+			text = ""
+		}
+		return answer(v.Lead, text, m.Result.Files)
+	case m.Kind.Returns() && v.Visibility == event.Visible:
+		return Post{Agent: m.To, Text: resultText(m)} // Its files reach the room with the lead's answer.
+	}
+	return Post{}
+}
+
+// speakerFor returns the member that tells the room about something that concerns an agent.
+func (v view) speakerFor(concerned agents.Name) agents.Name {
+	_, member := v.Endpoints[concerned]
+	switch {
+	case v.Visibility == event.Summary:
+		return v.Entry
+	case v.Visibility == event.Visible && member:
+		return concerned
+	default:
+		return v.Lead
+	}
+}

@@ -1,0 +1,359 @@
+package projection_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/greenroom/greenroom/venues/internal/chat/projection"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
+)
+
+const planner, builder, reviewer = scenario.Planner, scenario.Builder, scenario.Reviewer
+
+// account is the end of a summary. A call on the stage costs 250 tokens or, if it fails, its input.
+func account(outcome, cost string, lines ...string) string {
+	return "**Who did what**\n- " + strings.Join(lines, "\n- ") + "\n\n" + outcome + " Cost: " + cost + "."
+}
+
+// In every scene the reviewer is the entry and the planner leads, so that the two can be told apart.
+var scenes = map[string]struct {
+	play                        func(*scenario.Play)
+	visible, summary, backstage []string
+}{
+	"an answer alone": {
+		play:      func(p *scenario.Play) { p.Replies(planner, "Yes.") },
+		visible:   []string{"planner: Yes."},
+		summary:   []string{"reviewer: Yes."},
+		backstage: []string{"planner: Yes."},
+	},
+	"silence": {
+		play: func(p *scenario.Play) { p.Replies(planner, "NO_REPLY") },
+	},
+	"every kind of mail": {
+		play: func(p *scenario.Play) {
+			p.Calls(planner, scenario.Ask(builder, "How long?"))
+			p.Replies(builder, "Two days.")
+			p.Calls(planner, scenario.FollowUp(2, "Sure?"))
+			p.Replies(builder, "- quite")
+			p.Calls(planner, scenario.Tell(reviewer, "Soon."))
+			p.Replies(reviewer, "Noted.")
+			p.Calls(planner, scenario.Call(engagement.ToolDelegate, scenario.Args{"agent": builder, "brief": "Build.", "deliverable": "A page."}))
+			p.Replies(planner, "NO_REPLY")
+			p.Replies(builder, "Built.")
+			p.Replies(planner, "Done.")
+		},
+		visible: []string{
+			"planner: **Asks builder:** How long?", "builder: **To planner:** Two days.",
+			"planner: **Follows up with builder:** Sure?", "builder: **To planner:**\n\n- quite",
+			"planner: **Tells reviewer:** Soon.",
+			"planner: **Delegates to builder:** Build.\n\n**Deliverable:** A page.", "builder: **To planner:** Built.",
+			"planner: Done.",
+		},
+		summary: []string{"reviewer: Done.\n\n" + account("**Success.**", "10 model calls, 2,500 tokens",
+			"planner asked builder: answered", "planner followed up with builder: answered",
+			"planner told reviewer", "planner delegated to builder: answered")},
+		backstage: []string{"planner: Done."},
+	},
+	"interim replies": {
+		play: func(p *scenario.Play) {
+			p.Calls(planner, scenario.Delegate(builder, "One."), scenario.Delegate(builder, "Two."))
+			p.Replies(planner, "On it.")
+			p.Replies(builder, "First.")
+			p.Replies(planner, "Half way.")
+			p.Replies(builder, "Second.")
+			p.Replies(planner, "Done.")
+		},
+		visible: []string{
+			"planner: **Delegates to builder:** One.", "planner: **Delegates to builder:** Two.", "planner: On it.",
+			"builder: **To planner:** First.", "planner: Half way.", "builder: **To planner:** Second.", "planner: Done.",
+		},
+		summary: []string{"reviewer: Done.\n\n" + account("**Success.**", "6 model calls, 1,500 tokens",
+			"planner delegated to builder: answered (2 times)")},
+		backstage: []string{"planner: On it.", "planner: Done."},
+	},
+	"an interim reply that stays the last is posted once": {
+		play: func(p *scenario.Play) {
+			p.Calls(planner, scenario.Delegate(builder, "One."), scenario.Delegate(builder, "Two."))
+			p.Replies(planner, "NO_REPLY")
+			p.Replies(builder, "First.")
+			p.Replies(planner, "Enough.")
+			p.Replies(builder, "Second.")
+			p.Replies(planner, "NO_REPLY")
+		},
+		visible: []string{
+			"planner: **Delegates to builder:** One.", "planner: **Delegates to builder:** Two.",
+			"builder: **To planner:** First.", "planner: Enough.", "builder: **To planner:** Second.",
+		},
+		summary: []string{"reviewer: Enough.\n\nFrom builder:\nSecond.\n\n" + account("**Success.**", "6 model calls, 1,500 tokens",
+			"planner delegated to builder: answered (2 times)")},
+		backstage: []string{"planner: Enough."},
+	},
+	"each of a person's mails has its reply": {
+		play: func(p *scenario.Play) {
+			p.Say("In blue.")
+			p.Replies(planner, "A page.")
+			p.Replies(planner, "A blue page.")
+		},
+		visible:   []string{"planner: A page.", "planner: A blue page."},
+		summary:   []string{"reviewer: A page.\n\nA blue page."},
+		backstage: []string{"planner: A page.", "planner: A blue page."},
+	},
+	"a question, and a stop": {
+		play: func(p *scenario.Play) {
+			p.Calls(planner, scenario.Ask(builder, "Build."))
+			p.Calls(builder, scenario.Escalate("Which colour?"))
+			p.Stop()
+		},
+		visible: []string{
+			"planner: **Asks builder:** Build.", "builder asks: **Question:** Which colour?\n\nTo answer, reply to this or address `@builder`.", "planner: **Blocked:** Ada stopped it.",
+		},
+		summary: []string{
+			"reviewer asks: **Question from builder:** Which colour?\n\nTo answer, reply to this or address `@planner`.",
+			"reviewer: " + account("**Blocked:** Ada stopped it.", "2 model calls, 500 tokens", "planner asked builder: cancelled"),
+		},
+		backstage: []string{"planner asks: **Question from builder:** Which colour?\n\nTo answer, reply to this or address `@planner`.", "planner: **Blocked:** Ada stopped it."},
+	},
+	"an approval that nobody gives": {
+		play: func(p *scenario.Play) {
+			p.Calls(planner, scenario.Ask(builder, "Build."))
+			p.Calls(builder, scenario.Call(scenario.WriteFile, scenario.Args{"path": "a"}))
+			p.Wait(24 * time.Hour)
+		},
+		visible: []string{"planner: **Asks builder:** Build.", "builder asks: " + approval, "builder: " + unapproved},
+		summary: []string{
+			"reviewer asks: " + approval,
+			"reviewer: " + account(unapproved, "2 model calls, 500 tokens", "planner asked builder: cancelled"),
+		},
+		backstage: []string{"planner asks: " + approval, "planner: " + unapproved},
+	},
+	"a failure, whose words stay text": {
+		play: func(p *scenario.Play) {
+			p.Calls(planner, scenario.Ask(builder, "Build."))
+			p.Fails(builder, event.ProviderError, "no *key*")
+			p.Replies(planner, "All is well.")
+		},
+		visible: []string{
+			"planner: **Asks builder:** Build.", `builder: **To planner:** I could not answer: no \*key\*.`,
+			"planner: All is well.", "builder: " + failed,
+		},
+		summary:   []string{"reviewer: All is well.\n\n" + account(failed, "3 model calls, 618 tokens", "planner asked builder: failed")},
+		backstage: []string{"planner: All is well.", "planner: " + failed},
+	},
+	"an answer that is cut off inside a code block": {
+		play: func(p *scenario.Play) {
+			p.Responds(planner, engagement.Respond{Text: "```\na\n```\n````go\n```", Truncated: true})
+		},
+		visible:   []string{"planner: ```\na\n```\n````go\n```", "planner: " + cutOff},
+		summary:   []string{"reviewer: ```\na\n```\n````go\n```\n````\n\n" + cutOff},
+		backstage: []string{"planner: ```\na\n```\n````go\n```", "planner: " + cutOff},
+	},
+	"a removed venue": {
+		play:      func(p *scenario.Play) { p.Do(engagement.Abandon{}) },
+		visible:   []string{"planner: " + removed},
+		summary:   []string{"reviewer: " + removed},
+		backstage: []string{"planner: " + removed},
+	},
+}
+
+const (
+	approval = "**Approval needed:** builder wants to run `write_file` with\n```\n{\"path\":\"a\"}\n```\n" +
+		"Answer `!approve 0a1b2-1` or `!deny 0a1b2-1`."
+	unapproved = "**Approval-required:** nobody approved write_file within 24 hours."
+	failed     = `**Blocked:** builder failed: no \*key\*.`
+	cutOff     = "**Exhausted:** the answer of planner was cut off at the model's output limit (maxOutputTokens)."
+	removed    = "**Blocked:** its venue is no longer in the configuration."
+)
+
+func TestWhatTheRoomSees(t *testing.T) {
+	for name, scene := range scenes {
+		for visibility, want := range map[event.Visibility][]string{
+			event.Visible: scene.visible, event.Summary: scene.summary, event.Backstage: scene.backstage,
+		} {
+			t.Run(name+"/"+string(visibility), func(t *testing.T) {
+				p := scenario.New(t)
+				p.Setting.Visibility, p.Setting.Entry = visibility, reviewer
+				p.Open("Plan a page")
+				scene.play(p)
+				if p.Ending == nil {
+					t.Fatalf("the scene does not end:\n%s", scenario.Describe(p.Journal))
+				}
+				expectRoom(t, p, want...)
+			})
+		}
+	}
+}
+
+func TestAContactThatIsNoMemberNeverPosts(t *testing.T) {
+	p := scenario.New(t)
+	delete(p.Setting.Endpoints, builder)
+	p.Open("Plan a page")
+	p.Calls(planner, scenario.Ask(builder, "Build."))
+	p.Calls(builder, scenario.Ask(reviewer, "May I?"))
+	p.Replies(reviewer, "Do.")
+	p.Calls(builder, scenario.Escalate("Which colour?"))
+	p.Answer("Blue.")
+	p.Fails(builder, event.ProviderError, "no *key*")
+	p.Replies(planner, "Sorry.")
+	expectRoom(t, p, "planner: **Asks builder:** Build.", "reviewer: **To builder:** Do.",
+		"planner asks: **Question from builder:** Which colour?\n\nTo answer, reply to this or address `@planner`.", "planner: Sorry.", "planner: "+failed)
+}
+
+func TestALoopPausesAndStalls(t *testing.T) {
+	p := scenario.New(t)
+	p.Setting.Visibility, p.Policy.Limits.MaxDepth = event.Backstage, 1
+	p.Open("Plan a page")
+	p.Calls(planner, scenario.Ask(builder, "Build."))
+	p.Calls(builder, scenario.Ask(reviewer, "May I?"))
+	reason := p.Asking().Text
+	p.Wait(24 * time.Hour)
+	expectRoom(t, p, "planner asks: **Paused, as this looks like a loop:** "+reason+". Reply to say how to go on, or `!stop`.",
+		"planner: **Stalled:** "+reason+"; nobody said how to go on within 24 hours.")
+}
+
+func TestQuestionsArePostedOneAtATime(t *testing.T) {
+	p := scenario.New(t)
+	p.Setting.Visibility = event.Backstage
+	p.Open("Plan a page")
+	p.Calls(planner, scenario.Ask(builder, "Build."), scenario.Ask(reviewer, "Review."))
+	p.Calls(builder, scenario.Escalate("Colour?"))
+	p.Calls(reviewer, scenario.Escalate("Size?"))
+	first := "planner asks: **Question from builder:** Colour?\n\nTo answer, reply to this or address `@planner`."
+	expectRoom(t, p, first)
+	p.Answer("Blue.")
+	expectRoom(t, p, first, "planner asks: **Question from reviewer:** Size?\n\nTo answer, reply to this or address `@planner`.")
+}
+
+func TestAResultAtTheEndOfItsBudgetSaysSo(t *testing.T) {
+	p := scenario.New(t)
+	p.Terms(builder).Budget.ModelCalls = 1
+	p.Open("Plan a page")
+	p.Calls(planner, scenario.Ask(builder, "Build."))
+	p.Replies(builder, "Half.")
+	p.Calls(planner, scenario.Ask(builder, "More."))
+	p.Fails(builder, event.OutOfTime, "")
+	expectRoom(t, p, "planner: **Asks builder:** Build.", "builder: **To planner, at the end of my budget:** Half.",
+		"planner: **Asks builder:** More.", "builder: **To planner:** My budget ran out before I could answer.")
+}
+
+func TestTheSummaryHasTheChecksAndTheRecordOnlyIfAgentsCollaborated(t *testing.T) {
+	const issue = "https://github.test/acme/shop/issues/7"
+	summary := func(play func(*scenario.Play)) string {
+		p := scenario.New(t)
+		p.Setting.Visibility, p.Setting.Lead = event.Summary, builder
+		p.Open("Test it")
+		p.Calls(builder, scenario.Call(scenario.RunTests, scenario.Args{}))
+		p.Reports(builder, scenario.Exited(0))
+		play(p)
+		p.Replies(builder, "Green.")
+		return projection.Posts(p.State, 0, issue)[0].Text
+	}
+	if got := summary(func(*scenario.Play) {}); got != "Green." {
+		t.Errorf("alone: %q", got)
+	}
+	got := summary(func(p *scenario.Play) {
+		p.Calls(builder, scenario.Ask(reviewer, "Look."))
+		p.Replies(reviewer, "Fine.")
+	})
+	want := "Green.\n\n" + account("**Success.**", "4 model calls, 1,000 tokens, 1 side effect",
+		"builder asked reviewer: answered", "run_tests exited 0 (L1)") + " Record: " + issue
+	if got != want {
+		t.Errorf("together:\n%q, want\n%q", got, want)
+	}
+}
+
+func TestTheSummaryHasEachDecisionOnAnApproval(t *testing.T) {
+	p := scenario.New(t)
+	p.Setting.Visibility, p.Setting.Lead = event.Summary, builder
+	p.Policy.AdminsApprove = true
+	p.Open("Write it")
+	p.Calls(builder, scenario.Call(scenario.WriteFile, scenario.Args{"path": "a"}))
+	p.Deny(scenario.Grace)
+	p.Calls(builder, scenario.Call(scenario.WriteFile, scenario.Args{"path": "b"}))
+	p.Approve(scenario.Grace)
+	p.Reports(builder, engagement.Report{Text: "Written."})
+	p.Replies(builder, "Done.")
+
+	posts := projection.Posts(p.State, 0, "")
+	if want := strings.Replace(approval, "Answer", "An admin can answer", 1); posts[0].Text != want {
+		t.Errorf("the approval is\n%q, want\n%q", posts[0].Text, want)
+	}
+	want := "Done.\n\n" + account("**Success.**", "3 model calls, 750 tokens, 1 side effect",
+		"Grace denied write_file (L5)", "Grace approved write_file (L5)")
+	if posts[2].Text != want {
+		t.Errorf("the summary is\n%q, want\n%q", posts[2].Text, want)
+	}
+}
+
+func TestFilesReachTheRoomOnceWithTheAnswer(t *testing.T) {
+	var files []event.Attachment
+	for i := range event.MaxAttachments + 1 {
+		files = append(files, scenario.File(fmt.Sprint("f", i)))
+	}
+	for _, visibility := range []event.Visibility{event.Visible, event.Summary, event.Backstage} {
+		p := scenario.New(t)
+		p.Setting.Visibility = visibility
+		p.Open("Draw")
+		p.Calls(planner, scenario.Ask(builder, "Draw."))
+		p.Calls(builder, scenario.Call(scenario.GenerateImage, scenario.Args{}))
+		p.Reports(builder, engagement.Report{Text: "Drawn.", Attachments: files})
+		p.Replies(builder, "Here.")
+		p.Replies(planner, "Look.")
+
+		posts := projection.Posts(p.State, 0, "")
+		posts = slices.DeleteFunc(posts, func(post projection.Post) bool { return len(post.Attachments) == 0 })
+		if len(posts) != 1 || !slices.Equal(posts[0].Attachments, files[:event.MaxAttachments]) ||
+			!strings.HasPrefix(posts[0].Text, "Look.\n\nLeft out, as a reply takes at most 8 files: f8.") {
+			t.Errorf("%s: the posts with files are %+v", visibility, posts)
+		}
+	}
+}
+
+// expectRoom projects each step as a gateway would, and checks that no event has two posts.
+func expectRoom(t *testing.T, p *scenario.Play, want ...string) {
+	t.Helper()
+	var got []string
+	seq := 0
+	for _, step := range p.Steps {
+		for _, post := range projection.Posts(step.After, len(step.Before.Journal), "") {
+			if post.Seq <= seq {
+				t.Errorf("a post for event %d follows one for %d", post.Seq, seq)
+			}
+			seq = post.Seq
+			speaker := string(post.Agent)
+			if post.Question != "" {
+				speaker += " asks"
+			}
+			got = append(got, speaker+": "+post.Text)
+		}
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the room saw\n%q, want\n%q", got, want)
+	}
+}
+
+func TestAPeersSilenceAndACutOffResultAreWorded(t *testing.T) {
+	p := scenario.New(t)
+	p.Open("Plan a page")
+	p.Calls(planner, scenario.Ask(builder, "Build."), scenario.Ask(reviewer, "Review."))
+	p.Replies(reviewer, engagement.Silence)
+	p.Responds(builder, engagement.Respond{Text: "Half", Truncated: true})
+	expectRoom(t, p, "planner: **Asks builder:** Build.", "planner: **Asks reviewer:** Review.",
+		"reviewer: **To planner:** I have nothing to add.", "builder: **To planner, cut off at my model's output limit:** Half")
+}
+
+func TestTheSummaryShowsResultsThatTheLeadMetWithSilence(t *testing.T) {
+	p := scenario.New(t)
+	p.Setting.Visibility = event.Summary
+	p.Open("Plan a page")
+	p.Calls(planner, scenario.Delegate(builder, "Build."))
+	p.Replies(planner, engagement.Silence)
+	p.Replies(builder, "Built.")
+	p.Replies(planner, engagement.Silence)
+	expectRoom(t, p, "planner: From builder:\nBuilt.\n\n"+
+		account("**Success.**", "4 model calls, 1,000 tokens", "planner delegated to builder: answered"))
+}

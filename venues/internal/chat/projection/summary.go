@@ -1,0 +1,101 @@
+package projection
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/wording"
+)
+
+// summary is the one post of a closed engagement: the answer, then an account from the journal.
+func (v view) summary() Post {
+	var answers []string
+	var files event.Files
+	for _, r := range v.Journal {
+		if result, ok := r.Event.(event.MailFinished); ok && v.MailByID(result.Mail).Kind == event.Human {
+			answers, files = append(answers, result.Text), files.With(result.Files)
+			answers = append(answers, v.Unreported(result.Mail)...)
+		}
+	}
+	post := answer(v.Entry, paragraphs(answers...), files)
+	if deeds := v.deeds(); len(deeds) > 0 {
+		post.Text = paragraphs(post.Text, v.account(deeds))
+	} else {
+		post.Text = paragraphs(post.Text, endingText(*v.Ending))
+	}
+	return post
+}
+
+var pastVerbs = map[event.MailKind]string{
+	event.Ask:      "asked",
+	event.Delegate: "delegated to",
+	event.Tell:     "told",
+	event.FollowUp: "followed up with",
+}
+
+var statusWords = map[event.Status]string{
+	event.Answered:  "answered",
+	event.Failed:    "failed",
+	event.RanDry:    "ran out of budget",
+	event.Cancelled: "cancelled",
+}
+
+// deeds says who did what, without their words: those stay backstage.
+func (v view) deeds() (lines []string) {
+	for _, r := range v.Journal {
+		switch e := r.Event.(type) {
+		case event.MailSent:
+			if e.Kind == event.Human {
+				continue
+			}
+			line := fmt.Sprintf("%s %s %s", e.From, pastVerbs[e.Kind], e.To)
+			if m := v.MailByID(e.ID); m.WasCutOff() {
+				line += ": cut off"
+			} else if e.Kind.Returns() || m.Result.Status != event.Answered {
+				line += ": " + statusWords[m.Result.Status]
+			}
+			lines = append(lines, line)
+		case event.QuestionAnswered:
+			verb := "denied"
+			if e.Approved {
+				verb = "approved"
+			}
+			if q := v.Asked(e.ID); q.Kind == event.Approval {
+				lines = append(lines, wording.Plain(fmt.Sprintf("%s %s %s (%s)", wording.Person(e.By), verb, q.Tool, event.HumansDecision)))
+			}
+		}
+	}
+	return lines
+}
+
+// account lists each deed once, then the checks, the outcome and the cost.
+func (v view) account(deeds []string) string {
+	times := map[string]int{}
+	for _, deed := range deeds {
+		times[deed]++
+	}
+	lines := []string{"**Who did what**"}
+	for _, deed := range deeds {
+		if n := times[deed]; n > 1 {
+			lines = append(lines, fmt.Sprintf("- %s (%d times)", deed, n))
+		} else if n == 1 {
+			lines = append(lines, "- "+deed)
+		}
+		delete(times, deed)
+	}
+	for _, check := range engagement.DescribeChecks(v.Ending.Checks) {
+		lines = append(lines, "- "+wording.Plain(check))
+	}
+
+	outcome := endingText(*v.Ending)
+	if outcome == "" {
+		outcome = fmt.Sprintf("**%s.**", v.Ending.Outcome)
+	}
+	outcome += " Cost: " + wording.Cost(v.Spent) + "."
+	if v.issueURL != "" {
+		outcome += " Record: " + v.issueURL
+	}
+	return paragraphs(strings.Join(lines, "\n"), outcome)
+}

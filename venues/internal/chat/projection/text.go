@@ -1,0 +1,129 @@
+package projection
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/wording"
+)
+
+var mailVerbs = map[event.MailKind]string{
+	event.Ask:      "Asks",
+	event.Delegate: "Delegates to",
+	event.Tell:     "Tells",
+	event.FollowUp: "Follows up with",
+}
+
+func mailText(m event.MailSent) string {
+	text := headed(fmt.Sprintf("%s %s", mailVerbs[m.Kind], m.To), m.Text)
+	if m.Deliverable != "" {
+		text = paragraphs(text, headed("Deliverable", m.Deliverable))
+	}
+	return text
+}
+
+func resultText(m *engagement.Mail) string {
+	heading := "To " + string(m.From)
+	switch result := m.Result; {
+	case result.Status == event.Failed:
+		return headed(heading, sentence("I could not answer: "+result.Error))
+	case engagement.IsSilence(result.Text):
+		return headed(heading, "I have nothing to add.")
+	case m.WasCutOff():
+		return headed(heading+", cut off at my model's output limit", result.Text)
+	case result.Status == event.RanDry && result.Text == "":
+		return headed(heading, "My budget ran out before I could answer.")
+	case result.Status == event.RanDry:
+		return headed(heading+", at the end of my budget", result.Text)
+	default:
+		return headed(heading, result.Text)
+	}
+}
+
+func answer(by agents.Name, text string, files event.Files) Post {
+	if len(files.LeftOut) > 0 {
+		text = paragraphs(text, sentence(fmt.Sprintf("Left out, as a reply takes at most %d files: %s",
+			event.MaxAttachments, strings.Join(files.LeftOut, ", "))))
+	}
+	return Post{Agent: by, Text: text, Attachments: files.Attached}
+}
+
+func questionText(q event.QuestionOpened, speaker, lead agents.Name) string {
+	switch {
+	case q.Kind == event.Approval:
+		who := "Answer"
+		if q.ForAdmins {
+			who = "An admin can answer"
+		}
+		return fmt.Sprintf("**Approval needed:** %s wants to run `%s` with\n%s\n%s `!approve %s` or `!deny %[5]s`.",
+			q.Agent, q.Tool, wording.Fence(q.Text), who, q.ID)
+	case q.Rule.IsLoop():
+		return "**Paused, as this looks like a loop:** " + sentence(q.Text) + " Reply to say how to go on, or `!stop`."
+	case q.Agent != speaker:
+		return paragraphs(headed("Question from "+string(q.Agent), q.Text), howToAnswer(lead))
+	default:
+		return paragraphs(headed("Question", q.Text), howToAnswer(q.Agent))
+	}
+}
+
+func howToAnswer(agent agents.Name) string {
+	return fmt.Sprintf("To answer, reply to this or address `@%s`.", agent)
+}
+
+// endingText is empty for an ending that the answer speaks for.
+func endingText(end event.Closed) string {
+	if end.Reason == "" {
+		return ""
+	}
+	return fmt.Sprintf("**%s:** %s", end.Outcome, sentence(end.Reason))
+}
+
+// headed puts a bold heading before Markdown: on the same line, unless the text opens with a block.
+func headed(heading, text string) string {
+	gap := "\n\n"
+	if first, _ := utf8.DecodeRuneInString(text); unicode.IsLetter(first) {
+		gap = " "
+	}
+	return "**" + heading + ":**" + gap + text
+}
+
+// sentence turns plain text, which may hold anyone's words, into Markdown that ends with a full stop.
+func sentence(plain string) string {
+	return wording.Plain(strings.TrimRight(plain, ". \n")) + "."
+}
+
+// paragraphs joins Markdown texts. A code block that one leaves open, as an answer that was cut off
+// may, is closed before the next.
+func paragraphs(texts ...string) (joined string) {
+	for _, text := range texts {
+		switch {
+		case joined == "":
+			joined = text
+		case text != "":
+			joined += closingFence(joined) + "\n\n" + text
+		}
+	}
+	return joined
+}
+
+var fenceLine = regexp.MustCompile("(?m)^( {0,3})(`{3,}|~{3,})([^`\n]*)$")
+
+// closingFence returns the line that would close the text's open code block, if it has one.
+func closingFence(text string) string {
+	var indent, open string
+	for _, line := range fenceLine.FindAllStringSubmatch(text, -1) {
+		switch fence, info := line[2], line[3]; {
+		case open == "":
+			indent, open = "\n"+line[1], fence
+		case strings.HasPrefix(fence, open) && strings.TrimSpace(info) == "":
+			indent, open = "", ""
+		}
+	}
+	return indent + open
+}

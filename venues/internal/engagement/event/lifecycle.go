@@ -1,0 +1,144 @@
+package event
+
+import (
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
+)
+
+// Opened is the first event of every journal. It fixes where the engagement is seen, and how.
+type Opened struct {
+	Venue     string      `json:"venue"`
+	Principal Person      `json:"principal"`
+	Lead      agents.Name `json:"lead"`
+	// Rule is the addressing rule that chose the lead.
+	Rule   string `json:"rule"`
+	Origin Origin `json:"origin"`
+
+	Visibility Visibility  `json:"visibility"`
+	Entry      agents.Name `json:"entry"`
+	// Endpoints holds the endpoint of each member. Other agents never post.
+	Endpoints map[agents.Name]string `json:"endpoints"`
+	Recording Recording              `json:"recording,omitzero"`
+
+	// Errand is set if the request came from outside the chat, whose list of who may ask is then moot.
+	Errand     bool        `json:"errand,omitzero"`
+	Bounds     Bounds      `json:"bounds,omitzero"`
+	Assignment *Assignment `json:"assignment,omitempty"`
+
+	// History is the thread's recent messages, oldest first, for the lead.
+	History []Line `json:"history,omitempty"`
+	// Board is what the principal's last engagement in the thread left.
+	Board []BoardEntry `json:"board,omitempty"`
+}
+
+// Origin is the thread that an engagement's posts go to.
+type Origin struct {
+	Platform string            `json:"platform"`
+	Scene    adapters.SceneID  `json:"scene"`
+	Thread   adapters.ThreadID `json:"thread,omitempty"`
+	// Request is the message that opened the engagement.
+	Request adapters.MessageID `json:"request"`
+	// NewThread is set if the gateway starts the thread, under a top-level request.
+	NewThread bool `json:"newThread,omitzero"`
+	// Bot is set in a direct chat: it is the one endpoint whose token can post there.
+	Bot string `json:"bot,omitempty"`
+}
+
+// Visibility says how much of a collaboration the room sees.
+type Visibility string
+
+// The visibilities.
+const (
+	Visible   Visibility = "visible"
+	Summary   Visibility = "summary"
+	Backstage Visibility = "backstage"
+)
+
+// Recording says what goes to GitHub.
+type Recording struct {
+	// Repo is empty if nothing is sent.
+	Repo adapters.Repo `json:"repo,omitempty"`
+	// Always records an engagement even if it has no agent mail, refusal or freeze.
+	Always bool `json:"always,omitzero"`
+	// DecisionsOnly keeps out all that a person, a model or a tool wrote.
+	DecisionsOnly bool `json:"decisionsOnly,omitzero"`
+}
+
+// Line is one message of a thread's history. Its speaker is an Agent or a Person; with neither,
+// it is the thread's title.
+type Line struct {
+	Agent  agents.Name `json:"agent,omitempty"`
+	Person string      `json:"person,omitempty"`
+	Text   string      `json:"text"`
+}
+
+// Granted adds to the root grant, because a person spoke.
+type Granted struct {
+	Amount ledger.Amount `json:"amount"`
+	Wall   Millis        `json:"wallMs"`
+}
+
+// Recovered marks a restart that cut calls off. The time since the previous event costs nothing.
+type Recovered struct{}
+
+// Closed is the last event of a journal.
+type Closed struct {
+	Outcome Outcome `json:"outcome"`
+	Cause   Cause   `json:"cause"`
+	// Reason is a clause for people; empty for Success and No-op.
+	// It may hold a person's name or a provider's error.
+	Reason string `json:"reason,omitempty"`
+	// Agent is the one whose work or question ended it so, if any.
+	Agent agents.Name `json:"agent,omitempty"`
+	// Checks holds the last run of each command.
+	Checks []Check `json:"checks,omitempty"`
+}
+
+// Outcome is how an engagement ended, in the protocol's words.
+type Outcome string
+
+// The outcomes.
+const (
+	Success          Outcome = "Success"
+	NoOp             Outcome = "No-op"
+	Exhausted        Outcome = "Exhausted"
+	Blocked          Outcome = "Blocked"
+	Stalled          Outcome = "Stalled"
+	ApprovalRequired Outcome = "Approval-required"
+)
+
+// Cause says what led to an outcome.
+type Cause string
+
+// The causes.
+const (
+	CauseAnswered     Cause = "answered"
+	CauseSilence      Cause = "silence"
+	CauseBudget       Cause = "budget"
+	CauseError        Cause = "error"
+	CauseFailingCheck Cause = "failing_check"
+	CauseUnanswered   Cause = "unanswered"
+	CauseStopped      Cause = "stopped"
+	CauseVenueRemoved Cause = "venue_removed"
+	// CauseReview means that work on an issue was left for a person.
+	CauseReview Cause = "review"
+	// CauseWithdrawn means that the issue was closed or deleted meanwhile.
+	CauseWithdrawn Cause = "withdrawn"
+)
+
+// Evidence is how much a claim can be trusted. Only the gateway sets it.
+type Evidence string
+
+// The levels that no command declares. Commands have L1, L2 or L3.
+const (
+	ModelsWords    Evidence = "L4"
+	HumansDecision Evidence = "L5"
+)
+
+// Check is one run of a command.
+type Check struct {
+	Tool     string   `json:"tool"`
+	Evidence Evidence `json:"evidence"`
+	ExitCode int      `json:"exitCode"`
+}

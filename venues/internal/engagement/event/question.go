@@ -1,0 +1,50 @@
+package event
+
+import (
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
+)
+
+// QuestionKind says what a person is asked for.
+type QuestionKind string
+
+// The kinds of question.
+const (
+	Question QuestionKind = "question"
+	Approval QuestionKind = "approval"
+)
+
+// QuestionOpened freezes the engagement, and joins the queue of questions for a person.
+type QuestionOpened struct {
+	ID    QuestionID   `json:"id"`
+	Kind  QuestionKind `json:"kind"`
+	Agent agents.Name  `json:"agent"`
+	// Call is the tool call that waits for the answer.
+	Call CallID `json:"call"`
+	// Text is the agent's reason, the loop rule's, or an approval's exact arguments.
+	Text string `json:"text"`
+	// Rule is set if a loop rule asks.
+	Rule guard.Rule `json:"rule,omitempty"`
+	// Tool is set on an approval.
+	Tool string `json:"tool,omitempty"`
+	// ForAdmins is set on an approval that the principal may not decide.
+	ForAdmins bool `json:"forAdmins,omitzero"`
+}
+
+// QuestionPut shows the first question of the queue to a person, who has a day to answer.
+type QuestionPut struct {
+	ID QuestionID `json:"id"`
+}
+
+// QuestionAnswered is a person's answer, or their decision on an approval.
+type QuestionAnswered struct {
+	ID       QuestionID `json:"id"`
+	By       Person     `json:"by"`
+	Text     string     `json:"text,omitempty"`
+	Approved bool       `json:"approved,omitzero"`
+}
+
+// QuestionDropped withdraws a question whose work has ended.
+type QuestionDropped struct {
+	ID QuestionID `json:"id"`
+}

@@ -1,0 +1,124 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/envelope"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/github/record"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/wording"
+)
+
+// The rules by which something from GitHub reaches a venue. They are stored, so they never change.
+const (
+	fromIssue   address.Rule = "github_issue"
+	fromComment address.Rule = "github_comment"
+)
+
+// How many bytes of a thread's latest comments a lead is given, and how many characters of a title a room.
+const (
+	maxCommentBytes = 24 << 10
+	titleRunes      = 120
+)
+
+// duties tell the lead what the receiver of each kind owes.
+var duties = map[envelope.Kind]string{
+	"":                            "Do what it asks, or triage it.",
+	envelope.KindPlatformRequest:  "It asks for something that this repository does not do. Triage it, and give your verdict.",
+	envelope.KindVerdict:          "It is the answer to a request from this repository. Act on it: use what it offers, drop the workaround, or wait.",
+	envelope.KindUpgradeAvailable: "It announces a release that breaks nothing. Upgrade if it is convenient, and retire the workarounds that it lists.",
+	envelope.KindBreakingChange:   "It announces a release that breaks this repository. Follow its migration steps before any upgrade.",
+	envelope.KindFinding:          "It reports something broken. Reproduce that first, then fix it or triage it.",
+	envelope.KindHandoff:          "It hands over work that is partly done. Go on from the point that it states.",
+}
+
+// begin opens the engagement of a claim that has won. It sees no stranger's comment, and nothing of
+// the chat, whose words could otherwise end up on the issue.
+func (in *Inbox) begin(ctx context.Context, w store.Watch, th thread) error {
+	t, err := in.Bus.Ticket(ctx, w.Issue())
+	if err != nil {
+		return err
+	}
+	body, claim := bodyOf(t), *w.Claim
+	isContext := func(p post) bool {
+		if final, is := record.FinalOf(p.key); is {
+			return p.trusted || p.Author.Bot && final.Engagement == w.Engagement
+		}
+		return p.counts() && !p.isClaim() && p.Kind != envelope.KindBlocked
+	}
+	_, err = in.Router.Run(ctx, router.Errand{
+		Venue: string(in.GitHub.Inbox.Venue), ID: adapters.MessageID("github-" + claim.Key), From: body.person(), Rule: fromIssue,
+		Text: brief(t, body, th.where(isContext)), Notice: fmt.Sprintf("Taking up %s, %s.", link(t), wording.Code(wording.Excerpt(t.Title, titleRunes))),
+		Amend: func(o *event.Opened, _ engagement.Policy) {
+			o.Assignment = &event.Assignment{Repo: w.Repo, Number: w.Number, Project: claim.Project, PullRequest: t.PullRequest}
+			o.Recording.Repo = w.Repo
+			if body.byAgent() {
+				o.Bounds.Withheld = append(o.Bounds.Withheld, engagement.ToolGitHubMessage)
+			}
+		},
+		Also: func(tx *store.Tx, id event.EngagementID) error {
+			w.Engagement, w.Claim, w.Heard = id, nil, th.lastID()
+			return cmp.Or(tx.SaveWatch(w), tx.LinkIssue(id, t.Issue))
+		},
+	})
+	return err
+}
+
+// brief is the request that the lead reads.
+func brief(t adapters.Ticket, body post, th thread) string {
+	what := "issue"
+	if t.PullRequest {
+		what = "pull request"
+	}
+	kind := body.Kind
+	if kind != "" {
+		what += fmt.Sprintf(", a %s from the repository %s", kind, body.From)
+	} else if isFormRequest(t) {
+		kind = envelope.KindPlatformRequest
+		what += fmt.Sprintf(", a %s", kind)
+	}
+	return fmt.Sprintf("%s#%d: %s\n\n%s\n\n%sThat is a GitHub %s. %s End by calling %s, then reply: your reply is posted there.",
+		t.Repo, t.Number, t.Title, body.prose, th.quoted(), what, duties[kind], engagement.ToolResolveIssue)
+}
+
+// quoted returns the latest comments that fit, and always the last, each under its author's name.
+func (th thread) quoted() string {
+	first := len(th)
+	for room := maxCommentBytes; first > 0 && (first == len(th) || len(th[first-1].prose) <= room); first-- {
+		room -= len(th[first-1].prose)
+	}
+	var b strings.Builder
+	if first > 0 {
+		fmt.Fprintf(&b, "(%s left out.)\n\n", wording.Count(int64(first), "earlier comment"))
+	}
+	for _, p := range th[first:] {
+		fmt.Fprintf(&b, "%s commented:\n%s\n\n", p.Author.Login, p.prose)
+	}
+	return b.String()
+}
+
+// referToPeople tells the room of a blocked message, without its words: no model is to read those.
+func (in *Inbox) referToPeople(ctx context.Context, t adapters.Ticket, body post, project int) error {
+	_, err := in.Router.Run(ctx, router.Errand{
+		Venue: string(in.GitHub.Inbox.Venue), ID: adapters.MessageID(fmt.Sprintf("github-blocked-%d", t.Number)), From: body.person(), Rule: fromIssue,
+		Text: t.URL, Notice: needsPerson(t, body), NoticeOnly: true,
+	})
+	if err != nil {
+		return err
+	}
+	return in.Recorder.Write(ctx, func() error { return in.mark(ctx, t.Issue, project, envelope.LabelBlocked, adapters.ColumnInReview) })
+}
+
+func needsPerson(t adapters.Ticket, p post) string {
+	return fmt.Sprintf("%s is blocked, and needs a person to decide: %s", wording.Code(p.From), link(t))
+}
+
+func link(t adapters.Ticket) string { return fmt.Sprintf("[%s#%d](%s)", t.Repo, t.Number, t.URL) }

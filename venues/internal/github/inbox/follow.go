@@ -1,0 +1,150 @@
+package inbox
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/github/record"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+const (
+	// answerWait is the least time for which a letter's issue is followed after its last change.
+	answerWait = 90 * 24 * time.Hour
+	// listLag is how far GitHub's lists may be behind its writes.
+	listLag = time.Minute
+)
+
+// followAll deals with what has happened on the watched issues. However many a repository has, one
+// request says which have changed.
+func (in *Inbox) followAll(ctx context.Context) error {
+	watches, err := in.Store.Watches(ctx)
+	byRepo := map[adapters.Repo][]store.Watch{}
+	for _, w := range watches {
+		switch s := in.Router.State(w.Engagement); {
+		case w.Claim != nil:
+			in.try(ctx, w.ID(), func() error { return in.unlessGone(ctx, w, in.resume(ctx, w)) })
+		case w.Sender != nil && w.Sender.Refusal != "":
+			in.try(ctx, w.ID(), func() error { return in.reportRefusal(ctx, w) })
+		case s == nil && in.expired(w):
+			err = errors.Join(err, in.forget(ctx, w))
+		case w.Version == "" || w.Sender == nil && s != nil && s.Assignment != nil:
+			// No list tells of a deletion, nor of what came before the watch.
+			in.try(ctx, w.ID(), func() error { return in.unlessGone(ctx, w, in.readAndFollow(ctx, w)) })
+		default:
+			byRepo[w.Repo] = append(byRepo[w.Repo], w)
+		}
+	}
+	for repo, watches := range byRepo {
+		in.try(ctx, "follow "+string(repo), func() error { return in.followChanges(ctx, repo, watches) })
+	}
+	return err
+}
+
+// resume finds out first whether the issue is still there, and whether the work could begin.
+func (in *Inbox) resume(ctx context.Context, w store.Watch) error {
+	t, err := in.Bus.Ticket(ctx, w.Issue())
+	if err == nil {
+		err = in.withinLimits(ctx, bodyOf(t).person().ID)
+	}
+	if err != nil {
+		return err
+	}
+	return in.press(ctx, w)
+}
+
+func (in *Inbox) expired(w store.Watch) bool {
+	life := in.Router.Settings().Retention
+	if w.Sender != nil {
+		life = max(life, answerWait)
+	}
+	return time.Since(w.SavedAt) > life
+}
+
+func (in *Inbox) unlessGone(ctx context.Context, w store.Watch, err error) error {
+	if !errors.Is(err, adapters.ErrIssueGone) {
+		return err
+	}
+	if err := in.withdraw(w, record.IssueDeleted); err != nil {
+		return err
+	}
+	return in.forget(ctx, w)
+}
+
+// withdraw ends work that was taken from an issue. Work from the chat does not depend on its record.
+func (in *Inbox) withdraw(w store.Watch, reason string) error {
+	if s := in.Router.State(w.Engagement); w.Sender != nil || s == nil || s.Assignment == nil {
+		return nil
+	}
+	return in.Router.Command(w.Engagement, engagement.Withdraw{Reason: reason})
+}
+
+func (in *Inbox) followChanges(ctx context.Context, repo adapters.Repo, watches []store.Watch) error {
+	since, known := in.readUpTo[repo]
+	if !known {
+		since = slices.MinFunc(watches, func(a, b store.Watch) int { return a.UpdatedAt.Compare(b.UpdatedAt) }).UpdatedAt
+	}
+	tickets, err := in.Bus.Updated(ctx, repo, since.Add(-listLag))
+	if err != nil || len(tickets) == 0 {
+		return err
+	}
+	changed := map[int]adapters.Ticket{}
+	for _, t := range slices.Backward(tickets) {
+		changed[t.Number] = t
+	}
+	all := true
+	for _, w := range watches {
+		if t, listed := changed[w.Number]; listed {
+			all = in.try(ctx, w.ID(), func() error { return in.unlessGone(ctx, w, in.follow(ctx, w, t)) }) && all
+		}
+	}
+	if all {
+		in.readUpTo[repo] = tickets[0].UpdatedAt
+	}
+	return nil
+}
+
+func (in *Inbox) readAndFollow(ctx context.Context, w store.Watch) error {
+	t, err := in.Bus.Ticket(ctx, w.Issue())
+	if err != nil {
+		return err
+	}
+	return in.follow(ctx, w, t)
+}
+
+// follow deals with an issue's new comments. An edit makes no comment new.
+func (in *Inbox) follow(ctx context.Context, w store.Watch, t adapters.Ticket) error {
+	if t.Closed && w.Sender == nil {
+		if err := in.withdraw(w, record.IssueClosed); err != nil {
+			return err
+		}
+		return in.forget(ctx, w)
+	}
+	if versionOf(t) == w.Version {
+		return nil
+	}
+	th, err := in.read(ctx, w.Issue(), w.Heard)
+	if err != nil {
+		return err
+	}
+	if len(th) < t.Comments && time.Since(t.UpdatedAt) < listLag {
+		return errLater
+	}
+	for _, p := range th.where(func(p post) bool { return p.trusted && !p.heard && p.fault != nil }) {
+		in.Logger.InfoContext(ctx, "a comment is left alone", "issue", t.URL, "author", p.Author.Login, "envelope_fault", p.fault)
+	}
+	if w.Sender != nil {
+		err = in.relay(ctx, w, t, th)
+	} else {
+		err = in.hear(ctx, &w, t, th)
+	}
+	if err != nil || w.Claim != nil {
+		return err
+	}
+	w.Heard, w.Version, w.UpdatedAt = max(w.Heard, th.lastID()), versionOf(t), t.UpdatedAt
+	return in.save(ctx, w)
+}

@@ -1,0 +1,183 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/envelope"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/github/record"
+	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+const (
+	// maxRunning issues are worked on at once, and maxOpen are held, counting those that wait for a person.
+	maxRunning, maxOpen = 4, 20
+	// maxPasses is how often an issue may be left agent:ready before a person must speak.
+	maxPasses = 2
+)
+
+// offer is an issue that its label or its column offers as work.
+type offer struct {
+	offerID
+	// ticket is nil for a card.
+	ticket *adapters.Ticket
+}
+
+type offerID struct {
+	number int
+	// project is zero if a label makes the offer.
+	project int
+	version string
+}
+
+// versionOf differs whenever an issue does in a way that matters. Its time alone has only whole seconds.
+func versionOf(t adapters.Ticket) string {
+	return fmt.Sprint(t.UpdatedAt.Unix(), t.Comments, t.Closed, t.Labels)
+}
+
+func (in *Inbox) takeWork(ctx context.Context) error {
+	all, err := in.Store.Watches(ctx)
+	if err != nil {
+		return err
+	}
+	room, watches := in.room(all), map[string]store.Watch{}
+	if room <= 0 || in.withinLimits(ctx, "") != nil {
+		return nil
+	}
+	for _, w := range all {
+		watches[w.ID()] = w
+	}
+	offers, complete := in.offers(ctx)
+	passed := map[offerID]bool{}
+	if !complete { // What a failed list holds has not gone, and need not be looked at again.
+		maps.Copy(passed, in.passed)
+	}
+	for _, o := range offers {
+		if passed[o.offerID] = in.passed[o.offerID]; passed[o.offerID] || room == 0 {
+			continue
+		}
+		w := store.Watch{Repo: in.repo, Number: o.number}
+		if known, ok := watches[w.ID()]; ok {
+			w = known
+		}
+		passed[o.offerID] = in.try(ctx, w.ID(), func() error { return in.consider(ctx, o, &w) })
+		if w.Claim != nil && watches[w.ID()].Claim == nil {
+			watches[w.ID()], room = w, room-1
+		}
+	}
+	in.passed = passed
+	return nil
+}
+
+// room returns how many more issues may be claimed now.
+func (in *Inbox) room(watches []store.Watch) int {
+	running, open := 0, 0
+	for _, w := range watches {
+		s := in.Router.State(w.Engagement)
+		if w.Claim != nil || w.Sender == nil && s != nil && s.OwesVerdict() {
+			if open++; s == nil || s.Phase() == engagement.Running {
+				running++
+			}
+		}
+	}
+	return min(maxRunning-running, maxOpen-open)
+}
+
+// withinLimits keeps an issue unclaimed, and so free for others, while the day's tokens are spent.
+func (in *Inbox) withinLimits(ctx context.Context, user adapters.UserID) error {
+	venue := in.Router.Settings().Venue(in.GitHub.Inbox.Venue)
+	if venue == nil {
+		return errLater
+	}
+	used, err := in.Store.Usage(ctx, time.Now(), string(venue.ID), user)
+	reached := func(used, limit int64) bool { return limit > 0 && used >= limit }
+	if reached(used.Venue, venue.Limits.TokensPerDay) || reached(used.Person, venue.Limits.TokensPerPersonPerDay) {
+		return router.ErrOverLimit
+	}
+	return err
+}
+
+// offers lists the labelled issues, oldest first, and then the board's cards in build order.
+func (in *Inbox) offers(ctx context.Context) (offers []offer, complete bool) {
+	complete = true
+	for _, label := range []string{envelope.LabelNeedsTriage, envelope.LabelPlatformRequest, envelope.LabelReady} {
+		complete = in.try(ctx, "list "+label, func() error {
+			tickets, err := in.Bus.Labelled(ctx, in.repo, label)
+			for i, t := range tickets {
+				if isOffered(t) {
+					offers = append(offers, offer{offerID{number: t.Number, version: fmt.Sprint(versionOf(t), len(t.Body))}, &tickets[i]})
+				}
+			}
+			return err
+		}) && complete
+	}
+	slices.SortFunc(offers, func(a, b offer) int { return cmp.Compare(a.number, b.number) })
+	offers = slices.CompactFunc(offers, func(a, b offer) bool { return a.number == b.number })
+	if project := in.GitHub.Inbox.Project; project != 0 {
+		complete = in.try(ctx, "read the board", func() error {
+			cards, err := in.Bus.ReadyCards(ctx, in.repo, project)
+			for _, card := range cards {
+				offers = append(offers, offer{offerID: offerID{card.Number, project, card.UpdatedAt.String()}})
+			}
+			return err
+		}) && complete
+	}
+	return offers, complete
+}
+
+// projectOf returns the board that rules an issue: none rules a message or a request from another repository.
+func (in *Inbox) projectOf(t adapters.Ticket, body post) int {
+	if (body.Kind != "" || isFormRequest(t)) && !in.isFromHere(body) {
+		return 0
+	}
+	return in.GitHub.Inbox.Project
+}
+
+// consider claims an offer, if it is work for us. Then w has the claim.
+func (in *Inbox) consider(ctx context.Context, o offer, w *store.Watch) (err error) {
+	if w.Claim != nil || in.Router.State(w.Engagement) != nil {
+		return errLater
+	}
+	if o.ticket == nil {
+		o.ticket = new(adapters.Ticket)
+		if *o.ticket, err = in.Bus.Ticket(ctx, w.Issue()); errors.Is(err, adapters.ErrIssueGone) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	body := bodyOf(*o.ticket)
+	if isRecord := body.key != "" && !record.IsLetter(body.key); isRecord || in.projectOf(*o.ticket, body) != o.project {
+		return nil
+	}
+	if err := in.withinLimits(ctx, body.person().ID); err != nil {
+		return err
+	}
+	if body.trusted, err = in.trusts(ctx, in.repo, body.Author); err != nil {
+		return err
+	}
+	switch {
+	case !body.counts():
+		in.Logger.InfoContext(ctx, "an issue is left alone", "issue", w.ID(), "author", body.Author.Login,
+			"trusted", body.trusted, "empty", body.prose == "", "envelope_fault", body.fault)
+		return nil
+	case body.Kind == envelope.KindBlocked:
+		return in.referToPeople(ctx, *o.ticket, body, o.project)
+	}
+	th, err := in.read(ctx, w.Issue(), 0)
+	if err != nil {
+		return err
+	}
+	if h := th.history(); len(h.passes) >= maxPasses || slices.Contains(h.passes, w.Engagement) {
+		return nil
+	}
+	return in.claim(ctx, w, th, store.Claim{Project: o.project})
+}

@@ -1,0 +1,72 @@
+package record
+
+import (
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/greenroom/greenroom/adapters/envelope"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+)
+
+// Gateways read each other's keys, so these forms never change.
+var (
+	claimKey  = regexp.MustCompile(`^claim-(\d+)-\w+$`)
+	finalKey  = regexp.MustCompile(`^(\w+)-final-(done|ready|human)$`)
+	letterKey = regexp.MustCompile(`^\w+-message-\d+-\d+$`)
+)
+
+// Round is one turn of work on an issue: the ID of the final message that ended the one before, or zero.
+// A claim names its round, so one that arrives after the work is over cannot win the next.
+type Round int64
+
+// NewClaimKey returns a key that no other gateway has, even one that shares the account.
+func NewClaimKey(round Round) string { return fmt.Sprintf("claim-%d-%s", round, rand.Text()) }
+
+// ClaimedRound reads the key of a claim.
+func ClaimedRound(key string) (round Round, isClaim bool) {
+	match := claimKey.FindStringSubmatch(key)
+	if match == nil {
+		return 0, false
+	}
+	id, err := strconv.ParseInt(match[1], 10, 64)
+	return Round(id), err == nil
+}
+
+// Final is the message that ends a round.
+type Final struct {
+	Engagement event.EngagementID
+	Fate       event.Fate
+}
+
+func (f Final) key() string { return fmt.Sprintf("%s-final-%s", f.Engagement, f.Fate) }
+
+// FinalOf reads the key of a final message.
+func FinalOf(key string) (final Final, isFinal bool) {
+	match := finalKey.FindStringSubmatch(key)
+	if match == nil {
+		return Final{}, false
+	}
+	return Final{event.EngagementID(match[1]), event.Fate(match[2])}, true
+}
+
+// IsLetter reports whether a key is that of a github_message.
+func IsLetter(key string) bool { return letterKey.MatchString(key) }
+
+// Claim returns the comment that claims an issue for a venue.
+func Claim(key, venue string) Message {
+	return Message{
+		Key: key, Kind: envelope.KindHandoff, Status: envelope.StatusAccepted,
+		Bare: Wording{Account: paragraphs(
+			fmt.Sprintf("Greenroom claims this issue for the agents of its venue %s. If two claims stand together, the earlier one holds.", code(venue)),
+			"**Evidence:** none yet, since no work has been done.",
+		)},
+		Footer: handoff{
+			done:    "The issue is claimed.",
+			notDone: "The work itself. One more comment will name its outcome.",
+			stopped: "It is now with the venue's agents.",
+			next:    stepClaimed,
+		}.String(),
+	}
+}

@@ -1,0 +1,133 @@
+package record
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/envelope"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+)
+
+// Letter is the arguments of github_message.
+type Letter struct {
+	Kind   envelope.Kind   `json:"kind"`
+	Status envelope.Status `json:"status"`
+	// To names the repositories to open an issue in, unless Ref names an issue to reply on.
+	To      []adapters.Repo `json:"to"`
+	Ref     string          `json:"ref"`
+	Title   string          `json:"title"`
+	Text    string          `json:"text"`
+	Outcome event.Outcome   `json:"outcome"`
+
+	Reproduction      string `json:"reproduction"`
+	Done              string `json:"done"`
+	NotDone           string `json:"notDone"`
+	StoppedBecause    string `json:"stoppedBecause"`
+	NextStep          string `json:"nextStep"`
+	WatchOut          string `json:"watchOut"`
+	ChangedAssertions string `json:"changedAssertions"`
+
+	// Issues are where it goes. One with no number is yet to be opened.
+	Issues []adapters.Issue `json:"-"`
+}
+
+// The limits on a letter's text and on each of its lines. Together they fit in one comment.
+const (
+	maxLetterText = 24_000
+	maxLetterLine = shortQuote
+)
+
+var outcomes = []event.Outcome{event.Success, event.NoOp, event.Blocked, event.Stalled, event.Exhausted, event.ApprovalRequired}
+
+// ReadLetter reads the arguments of a call. The error tells the model all that it must mend.
+func ReadLetter(arguments []byte) (l Letter, err error) {
+	if err := json.Unmarshal(arguments, &l); err != nil {
+		return l, fmt.Errorf("the arguments do not fit the tool's schema: %w", err)
+	}
+	l.Kind, l.Status = envelope.Kind(strings.ToLower(string(l.Kind))), envelope.Status(strings.ToLower(string(l.Status)))
+	if l.Kind == envelope.KindBlocked {
+		l.Status = envelope.StatusBlocked
+	} else if l.Kind != envelope.KindVerdict {
+		l.Status = cmp.Or(l.Status, envelope.StatusOpen)
+	}
+	return l, errors.Join(l.checkEnvelope(), l.address(), l.checkOutcome(), l.checkTexts())
+}
+
+func (l *Letter) checkEnvelope() error {
+	opening := envelope.Envelope{Kind: l.Kind, From: "sender", Status: l.Status}
+	read, err := envelope.Parse(opening.String())
+	if err == nil && read != opening {
+		return errors.New(`"kind" and "status" must each be one word`)
+	}
+	return err
+}
+
+func (l *Letter) address() error {
+	repo, digits, _ := strings.Cut(l.Ref, "#")
+	number, err := strconv.ParseUint(digits, 10, 31)
+	switch {
+	case l.Ref != "" && (err != nil || number == 0):
+		return errors.New(`"ref" must be owner/name#number`)
+	case l.Ref != "" && slices.ContainsFunc(l.To, func(to adapters.Repo) bool { return !SameRepo(to, adapters.Repo(repo)) }):
+		return errors.New(`a reply goes only to the issue that "ref" names: leave out "to"`)
+	case l.Ref != "":
+		l.Issues = []adapters.Issue{{Repo: adapters.Repo(repo), Number: int(number)}}
+	case l.Kind == envelope.KindVerdict:
+		return errors.New(`a verdict needs "ref", the issue that it answers`)
+	case len(l.To) == 0 || strings.TrimSpace(l.Title) == "":
+		return errors.New(`give "to" and "title" to open an issue, or "ref" to reply on one`)
+	default:
+		for _, to := range l.To {
+			if !slices.ContainsFunc(l.Issues, func(i adapters.Issue) bool { return SameRepo(i.Repo, to) }) {
+				l.Issues = append(l.Issues, adapters.Issue{Repo: to})
+			}
+		}
+	}
+	return nil
+}
+
+// SameRepo compares two names as GitHub does.
+func SameRepo(a, b adapters.Repo) bool { return strings.EqualFold(string(a), string(b)) }
+
+func (l *Letter) checkOutcome() error {
+	lastWord := l.Kind == envelope.KindVerdict || l.Kind == envelope.KindHandoff || l.Status != envelope.StatusOpen
+	i := slices.IndexFunc(outcomes, func(o event.Outcome) bool { return strings.EqualFold(string(o), string(l.Outcome)) })
+	if i >= 0 {
+		l.Outcome = outcomes[i]
+	} else if lastWord || l.Outcome != "" {
+		return fmt.Errorf(`this message needs "outcome", one of %q`, outcomes)
+	}
+	return nil
+}
+
+func (l *Letter) checkTexts() error {
+	texts := map[string]string{
+		"text": l.Text, "nextStep": l.NextStep, "reproduction": l.Reproduction, "done": l.Done, "notDone": l.NotDone,
+		"stoppedBecause": l.StoppedBecause, "watchOut": l.WatchOut, "changedAssertions": l.ChangedAssertions,
+	}
+	needed := append([]string{"text", "nextStep"}, map[envelope.Kind][]string{
+		envelope.KindFinding: {"reproduction"},
+		envelope.KindHandoff: {"done", "notDone", "stoppedBecause", "changedAssertions"},
+	}[l.Kind]...)
+	var faults []error
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		limit := maxLetterLine
+		if name == "text" {
+			limit = maxLetterText
+		}
+		if utf8.RuneCountInString(texts[name]) > limit {
+			faults = append(faults, fmt.Errorf("%q is over the limit of %d characters", name, limit))
+		} else if strings.TrimSpace(texts[name]) == "" && slices.Contains(needed, name) {
+			faults = append(faults, fmt.Errorf("this message needs %q", name))
+		}
+	}
+	return errors.Join(faults...)
+}

@@ -1,0 +1,176 @@
+// Package record words an engagement's journal as a GitHub issue: the request is its body, and each
+// later decision is a numbered comment. It does no I/O.
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/greenroom/greenroom/adapters/envelope"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+)
+
+// Since returns the messages that the events with Seq > after call for, in order. An engagement that
+// only then comes to deserve a record gets all of it, from the body on.
+func Since(s *engagement.State, after int) []Message {
+	added := s.Journal[min(after, len(s.Journal)):]
+	if !slices.ContainsFunc(added, func(r event.Record) bool { return isDecision(s, r.Event) }) {
+		return nil
+	}
+	switch start := startOf(s); {
+	case start == 0:
+		return nil
+	case start > after:
+		return messages(s, 0)
+	default:
+		return messages(s, after)
+	}
+}
+
+// Awaiting returns the key of the comment that a person's own would answer: that of the open question,
+// or of an ending that left the issue to a person. An approval has none, since no comment decides it.
+func Awaiting(s *engagement.State) string {
+	if q := s.Asking(); s.Ending == nil && (q == nil || q.Kind != event.Question) {
+		return ""
+	}
+	for _, m := range slices.Backward(messages(s, 0)) {
+		if m.Role == Question || m.Role == Ending {
+			if m.State.Label == envelope.LabelBlocked {
+				return m.Key
+			}
+			break
+		}
+	}
+	return ""
+}
+
+// startOf returns the Seq of the event from which the engagement deserves a record, or 0.
+func startOf(s *engagement.State) int {
+	for _, r := range s.Journal {
+		switch e := r.Event.(type) {
+		case event.MailSent:
+			if s.Recording.Always || s.Assignment != nil || e.Kind != event.Human {
+				return r.Seq
+			}
+		case event.Refused, event.QuestionPut:
+			return r.Seq
+		}
+	}
+	return 0
+}
+
+// isDecision reports whether an event has a message of its own.
+func isDecision(s *engagement.State, e event.Event) bool {
+	switch e := e.(type) {
+	case event.MailSent, event.MailCancelled, event.Refused, event.QuestionPut, event.QuestionAnswered, event.Closed:
+		return true
+	case event.TurnEnded:
+		return e.Status == event.Failed
+	case event.MailFinished:
+		// The lead's result is in the ending. A failure or a cancellation has had its message.
+		return s.MailByID(e.Mail).Kind.Returns() && (e.Status == event.Answered || e.Status == event.RanDry)
+	default:
+		return false
+	}
+}
+
+// messages words each decision by what was so when it was made, however far s has come since.
+func messages(s *engagement.State, after int) (all []Message) {
+	for d := range decisionsOf(s) {
+		if d.Seq <= after {
+			continue
+		}
+		if m := d.message(); m.Role != Silent || m.State.Label != "" {
+			all = append(all, m)
+		}
+	}
+	return all
+}
+
+func decisionsOf(s *engagement.State) iter.Seq[decision] {
+	return func(yield func(decision) bool) {
+		d := decision{s: s}
+		for _, d.Record = range s.Journal {
+			switch e := d.Event.(type) {
+			case event.QuestionPut:
+				d.asking = e.ID
+			case event.QuestionAnswered:
+				d.asking = ""
+			case event.QuestionDropped:
+				if e.ID == d.asking {
+					d.asking = ""
+				}
+			}
+			if !isDecision(s, d.Event) {
+				continue
+			}
+			if !yield(d) {
+				return
+			}
+			d.number++
+		}
+	}
+}
+
+// decision is an event that has a message, in its place.
+type decision struct {
+	s *engagement.State
+	event.Record
+	// number is 0 for the request.
+	number int
+	// asking is the question that a person has before them, if any.
+	asking event.QuestionID
+}
+
+func (d decision) message() Message {
+	m, bare := d.write(false)
+	m.Number, m.Bare = d.number, bare
+	if !d.s.Recording.DecisionsOnly {
+		_, m.Full = d.write(true)
+	}
+	if m.State.Close != "" {
+		m.Key = cmp.Or(m.Key, closingKey(d.s.ID))
+	}
+	m.Key = cmp.Or(m.Key, fmt.Sprintf("%s-%d", d.s.ID, d.number))
+	return m
+}
+
+// write returns one wording, and the parts of the message that both wordings share.
+func (d decision) write(full bool) (Message, Wording) {
+	p := &page{decision: d, full: full}
+	word := p.tell
+	if d.s.OwesVerdict() {
+		word = p.inPlace
+	}
+	m := word()
+	return m, p.wording()
+}
+
+// tell words a decision for a record.
+func (p *page) tell() (m Message) {
+	switch e := p.Event.(type) {
+	case event.MailSent:
+		m = p.mail(e)
+	case event.MailFinished:
+		m = p.result(e)
+	case event.MailCancelled:
+		m = p.cancellation(e)
+	case event.Refused:
+		m = p.refusal(e)
+	case event.TurnEnded:
+		m = p.failure(e)
+	case event.QuestionPut:
+		m = p.question(p.s.Asked(e.ID))
+	case event.QuestionAnswered:
+		m = p.answer(e)
+	case event.Closed:
+		m = p.ending(e)
+	}
+	return m
+}
+
+// following returns the events that came after the decision.
+func (d decision) following() []event.Record { return d.s.Journal[d.Seq:] }

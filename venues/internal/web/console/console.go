@@ -1,0 +1,125 @@
+// Package console serves the pages for people: the sandbox as a group chat, the engagements of
+// every venue, and each one's story.
+//
+// All markup is made here. A page's stream sends its changing parts again, and the browser only
+// puts them in place. What people and models wrote stays text throughout.
+package console
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+
+	"github.com/greenroom/greenroom/venues/internal/chat/connection"
+	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/web/api"
+)
+
+// Console is what the pages work with.
+type Console struct {
+	Router *router.Router
+	Store  *store.Store
+	// Endpoints returns how each bot stands.
+	Endpoints func() []connection.Status
+	// Token is the one that api.Guard was given. Without it there is no sign-in.
+	Token string
+	// Closing ends the streams.
+	Closing <-chan struct{}
+	Logger  *slog.Logger
+}
+
+// Register adds the pages, and all that they load.
+func (c *Console) Register(mux *http.ServeMux) {
+	mux.Handle("GET /{$}", c.page(c.chat))
+	mux.Handle("GET /console/older", c.page(c.older))
+	mux.Handle("GET /console/live/chat", c.stream(c.chatFeed))
+
+	mux.Handle("GET /workrooms", c.page(c.workrooms))
+	mux.Handle("GET /console/live/workrooms", c.stream(c.workroomsFeed))
+	mux.HandleFunc("GET /features/ai/workrooms", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, link("/workrooms", r.URL.Query()), http.StatusMovedPermanently)
+	})
+
+	mux.Handle("GET /workrooms/{id}", c.page(c.engagement))
+	mux.Handle("GET /console/live/workrooms/{id}", c.stream(c.engagementFeed))
+
+	mux.HandleFunc("GET "+api.SignInPath, c.signIn)
+	mux.HandleFunc("POST "+api.SignInPath, c.signIn)
+	mux.HandleFunc("POST /signout", signOut)
+	registerAssets(mux)
+}
+
+// view is a template and all that it shows.
+type view struct {
+	template string
+	Title    string
+	// Section is the part of the navigation that the page belongs to.
+	Section string
+	// Stream keeps the page current.
+	Stream   string
+	SignedIn bool
+	Body     any
+}
+
+// refusal is a request that the visitor can mend.
+type refusal struct {
+	status        int
+	Title, Reason string
+}
+
+func (r refusal) Error() string { return r.Reason }
+
+func (c *Console) page(look func(*http.Request) (view, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v, err := look(r)
+		status := http.StatusOK
+		if err != nil {
+			refused := c.explain(r, err)
+			v, status = view{template: "refusal", Title: refused.Title, Body: refused}, refused.status
+		}
+		v.SignedIn = c.Token != ""
+		c.show(w, status, v)
+	}
+}
+
+// explain words any error for the visitor, and logs one that is not theirs.
+func (c *Console) explain(r *http.Request, err error) refusal {
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return refused
+	}
+	if r.Context().Err() == nil {
+		c.Logger.Error("a request failed", "route", r.Pattern, "error", err)
+	}
+	return refusal{http.StatusServiceUnavailable, "The database is unavailable", "the gateway's log has the cause; try again in a moment"}
+}
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+func (c *Console) show(w http.ResponseWriter, status int, v view) {
+	html, err := render(v.template, v)
+	if err != nil {
+		c.Logger.Error("a page could not be rendered", "error", err)
+		api.Fail(w, http.StatusInternalServerError, "the page could not be rendered")
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", contentPolicy)
+	w.Header().Set("Referrer-Policy", "same-origin") // Under no-referrer, a form's Origin would be "null".
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_, _ = w.Write([]byte(html)) // It fails only if the visitor has gone.
+}
+
+// link returns a path with those of a query's values that are not empty.
+func link(path string, query url.Values) string {
+	given := url.Values{}
+	for name := range query {
+		if value := query.Get(name); value != "" {
+			given.Set(name, value)
+		}
+	}
+	return (&url.URL{Path: path, RawQuery: given.Encode()}).String()
+}

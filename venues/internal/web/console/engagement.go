@@ -1,0 +1,114 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/github/record"
+	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/timeline"
+	"github.com/greenroom/greenroom/venues/internal/timeline/archive"
+	"github.com/greenroom/greenroom/venues/internal/wording"
+)
+
+type engagementPage struct {
+	*story
+	Title, VenueName, Parked, IssueURL string
+	Badge                              badge
+	// Scripted says where a script stood in for a model.
+	Scripted string
+	// RoomLink is the thread in the console's chat, if it is in the sandbox.
+	RoomLink string
+	Checks   []string
+	// Record is the issue's body, then its comments. It is empty if the engagement deserves none.
+	Record []record.Wording
+}
+
+// IsExposed reports whether the request came from a caller of an exposed agent.
+func (p engagementPage) IsExposed() bool { return p.Venue == router.ExposedVenue(p.Lead) }
+
+func (c *Console) find(r *http.Request) (timeline.Subject, error) {
+	subject, err := archive.Find(r.Context(), &c.Store.Reader, r.PathValue("id"))
+	switch {
+	case errors.Is(err, archive.ErrNoMatch):
+		err = refusal{http.StatusNotFound, "No such engagement", err.Error() + "; retention may have taken it"}
+	case errors.Is(err, archive.ErrAmbiguous):
+		err = refusal{http.StatusConflict, "Which engagement?", err.Error()}
+	}
+	return subject, err
+}
+
+func (c *Console) engagement(r *http.Request) (view, error) {
+	subject, err := c.find(r)
+	if err != nil {
+		return view{}, err
+	}
+	page := engagementPageOf(c.Router.Settings(), subject)
+	return view{template: "engagement", Title: page.Title, Section: "workrooms", Stream: "/console/live/workrooms/" + string(page.ID), Body: page}, nil
+}
+
+func (c *Console) engagementFeed(r *http.Request) (feed, error) {
+	subject, err := c.find(r)
+	if err != nil {
+		return nil, err
+	}
+	id, venue := subject.State.ID, subject.State.Venue
+	// shown is the open state that was last sent, if nothing else was on its way then.
+	var shown *engagement.State
+	return func(ctx context.Context) (update, error) {
+		u := update{stepped: c.Router.Stepped.Changed(venue)}
+		open := c.Router.State(id)
+		if open != nil && open == shown {
+			return u, nil // It was another engagement of the venue that moved.
+		}
+		unsent, err := c.Store.NextParcels(ctx, store.GitHub, string(id), 1)
+		if err != nil {
+			return u, err
+		}
+		subject, err := c.find(r)
+		if err != nil {
+			return u, err
+		}
+		if subject.State.Ending != nil || subject.Parked != "" {
+			u.stepped = nil
+		}
+		if shown = open; len(unsent) > 0 && subject.IssueURL == "" {
+			shown, u.due = nil, time.After(outboxInterval)
+		}
+		u.html, err = render("engagement-news", engagementPageOf(c.Router.Settings(), subject))
+		return u, err
+	}, nil
+}
+
+func engagementPageOf(cfg *config.Config, subject timeline.Subject) engagementPage {
+	s := subject.State
+	page := engagementPage{
+		story: retell(cfg, s), Title: "Engagement " + s.ID.Short(), Parked: subject.Parked, IssueURL: subject.IssueURL, Scripted: wording.Scripted(s),
+		VenueName: venueName(cfg, s.Venue),
+	}
+	var outcome event.Outcome
+	if s.Ending != nil {
+		outcome, page.Checks = s.Ending.Outcome, engagement.DescribeChecks(s.Ending.Checks)
+	}
+	page.Badge = badgeOf(s.Phase(), outcome, subject.Parked)
+	if len(s.Mail) == 0 {
+		return page // Its journal cannot be read.
+	}
+	page.Title = cmp.Or(gist(s.Root().Text), page.Title)
+	if venue := cfg.Venue(config.VenueID(s.Venue)); venue != nil && venue.Conversation.Platform == config.Sandbox {
+		page.RoomLink = room{Venue: venue, Person: string(s.Principal.ID)}.Link(s.Origin.Thread)
+	}
+	for _, m := range record.Since(s, 0) {
+		words := cmp.Or(m.Full, m.Bare)
+		words.Account += "\n\n" + m.Footer
+		page.Record = append(page.Record, words)
+	}
+	return page
+}

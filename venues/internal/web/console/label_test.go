@@ -1,0 +1,36 @@
+package console
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
+	"github.com/greenroom/greenroom/venues/internal/timeline/timelinetest"
+	"github.com/greenroom/greenroom/venues/internal/web/api"
+)
+
+func TestAVenueIsShownByItsLabel(t *testing.T) {
+	t.Parallel()
+	const label, shown = "R&D <lab>", "R&amp;D &lt;lab&gt;"
+	timelinetest.Each(t, func(t *testing.T, scene string, p *scenario.Play) {
+		if scene != "scripted" {
+			return
+		}
+		s := newSite(t)
+		s.Router.Settings().Venue(exampleRoom).Label = label
+		s.keep(p.State)
+		wantText(t, s.get("/"), "<title>#"+shown, "#</span>"+shown+"</h1>", "<span>"+shown+"</span>", "Message #"+shown, `href="/?venue=product-room"`)
+		wantText(t, s.get("/?thread=t"), shown+"</a>")
+		wantText(t, s.get("/workrooms"), `<option value="product-room">`+shown, "</code> · "+shown)
+		wantText(t, s.get("/workrooms/"+p.ID.Short()), "#"+shown)
+
+		mux, response := http.NewServeMux(), httptest.NewRecorder()
+		(&api.API{Router: s.Router}).Register(mux)
+		mux.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/api/venues", nil))
+		if body := response.Body.String(); !strings.Contains(body, `"id":"product-room","label":"R`) {
+			t.Errorf("the venues are %s", body)
+		}
+	})
+}

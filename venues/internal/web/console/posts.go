@@ -1,0 +1,125 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+const postsPerPage, threadsListed = 50, 8
+
+// post is a message on the page.
+type post struct {
+	store.Rooted
+	By face
+	// Quoted is the message that it replies to, if that is still kept.
+	Quoted *post
+	// ThreadLink is empty if it can have no thread.
+	ThreadLink string
+}
+
+// Work lists the engagements that the post came from, or went to.
+func (p post) Work() []event.EngagementID {
+	if p.Engagement != "" {
+		return []event.EngagementID{p.Engagement}
+	}
+	return p.Engagements
+}
+
+func (r room) post(m store.Rooted) post {
+	p := post{Rooted: m}
+	if m.From != nil {
+		p.By = personFace(*m.From)
+	} else {
+		p.By = r.Face(m.Agent)
+	}
+	if r.branches() {
+		p.ThreadLink = r.Link(adapters.ThreadID(m.ID))
+	}
+	return p
+}
+
+func (c *Console) posts(ctx context.Context, r room, messages []store.Rooted) ([]post, error) {
+	posts := make([]post, len(messages))
+	for i, m := range messages {
+		if posts[i] = r.post(m); m.ReplyTo == "" {
+			continue
+		}
+		switch quoted, err := c.Store.Message(ctx, r.place, m.ReplyTo); {
+		case err == nil:
+			posts[i].Quoted = new(r.post(store.Rooted{Message: quoted}))
+		case !errors.Is(err, store.ErrNotFound):
+			return nil, err
+		}
+	}
+	return posts, nil
+}
+
+// scrollback is a page of posts, oldest first.
+type scrollback struct {
+	Posts []post
+	// Older is the address of the page before, if there is one.
+	Older string
+}
+
+func (c *Console) scrollback(ctx context.Context, r room, before int64) (page scrollback, err error) {
+	scroll := store.Scroll{Place: r.place, Before: before, Limit: postsPerPage + 1}
+	if r.opensThreads() {
+		scroll.RootsOf = string(r.ID)
+	}
+	messages, err := c.Store.Scrollback(ctx, scroll)
+	if err != nil {
+		return page, err
+	}
+	if len(messages) > postsPerPage {
+		messages = messages[:postsPerPage]
+		page.Older = r.at("/console/older", "before", messages[postsPerPage-1].Seq)
+	} else if r.Thread() != "" {
+		// A thread begins with the message that it hangs under.
+		root, found, err := c.root(ctx, r.place)
+		if err != nil {
+			return page, err
+		}
+		if found && root.Place != r.place {
+			messages = append(messages, root)
+		}
+	}
+	slices.Reverse(messages)
+	page.Posts, err = c.posts(ctx, r, messages)
+	return page, err
+}
+
+// root finds nothing for a thread that a script named, or whose first message retention has taken.
+func (c *Console) root(ctx context.Context, thread store.Place) (root store.Rooted, found bool, err error) {
+	if root, err = c.Store.Root(ctx, thread); errors.Is(err, store.ErrNotFound) {
+		return root, false, nil
+	}
+	return root, err == nil, err
+}
+
+// thread is a line in the list of threads.
+type thread struct {
+	Title, Link string
+	Current     bool
+}
+
+func (c *Console) threads(ctx context.Context, r room) ([]thread, error) {
+	ids, err := c.Store.LivelyThreads(ctx, string(r.ID), r.top, threadsListed)
+	if err != nil {
+		return nil, err
+	}
+	threads := make([]thread, len(ids))
+	for i, id := range ids {
+		root, _, err := c.root(ctx, r.below(id))
+		if err != nil {
+			return nil, err
+		}
+		threads[i] = thread{Title: gist(cmp.Or(root.Text, string(id))), Link: r.Link(id), Current: id == r.Thread()}
+	}
+	return threads, nil
+}
