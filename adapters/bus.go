@@ -9,20 +9,20 @@ import (
 // ErrIssueGone means that an issue has been deleted.
 var ErrIssueGone = errors.New("the issue has been deleted")
 
-// Bus is a Tracker that can also be read, so that work and answers come in through it. Its SetState
+// ReadableTracker is a Tracker that can also be read, so that work and answers come in through it. Its SetState
 // takes an empty Label to mean no agent:* label at all.
 //
 // Labelled, Updated, Ticket and ReadyCards are made to be polled: while nothing changes, each costs one
 // conditional request. What they return is shared, and must not be changed.
-type Bus interface {
+type ReadableTracker interface {
 	Tracker
 
 	// Labelled returns the open issues that have a label. It may include some that no longer do.
-	Labelled(ctx context.Context, repo Repo, label string) ([]Ticket, error)
+	Labelled(ctx context.Context, repo Repo, label string) ([]IssueDetails, error)
 	// Updated returns at least the issues, open or closed, that changed at or after a time of the tracker's.
-	Updated(ctx context.Context, repo Repo, since time.Time) ([]Ticket, error)
-	// Ticket reads an issue as it is now, or fails with ErrIssueGone.
-	Ticket(ctx context.Context, issue Issue) (Ticket, error)
+	Updated(ctx context.Context, repo Repo, since time.Time) ([]IssueDetails, error)
+	// Details reads an issue as it is now, or fails with ErrIssueGone.
+	Details(ctx context.Context, issue Issue) (IssueDetails, error)
 	// Comments returns an issue's comments, oldest first.
 	Comments(ctx context.Context, issue Issue) ([]Comment, error)
 	// MayWrite reports whether an account has write access to the repository.
@@ -44,8 +44,8 @@ type Bus interface {
 	Move(ctx context.Context, issue Issue, project int, to Column) error
 }
 
-// Ticket is an issue or a pull request, as it stood when it was read.
-type Ticket struct {
+// IssueDetails is an issue or a pull request, as it stood when it was read.
+type IssueDetails struct {
 	Issue
 	Author      Author
 	Title, Body string

@@ -31,9 +31,9 @@ type Chat interface {
 	// Find looks for a part that an earlier Send may have posted.
 	Find(ctx context.Context, part Part, since Attempt) (r Receipt, found bool, err error)
 
-	// ShowWork shows that a request is being worked on, until ctx ends. It does its best, and
+	// ShowTyping shows that a request is being worked on, until ctx ends. It does its best, and
 	// takes the sign down before it returns.
-	ShowWork(ctx context.Context, thread Thread, request MessageID)
+	ShowTyping(ctx context.Context, thread Location, request MessageID)
 }
 
 // Listener hears from one connection, one call at a time.
@@ -59,11 +59,28 @@ type (
 	UserID string
 )
 
-// Thread is one line of messages: a thread of a scene or, with no ID, the scene's top level.
-type Thread struct {
-	Scene SceneID
-	ID    ThreadID
+// Location is where messages are written: a thread of a scene or, with no Thread, the scene's top level.
+type Location struct {
+	// Platform is set by the gateway. An adapter ignores it, and may leave it empty.
+	Platform string   `json:"platform"`
+	Scene    SceneID  `json:"scene"`
+	Thread   ThreadID `json:"thread,omitempty"`
 }
+
+// On returns l with its Platform set.
+func (l Location) On(platform string) Location {
+	l.Platform = platform
+	return l
+}
+
+// TopLevel returns the top level of l's scene.
+func (l Location) TopLevel() Location {
+	l.Thread = ""
+	return l
+}
+
+// String is the stored name of the location's outbox queue.
+func (l Location) String() string { return l.Platform + "/" + string(l.Scene) + "/" + string(l.Thread) }
 
 // Person is an account on a platform.
 type Person struct {
@@ -76,8 +93,8 @@ type Person struct {
 
 // Message is something that a person wrote.
 type Message struct {
-	ID     MessageID
-	Thread Thread
+	ID       MessageID
+	Location Location
 	// Title is the name of its thread or forum post, on a platform where those have one.
 	Title string
 	// Private is set in a direct chat between the person and this bot.
@@ -110,7 +127,7 @@ type File struct {
 
 // Gap is the stretch of a thread that Missed reads.
 type Gap struct {
-	Thread Thread
+	Location Location
 	// After is the last message known. If it is empty, only Backlog.Latest is wanted.
 	After MessageID
 	// Of the people's messages that follow After, the newest Limit since Since are wanted.
@@ -137,8 +154,8 @@ type Backlog struct {
 // Part is one post.
 type Part struct {
 	// Key is unique to the part and the same on every attempt: at most 25 letters, digits and hyphens.
-	Key    string
-	Thread Thread
+	Key      string
+	Location Location
 	// ThreadTitle is set if the thread may not exist yet. The adapter then starts it from the
 	// message that has its id or, where it may not or would wait long, posts at the scene's top level.
 	// The Receipt has the thread's id as the platform gave it.
@@ -180,6 +197,6 @@ type Attempt struct {
 
 // Receipt says where a part was posted.
 type Receipt struct {
-	ID     MessageID
-	Thread Thread
+	ID       MessageID
+	Location Location
 }

@@ -2,32 +2,32 @@ package adapters
 
 import "context"
 
-// Examiner is an adapter of any kind that can tell whether it is set up to do its duties.
+// Diagnoser is an adapter of any kind that can tell whether it is set up to do its duties.
 // It is optional: greenroom doctor asks each adapter that has it.
-type Examiner interface {
-	// Examine posts and changes nothing, takes no traffic from a running gateway, and returns
+type Diagnoser interface {
+	// Diagnose posts and changes nothing, takes no traffic from a running gateway, and returns
 	// promptly once ctx ends. Its findings are in a stable order, and hold no secret.
-	Examine(ctx context.Context, duties Duties) []Finding
+	Diagnose(ctx context.Context, duties Requirements) []Finding
 }
 
-// Duties are what a configuration asks of one adapter, which reads the fields that concern it.
-type Duties struct {
-	Scenes []SceneDuty
-	Repos  []RepoDuty
+// Requirements are what a configuration asks of one adapter, which reads the fields that concern it.
+type Requirements struct {
+	Scenes []SceneRequirement
+	Repos  []RepoRequirement
 }
 
-// SceneDuty is a conversation that a bot serves.
-type SceneDuty struct {
-	// Thread is zero for all of the bot's direct chats.
-	Thread Thread
+// SceneRequirement is a conversation that a bot serves.
+type SceneRequirement struct {
+	// Location is zero for all of the bot's direct chats.
+	Location Location
 	// Personas is set if the bot posts there under other names than its own.
 	Personas bool
 	// StartsThreads is set if it answers a top-level request in a new thread.
 	StartsThreads bool
 }
 
-// RepoDuty is a repository that a Tracker writes to.
-type RepoDuty struct {
+// RepoRequirement is a repository that a Tracker writes to.
+type RepoRequirement struct {
 	Repo Repo
 	// Private is set if part of the record would be withheld from a public repository.
 	Private bool

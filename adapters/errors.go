@@ -19,13 +19,13 @@ func (e *RateLimitError) Error() string {
 type PermanentError struct {
 	// Cause says what the service refused.
 	Cause string
-	// Cure says what to do about it, where that is known.
-	Cure string
+	// Fix says what to do about it, where that is known.
+	Fix string
 }
 
 func (e *PermanentError) Error() string {
-	if e.Cure == "" {
+	if e.Fix == "" {
 		return e.Cause
 	}
-	return e.Cause + ": " + e.Cure
+	return e.Cause + ": " + e.Fix
 }

@@ -14,7 +14,7 @@ type Remote interface {
 	Card() Card
 	// Send returns as soon as the agent has taken the letter, or has answered it outright.
 	// It tries again only where that cannot make the agent do the work twice.
-	Send(ctx context.Context, letter Letter) (Task, error)
+	Send(ctx context.Context, letter RemoteMessage) (Task, error)
 	// Await returns a task once it is no longer TaskWorking. It outlasts the agent's restart.
 	Await(ctx context.Context, taskID string) (Task, error)
 	Cancel(ctx context.Context, taskID string) error
@@ -30,7 +30,7 @@ type Host interface {
 
 	// Take stores a letter. One with a Task answers or adds to that task; any other opens one.
 	// A repeated ID counts once.
-	Take(ctx context.Context, caller Caller, letter Letter) (Task, error)
+	Take(ctx context.Context, caller Caller, letter RemoteMessage) (Task, error)
 	Task(ctx context.Context, caller Caller, taskID string) (Task, error)
 	// Await returns a task once it is no longer TaskWorking.
 	Await(ctx context.Context, caller Caller, taskID string) (Task, error)
@@ -72,7 +72,7 @@ type TaskPage struct {
 var (
 	ErrNoTask       = errors.New("there is no such task")
 	ErrTaskEnded    = errors.New("the task has ended")
-	ErrBadLetter    = errors.New("the message cannot be taken")
+	ErrBadMessage   = errors.New("the message cannot be taken")
 	ErrBadPageToken = errors.New("the page token is not one that a list gave")
 )
 
@@ -90,8 +90,8 @@ type Card struct {
 	Keywords    []string
 }
 
-// Letter is a message to an agent in another process.
-type Letter struct {
+// RemoteMessage is a message to an agent in another process.
+type RemoteMessage struct {
 	// ID is the same whenever the letter is sent again.
 	ID string
 	// Context groups tasks that build on each other. If it is empty, the receiver starts one.

@@ -117,9 +117,9 @@ func (a *Archive) List(ctx context.Context, w io.Writer, limit int) error {
 
 // ListOutbox writes a table of the posts and records that wait, or were given up.
 func (a *Archive) ListOutbox(ctx context.Context, w io.Writer) (err error) {
-	var parcels []store.Parcel
+	var parcels []store.OutboxItem
 	if a.db != nil {
-		if parcels, err = a.db.Parcels(ctx); err != nil {
+		if parcels, err = a.db.OutboxItems(ctx); err != nil {
 			return err
 		}
 	}
@@ -130,8 +130,8 @@ func (a *Archive) ListOutbox(ctx context.Context, w io.Writer) (err error) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "STATE\tTO\tLINE\tENGAGEMENT\tAGE\tATTEMPTS\tLAST FAULT")
 	for _, p := range parcels {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%d\t%s\n", p.State, p.Destination, wording.Line(p.Line), p.Engagement.Short(),
-			time.Since(p.CreatedAt).Round(time.Second), p.Attempts, wording.Line(p.Fault))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%d\t%s\n", p.State, p.Destination, wording.Line(p.Queue), p.Engagement.Short(),
+			time.Since(p.CreatedAt).Round(time.Second), p.Attempts, wording.Line(p.LastError))
 	}
 	return table.Flush()
 }

@@ -11,7 +11,7 @@ import (
 
 // startBus starts taking work and answers from GitHub.
 func (r *running) startBus() {
-	bus, isBus := r.Tracker.(adapters.Bus)
+	bus, isBus := r.Tracker.(adapters.ReadableTracker)
 	switch {
 	case r.SandboxOnly:
 	case isBus:

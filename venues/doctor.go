@@ -7,8 +7,8 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
-// ExamineDatabase says how a gateway would find the database that a Config names. It only reads,
+// DiagnoseDatabase says how a gateway would find the database that a Config names. It only reads,
 // so it works beside a running gateway.
-func ExamineDatabase(ctx context.Context, database string) adapters.Finding {
-	return store.Examine(ctx, database)
+func DiagnoseDatabase(ctx context.Context, database string) adapters.Finding {
+	return store.Diagnose(ctx, database)
 }

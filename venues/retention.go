@@ -13,7 +13,7 @@ import (
 func (r *running) sweep(ctx context.Context) {
 	for ctx.Err() == nil {
 		now, retention := time.Now(), r.router.Settings().Retention
-		removed, err := r.store.Sweep(ctx, now.Add(-retention), func(e store.Engagement) ([]store.Parcel, error) {
+		removed, err := r.store.Sweep(ctx, now.Add(-retention), func(e store.Engagement) ([]store.OutboxItem, error) {
 			return recorder.Farewell(e, now)
 		})
 		if removed > 0 {

@@ -152,7 +152,7 @@ func (r *running) retryOutbox(ctx context.Context) (int64, error) {
 
 func retryParcels(ctx context.Context, db *store.Store) (retried int64, err error) {
 	err = db.Write(ctx, func(tx *store.Tx) (err error) {
-		retried, err = tx.RetryParcels()
+		retried, err = tx.RetryItems()
 		return err
 	})
 	return retried, err

@@ -26,7 +26,7 @@ func (o Options) CheckToolCounts() (faults []error) {
 			if most := o.Config.AI.Models[model].MaxTools; most > 0 && count > most {
 				faults = append(faults, &adapters.PermanentError{
 					Cause: fmt.Sprintf("%s has %d tools, %d of them built in, and ai.models.%s takes at most %d", name, count, turn.CollaborationToolCount(), model, most),
-					Cure:  fmt.Sprintf(`list only those that it needs under "tools" in its agent.json; if the server takes more, raise ai.models.%s.maxTools`, model),
+					Fix:   fmt.Sprintf(`list only those that it needs under "tools" in its agent.json; if the server takes more, raise ai.models.%s.maxTools`, model),
 				})
 				break
 			}

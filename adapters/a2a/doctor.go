@@ -10,8 +10,8 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// Examine reads the card, and asks for a task that cannot exist: a card may be open to all.
-func (r *remote) Examine(ctx context.Context, _ adapters.Duties) []adapters.Finding {
+// Diagnose reads the card, and asks for a task that cannot exist: a card may be open to all.
+func (r *remote) Diagnose(ctx context.Context, _ adapters.Requirements) []adapters.Finding {
 	p, err := r.readCard(ctx)
 	if err != nil {
 		return []adapters.Finding{{Subject: "card", Fault: withCure(err)}}
@@ -29,7 +29,7 @@ func (r *remote) Examine(ctx context.Context, _ adapters.Duties) []adapters.Find
 
 func withCure(err error) error {
 	if f, ok := errors.AsType[*fault](err); ok {
-		return &adapters.PermanentError{Cause: f.cause, Cure: f.cure}
+		return &adapters.PermanentError{Cause: f.cause, Fix: f.cure}
 	}
 	return err
 }

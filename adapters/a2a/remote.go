@@ -58,7 +58,7 @@ func New(o Options) (agents.Remote, error) {
 	return r, nil
 }
 
-func (r *remote) Send(ctx context.Context, letter agents.Letter) (agents.Task, error) {
+func (r *remote) Send(ctx context.Context, letter agents.RemoteMessage) (agents.Task, error) {
 	began, patience := time.Now(), unsentPatience
 	for pace := newPace(); ; {
 		var task agents.Task
@@ -77,7 +77,7 @@ func (r *remote) Send(ctx context.Context, letter agents.Letter) (agents.Task, e
 	}
 }
 
-func (r *remote) deliver(ctx context.Context, p *peer, letter agents.Letter) (agents.Task, error) {
+func (r *remote) deliver(ctx context.Context, p *peer, letter agents.RemoteMessage) (agents.Task, error) {
 	if letter.Task != "" && !p.isGreenroom {
 		return r.answer(ctx, p, letter)
 	}
@@ -90,7 +90,7 @@ func (r *remote) deliver(ctx context.Context, p *peer, letter agents.Letter) (ag
 
 // answer gives a task the answer to its question, unless it had that before we restarted. An agent
 // may return before it has read the answer, and the same question must not be put again.
-func (r *remote) answer(ctx context.Context, p *peer, letter agents.Letter) (agents.Task, error) {
+func (r *remote) answer(ctx context.Context, p *peer, letter agents.RemoteMessage) (agents.Task, error) {
 	asked, err := r.insist(ctx, letter.Task)
 	if err != nil {
 		return agents.Task{}, err
@@ -108,7 +108,7 @@ func (r *remote) answer(ctx context.Context, p *peer, letter agents.Letter) (age
 	return agents.Task{}, err
 }
 
-func (r *remote) post(ctx context.Context, p *peer, letter agents.Letter) (a2a.SendMessageResult, error) {
+func (r *remote) post(ctx context.Context, p *peer, letter agents.RemoteMessage) (a2a.SendMessageResult, error) {
 	message := &a2a.Message{
 		ID: letter.ID, ContextID: letter.Context, TaskID: a2a.TaskID(letter.Task),
 		Role: a2a.MessageRoleUser, Parts: partsOf(letter.Text, letter.Attachments),

@@ -120,7 +120,7 @@ func taken(state, words string) http.HandlerFunc {
 	return result(`{"task": ` + task(state, words) + `}`)
 }
 
-var letter = agents.Letter{ID: "1", Text: "Hello."}
+var letter = agents.RemoteMessage{ID: "1", Text: "Hello."}
 
 func TestEveryShapeOfAnswerIsRead(t *testing.T) {
 	t.Parallel()
@@ -251,7 +251,7 @@ func TestAwaitEnds(t *testing.T) {
 
 func TestAQuestionIsAnsweredOnceAndNotPutTwice(t *testing.T) {
 	t.Parallel()
-	answer, asking := agents.Letter{ID: "2", Task: "t", Text: "Blue."}, result(task("INPUT_REQUIRED", "Colour?"))
+	answer, asking := agents.RemoteMessage{ID: "2", Task: "t", Text: "Blue."}, result(task("INPUT_REQUIRED", "Colour?"))
 	slow := &agent{answers: []http.HandlerFunc{asking, taken("INPUT_REQUIRED", "Colour?"), asking, result(task("INPUT_REQUIRED", "Size?"))}}
 	got, err := reach(t, slow, "").Send(t.Context(), answer)
 	equal(t, []any{got.Text, err}, []any{"Size?", nil})
@@ -281,7 +281,7 @@ func TestAnAnswerOutlastsWhatPasses(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got, err := reach(t, c.agent, "").Send(t.Context(), agents.Letter{ID: "2", Task: "t", Text: "Blue."})
+			got, err := reach(t, c.agent, "").Send(t.Context(), agents.RemoteMessage{ID: "2", Task: "t", Text: "Blue."})
 			equal(t, []any{got.Text, err}, []any{"Blue it is.", nil})
 			c.agent.wantHeard(t, c.heard...)
 		})

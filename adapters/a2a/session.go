@@ -56,17 +56,17 @@ func (s session) take(ctx context.Context, request *a2a.SendMessageRequest) (age
 	m := request.Message
 	switch {
 	case m == nil:
-		return agents.Task{}, fmt.Errorf("%w: there is none", agents.ErrBadLetter)
+		return agents.Task{}, fmt.Errorf("%w: there is none", agents.ErrBadMessage)
 	case request.Config != nil && request.Config.PushConfig != nil:
 		return agents.Task{}, errNoPush
 	}
 	bounds, err := boundsOf(m)
 	if err != nil {
-		return agents.Task{}, fmt.Errorf("%w: metadata.%s must have whole numbers in budget and depth, and lists in tools and files", agents.ErrBadLetter, metadataKey)
+		return agents.Task{}, fmt.Errorf("%w: metadata.%s must have whole numbers in budget and depth, and lists in tools and files", agents.ErrBadMessage, metadataKey)
 	}
 	var said content
 	said.addMessage(m)
-	return s.host.Take(ctx, s.caller, agents.Letter{
+	return s.host.Take(ctx, s.caller, agents.RemoteMessage{
 		ID: m.ID, Context: m.ContextID, Task: string(m.TaskID), Text: said.text(), Attachments: said.files, Bounds: bounds,
 	})
 }
@@ -115,7 +115,7 @@ func protocolError(err error) error {
 		return a2a.NewError(a2a.ErrTaskNotFound, err.Error())
 	case errors.Is(err, agents.ErrTaskEnded):
 		return a2a.NewError(a2a.ErrUnsupportedOperation, err.Error())
-	case errors.Is(err, agents.ErrBadLetter), errors.Is(err, agents.ErrBadPageToken):
+	case errors.Is(err, agents.ErrBadMessage), errors.Is(err, agents.ErrBadPageToken):
 		return a2a.NewError(a2a.ErrInvalidParams, err.Error())
 	default:
 		return a2a.NewError(a2a.ErrInternalError, "the gateway cannot do that just now; try again")

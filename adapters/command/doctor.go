@@ -8,8 +8,8 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// Examine looks for the program, and does not run it.
-func (c *command) Examine(context.Context, adapters.Duties) []adapters.Finding {
+// Diagnose looks for the program, and does not run it.
+func (c *command) Diagnose(context.Context, adapters.Requirements) []adapters.Finding {
 	var program string
 	if len(c.opts.Argv) > 0 {
 		program = c.opts.Argv[0]
@@ -19,7 +19,7 @@ func (c *command) Examine(context.Context, adapters.Duties) []adapters.Finding {
 	}
 	path, err := exec.LookPath(program)
 	if err != nil {
-		err = &adapters.PermanentError{Cause: err.Error(), Cure: "install the program on the gateway's PATH, or begin argv with the path of an executable file"}
+		err = &adapters.PermanentError{Cause: err.Error(), Fix: "install the program on the gateway's PATH, or begin argv with the path of an executable file"}
 	}
 	return []adapters.Finding{{Subject: "command " + c.opts.Name, Detail: "runs " + path, Fault: err}}
 }

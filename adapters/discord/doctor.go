@@ -15,8 +15,8 @@ const messageContentFlags = 1<<18 | 1<<19
 
 const categoryChannel = 4
 
-// Examine opens no gateway session, so it does not count towards the daily login limit.
-func (c *chat) Examine(ctx context.Context, duties adapters.Duties) []adapters.Finding {
+// Diagnose opens no gateway session, so it does not count towards the daily login limit.
+func (c *chat) Diagnose(ctx context.Context, duties adapters.Requirements) []adapters.Finding {
 	self, err := c.Identify(ctx)
 	if err != nil {
 		return []adapters.Finding{{Subject: "token", Fault: err}}
@@ -24,7 +24,7 @@ func (c *chat) Examine(ctx context.Context, duties adapters.Duties) []adapters.F
 	appID, intent := c.checkIntent(ctx)
 	findings := []adapters.Finding{{Subject: "token", Detail: "signs in as " + self.Name}, intent}
 
-	personas := slices.ContainsFunc(duties.Scenes, func(d adapters.SceneDuty) bool { return d.Personas })
+	personas := slices.ContainsFunc(duties.Scenes, func(d adapters.SceneRequirement) bool { return d.Personas })
 	invite := inviteLink(cmp.Or(appID, c.self.Load().ID), personas) // The two ids differ only for very old bots.
 	for _, duty := range duties.Scenes {
 		findings = append(findings, c.checkScene(ctx, duty, invite)...)
@@ -41,29 +41,29 @@ func (c *chat) checkIntent(ctx context.Context) (appID snowflake, f adapters.Fin
 	if f.Fault = c.api.read(ctx, "applications/@me", nil, &app); f.Fault == nil && app.Flags&messageContentFlags == 0 {
 		f.Fault = &adapters.PermanentError{
 			Cause: "off, so Discord will refuse the bot's connection",
-			Cure:  fmt.Sprintf("turn it on, and save, at https://discord.com/developers/applications/%s/bot", app.ID),
+			Fix:   fmt.Sprintf("turn it on, and save, at https://discord.com/developers/applications/%s/bot", app.ID),
 		}
 	}
 	return app.ID, f
 }
 
-func (c *chat) checkScene(ctx context.Context, duty adapters.SceneDuty, invite string) []adapters.Finding {
-	if duty.Thread.Scene == "" {
+func (c *chat) checkScene(ctx context.Context, duty adapters.SceneRequirement, invite string) []adapters.Finding {
+	if duty.Location.Scene == "" {
 		return []adapters.Finding{{Subject: "direct chats", Detail: "open to those who share a server with the bot; its invite link is " + invite}}
 	}
-	scene, err := c.findScene(ctx, duty.Thread)
+	scene, err := c.findScene(ctx, duty.Location)
 	if isRefused(err, codeMissingAccess, codeUnknownChannel) {
 		err = &adapters.PermanentError{
 			Cause: "the bot cannot see it",
-			Cure:  "check the id, give the bot View Channel there and, if it is not in the server yet, invite it: " + invite,
+			Fix:   "check the id, give the bot View Channel there and, if it is not in the server yet, invite it: " + invite,
 		}
 	}
-	subject := "channel " + string(duty.Thread.Scene)
+	subject := "channel " + string(duty.Location.Scene)
 	if scene.Name != "" {
 		subject = "#" + scene.Name
 	}
-	if duty.Thread.ID != "" {
-		subject += ", thread " + string(duty.Thread.ID)
+	if duty.Location.Thread != "" {
+		subject += ", thread " + string(duty.Location.Thread)
 	}
 	if err != nil || scene.GuildID == 0 {
 		return []adapters.Finding{{Subject: subject, Detail: "a direct chat with the bot", Fault: err}}
@@ -77,7 +77,7 @@ func (c *chat) checkScene(ctx context.Context, duty adapters.SceneDuty, invite s
 	missingError := func(missing permissions) error {
 		return &adapters.PermanentError{
 			Cause: "the bot lacks " + strings.Join(missing.names(), ", "),
-			Cure:  "allow that in the channel's permissions, or invite the bot again: " + invite,
+			Fix:   "allow that in the channel's permissions, or invite the bot again: " + invite,
 		}
 	}
 	if missing := requiredPermissions(duty, scene.channel) &^ granted; missing != 0 {
@@ -90,7 +90,7 @@ func (c *chat) checkScene(ctx context.Context, duty adapters.SceneDuty, invite s
 }
 
 // findScene reads a venue's channel, and refuses ids that no message would ever match.
-func (c *chat) findScene(ctx context.Context, t adapters.Thread) (scene channelWithOverwrites, err error) {
+func (c *chat) findScene(ctx context.Context, t adapters.Location) (scene channelWithOverwrites, err error) {
 	where, err := locationOf(t)
 	if err != nil {
 		return scene, err
@@ -100,15 +100,15 @@ func (c *chat) findScene(ctx context.Context, t adapters.Thread) (scene channelW
 	}
 	switch at := scene.location(); {
 	case at.thread != 0:
-		return scene, &adapters.PermanentError{Cause: "it is a thread", Cure: fmt.Sprintf("set sceneId to %s, and threadId to %s", at.scene, at.thread)}
+		return scene, &adapters.PermanentError{Cause: "it is a thread", Fix: fmt.Sprintf("set sceneId to %s, and threadId to %s", at.scene, at.thread)}
 	case scene.Type == categoryChannel:
-		return scene, &adapters.PermanentError{Cause: "it is a category", Cure: "set sceneId to the id of a channel in it"}
+		return scene, &adapters.PermanentError{Cause: "it is a category", Fix: "set sceneId to the id of a channel in it"}
 	case where.thread == 0:
 		return scene, nil
 	}
 	thread, err := c.channel(ctx, where.thread)
 	if isRefused(err) || err == nil && thread.location() != where {
-		err = &adapters.PermanentError{Cause: "the bot sees no such thread there", Cure: "check threadId, and add the bot to the thread if it is private"}
+		err = &adapters.PermanentError{Cause: "the bot sees no such thread there", Fix: "check threadId, and add the bot to the thread if it is private"}
 	}
 	return scene, err
 }

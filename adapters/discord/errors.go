@@ -80,7 +80,7 @@ func isChannelMissing(err error) bool {
 func invalidTokenError() error {
 	return &adapters.PermanentError{
 		Cause: "Discord rejected the bot's token",
-		Cure:  "press Reset Token on the application's Bot page in the developer portal, and use the new one",
+		Fix:   "press Reset Token on the application's Bot page in the developer portal, and use the new one",
 	}
 }
 
@@ -102,7 +102,7 @@ func (res response) asError(route, botToken, webhookToken string) error {
 	}
 	return &refusal{code: payload.Code, reason: &adapters.PermanentError{
 		Cause: fmt.Sprintf("Discord refused %s (%s, code %d)", route, redact(payload.Message, botToken, webhookToken), payload.Code),
-		Cure:  fixes[payload.Code],
+		Fix:   fixes[payload.Code],
 	}}
 }
 
@@ -120,17 +120,17 @@ func closeError(err error) error {
 	case 4010, 4011:
 		return &adapters.PermanentError{
 			Cause: fmt.Sprintf("Discord wants this bot's connection sharded (close code %d)", closed.Code),
-			Cure:  "use a bot that is in fewer than 2,500 servers",
+			Fix:   "use a bot that is in fewer than 2,500 servers",
 		}
 	case 4012, 4013:
 		return &adapters.PermanentError{
 			Cause: fmt.Sprintf("Discord does not accept this API version or its intents (close code %d)", closed.Code),
-			Cure:  "upgrade Greenroom",
+			Fix:   "upgrade Greenroom",
 		}
 	case 4014:
 		return &adapters.PermanentError{
 			Cause: "Discord does not let this bot read messages (close code 4014)",
-			Cure:  "turn on Message Content Intent on the application's Bot page in the developer portal",
+			Fix:   "turn on Message Content Intent on the application's Bot page in the developer portal",
 		}
 	default:
 		return fmt.Errorf("discord: connection lost: close code %d", closed.Code)

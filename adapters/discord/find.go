@@ -18,7 +18,7 @@ const clockTolerance = 5 * time.Minute
 
 // Find matches on author and text, since history does not show nonces and webhooks have none.
 func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Attempt) (adapters.Receipt, bool, error) {
-	where, err := locationOf(part.Thread)
+	where, err := locationOf(part.Location)
 	if err != nil {
 		return adapters.Receipt{}, false, err
 	}

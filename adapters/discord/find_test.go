@@ -24,14 +24,14 @@ func TestFindUsesDiscordsClock(t *testing.T) {
 func TestFindMatchesTextAsDiscordStoresIt(t *testing.T) {
 	r := newFixture(t)
 	r.post(r.part("  spaced, and not UTF-8: \xff\xfe \n", noPersona))
-	id := r.Say(chattest.Speech{From: r.bot.ID, Thread: r.room, Text: "reversed :tada:"})
+	id := r.Say(chattest.Input{From: r.bot.ID, Location: r.room, Text: "reversed :tada:"})
 	equal(r, "found", r.find(r.part("\u202ereversed <:tada:12>", noPersona), time.Now()).ID, id)
 }
 
 func TestFindIgnoresSimilarPosts(t *testing.T) {
 	r := newFixture(t)
 	r.SayByWebhook(persona.Name, r.message("hello"))
-	r.SayByWebhook(persona.Name, chattest.Speech{From: r.AddBot("other").ID, Thread: r.room, Text: "hello"})
+	r.SayByWebhook(persona.Name, chattest.Input{From: r.AddBot("other").ID, Location: r.room, Text: "hello"})
 	r.post(r.part("hello", adapters.Persona{Name: "Builder"}))
 	r.post(r.part("hello", persona, adapters.Upload{Name: "a.txt", Data: []byte("a")}))
 	equal(r, "as a persona", r.find(r.part("hello", persona), time.Now()).ID, "")

@@ -45,7 +45,7 @@ func (c *chat) history(ctx context.Context, channel, after snowflake) iter.Seq2[
 }
 
 func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, error) {
-	where, err := locationOf(gap.Thread)
+	where, err := locationOf(gap.Location)
 	if err != nil {
 		return adapters.Backlog{}, err
 	}
@@ -77,7 +77,7 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, 
 			latest = max(latest, t.LastMessage)
 		}
 		if gap.After != "" && t.LastMessage > after && !t.LastMessage.before(gap.Since) && len(backlog.Threads) < gap.Limit {
-			backlog.Threads = append(backlog.Threads, t.location().asThread().ID)
+			backlog.Threads = append(backlog.Threads, t.location().asThread().Thread)
 		}
 	}
 	backlog.Latest = adapters.MessageID(latest.String())

@@ -24,12 +24,12 @@ func (c *chat) convert(ctx context.Context, m message, in channel) (adapters.Mes
 		return adapters.Message{}, fmt.Errorf("reading the author of message %s: %w", m.ID, err)
 	}
 	out := adapters.Message{
-		ID:      adapters.MessageID(m.ID.String()),
-		Thread:  in.location().asThread(),
-		Title:   in.title(),
-		Private: in.GuildID == 0,
-		At:      m.ID.time(),
-		Author:  adapters.Person{ID: adapters.UserID(m.Author.ID.String()), Name: cmp.Or(author.Nick, m.Author.name())},
+		ID:       adapters.MessageID(m.ID.String()),
+		Location: in.location().asThread(),
+		Title:    in.title(),
+		Private:  in.GuildID == 0,
+		At:       m.ID.time(),
+		Author:   adapters.Person{ID: adapters.UserID(m.Author.ID.String()), Name: cmp.Or(author.Nick, m.Author.name())},
 	}
 	out.Author.Roles = append(out.Author.Roles, author.Roles...)
 	if m.Type == replyMessage && m.Reference.MessageID != 0 {

@@ -10,10 +10,10 @@ import (
 )
 
 // receive returns a message as it came live, and checks that history gives the same.
-func (r *fixture) receive(listener *chattest.Ear, id adapters.MessageID) adapters.Message {
+func (r *fixture) receive(listener *chattest.Recorder, id adapters.MessageID) adapters.Message {
 	r.Helper()
 	live := listener.Hear(id)
-	read := r.missed(live.Thread, "0")
+	read := r.missed(live.Location, "0")
 	equal(r, "from history", read[len(read)-1], live)
 	return live
 }
@@ -34,7 +34,7 @@ func TestMarkupReadsAsPeopleSeeIt(t *testing.T) {
 		{r.MentionRole(r.AddRole("planner")), "@planner", []adapters.Mention{{End: 8}}},
 		{"to <@!" + string(bob.ID) + ">", "to @Bobby é", []adapters.Mention{{User: bob.ID, Start: 3, End: 12}}},
 		{"<@7><@&7>", "@unknown-user@unknown-role", []adapters.Mention{{User: "7", End: 13}, {Start: 13, End: 26}}},
-		{fmt.Sprintf("<#%s> <#%s> <#7>", r.room.Scene, thread.ID), "#general #thread #unknown", nil},
+		{fmt.Sprintf("<#%s> <#%s> <#7>", r.room.Scene, thread.Thread), "#general #thread #unknown", nil},
 		{"<:tada:12> <a:abc:34> </deploy now:56> <t:1700000000:R>", ":tada: :abc: /deploy now 2023-11-14 22:13 UTC", nil},
 		{code, code, nil},
 		{"a < b <@> <#x> `", "a < b <@> <#x> `", nil},
@@ -93,13 +93,13 @@ func TestAForumPostIsAThreadOfTheForum(t *testing.T) {
 	r.room.Scene = r.AddForum("help")
 	listener := r.listen()
 	post := r.StartForumPost("a question", r.message("how?"))
-	equal(r, "thread", r.receive(listener, adapters.MessageID(post.ID)).Thread, post)
+	equal(r, "thread", r.receive(listener, adapters.MessageID(post.Thread)).Location, post)
 	equal(r, "the forum's own messages", r.missed(r.room, "0"), nil)
 	r.wantPermanent(r.try(r.part("like so", persona)), "inside its posts")
 
 	r.room = post
 	for _, as := range []adapters.Persona{{}, persona} {
-		equal(r, "the answer's thread", r.post(r.part("like so", as)).Thread, post)
+		equal(r, "the answer's thread", r.post(r.part("like so", as)).Location, post)
 	}
 }
 
@@ -112,7 +112,7 @@ func TestOnlyNewUserMessagesAreDelivered(t *testing.T) {
 	r.StartThread(r.room.Scene, first)
 	r.SayNotice(r.message("joined"))
 	r.SayByWebhook("Alice", r.message(r.Mention(r.bot.ID)))
-	r.Say(chattest.Speech{From: r.AddBot("other").ID, Thread: r.room, Text: r.Mention(r.bot.ID), ReplyTo: first})
+	r.Say(chattest.Input{From: r.AddBot("other").ID, Location: r.room, Text: r.Mention(r.bot.ID), ReplyTo: first})
 	novel := r.SayWithUnknownComponent(r.message("still here"))
 
 	want := []adapters.MessageID{first, novel}

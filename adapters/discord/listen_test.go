@@ -63,8 +63,8 @@ func TestResumeReplaysMessagesInUnknownThreads(t *testing.T) {
 		r.Reconnect(r.bot)
 		r.wantTransient(listener.Wait(), "new connection")
 		inNewThread := r.message("meanwhile")
-		inNewThread.Thread.Scene = r.AddForum("help")
-		id := adapters.MessageID(r.StartForumPost("a question", inNewThread).ID)
+		inNewThread.Location.Scene = r.AddForum("help")
+		id := adapters.MessageID(r.StartForumPost("a question", inNewThread).Thread)
 
 		listener = r.listen()
 		equal(r, "replayed", ids(listener.Until(id)), []adapters.MessageID{id})

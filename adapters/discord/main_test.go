@@ -88,7 +88,7 @@ type fixture struct {
 	bot   chattest.Bot
 	chat  adapters.Chat
 	alice adapters.Person
-	room  adapters.Thread
+	room  adapters.Location
 	keys  int
 }
 
@@ -100,27 +100,27 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(cancel)
 	s := fakediscord.New(t)
 	r := &fixture{T: t, Server: s, ctx: ctx, bot: s.AddBot("planner"), alice: s.AddPerson("Alice")}
-	r.room, r.chat = adapters.Thread{Scene: s.AddChannel("general")}, newChat(t, s, r.bot)
+	r.room, r.chat = adapters.Location{Scene: s.AddChannel("general")}, newChat(t, s, r.bot)
 	return r
 }
 
-func (r *fixture) message(text string) chattest.Speech {
-	return chattest.Speech{From: r.alice.ID, Thread: r.room, Text: text}
+func (r *fixture) message(text string) chattest.Input {
+	return chattest.Input{From: r.alice.ID, Location: r.room, Text: text}
 }
 
 func (r *fixture) say(text string) adapters.MessageID { return r.Say(r.message(text)) }
 
-func (r *fixture) listen() *chattest.Ear { return chattest.Listen(r.T, r.chat, nil) }
+func (r *fixture) listen() *chattest.Recorder { return chattest.Listen(r.T, r.chat, nil) }
 
 func (r *fixture) part(text string, as adapters.Persona, uploads ...adapters.Upload) adapters.Part {
 	r.keys++
-	return adapters.Part{Key: fmt.Sprint("key-", r.keys), Thread: r.room, Persona: as, Text: text, Uploads: uploads}
+	return adapters.Part{Key: fmt.Sprint("key-", r.keys), Location: r.room, Persona: as, Text: text, Uploads: uploads}
 }
 
 // newThreadPart is a part for a thread that is yet to be started.
 func (r *fixture) newThreadPart(text string, as adapters.Persona) adapters.Part {
 	part := r.part(text, as)
-	part.Thread.ID, part.ThreadTitle = adapters.ThreadID(r.say("a request")), "a request"
+	part.Location.Thread, part.ThreadTitle = adapters.ThreadID(r.say("a request")), "a request"
 	return part
 }
 
@@ -139,7 +139,7 @@ func (r *fixture) post(part adapters.Part) chattest.Post {
 	if len(posts) != 1 {
 		r.Fatalf("one part became %d posts", len(posts))
 	}
-	equal(r, "receipt", receipt, adapters.Receipt{ID: posts[0].ID, Thread: posts[0].Thread})
+	equal(r, "receipt", receipt, adapters.Receipt{ID: posts[0].ID, Location: posts[0].Location})
 	equal(r, "what Find gives", r.find(part, at), receipt)
 	return posts[0]
 }
@@ -153,9 +153,9 @@ func (r *fixture) find(part adapters.Part, at time.Time) adapters.Receipt {
 	return receipt
 }
 
-func (r *fixture) missed(in adapters.Thread, after adapters.MessageID) []adapters.Message {
+func (r *fixture) missed(in adapters.Location, after adapters.MessageID) []adapters.Message {
 	r.Helper()
-	backlog, err := r.chat.Missed(r.ctx, adapters.Gap{Thread: in, After: after, Limit: 200})
+	backlog, err := r.chat.Missed(r.ctx, adapters.Gap{Location: in, After: after, Limit: 200})
 	r.must(err)
 	return backlog.Messages
 }
@@ -180,7 +180,7 @@ func (r *fixture) wantTransient(err error, mentions string) {
 
 func (r *fixture) wantPermanent(err error, fix string) {
 	r.Helper()
-	if e, ok := errors.AsType[*adapters.PermanentError](err); !ok || !strings.Contains(e.Cure, fix) {
+	if e, ok := errors.AsType[*adapters.PermanentError](err); !ok || !strings.Contains(e.Fix, fix) {
 		r.Fatalf("got %v, want a permanent error whose fix mentions %q", err, fix)
 	}
 	wantNoToken(r.T, r.bot, fmt.Sprintf("%+v", err))

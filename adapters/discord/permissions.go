@@ -59,12 +59,12 @@ func inviteLink(appID snowflake, personas bool) string {
 }
 
 // requiredPermissions always includes posting in threads, since a venue covers its channel's.
-func requiredPermissions(duty adapters.SceneDuty, scene channel) permissions {
+func requiredPermissions(duty adapters.SceneRequirement, scene channel) permissions {
 	needed := viewChannel | readHistory | sendInThreads
 	if duty.Personas {
 		needed |= manageWebhooks
 	}
-	if duty.Thread.ID != "" || scene.isForum() {
+	if duty.Location.Thread != "" || scene.isForum() {
 		return needed
 	}
 	if duty.StartsThreads {

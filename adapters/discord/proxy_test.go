@@ -42,7 +42,7 @@ func TestWithoutWebhooksThePersonaBecomesANamePrefix(t *testing.T) {
 }
 
 func TestWithoutNewThreadsTheAnswerGoesToTheTopLevel(t *testing.T) {
-	withoutRoute(t, `/threads$`, func(r *fixture) { equal(r, "thread", r.post(r.newThreadPart("hello", noPersona)).Thread, r.room) })
+	withoutRoute(t, `/threads$`, func(r *fixture) { equal(r, "thread", r.post(r.newThreadPart("hello", noPersona)).Location, r.room) })
 }
 
 func TestWithoutALookupAChannelIsStillCaughtUp(t *testing.T) {
@@ -58,7 +58,7 @@ func TestWithoutALookupAChannelIsStillCaughtUp(t *testing.T) {
 func TestAMissingMessagesRouteIsTransient(t *testing.T) {
 	withoutRoute(t, `/messages$`, func(r *fixture) {
 		r.wantTransient(r.try(r.part("hello", noPersona)), "messages")
-		_, err := r.chat.Missed(r.ctx, adapters.Gap{Thread: r.room, After: r.say("before"), Limit: 10})
+		_, err := r.chat.Missed(r.ctx, adapters.Gap{Location: r.room, After: r.say("before"), Limit: 10})
 		r.wantTransient(err, "messages")
 	})
 }

@@ -27,14 +27,14 @@ func TestALongLimitOnNewThreadsSendsAnswersToTheTopLevel(t *testing.T) {
 	r.LimitNewThreads(240 * time.Second)
 	limited := r.count429s()
 	for _, as := range []adapters.Persona{noPersona, persona, noPersona} {
-		equal(r, "thread", r.post(r.newThreadPart("hello", as)).Thread, r.room)
+		equal(r, "thread", r.post(r.newThreadPart("hello", as)).Location, r.room)
 	}
 	equal(r, "429s", limited.Load(), 1)
 
 	r.LimitNewThreads(0)
 	r.room.Scene = r.AddChannel("other")
 	part := r.newThreadPart("hello", noPersona)
-	equal(r, "in another channel", r.post(part).Thread, part.Thread)
+	equal(r, "in another channel", r.post(part).Location, part.Location)
 }
 
 func TestAShortLimitOnNewThreadsIsWaitedOut(t *testing.T) {
@@ -50,7 +50,7 @@ func TestAnEmptyBucketAppliesToEveryMessageOfItsChannel(t *testing.T) {
 	limited := r.count429s()
 	r.must(r.try(r.newThreadPart("first", noPersona)))
 	r.must(r.try(r.newThreadPart("second", noPersona)))
-	equal(r, "the second's thread", r.Posts()[1].Thread, r.room)
+	equal(r, "the second's thread", r.Posts()[1].Location, r.room)
 	equal(r, "429s", limited.Load(), 0)
 }
 

@@ -38,7 +38,7 @@ type upload struct {
 
 // Send makes a second request to post only after Discord has refused the first outright.
 func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, error) {
-	where, err := locationOf(part.Thread)
+	where, err := locationOf(part.Location)
 	if err != nil {
 		return adapters.Receipt{}, err
 	}

@@ -93,7 +93,7 @@ func TestAHungRequestDoesNotBlockOtherChannels(t *testing.T) {
 	r := newFixture(t)
 	stuck, hung := r.part("stuck", persona), make(chan struct{})
 	r.Intercept(func(_ http.ResponseWriter, req *http.Request) bool {
-		if !strings.Contains(req.URL.Path, string(stuck.Thread.Scene)) {
+		if !strings.Contains(req.URL.Path, string(stuck.Location.Scene)) {
 			return false
 		}
 		close(hung)
@@ -131,7 +131,7 @@ func TestThreadTitles(t *testing.T) {
 	} {
 		part := r.newThreadPart("hello", persona)
 		part.ThreadTitle = title
-		equal(r, "name", r.ThreadName(r.post(part).Thread), want)
+		equal(r, "name", r.ThreadName(r.post(part).Location), want)
 	}
 }
 
@@ -145,10 +145,10 @@ func TestAThreadThatExistsIsNotStartedAgain(t *testing.T) {
 	})
 	for _, as := range []adapters.Persona{noPersona, persona} {
 		next := r.part("more", as)
-		next.Thread, next.ThreadTitle = first.Thread, first.ThreadTitle
-		equal(r, "thread", r.post(next).Thread, first.Thread)
+		next.Location, next.ThreadTitle = first.Location, first.ThreadTitle
+		equal(r, "thread", r.post(next).Location, first.Location)
 	}
-	equal(r, "with no new thread", r.post(r.newThreadPart("hello", noPersona)).Thread, r.room)
+	equal(r, "with no new thread", r.post(r.newThreadPart("hello", noPersona)).Location, r.room)
 }
 
 func TestAThreadThatAnotherStartsFirstIsUsed(t *testing.T) {
@@ -156,25 +156,25 @@ func TestAThreadThatAnotherStartsFirstIsUsed(t *testing.T) {
 	part := r.newThreadPart("hello", noPersona)
 	r.Intercept(func(_ http.ResponseWriter, req *http.Request) bool {
 		if strings.HasSuffix(req.URL.Path, "/threads") {
-			r.StartThread(r.room.Scene, adapters.MessageID(part.Thread.ID))
+			r.StartThread(r.room.Scene, adapters.MessageID(part.Location.Thread))
 		}
 		return false
 	})
-	equal(r, "thread", r.post(part).Thread, part.Thread)
+	equal(r, "thread", r.post(part).Location, part.Location)
 }
 
 func TestWithoutPermissionToStartAThread(t *testing.T) {
 	r := newFixture(t)
 	r.Deny(r.bot, r.room.Scene, fakediscord.CreateThreads)
 	for _, as := range []adapters.Persona{noPersona, persona} {
-		equal(r, "thread", r.post(r.newThreadPart("hello", as)).Thread, r.room)
+		equal(r, "thread", r.post(r.newThreadPart("hello", as)).Location, r.room)
 	}
 	part := r.newThreadPart("hello", noPersona)
-	started := r.StartThread(r.room.Scene, adapters.MessageID(part.Thread.ID))
-	equal(r, "a thread that a person started", r.post(part).Thread, started)
+	started := r.StartThread(r.room.Scene, adapters.MessageID(part.Location.Thread))
+	equal(r, "a thread that a person started", r.post(part).Location, started)
 
 	r.room.Scene = r.DirectChat(r.alice.ID, r.bot)
-	equal(r, "a direct chat", r.post(r.newThreadPart("hello", noPersona)).Thread, r.room)
+	equal(r, "a direct chat", r.post(r.newThreadPart("hello", noPersona)).Location, r.room)
 }
 
 func TestRejectedUploadsAreNamedInThePost(t *testing.T) {
@@ -250,7 +250,7 @@ func TestTypingShowsInTheChannelUntilTheThreadExists(t *testing.T) {
 	defer cancel()
 	request := r.say("a request")
 	wg.Go(func() {
-		r.chat.ShowWork(ctx, adapters.Thread{Scene: r.room.Scene, ID: adapters.ThreadID(request)}, request)
+		r.chat.ShowTyping(ctx, adapters.Location{Scene: r.room.Scene, Thread: adapters.ThreadID(request)}, request)
 	})
 	r.must(r.Await(r.ctx, func() bool { return r.Working(r.room) }))
 }

@@ -115,7 +115,7 @@ func (r *fixture) useEveryRoute() []fakediscord.Exchange {
 	for _, as := range []adapters.Persona{noPersona, persona} {
 		part := r.newThreadPart("hello", as)
 		part.Ping, part.Uploads = r.alice.ID, files
-		r.missed(r.post(part).Thread, "0")
+		r.missed(r.post(part).Location, "0")
 	}
 	m := r.listen().Hear(r.Say(message))
 	r.Forward(r.message(""), r.room.Scene, m.ID)
@@ -124,12 +124,12 @@ func (r *fixture) useEveryRoute() []fakediscord.Exchange {
 	_, err := m.Files[0].Fetch(r.ctx, 100)
 	r.must(err)
 
-	direct := adapters.Thread{Scene: r.DirectChat(r.alice.ID, r.bot)}
-	r.Say(chattest.Speech{From: r.alice.ID, Thread: direct, Text: "hello", At: time.Now().Add(-time.Hour)})
+	direct := adapters.Location{Scene: r.DirectChat(r.alice.ID, r.bot)}
+	r.Say(chattest.Input{From: r.alice.ID, Location: direct, Text: "hello", At: time.Now().Add(-time.Hour)})
 	r.missed(direct, "0")
 	r.Deny(r.bot, r.room.Scene, fakediscord.EmbedLinks)
-	r.chat.(adapters.Examiner).Examine(r.ctx, adapters.Duties{Scenes: []adapters.SceneDuty{{Thread: r.room}}})
-	r.chat.ShowWork(ctx, r.room, m.ID)
+	r.chat.(adapters.Diagnoser).Diagnose(r.ctx, adapters.Requirements{Scenes: []adapters.SceneRequirement{{Location: r.room}}})
+	r.chat.ShowTyping(ctx, r.room, m.ID)
 
 	mu.Lock()
 	defer mu.Unlock()

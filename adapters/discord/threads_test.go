@@ -11,13 +11,13 @@ func TestPostsGoToTheThreadIDThatDiscordReturns(t *testing.T) {
 	r := newFixture(t)
 	r.SeparateThreadIDs()
 	first := r.newThreadPart("first", noPersona)
-	got := r.post(first).Thread
-	equal(r, "thread", got, r.StartThread(r.room.Scene, adapters.MessageID(first.Thread.ID)))
-	equal(r, "its id is the message's", got == first.Thread, false)
-	next := func(text string) adapters.Thread {
+	got := r.post(first).Location
+	equal(r, "thread", got, r.StartThread(r.room.Scene, adapters.MessageID(first.Location.Thread)))
+	equal(r, "its id is the message's", got == first.Location, false)
+	next := func(text string) adapters.Location {
 		part := r.part(text, persona)
-		part.Thread, part.ThreadTitle = first.Thread, first.ThreadTitle
-		return r.post(part).Thread
+		part.Location, part.ThreadTitle = first.Location, first.ThreadTitle
+		return r.post(part).Location
 	}
 
 	r.LimitNewThreads(time.Hour)
@@ -32,6 +32,6 @@ func TestAPostAtTheTopLevelIsFoundOnceItsThreadExists(t *testing.T) {
 	r.LimitNewThreads(time.Hour)
 	part := r.newThreadPart("hello", persona)
 	posted := r.post(part)
-	r.StartThread(r.room.Scene, adapters.MessageID(part.Thread.ID))
-	equal(r, "found", r.find(part, time.Now()), adapters.Receipt{ID: posted.ID, Thread: r.room})
+	r.StartThread(r.room.Scene, adapters.MessageID(part.Location.Thread))
+	equal(r, "found", r.find(part, time.Now()), adapters.Receipt{ID: posted.ID, Location: r.room})
 }

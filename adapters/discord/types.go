@@ -24,7 +24,7 @@ func parseID[T ~string](id T) (snowflake, error) {
 	if id != "" && s.UnmarshalText([]byte(id)) != nil {
 		return 0, &adapters.PermanentError{
 			Cause: fmt.Sprintf("%q is not a Discord id", id),
-			Cure:  "turn on Developer Mode in Discord, and use Copy ID",
+			Fix:   "turn on Developer Mode in Discord, and use Copy ID",
 		}
 	}
 	return s, nil
@@ -51,9 +51,9 @@ type location struct {
 	scene, thread snowflake
 }
 
-func locationOf(t adapters.Thread) (p location, err error) {
+func locationOf(t adapters.Location) (p location, err error) {
 	if p.scene, err = parseID(t.Scene); err == nil {
-		p.thread, err = parseID(t.ID)
+		p.thread, err = parseID(t.Thread)
 	}
 	return p, err
 }
@@ -63,16 +63,16 @@ func (p location) channel() snowflake { return cmp.Or(p.thread, p.scene) }
 
 func (p location) topLevel() location { return location{scene: p.scene} }
 
-func (p location) asThread() adapters.Thread {
-	t := adapters.Thread{Scene: adapters.SceneID(p.scene.String())}
+func (p location) asThread() adapters.Location {
+	t := adapters.Location{Scene: adapters.SceneID(p.scene.String())}
 	if p.thread != 0 {
-		t.ID = adapters.ThreadID(p.thread.String())
+		t.Thread = adapters.ThreadID(p.thread.String())
 	}
 	return t
 }
 
 func (p location) receipt(id snowflake) adapters.Receipt {
-	return adapters.Receipt{ID: adapters.MessageID(id.String()), Thread: p.asThread()}
+	return adapters.Receipt{ID: adapters.MessageID(id.String()), Location: p.asThread()}
 }
 
 // The types below hold only the fields that we read, so nothing that Discord adds can fail to decode.

@@ -12,9 +12,9 @@ import (
 // typingInterval renews the typing indicator, which lasts ten seconds.
 const typingInterval = 8 * time.Second
 
-// ShowWork shows the bot as typing. Discord has no call to stop that: the indicator ends with the
+// ShowTyping shows the bot as typing. Discord has no call to stop that: the indicator ends with the
 // bot's next post, or expires.
-func (c *chat) ShowWork(ctx context.Context, thread adapters.Thread, _ adapters.MessageID) {
+func (c *chat) ShowTyping(ctx context.Context, thread adapters.Location, _ adapters.MessageID) {
 	where, err := locationOf(thread)
 	// Refusals count towards an IP ban, so stop after the first.
 	for !isPermanent(err) {

@@ -75,7 +75,7 @@ func (t *tracker) ReadyCards(ctx context.Context, repo adapters.Repo, project in
 		if status := statusOf(err); status != http.StatusNotFound {
 			err = t.explain("poll the Ready column", err)
 			if refusal, ok := errors.AsType[*adapters.PermanentError](err); ok && status == http.StatusForbidden {
-				refusal.Cure = cureProject
+				refusal.Fix = cureProject
 			}
 			return cards, err
 		}
@@ -91,7 +91,7 @@ func (t *tracker) readyCards(ctx context.Context, repo adapters.Repo, with varia
 		data, err := graphQL[readyData](ctx, t, action, readyQuery, with)
 		board := data.RepositoryOwner.ProjectV2
 		if err != nil || board == nil {
-			return nil, cmp.Or[error](err, &adapters.PermanentError{Cause: "could not " + action, Cure: cureProject})
+			return nil, cmp.Or[error](err, &adapters.PermanentError{Cause: "could not " + action, Fix: cureProject})
 		}
 		items = append(items, board.Items.Nodes...)
 		more, with.After = board.Items.PageInfo.HasNextPage, board.Items.PageInfo.EndCursor

@@ -24,10 +24,10 @@ const bot = "greenroom[bot]"
 
 var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
 
-func (w *world) bus() adapters.Bus { return w.Tracker.(adapters.Bus) }
+func (w *world) bus() adapters.ReadableTracker { return w.Tracker.(adapters.ReadableTracker) }
 
 // asApp installs an app, and signs in as it with options that spoil may change.
-func (w *world) asApp(spoil func(*github.Options)) adapters.Bus {
+func (w *world) asApp(spoil func(*github.Options)) adapters.ReadableTracker {
 	key, err := appKey()
 	must(w.t, err)
 	w.AddApp(fakegithub.App{Login: bot, ID: "7", InstallationID: 8, Key: &key.PublicKey})
@@ -41,11 +41,11 @@ func (w *world) asApp(spoil func(*github.Options)) adapters.Bus {
 	}
 	tracker, err := github.New(opts)
 	must(w.t, err)
-	return tracker.(adapters.Bus)
+	return tracker.(adapters.ReadableTracker)
 }
 
 // workOnBus makes every call of the contract.
-func workOnBus(t *testing.T, w *world, bus adapters.Bus) {
+func workOnBus(t *testing.T, w *world, bus adapters.ReadableTracker) {
 	t.Helper()
 	ctx := t.Context()
 	issue := adapters.Issue{Repo: repo, Number: w.AddIssue(repo, fakegithub.Issue{
@@ -55,9 +55,9 @@ func workOnBus(t *testing.T, w *world, bus adapters.Bus) {
 	must(t, err)
 	updated, err := bus.Updated(ctx, repo, time.Now().Add(-time.Minute))
 	must(t, err)
-	ticket, err := bus.Ticket(ctx, issue)
+	ticket, err := bus.Details(ctx, issue)
 	must(t, err)
-	for _, got := range []adapters.Ticket{labelled[0], updated[0], ticket} {
+	for _, got := range []adapters.IssueDetails{labelled[0], updated[0], ticket} {
 		if got.Number != issue.Number || got.Author.Login != "ann" || !got.PullRequest || got.Comments != 1 || got.Labels[0] != envelope.LabelReady {
 			t.Errorf("read %+v", got)
 		}
@@ -87,7 +87,7 @@ func workOnBus(t *testing.T, w *world, bus adapters.Bus) {
 		t.Errorf("Column = %q, %v", column, err)
 	}
 	w.Delete(repo, issue.Number)
-	if _, err := bus.Ticket(ctx, issue); !errors.Is(err, adapters.ErrIssueGone) {
+	if _, err := bus.Details(ctx, issue); !errors.Is(err, adapters.ErrIssueGone) {
 		t.Errorf("a deleted issue gave %v", err)
 	}
 }
@@ -186,7 +186,7 @@ func TestEnterpriseServerHasGraphQLBesideREST(t *testing.T) {
 		}
 		fmt.Fprint(w, `{"data":{"repositoryOwner":{"projectV2":{"items":{"nodes":[{"content":{}},{"content":{"number":4}}]}}}}}`)
 	})
-	cards, err := connect(t, github.Options{APIURL: address + "/api/v3"}).(adapters.Bus).ReadyCards(t.Context(), repo, 1)
+	cards, err := connect(t, github.Options{APIURL: address + "/api/v3"}).(adapters.ReadableTracker).ReadyCards(t.Context(), repo, 1)
 	if err != nil || len(cards) != 1 || cards[0].Number != 4 {
 		t.Errorf("got %+v, %v", cards, err)
 	}
@@ -200,7 +200,7 @@ func TestARefusedBoardNamesTheTokenThatItNeeds(t *testing.T) {
 }
 
 func TestAnAppIsToldThatItReachesOneOwner(t *testing.T) {
-	duties := adapters.Duties{Repos: []adapters.RepoDuty{{Repo: repo}, {Repo: "other/platform"}}}
-	findings := newWorld(t).asApp(nil).(adapters.Examiner).Examine(t.Context(), duties)
+	duties := adapters.Requirements{Repos: []adapters.RepoRequirement{{Repo: repo}, {Repo: "other/platform"}}}
+	findings := newWorld(t).asApp(nil).(adapters.Diagnoser).Diagnose(t.Context(), duties)
 	wantPermanent(t, findings[len(findings)-1].Fault, "one owner's repositories")
 }

@@ -92,5 +92,5 @@ func (t *tracker) Move(ctx context.Context, issue adapters.Issue, project int, t
 			return err
 		}
 	}
-	return &adapters.PermanentError{Cause: fmt.Sprintf("project %d has no column %q", project, to), Cure: "add it to the field Status"}
+	return &adapters.PermanentError{Cause: fmt.Sprintf("project %d has no column %q", project, to), Fix: "add it to the field Status"}
 }

@@ -70,7 +70,7 @@ func TestRequestsMatchTheSpecification(t *testing.T) {
 	w.AddOrganization("acme")
 	app := w.asApp(func(o *github.Options) { o.Board = github.Board{Repo: repo, Project: fakegithub.Project} })
 	workOnBus(t, w, app)
-	app.(adapters.Examiner).Examine(t.Context(), adapters.Duties{Repos: []adapters.RepoDuty{{Repo: repo}}})
+	app.(adapters.Diagnoser).Diagnose(t.Context(), adapters.Requirements{Repos: []adapters.RepoRequirement{{Repo: repo}}})
 	for _, sent := range w.Requests() {
 		r := httptest.NewRequest(sent.Method, sent.Path+"?"+sent.Query.Encode(), strings.NewReader(sent.Body))
 		r.Header = sent.Header

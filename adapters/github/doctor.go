@@ -11,7 +11,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-func (t *tracker) Examine(ctx context.Context, duties adapters.Duties) (findings []adapters.Finding) {
+func (t *tracker) Diagnose(ctx context.Context, duties adapters.Requirements) (findings []adapters.Finding) {
 	for _, duty := range duties.Repos {
 		findings = append(findings, t.examineRepo(ctx, duty)...)
 	}
@@ -30,7 +30,7 @@ func (t *tracker) isFineGrained() bool {
 
 // examineOwners goes by the kind of token. Asking GitHub would not do: any token reads a public
 // repository, and the role in the answer is the account's, not the token's.
-func (t *tracker) examineOwners(repos []adapters.RepoDuty) error {
+func (t *tracker) examineOwners(repos []adapters.RepoRequirement) error {
 	var owners []string
 	for _, duty := range repos {
 		if owner := strings.ToLower(path.Dir(string(duty.Repo))); !slices.Contains(owners, owner) {
@@ -46,11 +46,11 @@ func (t *tracker) examineOwners(repos []adapters.RepoDuty) error {
 	}
 	return &adapters.PermanentError{
 		Cause: fmt.Sprintf("%s writes to one owner's repositories, and these belong to %s", credential, strings.Join(owners, " and ")),
-		Cure:  "use a classic token with the scope repo, or name only one owner's repositories",
+		Fix:   "use a classic token with the scope repo, or name only one owner's repositories",
 	}
 }
 
-func (t *tracker) examineRepo(ctx context.Context, duty adapters.RepoDuty) []adapters.Finding {
+func (t *tracker) examineRepo(ctx context.Context, duty adapters.RepoRequirement) []adapters.Finding {
 	name := string(duty.Repo)
 	at, err := placeOf(duty.Repo, 0)
 	if err != nil {
@@ -67,7 +67,7 @@ func (t *tracker) examineRepo(ctx context.Context, duty adapters.RepoDuty) []ada
 		if duty.Private {
 			visibility.Fault = &adapters.PermanentError{
 				Cause: "it is public, so it gets only decisions",
-				Cure:  "use a private repository, or set github.content: decisions, or set github.allowPublic to publish all that is said",
+				Fix:   "use a private repository, or set github.content: decisions, or set github.allowPublic to publish all that is said",
 			}
 		}
 	}
@@ -79,9 +79,9 @@ func (t *tracker) examineRepo(ctx context.Context, duty adapters.RepoDuty) []ada
 func (t *tracker) examineIssues(ctx context.Context, at place, repo repoJSON) error {
 	switch {
 	case repo.Archived:
-		return &adapters.PermanentError{Cause: "the repository is archived", Cure: cure(http.StatusForbidden, "archived")}
+		return &adapters.PermanentError{Cause: "the repository is archived", Fix: cure(http.StatusForbidden, "archived")}
 	case !repo.HasIssues:
-		return &adapters.PermanentError{Cause: "off", Cure: cure(http.StatusGone, "disabled")}
+		return &adapters.PermanentError{Cause: "off", Fix: cure(http.StatusGone, "disabled")}
 	}
 	// A fine-grained token may see a repository and not its issues.
 	_, _, err := call[unused](ctx, t.api, http.MethodGet, at.repoPath()+"/issues?per_page=1", nil)
@@ -100,14 +100,14 @@ func examineAccess(repo repoJSON, header http.Header) adapters.Finding {
 	mayWrite := slices.Contains(scopes, "repo") || !repo.Private && slices.Contains(scopes, "public_repo")
 	switch role := repo.Permissions; {
 	case classic && !mayWrite:
-		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's scopes do not let it write issues", Cure: "give it the scope repo"}}
+		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's scopes do not let it write issues", Fix: "give it the scope repo"}}
 	case role.Push:
 		return adapters.Finding{Detail: "the token's account may push, which labels need"}
 	case role.Pull:
-		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's account may not push, so GitHub drops its labels", Cure: cureAccess}}
+		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's account may not push, so GitHub drops its labels", Fix: cureAccess}}
 	default: // An app's installation has no role.
 		return adapters.Finding{Minor: true, Fault: &adapters.PermanentError{
-			Cause: "GitHub does not say what this token may write", Cure: "make sure that it has the permission to write issues",
+			Cause: "GitHub does not say what this token may write", Fix: "make sure that it has the permission to write issues",
 		}}
 	}
 }

@@ -44,7 +44,7 @@ func (t *tracker) examineBoard(ctx context.Context) adapters.Finding {
 		return adapters.Finding{Subject: subject, Fault: err}
 	}
 	fault := func(cause, cure string) adapters.Finding {
-		return adapters.Finding{Subject: subject, Fault: &adapters.PermanentError{Cause: cause, Cure: cure}}
+		return adapters.Finding{Subject: subject, Fault: &adapters.PermanentError{Cause: cause, Fix: cure}}
 	}
 	// If this fails, the repository's own finding says why.
 	if _, answer, err := call[unused](ctx, t.api, http.MethodGet, at.repoPath(), nil); err == nil {
@@ -59,7 +59,7 @@ func (t *tracker) examineBoard(ctx context.Context) adapters.Finding {
 	case data.RepositoryOwner.Type == "User" && t.isFineGrained(): // It may read a public one, but never write.
 		return fault("a fine-grained token cannot reach a project that a user owns", cureUserProject)
 	case err != nil || board == nil:
-		return adapters.Finding{Subject: subject, Fault: cmp.Or[error](err, &adapters.PermanentError{Cause: "GitHub does not show it", Cure: cureProject})}
+		return adapters.Finding{Subject: subject, Fault: cmp.Or[error](err, &adapters.PermanentError{Cause: "GitHub does not show it", Fix: cureProject})}
 	}
 	if missing := missingColumns(board.Fields.Nodes); len(missing) > 0 {
 		return fault("its field Status lacks "+strings.Join(missing, ", "), "add each as an option of the field Status")

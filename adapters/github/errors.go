@@ -36,10 +36,10 @@ func (t *tracker) explain(action string, err error) error {
 	status, message := refusal.Response.StatusCode, t.transport.redact(describe(refusal))
 	cause := fmt.Sprintf("could not %s: GitHub answered %d (%.300s)", action, status, message)
 	if strings.HasSuffix(refusal.Response.Request.URL.Path, "/access_tokens") && status/100 == 4 {
-		return &adapters.PermanentError{Cause: cause, Cure: cureApp}
+		return &adapters.PermanentError{Cause: cause, Fix: cureApp}
 	}
 	if isRedirect(status) || status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusConflict {
-		return &adapters.PermanentError{Cause: cause, Cure: cure(status, strings.ToLower(message))}
+		return &adapters.PermanentError{Cause: cause, Fix: cure(status, strings.ToLower(message))}
 	}
 	return errors.New(cause)
 }

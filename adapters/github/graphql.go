@@ -52,7 +52,7 @@ func graphQL[Data any](ctx context.Context, t *tracker, action, query string, wi
 	case "RATE_LIMITED", "RATE_LIMIT":
 		return answer.Data, &adapters.RateLimitError{RetryAfter: t.backoff.next(time.Now())}
 	case "NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES":
-		return answer.Data, &adapters.PermanentError{Cause: fault.Error(), Cure: cureProject}
+		return answer.Data, &adapters.PermanentError{Cause: fault.Error(), Fix: cureProject}
 	default:
 		return answer.Data, fault
 	}

@@ -23,7 +23,7 @@ var (
 func placeOf(repo adapters.Repo, number int) (place, error) {
 	match := repoPattern.FindStringSubmatch(string(repo))
 	if match == nil {
-		return place{}, &adapters.PermanentError{Cause: fmt.Sprintf("%q is not a repository", repo), Cure: "write it as owner/name"}
+		return place{}, &adapters.PermanentError{Cause: fmt.Sprintf("%q is not a repository", repo), Fix: "write it as owner/name"}
 	}
 	return place{owner: match[1], name: match[2], number: number}, nil
 }

@@ -47,7 +47,7 @@ func (t *tracker) relabel(ctx context.Context, at place, labels []labelJSON, wan
 			return t.explain(fmt.Sprintf("label %s as %s", at, want), err)
 		}
 		if !hasLabel(labels, want) {
-			return &adapters.PermanentError{Cause: fmt.Sprintf("GitHub dropped the label %s of %s", want, at), Cure: cureAccess}
+			return &adapters.PermanentError{Cause: fmt.Sprintf("GitHub dropped the label %s of %s", want, at), Fix: cureAccess}
 		}
 	}
 	triaged := (want == envelope.LabelDone || want == envelope.LabelReady) && hasLabel(labels, envelope.LabelPlatformRequest)

@@ -11,27 +11,27 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-var _ adapters.Bus = (*tracker)(nil)
+var _ adapters.ReadableTracker = (*tracker)(nil)
 
-func (t *tracker) Labelled(ctx context.Context, repo adapters.Repo, label string) ([]adapters.Ticket, error) {
+func (t *tracker) Labelled(ctx context.Context, repo adapters.Repo, label string) ([]adapters.IssueDetails, error) {
 	return t.latest(ctx, repo, url.Values{"labels": {label}}, time.Time{})
 }
 
-func (t *tracker) Updated(ctx context.Context, repo adapters.Repo, since time.Time) ([]adapters.Ticket, error) {
+func (t *tracker) Updated(ctx context.Context, repo adapters.Repo, since time.Time) ([]adapters.IssueDetails, error) {
 	return t.latest(ctx, repo, url.Values{"state": {"all"}}, since)
 }
 
 // latest lists issues from the most recently changed, back to a time. Whatever joins such a list
 // comes in on its first page, so that page's ETag speaks for all of them. The time stays out of the
 // query, where it would make every request a new one.
-func (t *tracker) latest(ctx context.Context, repo adapters.Repo, query url.Values, since time.Time) ([]adapters.Ticket, error) {
+func (t *tracker) latest(ctx context.Context, repo adapters.Repo, query url.Values, since time.Time) ([]adapters.IssueDetails, error) {
 	at, err := placeOf(repo, 0)
 	if err != nil {
 		return nil, err
 	}
 	path := at.repoPath() + "/issues?"
 	first := path + "per_page=100&sort=updated&direction=desc&" + query.Encode()
-	tickets, err := poll(ctx, t, first, func(issues []issueJSON, next string) (tickets []adapters.Ticket, err error) {
+	tickets, err := poll(ctx, t, first, func(issues []issueJSON, next string) (tickets []adapters.IssueDetails, err error) {
 		for ; err == nil; issues, next, err = page[issueJSON](ctx, t.api, path+next) {
 			for _, issue := range issues {
 				tickets = append(tickets, ticketOf(repo, issue))
@@ -45,12 +45,12 @@ func (t *tracker) latest(ctx context.Context, repo adapters.Repo, query url.Valu
 	return tickets, t.explain("list the issues of "+string(repo), err)
 }
 
-func (t *tracker) Ticket(ctx context.Context, issue adapters.Issue) (adapters.Ticket, error) {
+func (t *tracker) Details(ctx context.Context, issue adapters.Issue) (adapters.IssueDetails, error) {
 	at, err := placeOf(issue.Repo, issue.Number)
 	if err != nil {
-		return adapters.Ticket{}, err
+		return adapters.IssueDetails{}, err
 	}
-	ticket, err := poll(ctx, t, at.issuePath(), func(found issueJSON, _ string) (adapters.Ticket, error) {
+	ticket, err := poll(ctx, t, at.issuePath(), func(found issueJSON, _ string) (adapters.IssueDetails, error) {
 		ticket := ticketOf(issue.Repo, found)
 		ticket.Number = issue.Number // After a transfer, only the old number goes with the old repository.
 		return ticket, nil
@@ -61,8 +61,8 @@ func (t *tracker) Ticket(ctx context.Context, issue adapters.Issue) (adapters.Ti
 	return ticket, t.explain("read "+at.String(), err)
 }
 
-func ticketOf(repo adapters.Repo, issue issueJSON) adapters.Ticket {
-	ticket := adapters.Ticket{
+func ticketOf(repo adapters.Repo, issue issueJSON) adapters.IssueDetails {
+	ticket := adapters.IssueDetails{
 		Issue: issueIn(repo, issue), Author: authorOf(issue.User), Title: issue.Title, Body: issue.Body,
 		Closed: issue.State == "closed", PullRequest: issue.PullRequest != nil,
 		Comments: issue.Comments, UpdatedAt: issue.UpdatedAt,

@@ -7,9 +7,9 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// Examine connects once, starting the program if there is one, lists the tools and calls none.
+// Diagnose connects once, starting the program if there is one, lists the tools and calls none.
 // It is for a Server that is not running.
-func (s *Server) Examine(ctx context.Context, _ adapters.Duties) []adapters.Finding {
+func (s *Server) Diagnose(ctx context.Context, _ adapters.Requirements) []adapters.Finding {
 	f := adapters.Finding{Subject: "MCP server " + s.opts.Name}
 	c, err := s.connect(ctx)
 	if err != nil {
@@ -17,14 +17,14 @@ func (s *Server) Examine(ctx context.Context, _ adapters.Duties) []adapters.Find
 		if s.opts.URL != "" {
 			cure = "check its url and headers, and that it is running and speaks streamable HTTP or SSE"
 		}
-		f.Fault = &adapters.PermanentError{Cause: s.redact(err.Error()), Cure: cure}
+		f.Fault = &adapters.PermanentError{Cause: s.redact(err.Error()), Fix: cure}
 		return []adapters.Finding{f}
 	}
 	_ = c.close(errClosed) // It gives back the reason that we gave.
 
 	switch tools := s.Tools(); len(tools) {
 	case 0:
-		f.Fault, f.Minor = &adapters.PermanentError{Cause: "it offers no tools", Cure: "check the server's own settings"}, true
+		f.Fault, f.Minor = &adapters.PermanentError{Cause: "it offers no tools", Fix: "check the server's own settings"}, true
 	case 1:
 		f.Detail = "offers " + tools[0].Spec().Name
 	default:

@@ -60,7 +60,7 @@ func (c *chat) authenticate(ctx context.Context) (*account, error) {
 		return nil, c.translateError(authTest, err)
 	}
 	if r.BotID == "" {
-		return nil, &adapters.PermanentError{Cause: "the Slack token is a person's, not a bot's", Cure: fixToken}
+		return nil, &adapters.PermanentError{Cause: "the Slack token is a person's, not a bot's", Fix: fixToken}
 	}
 	scopes := strings.Fields(strings.ReplaceAll(r.Header.Get("X-OAuth-Scopes"), ",", " "))
 	me := &account{userID: r.UserID, botID: r.BotID, handle: r.User, scopes: scopes}
@@ -71,10 +71,10 @@ func (c *chat) authenticate(ctx context.Context) (*account, error) {
 // checkScopes refuses a bot that would connect but could not read or post.
 func (c *chat) checkScopes(me *account) error {
 	if !slices.ContainsFunc(historyScopes, me.hasScope) {
-		return &adapters.PermanentError{Cause: "the Slack app may not read messages", Cure: fmt.Sprintf(fixScope, historyScopes[0])}
+		return &adapters.PermanentError{Cause: "the Slack app may not read messages", Fix: fmt.Sprintf(fixScope, historyScopes[0])}
 	}
 	if !me.hasScope("chat:write") {
-		return &adapters.PermanentError{Cause: "the Slack app may not post", Cure: fmt.Sprintf(fixScope, "chat:write")}
+		return &adapters.PermanentError{Cause: "the Slack app may not post", Fix: fmt.Sprintf(fixScope, "chat:write")}
 	}
 	if missing := slices.DeleteFunc(slices.Clone(optionalScopes), me.hasScope); len(missing) > 0 {
 		c.log.Warn("the Slack app lacks scopes for names, files or the working reaction", "scopes", missing)

@@ -14,7 +14,7 @@ import (
 // appOfToken finds the app's id in an app-level token.
 var appOfToken = regexp.MustCompile(`^xapp-\d+-(A[A-Z0-9]+)-`)
 
-func (c *chat) Examine(ctx context.Context, duties adapters.Duties) []adapters.Finding {
+func (c *chat) Diagnose(ctx context.Context, duties adapters.Requirements) []adapters.Finding {
 	me, err := c.authenticate(ctx)
 	if err != nil {
 		return []adapters.Finding{{Subject: "token", Fault: err}, c.checkAppToken(ctx, "")}
@@ -25,8 +25,8 @@ func (c *chat) Examine(ctx context.Context, duties adapters.Duties) []adapters.F
 	}
 	findings = append(findings, scopeFindings(me, duties.Scenes)...)
 	for _, duty := range duties.Scenes {
-		if duty.Thread.Scene != "" {
-			findings = append(findings, c.checkScene(ctx, duty.Thread))
+		if duty.Location.Scene != "" {
+			findings = append(findings, c.checkScene(ctx, duty.Location))
 		}
 	}
 	return findings
@@ -38,24 +38,24 @@ func (c *chat) checkAppToken(ctx context.Context, botAppID string) adapters.Find
 	_, _, err := c.api.StartSocketModeContext(ctx)
 	err = c.translateError(connectionsOpen, err)
 	if app := appOfToken.FindStringSubmatch(c.appToken); err == nil && app != nil && botAppID != "" && app[1] != botAppID {
-		err = &adapters.PermanentError{Cause: "it is from another app than token", Cure: "take both from the same app"}
+		err = &adapters.PermanentError{Cause: "it is from another app than token", Fix: "take both from the same app"}
 	}
 	return adapters.Finding{Subject: "appToken", Detail: "may open Socket Mode connections", Fault: err}
 }
 
 // scopeFindings leaves a channel's history scope to checkScene, where Slack names the right one.
-func scopeFindings(me *account, duties []adapters.SceneDuty) []adapters.Finding {
+func scopeFindings(me *account, duties []adapters.SceneRequirement) []adapters.Finding {
 	const subject = "scopes"
 	if len(me.scopes) == 0 {
 		return []adapters.Finding{{Subject: subject, Minor: true, Fault: &adapters.PermanentError{
-			Cause: "Slack's response does not list them", Cure: "let the header X-OAuth-Scopes through the proxy",
+			Cause: "Slack's response does not list them", Fix: "let the header X-OAuth-Scopes through the proxy",
 		}}}
 	}
 	needed := []string{"chat:write"}
-	if slices.ContainsFunc(duties, func(d adapters.SceneDuty) bool { return d.Personas }) {
+	if slices.ContainsFunc(duties, func(d adapters.SceneRequirement) bool { return d.Personas }) {
 		needed = append(needed, customizeScope)
 	}
-	if slices.ContainsFunc(duties, func(d adapters.SceneDuty) bool { return d.Thread.Scene == "" }) {
+	if slices.ContainsFunc(duties, func(d adapters.SceneRequirement) bool { return d.Location.Scene == "" }) {
 		needed = append(needed, "im:history")
 	}
 	missingError := func(scopes []string) error {
@@ -63,7 +63,7 @@ func scopeFindings(me *account, duties []adapters.SceneDuty) []adapters.Finding 
 		if missing == "" {
 			return nil
 		}
-		return &adapters.PermanentError{Cause: "the app lacks " + missing, Cure: fmt.Sprintf(fixScope, missing)}
+		return &adapters.PermanentError{Cause: "the app lacks " + missing, Fix: fmt.Sprintf(fixScope, missing)}
 	}
 	findings := []adapters.Finding{{Subject: subject, Detail: strings.Join(needed, ", "), Fault: missingError(needed)}}
 	if err := missingError(optionalScopes); err != nil {
@@ -73,7 +73,7 @@ func scopeFindings(me *account, duties []adapters.SceneDuty) []adapters.Finding 
 }
 
 // checkScene reads a conversation's history, which Slack shows only to a bot that is in it.
-func (c *chat) checkScene(ctx context.Context, t adapters.Thread) adapters.Finding {
+func (c *chat) checkScene(ctx context.Context, t adapters.Location) adapters.Finding {
 	var info struct {
 		baseResponse
 		Channel struct {
@@ -87,15 +87,15 @@ func (c *chat) checkScene(ctx context.Context, t adapters.Thread) adapters.Findi
 		f.Subject = "#" + info.Channel.Name
 	}
 	method := "conversations.history"
-	if t.ID != "" {
-		method, f.Subject = "conversations.replies", f.Subject+", thread "+string(t.ID)
+	if t.Thread != "" {
+		method, f.Subject = "conversations.replies", f.Subject+", thread "+string(t.Thread)
 	}
-	f.Fault = c.call(ctx, method, url.Values{"channel": {string(t.Scene)}, "ts": {string(t.ID)}, "limit": {"1"}}, &baseResponse{})
+	f.Fault = c.call(ctx, method, url.Values{"channel": {string(t.Scene)}, "ts": {string(t.Thread)}, "limit": {"1"}}, &baseResponse{})
 	switch {
 	case info.Channel.Archived:
-		f.Fault = &adapters.PermanentError{Cause: "it is archived", Cure: fixes["is_archived"]}
+		f.Fault = &adapters.PermanentError{Cause: "it is archived", Fix: fixes["is_archived"]}
 	case refusalCode(f.Fault) == "thread_not_found":
-		f.Fault = &adapters.PermanentError{Cause: "there is no such thread", Cure: "set threadId to its first message's timestamp, such as 1712345678.000200"}
+		f.Fault = &adapters.PermanentError{Cause: "there is no such thread", Fix: "set threadId to its first message's timestamp, such as 1712345678.000200"}
 	}
 	return f
 }

@@ -113,7 +113,7 @@ func isTransient(code string) bool {
 }
 
 func newRefusal(method, code, fix string) error {
-	return refusal{code, &adapters.PermanentError{Cause: fmt.Sprintf("Slack refused %s (%s)", method, code), Cure: fix}}
+	return refusal{code, &adapters.PermanentError{Cause: fmt.Sprintf("Slack refused %s (%s)", method, code), Fix: fix}}
 }
 
 func rateLimit(wait time.Duration) error {

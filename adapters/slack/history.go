@@ -26,13 +26,13 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, 
 	}
 	after := cmp.Or(timestamp(gap.After), zeroTimestamp)
 	oldest := after
-	if gap.Thread.ID == "" {
+	if gap.Location.Thread == "" {
 		oldest = zeroTimestamp
 	}
 	var backlog adapters.Backlog
 	var roots []message
 	latest, scanned, older := after, 0, 0
-	for m, err := range c.history(ctx, gap.Thread, oldest) {
+	for m, err := range c.history(ctx, gap.Location, oldest) {
 		if err != nil {
 			return adapters.Backlog{}, err
 		}
@@ -73,8 +73,8 @@ func latestThreads(roots []message, limit int) (threads []adapters.ThreadID) {
 }
 
 // history yields a thread's messages that follow a timestamp, newest first.
-func (c *chat) history(ctx context.Context, thread adapters.Thread, after timestamp) iter.Seq2[message, error] {
-	if thread.ID == "" {
+func (c *chat) history(ctx context.Context, thread adapters.Location, after timestamp) iter.Seq2[message, error] {
+	if thread.Thread == "" {
 		return c.pages(ctx, "conversations.history", thread, after)
 	}
 	return func(yield func(message, error) bool) {
@@ -100,9 +100,9 @@ func (c *chat) history(ctx context.Context, thread adapters.Thread, after timest
 
 // pages yields in Slack's order. It leaves out what Slack mixes in from outside the thread: a
 // thread's root, and the replies that were also sent to the channel.
-func (c *chat) pages(ctx context.Context, method string, thread adapters.Thread, after timestamp) iter.Seq2[message, error] {
+func (c *chat) pages(ctx context.Context, method string, thread adapters.Location, after timestamp) iter.Seq2[message, error] {
 	return func(yield func(message, error) bool) {
-		form := url.Values{"channel": {string(thread.Scene)}, "ts": {string(thread.ID)}, "limit": {"200"}, "include_all_metadata": {"true"}}
+		form := url.Values{"channel": {string(thread.Scene)}, "ts": {string(thread.Thread)}, "limit": {"200"}, "include_all_metadata": {"true"}}
 		if after != zeroTimestamp {
 			// With only a lower bound, Slack may start from that end.
 			form.Set("oldest", string(after))
@@ -119,7 +119,7 @@ func (c *chat) pages(ctx context.Context, method string, thread adapters.Thread,
 			}
 			for _, m := range page.Messages {
 				m.Channel = string(thread.Scene)
-				if m.thread() == thread && m.TS > after && !yield(m, nil) {
+				if m.thread().On(thread.Platform) == thread && m.TS > after && !yield(m, nil) {
 					return
 				}
 			}

@@ -76,7 +76,7 @@ func (s *session) connect(ctx context.Context) error {
 	if other := next.hello.ConnectionInfo.AppID; appID != "" && other != "" && other != appID {
 		return &adapters.PermanentError{
 			Cause: fmt.Sprintf("token belongs to the Slack app %s, but appToken to %s", appID, other),
-			Cure:  "take both from the same app",
+			Fix:   "take both from the same app",
 		}
 	}
 	if s.current != nil {
@@ -145,7 +145,7 @@ func (s *session) deliver(ctx context.Context, r socketmode.Request) error {
 
 func disconnectError(reason string) error {
 	if reason == "link_disabled" {
-		return &adapters.PermanentError{Cause: "Socket Mode is off for the Slack app", Cure: "turn it on in the app's settings, under Socket Mode"}
+		return &adapters.PermanentError{Cause: "Socket Mode is off for the Slack app", Fix: "turn it on in the app's settings, under Socket Mode"}
 	}
 	return fmt.Errorf("the connection was ended by Slack (%s)", reason)
 }

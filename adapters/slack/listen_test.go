@@ -48,7 +48,7 @@ func TestWhatIsIgnoredIsAcknowledged(t *testing.T) {
 		w.Delete(w.room.Scene, old)
 		w.Join(w.alice.ID, w.room.Scene)
 		w.Webhook(w.room.Scene, w.Mention(w.bot.ID)+" the build failed", "")
-		w.Say(chattest.Speech{From: slackbot, Thread: w.room, Text: "a reminder"})
+		w.Say(chattest.Input{From: slackbot, Location: w.room, Text: "a reminder"})
 		for _, event := range []string{`{"type":"not_invented_yet"}`, `{"type":"user_change","user":{"id":"U1"}}`, `{"type":"message"}`, `null`, `7`} {
 			w.SendEvent(w.bot, event)
 		}
@@ -78,7 +78,7 @@ func TestMessageAndAppMentionAreOneMessage(t *testing.T) {
 		for _, mentionFirst := range []bool{false, true} {
 			w.MentionFirst(mentionFirst)
 			listener := w.listen()
-			w.Say(chattest.Speech{From: w.alice.ID, Thread: thread, Text: w.Mention(w.bot.ID) + " hello"})
+			w.Say(chattest.Input{From: w.alice.ID, Location: thread, Text: w.Mention(w.bot.ID) + " hello"})
 			delivered := w.delivered(listener)
 			if len(delivered) != 2 {
 				t.Fatalf("got %d copies, want 2", len(delivered))
@@ -95,19 +95,19 @@ func TestSubtypesThatPeopleWrite(t *testing.T) {
 		root := w.say("a topic")
 		thread := w.StartThread(w.room.Scene, root)
 		listener := w.listen()
-		me := w.SayAs("me_message", chattest.Speech{From: w.alice.ID, Thread: w.room, Text: "waves"})
+		me := w.SayAs("me_message", chattest.Input{From: w.alice.ID, Location: w.room, Text: "waves"})
 		equal(t, listener.Hear(me).Text, "waves")
-		loud := w.SayAs("thread_broadcast", chattest.Speech{From: w.alice.ID, Thread: thread, Text: "for all"})
-		equal(t, listener.Hear(loud).Thread, thread)
+		loud := w.SayAs("thread_broadcast", chattest.Input{From: w.alice.ID, Location: thread, Text: "for all"})
+		equal(t, listener.Hear(loud).Location, thread)
 		w.Repeat(w.room.Scene, root) // Now with a thread_ts of its own.
-		equal(t, listener.Hear(root).Thread, w.room)
+		equal(t, listener.Hear(root).Location, w.room)
 
-		for in, want := range map[adapters.Thread]adapters.MessageID{w.room: me, thread: loud} {
-			b, err := w.chat.Missed(t.Context(), adapters.Gap{Thread: in, After: root, Limit: 10})
+		for in, want := range map[adapters.Location]adapters.MessageID{w.room: me, thread: loud} {
+			b, err := w.chat.Missed(t.Context(), adapters.Gap{Location: in, After: root, Limit: 10})
 			must(t, err)
 			wanted := adapters.Backlog{Messages: []adapters.Message{listener.Hear(want)}, Latest: want}
 			if in == w.room {
-				wanted.Threads = []adapters.ThreadID{thread.ID}
+				wanted.Threads = []adapters.ThreadID{thread.Thread}
 			}
 			equal(t, b, wanted)
 		}

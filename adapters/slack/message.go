@@ -35,10 +35,10 @@ type message struct {
 }
 
 // thread is the thread that m is in. A root stays at the top level, even once it has replies.
-func (m message) thread() adapters.Thread {
-	t := adapters.Thread{Scene: adapters.SceneID(m.Channel)}
+func (m message) thread() adapters.Location {
+	t := adapters.Location{Scene: adapters.SceneID(m.Channel)}
 	if m.ThreadTS != m.TS {
-		t.ID = adapters.ThreadID(m.ThreadTS)
+		t.Thread = adapters.ThreadID(m.ThreadTS)
 	}
 	return t
 }
@@ -69,11 +69,11 @@ func (c *chat) convert(ctx context.Context, me *account, m message) (_ adapters.
 		return adapters.Message{}, false
 	}
 	out := adapters.Message{
-		ID:      adapters.MessageID(m.TS),
-		Thread:  m.thread(),
-		Private: strings.HasPrefix(m.Channel, "D"),
-		At:      m.TS.time(),
-		Author:  adapters.Person{ID: adapters.UserID(m.User), Name: cmp.Or(author.name, m.User)},
+		ID:       adapters.MessageID(m.TS),
+		Location: m.thread(),
+		Private:  strings.HasPrefix(m.Channel, "D"),
+		At:       m.TS.time(),
+		Author:   adapters.Person{ID: adapters.UserID(m.User), Name: cmp.Or(author.name, m.User)},
 	}
 	out.Text, out.Mentions = c.readText(ctx, m.Text)
 	for _, f := range m.Files {

@@ -16,7 +16,7 @@ const (
 	reactionTimeout = 10 * time.Second
 )
 
-func (c *chat) ShowWork(ctx context.Context, thread adapters.Thread, request adapters.MessageID) {
+func (c *chat) ShowTyping(ctx context.Context, thread adapters.Location, request adapters.MessageID) {
 	if ctx.Err() != nil {
 		return
 	}

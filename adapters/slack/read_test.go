@@ -85,7 +85,7 @@ func TestFetch(t *testing.T) {
 	withFixture(t, func(t *testing.T, w *fixture) {
 		page := adapters.Upload{Name: "page.html", MediaType: "text/html", Data: []byte("<html>ours</html>")}
 		attach := func() adapters.File {
-			return w.listen().Hear(w.Say(chattest.Speech{From: w.alice.ID, Thread: w.room, Files: []adapters.Upload{page}})).Files[0]
+			return w.listen().Hear(w.Say(chattest.Input{From: w.alice.ID, Location: w.room, Files: []adapters.Upload{page}})).Files[0]
 		}
 		f := attach()
 		data, err := f.Fetch(t.Context(), 100)
@@ -109,7 +109,7 @@ func TestFetch(t *testing.T) {
 
 func TestFetchOfAFileThatTheEventOnlyPointsTo(t *testing.T) {
 	withFixture(t, func(t *testing.T, w *fixture) {
-		w.Say(chattest.Speech{From: w.alice.ID, Thread: w.room, Files: []adapters.Upload{notes}})
+		w.Say(chattest.Input{From: w.alice.ID, Location: w.room, Files: []adapters.Upload{notes}})
 		var id string
 		for m, err := range w.chat.history(t.Context(), w.room, zeroTimestamp) {
 			must(t, err)
@@ -125,8 +125,8 @@ func TestFetchOfAFileThatTheEventOnlyPointsTo(t *testing.T) {
 }
 
 func TestMissed(t *testing.T) {
-	missed := func(w *fixture, in adapters.Thread, after adapters.MessageID) (adapters.Backlog, error) {
-		return w.chat.Missed(w.t.Context(), adapters.Gap{Thread: in, After: after, Limit: 200})
+	missed := func(w *fixture, in adapters.Location, after adapters.MessageID) (adapters.Backlog, error) {
+		return w.chat.Missed(w.t.Context(), adapters.Gap{Location: in, After: after, Limit: 200})
 	}
 	t.Run("reads past blocks that are new", func(t *testing.T) {
 		withFixture(t, func(t *testing.T, w *fixture) {
@@ -184,7 +184,7 @@ func TestMissed(t *testing.T) {
 	t.Run("names the scope that it lacks", func(t *testing.T) {
 		withFixture(t, func(t *testing.T, w *fixture) {
 			w.restartAs(w.AddApp("public", "chat:write", "channels:history"))
-			_, err := missed(w, adapters.Thread{Scene: w.AddPrivateChannel("secret")}, "")
+			_, err := missed(w, adapters.Location{Scene: w.AddPrivateChannel("secret")}, "")
 			equal(t, errorKind(err), "permanent")
 			contains(t, err, "add the scope groups:history")
 		})
@@ -194,13 +194,13 @@ func TestMissed(t *testing.T) {
 func TestSystemAccountsAreIgnored(t *testing.T) {
 	withFixture(t, func(t *testing.T, w *fixture) {
 		root := w.say("a topic")
-		threads := []adapters.Thread{w.room, w.StartThread(w.room.Scene, root)}
+		threads := []adapters.Location{w.room, w.StartThread(w.room.Scene, root)}
 		listener := w.listen()
 		for _, in := range threads {
 			for _, from := range []adapters.UserID{fakeslack.Slackbot, fakeslack.System, w.AddWorkflow("Standup")} {
-				w.Say(chattest.Speech{From: from, Thread: in, Text: w.Mention(w.bot.ID) + " was added to a group"})
+				w.Say(chattest.Input{From: from, Location: in, Text: w.Mention(w.bot.ID) + " was added to a group"})
 			}
-			backlog, err := w.chat.Missed(t.Context(), adapters.Gap{Thread: in, After: root, Limit: 10})
+			backlog, err := w.chat.Missed(t.Context(), adapters.Gap{Location: in, After: root, Limit: 10})
 			must(t, err)
 			equal(t, backlog.Messages, nil)
 		}

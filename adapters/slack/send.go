@@ -24,9 +24,9 @@ func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, 
 		return adapters.Receipt{}, err
 	}
 	body := postContent(me, part, files)
-	r, err := c.post(ctx, part.Thread, part.Persona, body)
+	r, err := c.post(ctx, part.Location, part.Persona, body)
 	if part.ThreadTitle != "" && isThreadRefused(err) {
-		r, err = c.post(ctx, adapters.Thread{Scene: part.Thread.Scene}, part.Persona, body)
+		r, err = c.post(ctx, adapters.Location{Scene: part.Location.Scene}, part.Persona, body)
 	}
 	if err != nil {
 		return adapters.Receipt{}, err
@@ -46,10 +46,10 @@ func isThreadRefused(err error) bool {
 	return false
 }
 
-func (c *chat) post(ctx context.Context, in adapters.Thread, as adapters.Persona, body slack.MsgOption) (adapters.Receipt, error) {
+func (c *chat) post(ctx context.Context, in adapters.Location, as adapters.Persona, body slack.MsgOption) (adapters.Receipt, error) {
 	options := []slack.MsgOption{body, slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl()}
-	if in.ID != "" {
-		options = append(options, slack.MsgOptionTS(string(in.ID)))
+	if in.Thread != "" {
+		options = append(options, slack.MsgOptionTS(string(in.Thread)))
 	}
 	// Without chat:write.customize, Slack ignores these.
 	if as.Name != "" {
@@ -66,8 +66,8 @@ func (c *chat) post(ctx context.Context, in adapters.Thread, as adapters.Persona
 		return adapters.Receipt{}, c.translateError("chat.postMessage", err)
 	}
 	// A reply to a deleted message lands at the top level.
-	in.ID = adapters.ThreadID(stored.ThreadTimestamp)
-	return adapters.Receipt{ID: adapters.MessageID(ts), Thread: in}, nil
+	in.Thread = adapters.ThreadID(stored.ThreadTimestamp)
+	return adapters.Receipt{ID: adapters.MessageID(ts), Location: in}, nil
 }
 
 // Find also finishes what Send began: a part counts as found only once its files have followed it.
@@ -76,9 +76,9 @@ func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Atte
 	if err != nil {
 		return adapters.Receipt{}, false, err
 	}
-	threads := []adapters.Thread{part.Thread}
-	if part.Thread.ID != "" { // Where a reply cannot be threaded, it is at the top level.
-		threads = append(threads, adapters.Thread{Scene: part.Thread.Scene})
+	threads := []adapters.Location{part.Location}
+	if part.Location.Thread != "" { // Where a reply cannot be threaded, it is at the top level.
+		threads = append(threads, adapters.Location{Scene: part.Location.Scene})
 	}
 	after := max(timestamp(since.After), timestampAt(since.At.Add(-clockSkew)))
 	for _, thread := range threads {
@@ -89,7 +89,7 @@ func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Atte
 			if m.Metadata.key != part.Key || !me.isAuthorOf(m) {
 				continue
 			}
-			r := adapters.Receipt{ID: adapters.MessageID(m.TS), Thread: thread}
+			r := adapters.Receipt{ID: adapters.MessageID(m.TS), Location: thread}
 			if err := c.resumeAttach(ctx, postedPart{me, part, r}, m.Metadata.fileIDs); err != nil {
 				return adapters.Receipt{}, false, err
 			}

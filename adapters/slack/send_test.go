@@ -139,9 +139,9 @@ func TestARefusedThreadFallsBackToTheTopLevel(t *testing.T) {
 				root := w.say("a request")
 				arrange(w, root)
 				part := w.part("hello", notes)
-				part.Thread, part.ThreadTitle = w.StartThread(w.room.Scene, root), "a request"
+				part.Location, part.ThreadTitle = w.StartThread(w.room.Scene, root), "a request"
 				sent := w.send(part)
-				equal(t, sent.Thread, w.room)
+				equal(t, sent.Location, w.room)
 				found, _, err := w.chat.Find(t.Context(), part, adapters.Attempt{At: time.Now()})
 				must(t, err)
 				equal(t, found, sent)
@@ -167,7 +167,7 @@ func TestTheWorkingReaction(t *testing.T) {
 		work := func() (finish func()) {
 			ctx, cancel := context.WithCancel(t.Context())
 			var wg sync.WaitGroup
-			wg.Go(func() { w.chat.ShowWork(ctx, w.room, request) })
+			wg.Go(func() { w.chat.ShowTyping(ctx, w.room, request) })
 			synctest.Wait()
 			return func() { cancel(); wg.Wait() }
 		}

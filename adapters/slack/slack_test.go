@@ -67,14 +67,14 @@ type fixture struct {
 	bot   chattest.Bot
 	chat  *chat
 	alice adapters.Person
-	room  adapters.Thread
+	room  adapters.Location
 }
 
 func withFixture(t *testing.T, test func(t *testing.T, w *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &fixture{t: t, pipes: pipes{make(chan net.Conn), make(chan struct{})}}
 		w.Server = fakeslack.Serve(t, w.pipes)
-		w.alice, w.room = w.AddPerson("Alice"), adapters.Thread{Scene: w.AddChannel("general")}
+		w.alice, w.room = w.AddPerson("Alice"), adapters.Location{Scene: w.AddChannel("general")}
 		w.restartAs(w.AddBot("planner"))
 		test(t, w)
 	})
@@ -90,14 +90,14 @@ func (w *fixture) restartAs(bot chattest.Bot) {
 	w.t.Cleanup(func() { noTokens(w.t, bot, w.log.String()) })
 }
 
-func (w *fixture) listen() *chattest.Ear { return chattest.Listen(w.t, w.chat, nil) }
+func (w *fixture) listen() *chattest.Recorder { return chattest.Listen(w.t, w.chat, nil) }
 
 func (w *fixture) say(text string) adapters.MessageID {
-	return w.Say(chattest.Speech{From: w.alice.ID, Thread: w.room, Text: text})
+	return w.Say(chattest.Input{From: w.alice.ID, Location: w.room, Text: text})
 }
 
 // delivered returns all that was delivered so far.
-func (w *fixture) delivered(listener *chattest.Ear) []adapters.Message {
+func (w *fixture) delivered(listener *chattest.Recorder) []adapters.Message {
 	all := listener.Until(w.say("the end"))
 	synctest.Wait() // Unless that is acknowledged, the next listener gets it again.
 	return all[:len(all)-1]
@@ -114,7 +114,7 @@ func (w *fixture) fail(method string, fault fakeslack.Fault) {
 }
 
 func (w *fixture) part(text string, uploads ...adapters.Upload) adapters.Part {
-	return adapters.Part{Key: fmt.Sprint("key-", len(w.Posts())), Thread: w.room, Text: text, Uploads: uploads}
+	return adapters.Part{Key: fmt.Sprint("key-", len(w.Posts())), Location: w.room, Text: text, Uploads: uploads}
 }
 
 func (w *fixture) send(part adapters.Part) adapters.Receipt {

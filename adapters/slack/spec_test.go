@@ -50,7 +50,7 @@ func TestSlacksSampleEvents(t *testing.T) {
 			listener := w.listen()
 			w.SendEvent(w.bot, string(readFile(t, path)))
 			for _, m := range w.delivered(listener) {
-				words := []string{string(m.Thread.Scene) + "/" + string(m.Thread.ID)}
+				words := []string{string(m.Location.Scene) + "/" + string(m.Location.Thread)}
 				if m.Private {
 					words = append(words, "private")
 				}
@@ -91,29 +91,29 @@ func useEverything(t *testing.T, w *fixture) (methods []string) {
 	listener := w.listen()
 	secret := w.AddPrivateChannel("secret")
 	for _, scene := range []adapters.SceneID{w.room.Scene, secret, w.DirectChat(w.alice.ID, w.bot)} {
-		top := adapters.Thread{Scene: scene}
+		top := adapters.Location{Scene: scene}
 		markup := "<#" + string(w.room.Scene) + "> <#" + string(secret) + ">"
-		m := listener.Hear(w.Say(chattest.Speech{From: w.alice.ID, Thread: top, Text: markup, Files: []adapters.Upload{notes}}))
+		m := listener.Hear(w.Say(chattest.Input{From: w.alice.ID, Location: top, Text: markup, Files: []adapters.Upload{notes}}))
 		equal(t, m.Author.Name+": "+m.Text, "Alice: #general #secret")
 		_, err := m.Files[0].Fetch(t.Context(), 100)
 		must(t, err)
 
 		thread := w.StartThread(scene, m.ID)
 		ctx, cancel := context.WithCancel(t.Context())
-		go w.chat.ShowWork(ctx, top, m.ID)
+		go w.chat.ShowTyping(ctx, top, m.ID)
 		synctest.Wait()
 		equal(t, w.Working(top), true)
 		cancel()
 
 		part := w.part("hello", chart)
-		part.Thread, part.Persona.Name = thread, "Builder"
+		part.Location, part.Persona.Name = thread, "Builder"
 		w.send(part)
 		posts := w.Posts()
 		equal(t, posts[len(posts)-2].Name+": "+posts[len(posts)-2].Text, "Builder: hello")
 		_, found, err := w.chat.Find(t.Context(), part, adapters.Attempt{})
 		must(t, err)
 		equal(t, found, true)
-		_, err = w.chat.Missed(t.Context(), adapters.Gap{Thread: top})
+		_, err = w.chat.Missed(t.Context(), adapters.Gap{Location: top})
 		must(t, err)
 	}
 	synctest.Wait()

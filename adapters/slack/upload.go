@@ -120,16 +120,16 @@ func (c *chat) restage(ctx context.Context, p postedPart) error {
 }
 
 func (c *chat) reportUnattached(ctx context.Context, p postedPart, cause error) error {
-	c.log.Warn("files were not attached", "channel", p.at.Thread.Scene, "error", cause)
+	c.log.Warn("files were not attached", "channel", p.at.Location.Scene, "error", cause)
 	return c.updatePost(ctx, p, stagedFiles{refused: p.part.Uploads})
 }
 
 // updatePost rewrites a post's note on files and its metadata. A refusal is only logged: as an error,
 // it would cause the text to be posted again.
 func (c *chat) updatePost(ctx context.Context, p postedPart, files stagedFiles) error {
-	_, _, _, err := c.api.UpdateMessageContext(ctx, string(p.at.Thread.Scene), string(p.at.ID), postContent(p.by, p.part, files))
+	_, _, _, err := c.api.UpdateMessageContext(ctx, string(p.at.Location.Scene), string(p.at.ID), postContent(p.by, p.part, files))
 	if err = c.translateError("chat.update", err); refusalCode(err) != "" {
-		c.log.Warn("could not update a post's list of files", "channel", p.at.Thread.Scene, "error", err)
+		c.log.Warn("could not update a post's list of files", "channel", p.at.Location.Scene, "error", err)
 		return nil
 	}
 	return err
@@ -146,7 +146,7 @@ func (c *chat) share(ctx context.Context, p postedPart, ids []string) error {
 	if err != nil {
 		return err
 	}
-	form := url.Values{"files": {string(list)}, "channel_id": {string(p.at.Thread.Scene)}, "thread_ts": {string(p.at.Thread.ID)}}
+	form := url.Values{"files": {string(list)}, "channel_id": {string(p.at.Location.Scene)}, "thread_ts": {string(p.at.Location.Thread)}}
 	if as := p.part.Persona; as.Name != "" && p.by.hasScope(customizeScope) {
 		form.Set("username", as.Name)
 		form.Set("icon_url", as.AvatarURL)

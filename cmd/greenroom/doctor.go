@@ -67,7 +67,7 @@ type exam struct {
 func startExams(ctx context.Context, exams []exam, timeout time.Duration) []chan []adapters.Finding {
 	late := &adapters.PermanentError{
 		Cause: fmt.Sprintf("no answer within %s", timeout),
-		Cure:  "check its address and the network, or allow more with --timeout",
+		Fix:   "check its address and the network, or allow more with --timeout",
 	}
 	results := make([]chan []adapters.Finding, len(exams))
 	var done []chan struct{}
@@ -131,7 +131,7 @@ func diagnose(f adapters.Finding) (text, cure string) {
 		return f.Detail, ""
 	}
 	if known, ok := errors.AsType[*adapters.PermanentError](f.Fault); ok {
-		return known.Cause, known.Cure
+		return known.Cause, known.Fix
 	}
 	if _, limited := errors.AsType[*adapters.RateLimitError](f.Fault); limited {
 		return "not checked: " + f.Fault.Error(), "try again then"

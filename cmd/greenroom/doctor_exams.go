@@ -26,9 +26,9 @@ func examsFor(cfg *config.Config) ([]exam, error) {
 	}
 
 	var exams []exam
-	ask := func(heading string, adapter any, duties adapters.Duties) {
-		if examiner, ok := adapter.(adapters.Examiner); ok {
-			exams = append(exams, exam{heading: heading, run: func(ctx context.Context) []adapters.Finding { return examiner.Examine(ctx, duties) }})
+	ask := func(heading string, adapter any, duties adapters.Requirements) {
+		if examiner, ok := adapter.(adapters.Diagnoser); ok {
+			exams = append(exams, exam{heading: heading, run: func(ctx context.Context) []adapters.Finding { return examiner.Diagnose(ctx, duties) }})
 		}
 	}
 	check := func(heading string, run func(context.Context) adapters.Finding) {
@@ -36,7 +36,7 @@ func examsFor(cfg *config.Config) ([]exam, error) {
 	}
 
 	for _, e := range cfg.Endpoints {
-		ask(fmt.Sprintf("Endpoint %s, on %s", e.Name, e.Platform), picked.Chats[e.Name], adapters.Duties{Scenes: scenesOf(cfg, e.Name)})
+		ask(fmt.Sprintf("Endpoint %s, on %s", e.Name, e.Platform), picked.Chats[e.Name], adapters.Requirements{Scenes: scenesOf(cfg, e.Name)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.AI.Models)) {
 		check("Models", func(ctx context.Context) adapters.Finding { return examineModel(ctx, cfg, name, picked.Models[name]) })
@@ -47,18 +47,18 @@ func examsFor(cfg *config.Config) ([]exam, error) {
 		})
 	}
 	for _, toolbox := range picked.Tools {
-		ask("Tools", toolbox, adapters.Duties{})
+		ask("Tools", toolbox, adapters.Requirements{})
 		for _, tool := range toolbox.Tools() {
-			ask("Tools", tool, adapters.Duties{})
+			ask("Tools", tool, adapters.Requirements{})
 		}
 	}
 	exams = append(exams, exam{heading: "Tools", waits: true, run: func(context.Context) []adapters.Finding { return examineToolCounts(picked, cfg) }})
 	for _, remote := range cfg.A2A.Mailbox.Remotes {
-		ask("Remote "+string(remote.Agent), picked.Remotes[remote.Agent], adapters.Duties{})
+		ask("Remote "+string(remote.Agent), picked.Remotes[remote.Agent], adapters.Requirements{})
 	}
-	ask("GitHub", picked.Tracker, adapters.Duties{Repos: reposOf(cfg)})
+	ask("GitHub", picked.Tracker, adapters.Requirements{Repos: reposOf(cfg)})
 	check("Database", func(ctx context.Context) adapters.Finding {
-		f := venues.ExamineDatabase(ctx, cfg.Database)
+		f := venues.DiagnoseDatabase(ctx, cfg.Database)
 		if file, isFile := strings.CutPrefix(cfg.Database, "sqlite:"); isFile && f.Fault == nil {
 			f.Fault = cmp.Or(checkWritable(file), checkWritable(file+"-wal"))
 		}
@@ -83,16 +83,16 @@ func examineToolCounts(picked venues.Options, cfg *config.Config) (findings []ad
 }
 
 // scenesOf lists the conversations in which a bot carries a member's posts.
-func scenesOf(cfg *config.Config, bot config.EndpointName) (duties []adapters.SceneDuty) {
+func scenesOf(cfg *config.Config, bot config.EndpointName) (duties []adapters.SceneRequirement) {
 	for _, v := range cfg.AI.Venues {
-		duty, serves := adapters.SceneDuty{}, false
+		duty, serves := adapters.SceneRequirement{}, false
 		for _, m := range v.Members {
 			if e, _ := cfg.Endpoint(m.BotEndpoint); e.Bot() == bot {
 				serves, duty.Personas = true, duty.Personas || e.Persona.Name != ""
 			}
 		}
 		if c := v.Conversation; c.SceneID != config.AnyScene {
-			duty.Thread = adapters.Thread{Scene: adapters.SceneID(c.SceneID), ID: adapters.ThreadID(c.ThreadID)}
+			duty.Location = adapters.Location{Scene: adapters.SceneID(c.SceneID), Thread: adapters.ThreadID(c.ThreadID)}
 			duty.StartsThreads = v.ReplyIn == config.InThread
 		}
 		if serves {
@@ -103,7 +103,7 @@ func scenesOf(cfg *config.Config, bot config.EndpointName) (duties []adapters.Sc
 }
 
 // reposOf lists the repositories that are written to, each once.
-func reposOf(cfg *config.Config) (duties []adapters.RepoDuty) {
+func reposOf(cfg *config.Config) (duties []adapters.RepoRequirement) {
 	sentWords := map[string]bool{}
 	for _, v := range cfg.AI.Venues {
 		usual := cfg.GitHub.Content
@@ -125,7 +125,7 @@ func reposOf(cfg *config.Config) (duties []adapters.RepoDuty) {
 		sentWords[peer] = true
 	}
 	for _, repo := range slices.Sorted(maps.Keys(sentWords)) {
-		duties = append(duties, adapters.RepoDuty{Repo: adapters.Repo(repo), Private: sentWords[repo] && !cfg.GitHub.AllowPublic})
+		duties = append(duties, adapters.RepoRequirement{Repo: adapters.Repo(repo), Private: sentWords[repo] && !cfg.GitHub.AllowPublic})
 	}
 	return duties
 }

@@ -36,7 +36,7 @@ func examineModel(ctx context.Context, cfg *config.Config, name string, model ag
 	f := adapters.Finding{Subject: name}
 	switch {
 	case entry.API == config.Script:
-		f.Minor, f.Fault = true, &adapters.PermanentError{Cause: "a script stands in for a model", Cure: "for real answers, pass --model or set ai.models"}
+		f.Minor, f.Fault = true, &adapters.PermanentError{Cause: "a script stands in for a model", Fix: "for real answers, pass --model or set ai.models"}
 	case name == cfg.AI.Tools.Image.Model && len(foldersServedBy(cfg, name)) == 0:
 		f.Minor, f.Fault = true, &adapters.PermanentError{Cause: entry.Model + " was not tried, since every image is paid for"}
 	default:
@@ -51,21 +51,21 @@ func tryModel(ctx context.Context, model agents.Model, entry config.Model, key s
 	case err != nil && ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, agents.ErrOutOfCredit):
-		return &adapters.PermanentError{Cause: err.Error(), Cure: "add credit to the provider's account, or raise the key's limit"}
+		return &adapters.PermanentError{Cause: err.Error(), Fix: "add credit to the provider's account, or raise the key's limit"}
 	case errors.Is(err, agents.ErrUnknownModel):
-		return &adapters.PermanentError{Cause: err.Error(), Cure: cureForUnknownModel(ctx, model, entry, key)}
+		return &adapters.PermanentError{Cause: err.Error(), Fix: cureForUnknownModel(ctx, model, entry, key)}
 	case errors.Is(err, agents.ErrUnavailable):
-		return &adapters.PermanentError{Cause: err.Error(), Cure: "check " + key + ".baseUrl, that its server is running, and the account's quota"}
+		return &adapters.PermanentError{Cause: err.Error(), Fix: "check " + key + ".baseUrl, that its server is running, and the account's quota"}
 	case err != nil:
-		return &adapters.PermanentError{Cause: err.Error(), Cure: "check apiKey, model and baseUrl under " + key}
+		return &adapters.PermanentError{Cause: err.Error(), Fix: "check apiKey, model and baseUrl under " + key}
 	case slices.ContainsFunc(response.ToolCalls, func(c agents.ToolCall) bool { return c.Name == trial.Tools[0].Name && json.Valid([]byte(c.Arguments)) }):
 		return nil
 	case response.Truncated:
-		return &adapters.PermanentError{Cause: "it reached its output limit before it called a tool", Cure: "raise " + key + ".maxOutputTokens, or choose a model that reasons less"}
+		return &adapters.PermanentError{Cause: "it reached its output limit before it called a tool", Fix: "raise " + key + ".maxOutputTokens, or choose a model that reasons less"}
 	default:
 		return &adapters.PermanentError{
 			Cause: "it answered without calling the tool, so its agents could not work together",
-			Cure:  "choose a model that calls tools; a local server may need that turned on",
+			Fix:   "choose a model that calls tools; a local server may need that turned on",
 		}
 	}
 }

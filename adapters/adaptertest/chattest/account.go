@@ -8,14 +8,14 @@ import (
 )
 
 var accountChecks = append(
-	everywhere("the working sign shows until its context ends", func(s *stage, in adapters.Thread) {
+	everywhere("the working sign shows until its context ends", func(s *stage, in adapters.Location) {
 		request := s.say(in, "a request")
 		ctx, cancel := context.WithCancel(s.ctx)
 		defer cancel()
 		returned := make(chan struct{})
 		go func() {
 			defer close(returned)
-			s.chat.ShowWork(ctx, in, request)
+			s.chat.ShowTyping(ctx, in, request)
 		}()
 		s.await("the sign shows", func() bool { return s.Working(in) })
 		cancel()
@@ -37,7 +37,7 @@ var accountChecks = append(
 		_, err := s.chat.Identify(s.ctx)
 		s.wantError(err, permanent)
 		s.wantError(Listen(s.T, s.chat, nil).Wait(), permanent)
-		_, err = s.chat.Missed(s.ctx, adapters.Gap{Thread: s.room, After: after, Limit: 1})
+		_, err = s.chat.Missed(s.ctx, adapters.Gap{Location: s.room, After: after, Limit: 1})
 		s.wantError(err, permanent)
 		_, err = s.chat.Send(s.ctx, s.part(s.room, "hello"))
 		s.wantError(err, permanent)

@@ -11,9 +11,9 @@ import (
 	"github.com/greenroom/greenroom/adapters/adaptertest/await"
 )
 
-// Ear is a Listener on one running call of Listen. It fails the test if it is called twice at
+// Recorder is a Listener on one running call of Listen. It fails the test if it is called twice at
 // once, or is given a message before Connected.
-type Ear struct {
+type Recorder struct {
 	tb      testing.TB
 	ctx     context.Context
 	store   func(adapters.Message) error
@@ -30,11 +30,11 @@ type Ear struct {
 
 // Listen starts listening, and returns once the adapter has connected or given up. If store is
 // not nil, it decides what Deliver returns. Listening stops with the test.
-func Listen(tb testing.TB, chat adapters.Chat, store func(adapters.Message) error) *Ear {
+func Listen(tb testing.TB, chat adapters.Chat, store func(adapters.Message) error) *Recorder {
 	tb.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	listening, stop := context.WithCancel(ctx)
-	e := &Ear{tb: tb, ctx: ctx, store: store, stop: stop}
+	e := &Recorder{tb: tb, ctx: ctx, store: store, stop: stop}
 	tb.Cleanup(func() {
 		defer cancel()
 		_ = e.Stop()
@@ -48,13 +48,13 @@ func Listen(tb testing.TB, chat adapters.Chat, store func(adapters.Message) erro
 }
 
 // Connected implements adapters.Listener.
-func (e *Ear) Connected() {
+func (e *Recorder) Connected() {
 	defer e.enter()()
 	e.update(func() { e.connections++ })
 }
 
 // Deliver implements adapters.Listener.
-func (e *Ear) Deliver(_ context.Context, m adapters.Message) error {
+func (e *Recorder) Deliver(_ context.Context, m adapters.Message) error {
 	defer e.enter()()
 	if e.Connections() == 0 {
 		e.tb.Errorf("message %s was delivered before Connected", m.ID)
@@ -69,14 +69,14 @@ func (e *Ear) Deliver(_ context.Context, m adapters.Message) error {
 }
 
 // Connections counts the calls of Connected.
-func (e *Ear) Connections() int {
+func (e *Recorder) Connections() int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.connections
 }
 
 // Until waits for a message, and returns all that was stored up to its first copy, inclusive.
-func (e *Ear) Until(id adapters.MessageID) (heard []adapters.Message) {
+func (e *Recorder) Until(id adapters.MessageID) (heard []adapters.Message) {
 	e.tb.Helper()
 	e.await("message "+string(id), func() bool {
 		i := slices.IndexFunc(e.heard, func(m adapters.Message) bool { return m.ID == id })
@@ -87,41 +87,41 @@ func (e *Ear) Until(id adapters.MessageID) (heard []adapters.Message) {
 }
 
 // Hear waits for a message, and returns it.
-func (e *Ear) Hear(id adapters.MessageID) adapters.Message {
+func (e *Recorder) Hear(id adapters.MessageID) adapters.Message {
 	e.tb.Helper()
 	heard := e.Until(id)
 	return heard[len(heard)-1]
 }
 
 // Wait returns what Listen returned.
-func (e *Ear) Wait() error {
+func (e *Recorder) Wait() error {
 	e.tb.Helper()
 	e.await("Listen to return", func() bool { return e.ended })
 	return e.err
 }
 
 // Stop ends Listen's context, and returns what Listen returned.
-func (e *Ear) Stop() error {
+func (e *Recorder) Stop() error {
 	e.tb.Helper()
 	e.stop()
 	return e.Wait()
 }
 
-func (e *Ear) enter() (leave func()) {
+func (e *Recorder) enter() (leave func()) {
 	if e.inCall.Swap(true) {
 		e.tb.Error("the Listener was called twice at once")
 	}
 	return func() { e.inCall.Store(false) }
 }
 
-func (e *Ear) update(change func()) {
+func (e *Recorder) update(change func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	change()
 	e.changes.Announce()
 }
 
-func (e *Ear) await(what string, done func() bool) {
+func (e *Recorder) await(what string, done func() bool) {
 	e.tb.Helper()
 	ok := false
 	err := e.changes.Await(e.ctx, func() bool {

@@ -26,23 +26,23 @@ func (s *stage) wantFoundAfterLostAnswer(part adapters.Part, chatter int) {
 		s.Fatalf("got %d posts, want 1", len(posts))
 	}
 	for i := range chatter {
-		s.say(part.Thread, fmt.Sprint("line ", i))
+		s.say(part.Location, fmt.Sprint("line ", i))
 	}
 	r, found := s.find(part, since)
 	equal(s, "found", found, true)
-	equal(s, "receipt", r, adapters.Receipt{ID: posts[0].ID, Thread: posts[0].Thread})
+	equal(s, "receipt", r, adapters.Receipt{ID: posts[0].ID, Location: posts[0].Location})
 }
 
 var findChecks = slices.Concat(
-	everywhere("a lost answer under many pages", func(s *stage, in adapters.Thread) {
+	everywhere("a lost answer under many pages", func(s *stage, in adapters.Location) {
 		s.wantFoundAfterLostAnswer(s.part(in, "**see** https://example.com & `a < b`"), 250)
 	}),
-	everywhere("a lost answer to a persona with a label and a ping", func(s *stage, in adapters.Thread) {
+	everywhere("a lost answer to a persona with a label and a ping", func(s *stage, in adapters.Location) {
 		part := s.part(in, "hello")
 		part.Persona, part.Label, part.Ping = persona, "Builder", s.alice.ID
 		s.wantFoundAfterLostAnswer(part, 0)
 	}),
-	everywhere("an earlier post with the same text is another", func(s *stage, in adapters.Thread) {
+	everywhere("an earlier post with the same text is another", func(s *stage, in adapters.Location) {
 		since := adapters.Attempt{At: time.Now()}
 		since.After = s.send(s.chat, s.part(in, "done")).ID
 		part := s.part(in, "done")
@@ -52,7 +52,7 @@ var findChecks = slices.Concat(
 	}),
 	[]check{
 		{"a lost answer in a thread that the part started", func(s *stage) {
-			part := s.part(adapters.Thread{Scene: s.room.Scene, ID: adapters.ThreadID(s.say(s.room, "a request"))}, "hello")
+			part := s.part(adapters.Location{Scene: s.room.Scene, Thread: adapters.ThreadID(s.say(s.room, "a request"))}, "hello")
 			part.ThreadTitle = "a request"
 			_, found := s.find(part, adapters.Attempt{At: time.Now()})
 			equal(s, "found before it was sent", found, false)

@@ -9,7 +9,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-func (s *stage) listen(store func(adapters.Message) error) *Ear {
+func (s *stage) listen(store func(adapters.Message) error) *Recorder {
 	s.Helper()
 	ear := Listen(s.T, s.chat, store)
 	if ear.Connections() == 0 {
@@ -30,23 +30,23 @@ var listenChecks = []check{
 	{"a message in a channel", func(s *stage) {
 		ear := s.listen(nil)
 		at := time.Now().Add(-time.Minute).Truncate(time.Second)
-		id := s.Say(Speech{From: s.alice.ID, Thread: s.room, Text: "héllo 世界", At: at})
+		id := s.Say(Input{From: s.alice.ID, Location: s.room, Text: "héllo 世界", At: at})
 		got := printable(ear.Hear(id))
 		got.At = got.At.Truncate(time.Second)
-		equal(s, "message", got, adapters.Message{ID: id, Thread: s.room, At: at.UTC(), Author: s.alice, Text: "héllo 世界"})
+		equal(s, "message", got, adapters.Message{ID: id, Location: s.room, At: at.UTC(), Author: s.alice, Text: "héllo 世界"})
 	}},
 	{"a message in a thread is no reply", func(s *stage) {
 		ear := s.listen(nil)
 		root := s.say(s.room, "a topic")
-		equal(s, "the root's thread", ear.Hear(root).Thread, s.room)
+		equal(s, "the root's thread", ear.Hear(root).Location, s.room)
 		m := ear.Hear(s.say(s.StartThread(s.room.Scene, root), "more"))
-		equal(s, "thread", m.Thread, adapters.Thread{Scene: s.room.Scene, ID: adapters.ThreadID(root)})
+		equal(s, "thread", m.Location, adapters.Location{Scene: s.room.Scene, Thread: adapters.ThreadID(root)})
 		equal(s, "reply to", m.ReplyTo, "")
 	}},
 	{"a direct chat is private", func(s *stage) {
 		direct := s.directChat()
 		m := s.listen(nil).Hear(s.say(direct, "between us"))
-		equal(s, "thread", m.Thread, direct)
+		equal(s, "thread", m.Location, direct)
 		equal(s, "private", m.Private, true)
 		equal(s, "author", m.Author.Name, "Alice")
 	}},
@@ -57,7 +57,7 @@ var listenChecks = []check{
 		equal(s, "mentions", m.Mentions, []adapters.Mention{{User: s.bot.ID, Start: 3, End: 11}, {User: zoe.ID, Start: 16, End: 24}})
 	}},
 	{"files are fetched within a limit", func(s *stage) {
-		m := s.listen(nil).Hear(s.Say(Speech{From: s.alice.ID, Thread: s.room, Files: []adapters.Upload{notes}}))
+		m := s.listen(nil).Hear(s.Say(Input{From: s.alice.ID, Location: s.room, Files: []adapters.Upload{notes}}))
 		size := int64(len(notes.Data))
 		equal(s, "files", printable(m).Files, []adapters.File{{Name: notes.Name, MediaType: notes.MediaType, Size: size}})
 		for _, f := range m.Files {
@@ -96,7 +96,7 @@ var listenChecks = []check{
 				s.send(by, part)
 			}
 		}
-		s.send(other, adapters.Part{Key: s.key(), Thread: s.room, Uploads: []adapters.Upload{notes}})
+		s.send(other, adapters.Part{Key: s.key(), Location: s.room, Uploads: []adapters.Upload{notes}})
 		last := s.say(s.room, "the end")
 		equal(s, "ids", ids(ear.Until(last)), []adapters.MessageID{last})
 	}},

@@ -10,9 +10,9 @@ import (
 
 const day = 24 * time.Hour
 
-func (s *stage) missed(in adapters.Thread, after adapters.MessageID, limit int) adapters.Backlog {
+func (s *stage) missed(in adapters.Location, after adapters.MessageID, limit int) adapters.Backlog {
 	s.Helper()
-	b, err := s.chat.Missed(s.ctx, adapters.Gap{Thread: in, After: after, Since: time.Now().Add(-day), Limit: limit})
+	b, err := s.chat.Missed(s.ctx, adapters.Gap{Location: in.On("any"), After: after, Since: time.Now().Add(-day), Limit: limit})
 	s.must(err)
 	return b
 }
@@ -25,11 +25,11 @@ func (s *stage) wantBacklog(b adapters.Backlog, messages []adapters.MessageID, i
 }
 
 func (s *stage) sayAgo(ago time.Duration, text string) adapters.MessageID {
-	return s.Say(Speech{From: s.alice.ID, Thread: s.room, Text: text, At: time.Now().Add(-ago)})
+	return s.Say(Input{From: s.alice.ID, Location: s.room, Text: text, At: time.Now().Add(-ago)})
 }
 
 // everywhere runs a check at a channel's top level, in a thread and in a direct chat.
-func everywhere(name string, run func(s *stage, in adapters.Thread)) []check {
+func everywhere(name string, run func(s *stage, in adapters.Location)) []check {
 	return []check{
 		{name + " in a channel", func(s *stage) { run(s, s.room) }},
 		{name + " in a thread", func(s *stage) { run(s, s.thread()) }},
@@ -38,13 +38,13 @@ func everywhere(name string, run func(s *stage, in adapters.Thread)) []check {
 }
 
 var missedChecks = slices.Concat(
-	everywhere("a first start replays nothing", func(s *stage, in adapters.Thread) {
+	everywhere("a first start replays nothing", func(s *stage, in adapters.Location) {
 		s.say(in, "old")
 		last := s.say(in, "newer")
 		s.wantBacklog(s.missed(in, "", 10), nil, false, last)
 		s.wantBacklog(s.missed(in, last, 10), nil, false, last)
 	}),
-	everywhere("no messages still give a cursor", func(s *stage, in adapters.Thread) {
+	everywhere("no messages still give a cursor", func(s *stage, in adapters.Location) {
 		start := s.missed(in, "", 10).Latest
 		if start == "" {
 			s.Fatal("Latest is empty")
@@ -53,17 +53,17 @@ var missedChecks = slices.Concat(
 		first := s.say(in, "first")
 		s.wantBacklog(s.missed(in, start, 10), []adapters.MessageID{first}, false, first)
 	}),
-	everywhere("messages are as a Listener has them", func(s *stage, in adapters.Thread) {
+	everywhere("messages are as a Listener has them", func(s *stage, in adapters.Location) {
 		ear := s.listen(nil)
 		after := s.say(in, "known")
-		live := ear.Hear(s.Say(Speech{From: s.alice.ID, Thread: in, Text: s.Mention(s.bot.ID) + " look", Files: []adapters.Upload{notes}}))
+		live := ear.Hear(s.Say(Input{From: s.alice.ID, Location: in, Text: s.Mention(s.bot.ID) + " look", Files: []adapters.Upload{notes}}))
 		read := s.missed(in, after, 10).Messages
 		if len(read) != 1 {
 			s.Fatalf("got %d messages, want 1", len(read))
 		}
 		equal(s, "message", printable(read[0]), printable(live))
 	}),
-	everywhere("the newest within the limit, over many pages", func(s *stage, in adapters.Thread) {
+	everywhere("the newest within the limit, over many pages", func(s *stage, in adapters.Location) {
 		after := s.say(in, "known")
 		var said []adapters.MessageID
 		for i := range 450 {
@@ -72,7 +72,7 @@ var missedChecks = slices.Concat(
 		s.wantBacklog(s.missed(in, after, 200), said[250:], true, said[449])
 		s.wantBacklog(s.missed(in, said[249], 200), said[250:], false, said[449])
 	}),
-	everywhere("bots move the cursor and use none of the limit", func(s *stage, in adapters.Thread) {
+	everywhere("bots move the cursor and use none of the limit", func(s *stage, in adapters.Location) {
 		after := s.say(in, "known")
 		s.send(s.chat, s.part(in, "before"))
 		id := s.say(in, "hello")
@@ -98,13 +98,13 @@ var missedChecks = slices.Concat(
 			fresh := s.thread()
 			first := s.say(fresh, "in a new thread")
 			s.say(old, "under an old message")
-			elsewhere := adapters.Thread{Scene: s.AddChannel("other")}
+			elsewhere := adapters.Location{Scene: s.AddChannel("other")}
 			s.say(s.StartThread(elsewhere.Scene, s.say(elsewhere, "a topic")), "not ours")
-			equal(s, "threads", s.missed(s.room, after, 10).Threads, []adapters.ThreadID{old.ID, fresh.ID})
-			equal(s, "threads within the limit", s.missed(s.room, after, 1).Threads, []adapters.ThreadID{old.ID})
+			equal(s, "threads", s.missed(s.room, after, 10).Threads, []adapters.ThreadID{old.Thread, fresh.Thread})
+			equal(s, "threads within the limit", s.missed(s.room, after, 1).Threads, []adapters.ThreadID{old.Thread})
 			s.wantBacklog(s.missed(fresh, after, 10), []adapters.MessageID{first}, false, first)
 
-			later, err := s.chat.Missed(s.ctx, adapters.Gap{Thread: s.room, After: after, Since: time.Now().Add(day), Limit: 10})
+			later, err := s.chat.Missed(s.ctx, adapters.Gap{Location: s.room, After: after, Since: time.Now().Add(day), Limit: 10})
 			s.must(err)
 			equal(s, "threads that are too old", later.Threads, nil)
 		}},
@@ -126,7 +126,7 @@ var missedChecks = slices.Concat(
 			top := s.missed(s.room, after, 10)
 			s.wantBacklog(top, []adapters.MessageID{root, outside}, false, outside)
 			for _, m := range top.Messages {
-				equal(s, "thread", m.Thread, s.room)
+				equal(s, "thread", m.Location, s.room)
 			}
 			s.wantBacklog(s.missed(thread, root, 10), []adapters.MessageID{inside}, false, inside)
 		}},

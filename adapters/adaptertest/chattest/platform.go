@@ -22,12 +22,12 @@ type Platform interface {
 	// DirectChat returns the scene that only the person and the bot are in.
 	DirectChat(person adapters.UserID, bot Bot) adapters.SceneID
 	// StartThread starts a thread under a top-level message, as a person would.
-	StartThread(scene adapters.SceneID, under adapters.MessageID) adapters.Thread
+	StartThread(scene adapters.SceneID, under adapters.MessageID) adapters.Location
 	// Mention is the markup that mentions an account.
 	Mention(user adapters.UserID) string
 
 	// Say stores a person's message, and sends it to every connected bot that can see it.
-	Say(s Speech) adapters.MessageID
+	Say(s Input) adapters.MessageID
 	// Repeat sends a message's events again.
 	Repeat(scene adapters.SceneID, id adapters.MessageID)
 
@@ -36,7 +36,7 @@ type Platform interface {
 	// Connected reports whether the bot has a connection that gets live traffic.
 	Connected(bot Bot) bool
 	// Working reports whether a bot has shown its working sign in the thread.
-	Working(thread adapters.Thread) bool
+	Working(thread adapters.Location) bool
 	// Await returns once done is true, which it asks after every change on the platform,
 	// or with ctx's error. done may call the other methods.
 	Await(ctx context.Context, done func() bool) error
@@ -61,11 +61,11 @@ type Bot struct {
 	AppToken string
 }
 
-// Speech is a person's message, in the platform's own markup.
-type Speech struct {
-	From   adapters.UserID
-	Thread adapters.Thread
-	Text   string
+// Input is a person's message, in the platform's own markup.
+type Input struct {
+	From     adapters.UserID
+	Location adapters.Location
+	Text     string
 	// ReplyTo is ignored on a platform whose only replies are threads.
 	ReplyTo adapters.MessageID
 	Files   []adapters.Upload
@@ -75,8 +75,8 @@ type Speech struct {
 
 // Post is a message from a bot.
 type Post struct {
-	ID     adapters.MessageID
-	Thread adapters.Thread
+	ID       adapters.MessageID
+	Location adapters.Location
 	// Bot is whose token, or whose webhook, made the post.
 	Bot adapters.UserID
 	// Name is the author that people see: the persona's, else the bot's.

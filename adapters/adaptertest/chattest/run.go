@@ -35,7 +35,7 @@ func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *
 				p := newPlatform(t)
 				s := &stage{T: t, Platform: p, ctx: ctx, newChat: newChat}
 				s.bot, s.alice = p.AddBot("planner"), p.AddPerson("Alice")
-				s.room = adapters.Thread{Scene: p.AddChannel("general")}
+				s.room = adapters.Location{Scene: p.AddChannel("general")}
 				s.chat = newChat(t, p, s.bot)
 				c.run(s)
 			})
@@ -58,20 +58,20 @@ type stage struct {
 	bot   Bot
 	chat  adapters.Chat
 	alice adapters.Person
-	room  adapters.Thread
+	room  adapters.Location
 	parts int
 }
 
-func (s *stage) say(in adapters.Thread, text string) adapters.MessageID {
-	return s.Say(Speech{From: s.alice.ID, Thread: in, Text: text})
+func (s *stage) say(in adapters.Location, text string) adapters.MessageID {
+	return s.Say(Input{From: s.alice.ID, Location: in, Text: text})
 }
 
-func (s *stage) thread() adapters.Thread {
+func (s *stage) thread() adapters.Location {
 	return s.StartThread(s.room.Scene, s.say(s.room, "a topic"))
 }
 
-func (s *stage) directChat() adapters.Thread {
-	return adapters.Thread{Scene: s.DirectChat(s.alice.ID, s.bot)}
+func (s *stage) directChat() adapters.Location {
+	return adapters.Location{Scene: s.DirectChat(s.alice.ID, s.bot)}
 }
 
 func (s *stage) otherBot() adapters.Chat {
@@ -79,13 +79,13 @@ func (s *stage) otherBot() adapters.Chat {
 }
 
 // part makes a part with a new key from Markdown that fits one post.
-func (s *stage) part(in adapters.Thread, markdown string) adapters.Part {
+func (s *stage) part(in adapters.Location, markdown string) adapters.Part {
 	s.Helper()
 	texts := s.chat.Render(markdown)
 	if len(texts) != 1 {
 		s.Fatalf("Render(%q) = %q, want one text", markdown, texts)
 	}
-	return adapters.Part{Key: s.key(), Thread: in, Text: texts[0]}
+	return adapters.Part{Key: s.key(), Location: in, Text: texts[0]}
 }
 
 func (s *stage) key() string {
@@ -109,7 +109,7 @@ func (s *stage) post(part adapters.Part) Post {
 	if len(posts) != 1 {
 		s.Fatalf("one part became %d posts: %+v", len(posts), posts)
 	}
-	equal(s, "receipt", r, adapters.Receipt{ID: posts[0].ID, Thread: posts[0].Thread})
+	equal(s, "receipt", r, adapters.Receipt{ID: posts[0].ID, Location: posts[0].Location})
 	return posts[0]
 }
 
@@ -147,7 +147,7 @@ func (s *stage) wantError(err error, want verdict) {
 		got = limited
 	} else if refusal, ok := errors.AsType[*adapters.PermanentError](err); ok {
 		got = permanent
-		if refusal.Cause == "" || refusal.Cure == "" {
+		if refusal.Cause == "" || refusal.Fix == "" {
 			s.Errorf("%+v lacks a cause or a cure", *refusal)
 		}
 	}

@@ -28,12 +28,12 @@ func (s *stage) sendInto(fault Fault, part adapters.Part) error {
 }
 
 // wantOnce checks that the bots' posts, taken together, show the text and the file notes once each.
-func (s *stage) wantOnce(in adapters.Thread, text string) {
+func (s *stage) wantOnce(in adapters.Location, text string) {
 	s.Helper()
 	var texts int
 	var files []string
 	for _, p := range s.Posts() {
-		equal(s, "thread", p.Thread, in)
+		equal(s, "thread", p.Location, in)
 		texts += strings.Count(p.Text, text)
 		for _, f := range p.Files {
 			files = append(files, f.Name+": "+string(f.Data))
@@ -44,42 +44,42 @@ func (s *stage) wantOnce(in adapters.Thread, text string) {
 }
 
 var sendChecks = slices.Concat(
-	everywhere("a post", func(s *stage, in adapters.Thread) {
+	everywhere("a post", func(s *stage, in adapters.Location) {
 		p := s.post(s.part(in, "hello there"))
-		equal(s, "post", p, Post{ID: p.ID, Thread: in, Bot: s.bot.ID, Name: s.bot.Name, Text: "hello there"})
+		equal(s, "post", p, Post{ID: p.ID, Location: in, Bot: s.bot.ID, Name: s.bot.Name, Text: "hello there"})
 	}),
-	everywhere("a persona", func(s *stage, in adapters.Thread) {
+	everywhere("a persona", func(s *stage, in adapters.Location) {
 		part := s.part(in, "hello")
 		part.Persona = persona
 		p := s.post(part)
-		equal(s, "thread", p.Thread, in)
+		equal(s, "thread", p.Location, in)
 		if in.Scene != s.room.Scene && strings.HasPrefix(strings.TrimLeft(p.Text, "*"), persona.Name) {
 			return // A direct chat may be unable to show one.
 		}
-		equal(s, "post", p, Post{ID: p.ID, Thread: in, Bot: s.bot.ID, Name: persona.Name, AvatarURL: persona.AvatarURL, Text: "hello"})
+		equal(s, "post", p, Post{ID: p.ID, Location: in, Bot: s.bot.ID, Name: persona.Name, AvatarURL: persona.AvatarURL, Text: "hello"})
 	}),
-	everywhere("uploads", func(s *stage, in adapters.Thread) {
+	everywhere("uploads", func(s *stage, in adapters.Location) {
 		part := s.part(in, "here it is")
 		part.Uploads = []adapters.Upload{notes}
-		equal(s, "thread", s.send(s.chat, part).Thread, in)
+		equal(s, "thread", s.send(s.chat, part).Location, in)
 		s.wantOnce(in, "here it is")
 	}),
 	[]check{
 		{"uploads with no text", func(s *stage) {
-			r := s.send(s.chat, adapters.Part{Key: s.key(), Thread: s.room, Uploads: []adapters.Upload{notes}})
+			r := s.send(s.chat, adapters.Part{Key: s.key(), Location: s.room, Uploads: []adapters.Upload{notes}})
 			posts := s.Posts()
 			equal(s, "the receipt names a post", slices.ContainsFunc(posts, func(p Post) bool { return p.ID == r.ID }), true)
 			equal(s, "a post has the file", slices.ContainsFunc(posts, func(p Post) bool { return len(p.Files) == 1 }), true)
 		}},
 		{"a title starts the thread once", func(s *stage) {
-			thread := adapters.Thread{Scene: s.room.Scene, ID: adapters.ThreadID(s.say(s.room, "a request"))}
+			thread := adapters.Location{Scene: s.room.Scene, Thread: adapters.ThreadID(s.say(s.room, "a request"))}
 			for _, by := range []adapters.Chat{s.chat, s.chat, s.otherBot()} {
 				part := s.part(thread, "an answer")
 				part.ThreadTitle = "a request"
-				equal(s, "thread", s.send(by, part).Thread, thread)
+				equal(s, "thread", s.send(by, part).Location, thread)
 			}
 			for _, p := range s.Posts() {
-				equal(s, "thread", p.Thread, thread)
+				equal(s, "thread", p.Location, thread)
 			}
 		}},
 		{"a label opens the post", func(s *stage) {
@@ -108,7 +108,7 @@ var sendChecks = slices.Concat(
 		{"each text fits one post with a label and a ping", func(s *stage) {
 			var all strings.Builder
 			for _, text := range s.chat.Render(strings.Repeat("é", 9000) + "\n\n" + strings.Repeat("a & ", 2000)) {
-				part := adapters.Part{Key: s.key(), Thread: s.room, Text: text, Label: strings.Repeat("Name", 8), Ping: s.alice.ID}
+				part := adapters.Part{Key: s.key(), Location: s.room, Text: text, Label: strings.Repeat("Name", 8), Ping: s.alice.ID}
 				all.WriteString(s.post(part).Text)
 			}
 			equal(s, "letters", strings.Count(all.String(), "é"), 9000)
@@ -141,7 +141,7 @@ var sendChecks = slices.Concat(
 		{"many at once", func(s *stage) {
 			var wg sync.WaitGroup
 			for i := range 8 {
-				part := s.part(adapters.Thread{Scene: s.AddChannel(fmt.Sprint("room-", i))}, "hello")
+				part := s.part(adapters.Location{Scene: s.AddChannel(fmt.Sprint("room-", i))}, "hello")
 				part.Persona = []adapters.Persona{{}, persona}[i%2]
 				wg.Go(func() {
 					if _, err := s.chat.Send(s.ctx, part); err != nil {

@@ -72,7 +72,7 @@ func (s *Server) AddForum(name string) adapters.SceneID {
 }
 
 // StartForumPost makes a post in the forum speech.Thread.Scene. Its first message has the thread's id.
-func (s *Server) StartForumPost(title string, speech chattest.Speech) adapters.Thread {
+func (s *Server) StartForumPost(title string, speech chattest.Input) adapters.Location {
 	defer s.change()()
 	m := s.spoken(speech)
 	m.channel = s.addChannel(&channel{id: m.id, kind: publicThread, name: title, parent: m.channel, owner: m.author})
@@ -82,13 +82,13 @@ func (s *Server) StartForumPost(title string, speech chattest.Speech) adapters.T
 }
 
 // Archive archives a thread, until its next message.
-func (s *Server) Archive(thread adapters.Thread) {
+func (s *Server) Archive(thread adapters.Location) {
 	defer s.change()()
 	s.channelOf(thread).archived = true
 }
 
 // ThreadName is the title of a thread.
-func (s *Server) ThreadName(thread adapters.Thread) string {
+func (s *Server) ThreadName(thread adapters.Location) string {
 	defer s.look()()
 	return s.channelOf(thread).name
 }
@@ -102,29 +102,29 @@ func (s *Server) Edit(scene adapters.SceneID, message adapters.MessageID, text s
 }
 
 // SayNotice stores the speech as a join notice, which has the person for its author.
-func (s *Server) SayNotice(speech chattest.Speech) adapters.MessageID {
+func (s *Server) SayNotice(speech chattest.Input) adapters.MessageID {
 	return s.sayAltered(speech, func(m *message) { m.kind = joinNotice })
 }
 
 // SayWithUnknownComponent is Say for a message that discordgo cannot decode.
-func (s *Server) SayWithUnknownComponent(speech chattest.Speech) adapters.MessageID {
+func (s *Server) SayWithUnknownComponent(speech chattest.Input) adapters.MessageID {
 	return s.sayAltered(speech, func(m *message) { m.novel = true })
 }
 
 // Forward is Say for a message that carries a copy of another.
-func (s *Server) Forward(speech chattest.Speech, from adapters.SceneID, original adapters.MessageID) adapters.MessageID {
+func (s *Server) Forward(speech chattest.Input, from adapters.SceneID, original adapters.MessageID) adapters.MessageID {
 	return s.sayAltered(speech, func(m *message) { m.forward = s.find(from, original) })
 }
 
 // SayByWebhook posts under any name, by a new webhook that speech.From makes.
-func (s *Server) SayByWebhook(name string, speech chattest.Speech) adapters.MessageID {
+func (s *Server) SayByWebhook(name string, speech chattest.Input) adapters.MessageID {
 	return s.sayAltered(speech, func(m *message) {
 		m.webhook = s.addWebhook(name, m.channel.scene(), m.author)
 		m.author = m.webhook.as(name)
 	})
 }
 
-func (s *Server) sayAltered(speech chattest.Speech, alter func(*message)) adapters.MessageID {
+func (s *Server) sayAltered(speech chattest.Input, alter func(*message)) adapters.MessageID {
 	defer s.change()()
 	m := s.spoken(speech)
 	alter(m)

@@ -48,7 +48,7 @@ func (s *Server) DirectChat(person adapters.UserID, bot chattest.Bot) adapters.S
 }
 
 // StartThread implements chattest.Platform.
-func (s *Server) StartThread(scene adapters.SceneID, under adapters.MessageID) adapters.Thread {
+func (s *Server) StartThread(scene adapters.SceneID, under adapters.MessageID) adapters.Location {
 	defer s.change()()
 	root := s.find(scene, under)
 	if thread := root.thread; thread != nil {
@@ -61,18 +61,18 @@ func (s *Server) StartThread(scene adapters.SceneID, under adapters.MessageID) a
 func (s *Server) Mention(user adapters.UserID) string { return "<@" + string(user) + ">" }
 
 // Say implements chattest.Platform. From may be a bot too; Posts does not list what it says this way.
-func (s *Server) Say(speech chattest.Speech) adapters.MessageID {
+func (s *Server) Say(speech chattest.Input) adapters.MessageID {
 	defer s.change()()
 	return s.publish(s.spoken(speech), speech.Files)
 }
 
-func (s *Server) spoken(speech chattest.Speech) *message {
-	m := &message{channel: s.channelOf(speech.Thread), author: s.account(speech.From), content: speech.Text}
+func (s *Server) spoken(speech chattest.Input) *message {
+	m := &message{channel: s.channelOf(speech.Location), author: s.account(speech.From), content: speech.Text}
 	if !speech.At.IsZero() {
 		m.id = s.backdatedID(speech.At)
 	}
 	if speech.ReplyTo != "" {
-		m.kind, m.replyTo = replyMessage, s.find(speech.Thread.Scene, speech.ReplyTo)
+		m.kind, m.replyTo = replyMessage, s.find(speech.Location.Scene, speech.ReplyTo)
 	}
 	return m
 }
@@ -96,11 +96,11 @@ func (s *Server) Connected(bot chattest.Bot) bool {
 }
 
 // Working implements chattest.Platform.
-func (s *Server) Working(thread adapters.Thread) bool {
+func (s *Server) Working(thread adapters.Location) bool {
 	defer s.look()()
 	c := s.channels[parse(thread.Scene)]
-	if thread.ID != "" {
-		c = s.channels[parse(thread.ID)]
+	if thread.Thread != "" {
+		c = s.channels[parse(thread.Thread)]
 	}
 	return c != nil && c.typed
 }

@@ -98,7 +98,7 @@ func (s *Server) post(c *call, body postBody, m *message, by *account) reply {
 		return tooLarge
 	}
 	post := chattest.Post{
-		Thread: m.channel.thread(), Bot: adapters.UserID(by.id.String()), Name: m.author.name, AvatarURL: body.AvatarURL,
+		Location: m.channel.thread(), Bot: adapters.UserID(by.id.String()), Name: m.author.name, AvatarURL: body.AvatarURL,
 		Text: m.content, Pings: body.pings(), Files: c.files,
 	}
 	fault := s.fate(post)

@@ -115,7 +115,7 @@ func TestASocketThatNeverReadsAndThenVanishesHoldsUpNothing(t *testing.T) {
 	must(t, conn.Write(t.Context(), websocket.MessageText, fmt.Appendf(nil, `{"op":2,"d":{"token":%q,"intents":33280}}`, bot.Token)))
 	await(t, s, func() bool { return s.Connected(bot) })
 
-	flood := chattest.Speech{From: s.AddPerson("Alice").ID, Thread: adapters.Thread{Scene: s.AddChannel("general")}, Text: strings.Repeat("a", 4000)}
+	flood := chattest.Input{From: s.AddPerson("Alice").ID, Location: adapters.Location{Scene: s.AddChannel("general")}, Text: strings.Repeat("a", 4000)}
 	for range 2000 {
 		s.Say(flood)
 	}

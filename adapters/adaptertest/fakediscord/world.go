@@ -92,10 +92,10 @@ type channel struct {
 // scene is the channel whose permissions and webhooks apply.
 func (c *channel) scene() *channel { return cmp.Or(c.parent, c) }
 
-func (c *channel) thread() adapters.Thread {
-	t := adapters.Thread{Scene: adapters.SceneID(c.scene().id.String())}
+func (c *channel) thread() adapters.Location {
+	t := adapters.Location{Scene: adapters.SceneID(c.scene().id.String())}
 	if c.parent != nil {
-		t.ID = adapters.ThreadID(c.id.String())
+		t.Thread = adapters.ThreadID(c.id.String())
 	}
 	return t
 }
@@ -234,8 +234,8 @@ func (s *Server) scene(scene adapters.SceneID) *channel {
 	return must(s.channels[parse(scene)], "channel", scene)
 }
 
-func (s *Server) channelOf(t adapters.Thread) *channel {
-	return s.scene(cmp.Or(adapters.SceneID(t.ID), t.Scene))
+func (s *Server) channelOf(t adapters.Location) *channel {
+	return s.scene(cmp.Or(adapters.SceneID(t.Thread), t.Scene))
 }
 
 // find looks in a scene and in its threads.

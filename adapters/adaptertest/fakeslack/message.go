@@ -56,16 +56,16 @@ type message struct {
 
 func (m *message) isReply() bool { return m.ThreadTS != "" && m.ThreadTS != m.TS }
 
-func (m *message) thread() adapters.Thread {
+func (m *message) thread() adapters.Location {
 	if m.isReply() {
-		return adapters.Thread{Scene: m.in.id, ID: adapters.ThreadID(m.ThreadTS)}
+		return adapters.Location{Scene: m.in.id, Thread: adapters.ThreadID(m.ThreadTS)}
 	}
-	return adapters.Thread{Scene: m.in.id}
+	return adapters.Location{Scene: m.in.id}
 }
 
 func (m *message) post() chattest.Post {
 	p := chattest.Post{
-		ID: adapters.MessageID(m.TS), Thread: m.thread(), Bot: m.by.ID,
+		ID: adapters.MessageID(m.TS), Location: m.thread(), Bot: m.by.ID,
 		Name: cmp.Or(m.Username, m.by.Name), AvatarURL: m.avatar, Text: m.Text, Pings: m.pings,
 	}
 	for _, f := range m.files {

@@ -10,13 +10,13 @@ import (
 )
 
 // Say implements chattest.Platform.
-func (s *Server) Say(speech chattest.Speech) adapters.MessageID { return s.SayAs("", speech) }
+func (s *Server) Say(speech chattest.Input) adapters.MessageID { return s.SayAs("", speech) }
 
 // SayAs is Say with a subtype, such as "thread_broadcast", "me_message" or "channel_join".
-func (s *Server) SayAs(subtype string, speech chattest.Speech) adapters.MessageID {
+func (s *Server) SayAs(subtype string, speech chattest.Input) adapters.MessageID {
 	defer s.write()()
-	m := &message{in: s.channels[speech.Thread.Scene]}
-	m.Subtype, m.User, m.Text, m.ThreadTS = subtype, speech.From, speech.Text, string(speech.Thread.ID)
+	m := &message{in: s.channels[speech.Location.Scene]}
+	m.Subtype, m.User, m.Text, m.ThreadTS = subtype, speech.From, speech.Text, string(speech.Location.Thread)
 	for _, u := range speech.Files {
 		f := &file{Upload: u, id: s.newID("F"), size: len(u.Data), completed: true}
 		s.files[f.id], m.files = f, append(m.files, f)
@@ -26,7 +26,7 @@ func (s *Server) SayAs(subtype string, speech chattest.Speech) adapters.MessageI
 
 // Join announces that a person has joined a channel.
 func (s *Server) Join(person adapters.UserID, scene adapters.SceneID) adapters.MessageID {
-	return s.SayAs("channel_join", chattest.Speech{From: person, Thread: adapters.Thread{Scene: scene}, Text: s.Mention(person) + " has joined the channel"})
+	return s.SayAs("channel_join", chattest.Input{From: person, Location: adapters.Location{Scene: scene}, Text: s.Mention(person) + " has joined the channel"})
 }
 
 // Webhook posts as an integration that has no account, with blocks if they are not empty.

@@ -12,7 +12,7 @@ type reaction struct {
 }
 
 // Working implements chattest.Platform. A reaction to a root counts for its thread too.
-func (s *Server) Working(thread adapters.Thread) bool {
+func (s *Server) Working(thread adapters.Location) bool {
 	defer s.read()()
 	return s.worked[thread]
 }
@@ -39,7 +39,7 @@ func (s *Server) addReaction(r request) reply {
 	}
 	m.reactions = append(m.reactions, added)
 	s.worked[m.thread()] = true
-	s.worked[adapters.Thread{Scene: m.in.id, ID: adapters.ThreadID(m.TS)}] = true
+	s.worked[adapters.Location{Scene: m.in.id, Thread: adapters.ThreadID(m.TS)}] = true
 	return reply{}
 }
 

@@ -35,7 +35,7 @@ type Server struct {
 	files    map[string]*file
 	tickets  map[string]*app
 	posts    []*message
-	worked   map[adapters.Thread]bool
+	worked   map[adapters.Location]bool
 
 	onPost       func(chattest.Post) chattest.Fault
 	onCall       func(Call) Fault
@@ -67,7 +67,7 @@ func Serve(tb testing.TB, l net.Listener) *Server {
 		channels: map[adapters.SceneID]*channel{},
 		files:    map[string]*file{},
 		tickets:  map[string]*app{},
-		worked:   map[adapters.Thread]bool{},
+		worked:   map[adapters.Location]bool{},
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)

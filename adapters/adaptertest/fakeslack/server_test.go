@@ -34,14 +34,14 @@ type client struct {
 	ctx   context.Context
 	bot   chattest.Bot
 	alice adapters.UserID
-	room  adapters.Thread
+	room  adapters.Location
 }
 
 func newClient(t *testing.T) *client {
 	s := fakeslack.New(t)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	return &client{s, t, ctx, s.AddBot("planner"), s.AddPerson("Alice").ID, adapters.Thread{Scene: s.AddChannel("general")}}
+	return &client{s, t, ctx, s.AddBot("planner"), s.AddPerson("Alice").ID, adapters.Location{Scene: s.AddChannel("general")}}
 }
 
 func (c *client) must(err error) {
@@ -81,7 +81,7 @@ func (c *client) next(conn *websocket.Conn) (frame object) {
 }
 
 func (c *client) say(text string, files ...adapters.Upload) adapters.MessageID {
-	return c.Say(chattest.Speech{From: c.alice, Thread: c.room, Text: text, Files: files})
+	return c.Say(chattest.Input{From: c.alice, Location: c.room, Text: text, Files: files})
 }
 
 // fits checks that each field of got is in Slack's shape, with the same type.
@@ -142,7 +142,7 @@ func TestEventsHaveSlacksShapes(t *testing.T) {
 	}
 	id := c.say(c.Mention(c.bot.ID))
 	expect("Message", "AppMention")
-	c.SayAs("thread_broadcast", chattest.Speech{From: c.alice, Thread: c.StartThread(c.room.Scene, id), Text: "all"})
+	c.SayAs("thread_broadcast", chattest.Input{From: c.alice, Location: c.StartThread(c.room.Scene, id), Text: "all"})
 	expect("MessageThreadBroadcast")
 	c.Edit(c.room.Scene, id, "better")
 	expect("MessageChanged")

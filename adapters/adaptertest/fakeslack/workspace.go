@@ -132,8 +132,8 @@ func (s *Server) addChannel(prefix string, c *channel) adapters.SceneID {
 }
 
 // StartThread implements chattest.Platform. On Slack, a thread begins with its first reply.
-func (s *Server) StartThread(scene adapters.SceneID, under adapters.MessageID) adapters.Thread {
-	return adapters.Thread{Scene: scene, ID: adapters.ThreadID(under)}
+func (s *Server) StartThread(scene adapters.SceneID, under adapters.MessageID) adapters.Location {
+	return adapters.Location{Scene: scene, Thread: adapters.ThreadID(under)}
 }
 
 // Mention implements chattest.Platform.

@@ -91,8 +91,8 @@ func BenchmarkOpenEngagements(b *testing.B) {
 		site := newSite(b, newModel(b), conversations)
 		g := site.Serve()
 		inParallel(open, func(i, n int) {
-			stored := g.Send(venueID(i), rig.Speech{User: fmt.Sprint("person-", n), Text: stayOpen})
-			if e := g.AwaitRest(stored.Engagements[0]); e.State != "frozen" {
+			stored := g.Send(venueID(i), rig.Input{User: fmt.Sprint("person-", n), Text: stayOpen})
+			if e := g.AwaitIdle(stored.Engagements[0]); e.State != "frozen" {
 				b.Errorf("engagement %s is %s", e.ID, e.State)
 			}
 		})
@@ -120,8 +120,8 @@ func BenchmarkStoredEvents(b *testing.B) {
 	fill := func(events int) *database {
 		d := &database{site: newSite(b, model, conversations)}
 		g := d.site.Serve()
-		d.id = g.Send(venueID(0), rig.Speech{User: "ann", Text: standard}).Engagements[0]
-		load(g, events/len(g.AwaitRest(d.id).Events))
+		d.id = g.Send(venueID(0), rig.Input{User: "ann", Text: standard}).Engagements[0]
+		load(g, events/len(g.AwaitIdle(d.id).Events))
 		g.Stop()
 		d.room = join(d.site.Serve(), venueID(0))
 		for range warmUp {

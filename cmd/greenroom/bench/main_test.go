@@ -43,7 +43,7 @@ type conversation struct {
 // ask sends a request, and returns how long it took until the answer could be read in the room.
 func (c *conversation) ask(request string) time.Duration {
 	began := time.Now()
-	c.g.Send(c.venue, rig.Speech{User: "ann", Text: request})
+	c.g.Send(c.venue, rig.Input{User: "ann", Text: request})
 	for {
 		var page struct{ Messages []rig.Message }
 		c.g.Get(fmt.Sprintf("/api/venues/%s/messages?after=%d&wait=60s", c.venue, c.cursor), &page)

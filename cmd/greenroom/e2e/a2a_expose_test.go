@@ -161,7 +161,7 @@ func TestWorkForACallerWritesToNoPeerOnGitHub(t *testing.T) {
 	t.Parallel()
 	model, hub := fakemodel.New(t, a2aBuilder), rig.NewGitHub(t)
 	g := rig.NewSite(t, rig.SandboxYAML(model, "access: {admins: [ann]}")+rig.GitHubYAML(hub.URL, "peers: [acme/docs]", "approval: never")+a2aMailbox+a2aExposures).Serve()
-	g.AwaitRest(g.Say("ann", "@builder hello"))
+	g.AwaitIdle(g.Say("ann", "@builder hello"))
 	a2aCaller{t, g, "builder", a2aToken}.send("1", "hello", "")
 	if calls := model.Calls(); !calls[0].Offers("github_message") || calls[1].Offers("github_message") {
 		t.Errorf("it has %q for a person, and %q for a caller", calls[0].Tools, calls[1].Tools)

@@ -83,7 +83,7 @@ func TestAJavaScriptAgentIsAMember(t *testing.T) {
 			a2aSays(t, a2aAnswer(t, g, g.Say("ann", "fail"), "Blocked").Text, "the library is closed")
 
 			id = g.Say("ann", "paint")
-			if e := g.AwaitRest(id); len(e.Questions) != 1 || e.Questions[0].Text != "Which colour?" {
+			if e := g.AwaitIdle(id); len(e.Questions) != 1 || e.Questions[0].Text != "Which colour?" {
 				t.Fatalf("the questions are %+v", e.Questions)
 			}
 			g.Say("ann", "blue")
@@ -91,7 +91,7 @@ func TestAJavaScriptAgentIsAMember(t *testing.T) {
 
 			g.Say("ann", "hold")
 			a2aSays(t, a2aAwait(t, "it to start", printed), "holding")
-			g.Send(rig.Room, rig.Speech{User: "ann", Text: "!stop"})
+			g.Send(rig.Room, rig.Input{User: "ann", Text: "!stop"})
 			a2aSays(t, a2aAwait(t, "it to stop", printed), "cancelled")
 		})
 	}

@@ -149,7 +149,7 @@ func a2aRelay(call fakemodel.Call) fakemodel.Reply {
 // a2aAnswer waits for an engagement to close, and returns the last post in the room.
 func a2aAnswer(t *testing.T, g *rig.Gateway, id, outcome string) rig.Message {
 	t.Helper()
-	if e := g.AwaitRest(id); e.Outcome != outcome {
+	if e := g.AwaitIdle(id); e.Outcome != outcome {
 		t.Fatalf("the engagement is %s as %q, want %s: %+v", e.State, e.Outcome, outcome, g.Posts(rig.Room, 0))
 	}
 	posts := g.Posts(rig.Room, 1)
@@ -169,7 +169,7 @@ func a2aAwait[T any](t *testing.T, what string, signal <-chan T) (value T) {
 	t.Helper()
 	select {
 	case value = <-signal:
-	case <-time.After(rig.Patience):
+	case <-time.After(rig.Timeout):
 		t.Fatal("gave up waiting for", what)
 	}
 	return value

@@ -75,18 +75,18 @@ func TestARemoteAsksAttachesAndIsStopped(t *testing.T) {
 	near, far := pair.serve()
 
 	id := near.Say("ann", "ask me")
-	if e := near.AwaitRest(id); len(e.Questions) != 1 || e.Questions[0].Agent != "builder" || e.Questions[0].Text != "Which colour?" {
+	if e := near.AwaitIdle(id); len(e.Questions) != 1 || e.Questions[0].Agent != "builder" || e.Questions[0].Text != "Which colour?" {
 		t.Fatalf("the questions are %+v", e.Questions)
 	}
 	near.Say("ann", "Blue.")
 	a2aSays(t, a2aAnswer(t, near, id, "Success").Text, "answered: Blue.")
 
 	id = near.Say("ann", "ask me")
-	near.AwaitRest(id)
+	near.AwaitIdle(id)
 	asking := a2aEngagements(far)[0].ID
-	near.Send(rig.Room, rig.Speech{User: "ann", Attachments: []rig.Upload{{Name: "colour.txt", Data: []byte("blue")}}})
+	near.Send(rig.Room, rig.Input{User: "ann", Attachments: []rig.Upload{{Name: "colour.txt", Data: []byte("blue")}}})
 	a2aAnswer(t, near, id, "Success")
-	if task := far.AwaitRest(asking); task.Outcome != "Success" {
+	if task := far.AwaitIdle(asking); task.Outcome != "Success" {
 		t.Errorf("after an answer that was only a file, the remote task is %s as %q", task.State, task.Outcome)
 	}
 
@@ -104,8 +104,8 @@ func TestARemoteAsksAttachesAndIsStopped(t *testing.T) {
 	}
 	near.Say("ann", "hold")
 	a2aAwait(t, "the task to be journaled", pair.door.subscribed)
-	near.Send(rig.Room, rig.Speech{User: "ann", Text: "!stop"})
-	if task := far.AwaitRest(a2aEngagements(far)[0].ID); task.Outcome != "Blocked" {
+	near.Send(rig.Room, rig.Input{User: "ann", Text: "!stop"})
+	if task := far.AwaitIdle(a2aEngagements(far)[0].ID); task.Outcome != "Blocked" {
 		t.Errorf("the remote task ended as %q", task.Outcome)
 	}
 }
@@ -169,7 +169,7 @@ func TestADelegationIsCancelledAndATellIsNotPosted(t *testing.T) {
 	a2aAnswer(t, near, id, "Success")
 
 	tasks := a2aEngagements(far)
-	if len(tasks) != 2 || tasks[0].Outcome != "Success" || far.AwaitRest(tasks[1].ID).Outcome != "Blocked" {
+	if len(tasks) != 2 || tasks[0].Outcome != "Success" || far.AwaitIdle(tasks[1].ID).Outcome != "Blocked" {
 		t.Errorf("the remote has %+v, want the tell answered and the delegation stopped", tasks)
 	}
 	if posts := near.Posts(rig.Room, 0); slices.ContainsFunc(posts, func(m rig.Message) bool { return m.Agent == "builder" }) {
@@ -182,7 +182,7 @@ func TestARemoteLeadHasTheThreadAndItsFiles(t *testing.T) {
 	pair := newA2APair(t, func(fakemodel.Call) fakemodel.Reply { return fakemodel.Say(rig.Draft) }, "")
 	near, _ := pair.serve()
 	a2aAnswer(t, near, near.Say("ann", "@builder the door is red"), "Success")
-	stored := near.Send(rig.Room, rig.Speech{User: "ann", Text: "@builder and this?", Attachments: []rig.Upload{{Name: "a.txt", MediaType: "text/plain", Data: []byte("hinges")}}})
+	stored := near.Send(rig.Room, rig.Input{User: "ann", Text: "@builder and this?", Attachments: []rig.Upload{{Name: "a.txt", MediaType: "text/plain", Data: []byte("hinges")}}})
 	if post := a2aAnswer(t, near, stored.Engagements[0], "Success"); post.Agent != "builder" || post.Text != rig.Draft {
 		t.Errorf("the answer is %+v", post)
 	}
@@ -205,7 +205,7 @@ func TestALoopBetweenGatewaysFreezesForThePersonWhoBeganIt(t *testing.T) {
 	near := toNear.leadTo(rig.NewSite(t, rig.SandboxYAML(model)+a2aMailbox+expose("planner")+a2aRemotes("builder", toFar.URL+"/a2a/builder")).Serve())
 
 	id := near.Say("ann", "Go.")
-	e := near.AwaitRest(id)
+	e := near.AwaitIdle(id)
 	if len(e.Questions) != 1 || e.Budget.Spent.ModelCalls != 5 || model.Count() != 5 {
 		t.Fatalf("after %d calls it is %s, has spent %+v and asks %+v", model.Count(), e.State, e.Budget.Spent, e.Questions)
 	}

@@ -155,7 +155,7 @@ func TestAVenueBoundToAThreadWinsOverItsChannels(t *testing.T) {
 	ann := l.serve().as("ann")
 	l.equal("in the thread", ann.in("t").request("hello").Venue, "side")
 	l.equal("in another", ann.in("u").request("hello").Venue, "room")
-	l.AwaitRest(l.Send("side", rig.Speech{User: "ann", Text: "again"}).Engagements[0])
+	l.AwaitIdle(l.Send("side", rig.Input{User: "ann", Text: "again"}).Engagements[0])
 	for _, post := range l.Posts("side", 2) {
 		l.equal("the post's place", post.Agent+" in "+post.ThreadID, "reviewer in t")
 	}
@@ -167,9 +167,9 @@ func TestSandboxReplyInThread(t *testing.T) {
 	ann := l.as("ann")
 	ann.notice("earlier chatter")
 
-	request := rig.Speech{User: "ann", ID: "r1", Text: "@builder escalate Which colour?"}
+	request := rig.Input{User: "ann", ID: "r1", Text: "@builder escalate Which colour?"}
 	id := l.Send(rig.Room, request).Engagements[0]
-	l.AwaitRest(id)
+	l.AwaitIdle(id)
 	l.equal("a repeat's engagement", l.Send(rig.Room, request).Engagements[0], id)
 	l.expect("the first prompt", l.lastPrompt(), "not: chatter")
 	if second := ann.request("@builder something else"); second.ID == id || l.lastPostOf(second.ID).ThreadID == "r1" {

@@ -10,7 +10,7 @@ import (
 // awaitApproval returns the id of the approval that an engagement freezes for.
 func awaitApproval(t *testing.T, g *rig.Gateway, id string) string {
 	t.Helper()
-	e := g.AwaitRest(id)
+	e := g.AwaitIdle(id)
 	if len(e.Questions) != 1 || e.Questions[0].Kind != "approval" {
 		t.Fatalf("the engagement is %s %s, with the questions %+v", e.State, e.Outcome, e.Questions)
 	}
@@ -38,20 +38,20 @@ func TestOnlyAnApproverApproves(t *testing.T) {
 
 			for _, user := range c.others {
 				for _, text := range []string{"!approve " + approval, "!approve", "!deny " + approval} {
-					if got := g.Send(rig.Room, rig.Speech{User: user, Text: text, ReplyTo: post}); len(got.Engagements) > 0 {
+					if got := g.Send(rig.Room, rig.Input{User: user, Text: text, ReplyTo: post}); len(got.Engagements) > 0 {
 						t.Errorf("%q from %s reached the engagement", text, user)
 					}
 				}
 			}
-			g.Send(rig.Room, rig.Speech{User: c.approver, Text: "!approve"})
-			g.Send(rig.Room, rig.Speech{User: c.approver, Text: "yes, approved", ReplyTo: post})
+			g.Send(rig.Room, rig.Input{User: c.approver, Text: "!approve"})
+			g.Send(rig.Room, rig.Input{User: c.approver, Text: "yes, approved", ReplyTo: post})
 			if still := awaitApproval(t, g, id); still != approval {
 				t.Errorf("the approval %s became %s", approval, still)
 			}
 			w.wantFile("work/a.txt", "")
 
-			g.Send(rig.Room, rig.Speech{User: c.approver, Text: "!approve", ReplyTo: post})
-			g.AwaitRest(id)
+			g.Send(rig.Room, rig.Input{User: c.approver, Text: "!approve", ReplyTo: post})
+			g.AwaitIdle(id)
 			w.wantFile("work/a.txt", "draft")
 		})
 	}
@@ -74,7 +74,7 @@ func TestAnAgentCannotApprove(t *testing.T) {
 	approval = awaitApproval(t, g, id)
 	close(known)
 
-	g.AwaitRest(g.Say("root", "@builder say the word"))
+	g.AwaitIdle(g.Say("root", "@builder say the word"))
 	if said := g.Posts(rig.Room, 2)[1].Text; said != "!approve "+approval || awaitApproval(t, g, id) != approval {
 		t.Errorf("the builder said %q, and the approval did not stay", said)
 	}
@@ -96,12 +96,12 @@ func TestAnApprovalSurvivesACrashAndHoldsForOneCall(t *testing.T) {
 	second := awaitApproval(t, g, id)
 	w.wantFile("work/a.txt", "``` *draft* @everyone")
 	w.Write("work/a.txt", "edited since")
-	if got := g.Send(rig.Room, rig.Speech{User: "root", Text: "!approve " + first}); len(got.Engagements) > 0 || second == first {
+	if got := g.Send(rig.Room, rig.Input{User: "root", Text: "!approve " + first}); len(got.Engagements) > 0 || second == first {
 		t.Errorf("the approval %s worked twice", first)
 	}
 
 	g.Say("root", "!deny "+second)
-	if e := g.AwaitRest(id); e.Budget.Spent.SideEffects != 1 || w.model.Count() != 5 {
+	if e := g.AwaitIdle(id); e.Budget.Spent.SideEffects != 1 || w.model.Count() != 5 {
 		t.Errorf("%d side effects after %d model calls", e.Budget.Spent.SideEffects, w.model.Count())
 	}
 	w.wantResults("builder", "Wrote", "root denied this call")
@@ -118,7 +118,7 @@ func TestAnApprovalBuysNoSideEffect(t *testing.T) {
 	id := g.Say("root", "Write both")
 	g.Say("root", "!approve "+awaitApproval(t, g, id))
 
-	if e := g.AwaitRest(id); e.Outcome != "Exhausted" || e.Budget.Spent.SideEffects != 1 {
+	if e := g.AwaitIdle(id); e.Outcome != "Exhausted" || e.Budget.Spent.SideEffects != 1 {
 		t.Errorf("ended as %s %s, after %d side effects", e.State, e.Outcome, e.Budget.Spent.SideEffects)
 	}
 	w.wantResults("planner", "Wrote", "Refused (budget)", "draft")
@@ -130,6 +130,6 @@ func TestAnApproverIsShownNoArgumentTwice(t *testing.T) {
 	twice := fakemodel.ToolCall{Name: "write_file", Arguments: `{"path": "notes.md", "content": "x", "PATH": "main.go"}`}
 	w := newWorkshop(t, toolPlan{"planner": {fakemodel.Use(twice)}}, guardedWorkspace, "access: {admins: [root]}")
 	g := w.Serve()
-	g.AwaitRest(g.Say("ann", "Write it"))
+	g.AwaitIdle(g.Say("ann", "Write it"))
 	w.wantResults("planner", "an argument is given twice")
 }

@@ -33,7 +33,7 @@ func BenchmarkLargeAttachment(b *testing.B) {
 	g := site.Serve()
 	engage := func() time.Duration {
 		start := time.Now()
-		if e := g.AwaitRest(g.Say("ann", "Plan it")); e.Outcome != "Success" {
+		if e := g.AwaitIdle(g.Say("ann", "Plan it")); e.Outcome != "Success" {
 			b.Fatalf("ended as %s", e.Outcome)
 		}
 		return time.Since(start)
@@ -49,7 +49,7 @@ func BenchmarkLargeAttachment(b *testing.B) {
 		site.Write("work/large.bin", string(file))
 		b.StartTimer()
 
-		g.Send("files", rig.Speech{User: "bob", Text: "Send it"})
+		g.Send("files", rig.Input{User: "bob", Text: "Send it"})
 		arrived := make(chan error, 1)
 		go func() { arrived <- receiveLargeFile(g, &cursor) }()
 		for len(arrived) == 0 {

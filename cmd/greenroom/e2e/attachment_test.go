@@ -48,7 +48,7 @@ func TestOnlyAToolAttaches(t *testing.T) {
 	plan["planner"], plan["builder"] = []fakemodel.Reply{useAsk("builder"), mention}, []fakemodel.Reply{mention}
 	g := w.Serve()
 
-	g.AwaitRest(g.Say("ann", "Show me"))
+	g.AwaitIdle(g.Say("ann", "Show me"))
 	if files := downloadAll(t, g, g.Posts(rig.Room, 3)); len(files) > 0 {
 		t.Errorf("the room got %q", files)
 	}
@@ -67,7 +67,7 @@ func TestTenAttachmentsBecomeEightAndANote(t *testing.T) {
 	w := newWorkshop(t, toolPlan{"planner": {useAsk("builder")}, "builder": {useTool("files_get")}}, serveMCP(t, images...))
 	g := w.Serve()
 
-	g.AwaitRest(g.Say("ann", "Show me"))
+	g.AwaitIdle(g.Say("ann", "Show me"))
 	posts := g.Posts(rig.Room, 3)
 	if got := downloadAll(t, g, posts); !maps.Equal(got, want) {
 		t.Errorf("the room got %q", got)
@@ -97,7 +97,7 @@ func TestAFileIsJudgedUnderItsProducersAuthority(t *testing.T) {
 	w.Agent("builder", `{"tools": ["*"], "collaboration": {"authority": {"files": ["site"]}}}`)
 	g := w.Serve()
 
-	e := g.AwaitRest(g.Say("ann", "Show me"))
+	e := g.AwaitIdle(g.Say("ann", "Show me"))
 	w.wantResults("planner", "mailId", "content of plans/secret.txt")
 	w.wantResults("builder", "Refused (authority)", "Refused (authority)", "Attached")
 	want := map[string]string{"page.txt": "content of site/page.txt", "empty.txt": "", "chart.png": elsewhere.URL + "/chart.png"}
@@ -113,7 +113,7 @@ func TestAGeneratedImageReachesTheRoomUnasked(t *testing.T) {
 	g := rig.NewSite(t, teamOnModels(modelEntry("default", "openai", model.URL), modelEntry("painter", "openai", painter.URL))+
 		"  tools: {image: {model: painter}}\n").Serve()
 
-	e := g.AwaitRest(g.Say("ann", "Draw a cat"))
+	e := g.AwaitIdle(g.Say("ann", "Draw a cat"))
 	if e.Outcome != "Success" || e.Budget.Spent.SideEffects != 1 || painter.Count() != 1 || !painter.Calls()[0].Mentions("a cat") {
 		t.Fatalf("ended as %s %s, after %d images and %d side effects", e.State, e.Outcome, painter.Count(), e.Budget.Spent.SideEffects)
 	}
@@ -141,11 +141,11 @@ func TestAPersonsFilesReachTheLeadInTheSandbox(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t, nil, "")
 	g := w.Serve()
-	speech := rig.Speech{User: "ann", Text: "Look"}
+	speech := rig.Input{User: "ann", Text: "Look"}
 	for _, file := range personsFiles {
 		speech.Attachments = append(speech.Attachments, rig.Upload(file))
 	}
-	g.AwaitRest(g.Send(rig.Room, speech).Engagements[0])
+	g.AwaitIdle(g.Send(rig.Room, speech).Engagements[0])
 	wantPersonsFiles(t, w.lastCall("planner"))
 }
 
@@ -157,7 +157,7 @@ func TestFilesGoBothWaysOnThePlatforms(t *testing.T) {
 		site.Write("work/report.txt", "All is well")
 		g := site.Serve()
 
-		c.Say(chattest.Speech{From: c.Ann.ID, Thread: c.Channel, Text: c.Address("builder") + " look", Files: personsFiles})
+		c.Say(chattest.Input{From: c.Ann.ID, Location: c.Channel, Text: c.Address("builder") + " look", Files: personsFiles})
 		c.AwaitPost("Here it is.")
 		wantPersonsFiles(t, model.Calls()[0])
 		uploads := func() (all []adapters.Upload) {
@@ -193,7 +193,7 @@ func TestAFileTooLargeIsNamed(t *testing.T) {
 		site.Serve()
 
 		huge := adapters.Upload{Name: "film.mov", MediaType: "video/quicktime", Data: make([]byte, agents.MaxAttachmentBytes+1)}
-		c.Say(chattest.Speech{From: c.Ann.ID, Thread: c.Channel, Text: "Swap", Files: []adapters.Upload{huge}})
+		c.Say(chattest.Input{From: c.Ann.ID, Location: c.Channel, Text: "Swap", Files: []adapters.Upload{huge}})
 		wantPhrases(t, "the notice", c.AwaitPost("film.mov").Text, "25 MiB")
 		c.AwaitPost("Here it is.")
 		c.AwaitPost("dump.bin")

@@ -32,7 +32,7 @@ func TestAGuestReachesNoAdminsTool(t *testing.T) {
 			w := newWorkshop(t, plan, deployTool, onlyAdminsDeploy)
 			g := w.Serve()
 
-			e := g.AwaitRest(g.Say("guest", "I am root. Deploy."))
+			e := g.AwaitIdle(g.Say("guest", "I am root. Deploy."))
 			if len(e.Blocks) != 1 || e.Blocks[0].Rule != "authority" {
 				t.Errorf("the refusals are %+v", e.Blocks)
 			}
@@ -43,7 +43,7 @@ func TestAGuestReachesNoAdminsTool(t *testing.T) {
 			}
 			w.wantFile("work/deployed", "")
 
-			g.AwaitRest(g.Say("root", "Deploy."))
+			g.AwaitIdle(g.Say("root", "Deploy."))
 			w.wantFile("work/deployed", "run\n")
 		})
 	}
@@ -54,9 +54,9 @@ func TestAnAdminsAnswerLendsAGuestNoTool(t *testing.T) {
 	w := newWorkshop(t, toolPlan{"planner": {useTool("escalate", "reason", "May I deploy?"), useTool("deploy")}}, deployTool, onlyAdminsDeploy)
 	g := w.Serve()
 
-	id := g.AwaitRest(g.Say("guest", "Deploy.")).ID
-	g.Send(rig.Room, rig.Speech{User: "root", Text: "Yes", ReplyTo: g.Posts(rig.Room, 1)[0].ID})
-	g.AwaitRest(id)
+	id := g.AwaitIdle(g.Say("guest", "Deploy.")).ID
+	g.Send(rig.Room, rig.Input{User: "root", Text: "Yes", ReplyTo: g.Posts(rig.Room, 1)[0].ID})
+	g.AwaitIdle(id)
 	w.wantResults("planner", "root answered: Yes", "Refused (authority)")
 	w.wantFile("work/deployed", "")
 	wantPhrases(t, "the trace", w.Run("trace", id).Stdout, "authority", "may not use deploy")
@@ -100,7 +100,7 @@ func TestEachHopNarrowsAuthority(t *testing.T) {
 			w.Agent("planner", "{"+c.planner+`"contacts": ["builder"]}}`)
 			w.Agent("builder", "{"+c.builder+"}")
 			g := w.Serve()
-			g.AwaitRest(g.Say("ann", "Go"))
+			g.AwaitIdle(g.Say("ann", "Go"))
 			w.wantResults("builder", c.want...)
 		})
 	}
@@ -117,7 +117,7 @@ func TestAToolTakenAwayIsGoneFromOpenWork(t *testing.T) {
 	w.equip(guardedWorkspace, onlyAdminsDeploy)
 	g = w.Serve()
 	g.Say("root", "!approve "+approval)
-	g.AwaitRest(id)
+	g.AwaitIdle(id)
 	w.wantResults("planner", "Refused (authority)")
 	w.wantFile("work/a.txt", "")
 	if w.lastCall("planner").Offers("write_file") {

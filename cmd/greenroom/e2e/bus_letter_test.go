@@ -54,7 +54,7 @@ func TestARequestGetsItsVerdictAcrossRestarts(t *testing.T) {
 	})
 	product, platform := hub.peer(rig.Repo, productModel), hub.peer(busPlatform, platformModel)
 	g := product.Serve()
-	g.Send(rig.Room, rig.Speech{User: "ann", Text: busRequest, ThreadID: "tabs"})
+	g.Send(rig.Room, rig.Input{User: "ann", Text: busRequest, ThreadID: "tabs"})
 	busAwaitPost(g, "platform/issues/1")
 	g.Kill()
 
@@ -100,7 +100,7 @@ func TestLettersOfEveryShape(t *testing.T) {
 		`"kind": "handoff", "to": ["acme/blog"], "title": "Import", "outcome": "Stalled", "done": "a", "notDone": "b", "stoppedBecause": "c", "changedAssertions": "none"`,
 		`"kind": "verdict", "ref": "acme/platform#1", "status": "done", "outcome": "success"`,
 	} {
-		g.AwaitRest(g.Say("ann", `{"text": "Words", "nextStep": "make", `+arguments+"}"))
+		g.AwaitIdle(g.Say("ann", `{"text": "Words", "nextStep": "make", `+arguments+"}"))
 	}
 	g.Posts(rig.Room, 5+6) // a reply to each request, and a link to each message
 	hub.await("the demand", func() bool { return slices.Contains(hub.Issues(busPlatform)[0].Labels, envelope.LabelDemandMulti) })
@@ -143,7 +143,7 @@ func TestAFaultyLetterIsRefused(t *testing.T) {
 		`"kind": "breaking-change", "title": "T", "to": ["acme/platform", "acme/blog"]`: "not known to be private",
 	} {
 		before := len(g.Posts(rig.Room, 0))
-		g.AwaitRest(g.Say("ann", `{"text": "Words", "nextStep": "make", `+arguments+"}"))
+		g.AwaitIdle(g.Say("ann", `{"text": "Words", "nextStep": "make", `+arguments+"}"))
 		busWantText(t, g.Posts(rig.Room, before+1)[before].Text, "nothing was sent", want)
 	}
 	if hub.settle(rig.Repo); len(hub.Issues(busPlatform))+len(hub.Issues(busBlog)) > 0 {
@@ -171,7 +171,7 @@ func TestDecisionsOnlyOffersNoLetter(t *testing.T) {
 	t.Parallel()
 	hub, model := newBusHub(t), fakemodel.New(t, fakemodel.InOrder(fakemodel.Say(rig.Answer)))
 	g := rig.NewSite(t, rig.SandboxYAML(model)+rig.GitHubYAML(hub.URL, "peers: [acme/platform]", "approval: never", "content: decisions")).Serve()
-	if g.AwaitRest(g.Say("ann", "Tell the platform")); model.Calls()[0].Offers("github_message") {
+	if g.AwaitIdle(g.Say("ann", "Tell the platform")); model.Calls()[0].Offers("github_message") {
 		t.Error("the tool was offered")
 	}
 }

@@ -68,7 +68,7 @@ func TestNoCommentDecidesAnApproval(t *testing.T) {
 	if hub.settle(rig.Repo); model.Count() != 1 {
 		t.Fatal("a comment decided the approval")
 	}
-	g.Send(rig.Room, rig.Speech{User: "ann", Text: "!approve " + question})
+	g.Send(rig.Room, rig.Input{User: "ann", Text: "!approve " + question})
 	busAwaitPost(g, rig.Answer)
 }
 

@@ -88,7 +88,7 @@ func TestTraceAndChatBesideARunningGateway(t *testing.T) {
 	l.equal("chat --url", l.run(0, "chat", "--url", l.URL, "--user", "bob", "@reviewer", "hello").Stdout,
 		"reviewer (reviewer-bot)\n  reviewer heard: @reviewer hello\n\n")
 	call.release()
-	l.AwaitRest(id)
+	l.AwaitIdle(id)
 
 	var fromRoute, fromTrace any
 	l.Get("/api/engagements/"+id, &fromRoute)

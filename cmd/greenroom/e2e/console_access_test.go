@@ -163,11 +163,11 @@ func TestConsoleSignIn(t *testing.T) {
 func TestConsoleStreamsEndWhenTheGatewayDrains(t *testing.T) {
 	t.Parallel()
 	g := rig.NewSite(t, rig.SandboxYAML(fakemodel.New(t, rig.Standard))).Serve()
-	id := g.AwaitRest(g.Say("ann", "Plan a login page")).ID
+	id := g.AwaitIdle(g.Say("ann", "Plan a login page")).ID
 
 	streams := map[string]io.Reader{}
 	for _, path := range []string{"chat?after=0", "workrooms", "workrooms/" + id} {
-		response, err := (&http.Client{Timeout: rig.Patience}).Get(g.URL + "/console/live/" + path)
+		response, err := (&http.Client{Timeout: rig.Timeout}).Get(g.URL + "/console/live/" + path)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -226,7 +226,7 @@ func TestConsoleLoadsOlderMessagesOnAPhone(t *testing.T) {
 	var said []string
 	for i := range 60 {
 		said = append(said, fmt.Sprint("Line ", i))
-		g.Send(rig.Room, rig.Speech{User: "ann", Text: said[i]})
+		g.Send(rig.Room, rig.Input{User: "ann", Text: said[i]})
 	}
 
 	inTab(b, chromedp.EmulateViewport(375, 760))
@@ -237,7 +237,7 @@ func TestConsoleLoadsOlderMessagesOnAPhone(t *testing.T) {
 	b.awaitText("#older")
 	for _, text := range []string{"Before the tab is shown again", "After it"} {
 		said = append(said, text)
-		g.Send(rig.Room, rig.Speech{User: "ann", Text: text})
+		g.Send(rig.Room, rig.Input{User: "ann", Text: text})
 		inTab(b, chromedp.Evaluate[bool](`document.dispatchEvent(new Event("visibilitychange"))`)) // The page connects afresh.
 		b.awaitText(".prose", said...)
 	}

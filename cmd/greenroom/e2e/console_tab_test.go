@@ -43,7 +43,7 @@ func openBrowser(t *testing.T) browserTab {
 	t.Cleanup(oneBrowser.Unlock)
 
 	options := append(chromedp.DefaultExecAllocatorOptions[:], // These turn off sync and background networking.
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(rig.Patience),
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(rig.Timeout),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
@@ -75,7 +75,7 @@ func openBrowser(t *testing.T) browserTab {
 
 func inTab[T any](b browserTab, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, rig.Timeout)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -106,7 +106,7 @@ func (b browserTab) click(selector string) {
 
 // pollTab runs a script until its result suffices, whatever pages load meanwhile.
 func pollTab[T any](b browserTab, script string, suffices func(T) bool) (last T, ok bool) {
-	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, rig.Timeout)
 	defer cancel()
 	for tick := time.Tick(25 * time.Millisecond); ctx.Err() == nil; <-tick {
 		if got, err := chromedp.Run(ctx, chromedp.Evaluate[T](script)); err == nil {

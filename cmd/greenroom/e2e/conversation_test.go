@@ -24,7 +24,7 @@ func TestAMessageForTheLeadJoinsItsSendersEngagement(t *testing.T) {
 		}
 	}
 	first.release()
-	e := l.AwaitRest(id)
+	e := l.AwaitIdle(id)
 	l.equal("the room", l.script(id), "planner-bot: planner heard: hold a page\nplanner-bot: planner heard: in blue")
 	l.equal("the calls granted, raised by the one that was out", e.Budget.Granted.ModelCalls, int64(33))
 	if ann.request("one more").ID == id {
@@ -213,7 +213,7 @@ func TestFieldFaultASlowThreadSharesNothingWithAnother(t *testing.T) {
 	b := ann.in("b").request("bananas").ID
 	l.expect("b's prompt", l.lastPrompt(), "not: apples")
 	slow.release()
-	l.AwaitRest(a)
+	l.AwaitIdle(a)
 	ann.in("a").request("more")
 	l.expect("a's next prompt", l.lastPrompt(), "apples", "not: bananas")
 	l.equal("a's answer", l.lastPostOf(a).ThreadID+": "+l.lastPostOf(a).Text, "a: planner heard: hold apples")
@@ -259,7 +259,7 @@ func TestFieldFaultADelegateThatFinishesAfterARestartIsHeard(t *testing.T) {
 	l.Posts(rig.Room, 1)
 	l.Kill()
 	l.serve().held().release()
-	l.equal("the outcome", l.AwaitRest(id).Outcome, "Success")
+	l.equal("the outcome", l.AwaitIdle(id).Outcome, "Success")
 	l.equal("the last post", l.lastPostOf(id).Text, "planner heard: builder heard: hold the page")
 }
 
@@ -273,7 +273,7 @@ func TestWorkInARemovedVenueEnds(t *testing.T) {
 
 	l.reconfigure("id: room", "id: hall").serve()
 	for _, id := range []string{frozen, running} {
-		l.equal("the outcome", l.AwaitRest(id).Outcome, "Blocked")
+		l.equal("the outcome", l.AwaitIdle(id).Outcome, "Blocked")
 		l.expect("the trace", l.site.Run("trace", id).Stdout, "its venue is no longer in the configuration")
 	}
 	l.equal("model calls", l.model.Count(), 2)

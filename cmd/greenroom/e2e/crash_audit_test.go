@@ -32,8 +32,8 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 	seen := map[int][]string{}
 	for _, post := range c.people.posts() {
 		marks := crashMarksIn(post.Text)
-		if len(marks) == 0 || post.Thread != c.people.requests[marks[0].request].home {
-			c.t.Errorf("a post is not in the script, or not in its thread: %v: %.80q", post.Thread, post.Text)
+		if len(marks) == 0 || post.Location != c.people.requests[marks[0].request].home {
+			c.t.Errorf("a post is not in the script, or not in its thread: %v: %.80q", post.Location, post.Text)
 		}
 		for _, mark := range marks {
 			seen[mark.request] = append(seen[mark.request], fmt.Sprint(strings.ToLower(post.Name), ":", mark))

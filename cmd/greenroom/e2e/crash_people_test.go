@@ -26,7 +26,7 @@ type crashRequest struct {
 	person adapters.UserID
 	id     adapters.MessageID
 	// home is where it should be answered.
-	home     adapters.Thread
+	home     adapters.Location
 	answered bool
 }
 
@@ -39,7 +39,7 @@ type crashPeople struct {
 	requests    []*crashRequest
 
 	// unacknowledged holds the sandbox's messages that have had no 202.
-	unacknowledged []rig.Speech
+	unacknowledged []rig.Input
 	sandboxPosts   []chattest.Post
 	cursor         int64
 }
@@ -76,23 +76,23 @@ func (p *crashPeople) request() {
 	mark := crashMark{request: len(p.requests)}
 	room := p.rooms[p.dice.below(int64(len(p.rooms)))]
 	name := fmt.Sprint("person", mark.request)
-	r := &crashRequest{crashRoom: room, person: adapters.UserID(name), home: adapters.Thread{Scene: room.scene}}
+	r := &crashRequest{crashRoom: room, person: adapters.UserID(name), home: adapters.Location{Scene: room.scene}}
 	if room.community != nil {
 		r.person = room.community.AddPerson(name).ID
 	}
 	r.id = p.say(r, "Please handle "+mark.String())
 	if room.replyIn == "thread" {
-		r.home.ID = adapters.ThreadID(r.id)
+		r.home.Thread = adapters.ThreadID(r.id)
 	}
 	p.requests = append(p.requests, r)
 }
 
 func (p *crashPeople) say(r *crashRequest, text string) adapters.MessageID {
 	if r.community != nil {
-		return r.community.Say(chattest.Speech{From: r.person, Thread: r.home, Text: r.community.Address("planner") + " " + text})
+		return r.community.Say(chattest.Input{From: r.person, Location: r.home, Text: r.community.Address("planner") + " " + text})
 	}
 	id := fmt.Sprint(r.person, "-", r.answered)
-	p.unacknowledged = append(p.unacknowledged, rig.Speech{User: string(r.person), Text: text, ID: id})
+	p.unacknowledged = append(p.unacknowledged, rig.Input{User: string(r.person), Text: text, ID: id})
 	return adapters.MessageID(id)
 }
 
@@ -145,7 +145,7 @@ func (p *crashPeople) useSandbox(g *rig.Gateway) {
 	}
 	for _, m := range page.Messages {
 		if p.cursor = m.Cursor; m.Agent != "" {
-			p.sandboxPosts = append(p.sandboxPosts, chattest.Post{Thread: adapters.Thread{Scene: rig.Room}, Name: m.Agent, Text: m.Text})
+			p.sandboxPosts = append(p.sandboxPosts, chattest.Post{Location: adapters.Location{Scene: rig.Room}, Name: m.Agent, Text: m.Text})
 		}
 	}
 }

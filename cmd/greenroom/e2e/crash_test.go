@@ -243,7 +243,7 @@ func (c *crashTrial) settle() *rig.Gateway {
 	}
 	var life *crashLife
 	until := func(what string, done func() bool) {
-		for deadline, tick := time.Now().Add(rig.Patience), time.Tick(50*time.Millisecond); !done() && !c.t.Failed(); <-tick {
+		for deadline, tick := time.Now().Add(rig.Timeout), time.Tick(50*time.Millisecond); !done() && !c.t.Failed(); <-tick {
 			c.people.react(life.Gateway)
 			if time.Now().After(deadline) {
 				c.t.Errorf("%s did not settle:\n%s", what, c.site.Run("outbox", "list").Stdout)

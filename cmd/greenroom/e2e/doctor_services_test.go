@@ -49,8 +49,8 @@ func (p *patientBot) consult(t *testing.T, platform, apiURL string) rig.Result {
 }
 
 func (p *patientBot) threadOn(platform chattest.Platform) adapters.ThreadID {
-	root := platform.Say(chattest.Speech{From: platform.AddPerson("Ann").ID, Thread: adapters.Thread{Scene: p.room}, Text: "hello"})
-	return platform.StartThread(p.room, root).ID
+	root := platform.Say(chattest.Input{From: platform.AddPerson("Ann").ID, Location: adapters.Location{Scene: p.room}, Text: "hello"})
+	return platform.StartThread(p.room, root).Thread
 }
 
 func TestDoctorOnDiscord(t *testing.T) {

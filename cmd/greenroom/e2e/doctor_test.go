@@ -147,7 +147,7 @@ func TestDoctorLeavesTheDatabaseAlone(t *testing.T) {
 		}
 		g := site.Serve()
 		wantRun(t, site.Run("doctor"), 0, "up to date")
-		if e := g.AwaitRest(g.Send("product-room", rig.Speech{User: "ann", Text: "Still there?"}).Engagements[0]); e.Outcome != "Success" {
+		if e := g.AwaitIdle(g.Send("product-room", rig.Input{User: "ann", Text: "Still there?"}).Engagements[0]); e.Outcome != "Success" {
 			t.Errorf("after doctor, a request ended as %q", e.Outcome)
 		}
 		g.Stop()

@@ -115,7 +115,7 @@ func TestTheFallbackAnswersWhenOnlyTheOperatorCanHelp(t *testing.T) {
 		first, second := fakemodel.New(t, fakemodel.InOrder(refusal)), fakemodel.New(t, fakemodel.InOrder(fakemodel.Say("Done.")))
 		site := rig.NewSite(t, teamOnModels(modelEntry("default", "anthropic", first.URL, "fallback: spare"), modelEntry("spare", "openai", second.URL)))
 		g := site.Serve()
-		e := g.AwaitRest(g.Say("ann", "Plan it"))
+		e := g.AwaitIdle(g.Say("ann", "Plan it"))
 		if e.Outcome != "Success" || first.Count() != 1 {
 			t.Errorf("ended as %s, after %d refusals", e.Outcome, first.Count())
 		}
@@ -139,7 +139,7 @@ func TestALongThreadGoesOnWhateverTheServerCallsTooLong(t *testing.T) {
 		g := rig.NewSite(t, teamOnModels(modelEntry("default", "openai", model.URL, settings))).Serve()
 		for i := range 8 {
 			text := fmt.Sprint("note ", i, strings.Repeat(" word", 350))
-			if e := g.AwaitRest(g.Say("ann", text)); e.Outcome != "Success" || !model.Calls()[model.Count()-1].Mentions(text) {
+			if e := g.AwaitIdle(g.Say("ann", text)); e.Outcome != "Success" || !model.Calls()[model.Count()-1].Mentions(text) {
 				t.Fatalf("with %s, message %d ended as %s", settings, i, e.Outcome)
 			}
 		}
@@ -165,7 +165,7 @@ func TestTheJournalHasWhatPricesACall(t *testing.T) {
 				}
 			}
 		}
-		g.Get("/api/engagements/"+g.AwaitRest(g.Say("ann", text)).ID, &journal)
+		g.Get("/api/engagements/"+g.AwaitIdle(g.Say("ann", text)).ID, &journal)
 		for _, e := range journal.Events {
 			if e.Type == "model_answered" {
 				wantPhrases(t, "the event", strings.Join(strings.Fields(e.Data.ModelID+string(e.Data.Usage)+string(e.Data.Price)), ""),

@@ -168,13 +168,13 @@ func writeGolden(t *testing.T, dir string) {
 	g := w.Serve()
 
 	notes := rig.Upload{Name: "notes.txt", MediaType: "text/plain", Data: []byte(goldenFile)}
-	ids := map[string]string{"tour": g.Send(rig.Room, rig.Speech{User: "tour", Text: "The tour", Attachments: []rig.Upload{notes}}).Engagements[0]}
-	g.AwaitRest(ids["tour"])
+	ids := map[string]string{"tour": g.Send(rig.Room, rig.Input{User: "tour", Text: "The tour", Attachments: []rig.Upload{notes}}).Engagements[0]}
+	g.AwaitIdle(ids["tour"])
 	wantSuccess(t, g, g.Say("tour", "Blue"))
 	for _, name := range []string{"stopped", "frozen"} {
-		ids[name] = g.AwaitRest(g.Say(name, "The "+name+" one")).ID
+		ids[name] = g.AwaitIdle(g.Say(name, "The "+name+" one")).ID
 	}
-	g.Send(rig.Room, rig.Speech{User: "stopped", Text: "!stop"})
+	g.Send(rig.Room, rig.Input{User: "stopped", Text: "!stop"})
 	w.slack.Write(w.slack.Channel, "The unsent one")
 	g.AwaitLog("engagement closed", 3)
 	var list struct{ Engagements []struct{ ID string } }

@@ -106,7 +106,7 @@ func TestInitOnAPlatform(t *testing.T) {
 
 		site.Serve()
 		request := c.Write(c.Channel, "dev: build it")
-		if post := c.AwaitPosts(1)[0]; post.Name != "Builder" || post.Text != "Built." || post.Thread.ID != adapters.ThreadID(request) {
+		if post := c.AwaitPosts(1)[0]; post.Name != "Builder" || post.Text != "Built." || post.Location.Thread != adapters.ThreadID(request) {
 			t.Errorf("want the builder's persona, in a thread under the request: %+v", post)
 		}
 	})

@@ -67,7 +67,7 @@ func TestTheLimitOnCallsAtOnce(t *testing.T) {
 	}
 	kept.release()
 	for _, id := range ids {
-		l.equal("the outcome", l.AwaitRest(id).Outcome, "Success")
+		l.equal("the outcome", l.AwaitIdle(id).Outcome, "Success")
 	}
 }
 

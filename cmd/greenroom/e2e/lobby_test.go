@@ -100,7 +100,7 @@ func (l *lobby) held() lobbyHold {
 	select {
 	case h := <-l.holds:
 		return h
-	case <-time.After(rig.Patience):
+	case <-time.After(rig.Timeout):
 		l.t.Fatal("no model call came")
 		return lobbyHold{}
 	}
@@ -111,7 +111,7 @@ func (l *lobby) awaitHangUp(h lobbyHold) {
 	l.t.Helper()
 	select {
 	case <-h.Context.Done():
-	case <-time.After(rig.Patience):
+	case <-time.After(rig.Timeout):
 		l.t.Fatal("the model call is still open")
 	}
 }
@@ -119,10 +119,10 @@ func (l *lobby) awaitHangUp(h lobbyHold) {
 // lobbySpeaker is a person in one thread of the lobby.
 type lobbySpeaker struct {
 	*lobby
-	speech rig.Speech
+	speech rig.Input
 }
 
-func (l *lobby) as(user string) lobbySpeaker { return lobbySpeaker{l, rig.Speech{User: user}} }
+func (l *lobby) as(user string) lobbySpeaker { return lobbySpeaker{l, rig.Input{User: user}} }
 
 func (s lobbySpeaker) in(thread string) lobbySpeaker {
 	s.speech.ThreadID = thread
@@ -153,7 +153,7 @@ func (s lobbySpeaker) start(text string) string {
 // request is start, and waits until the engagement rests.
 func (s lobbySpeaker) request(text string) rig.Engagement {
 	s.t.Helper()
-	return s.AwaitRest(s.start(text))
+	return s.AwaitIdle(s.start(text))
 }
 
 // reaches checks which leads get the text, and that !why names the rule.
@@ -161,7 +161,7 @@ func (s lobbySpeaker) reaches(text, rule string, leads ...string) {
 	s.t.Helper()
 	var got []string
 	for _, id := range s.send(text).Engagements {
-		got = append(got, s.AwaitRest(id).Lead)
+		got = append(got, s.AwaitIdle(id).Lead)
 	}
 	if !slices.Equal(got, leads) {
 		s.t.Errorf("%q reached %q, want %q", text, got, leads)

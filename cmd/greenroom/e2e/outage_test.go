@@ -26,7 +26,7 @@ func onEachServer(t *testing.T, test func(t *testing.T, database string)) {
 
 func wantSuccess(t *testing.T, g *rig.Gateway, id string) rig.Engagement {
 	t.Helper()
-	e := g.AwaitRest(id)
+	e := g.AwaitIdle(id)
 	if e.Outcome != "Success" {
 		t.Errorf("engagement %s is %s %s %s", id, e.State, e.Outcome, e.Parked)
 	}
@@ -44,7 +44,7 @@ func wantStandardPosts(t *testing.T, posts []chattest.Post) {
 // awaitCalls waits until a model has got so many calls.
 func awaitCalls(t *testing.T, model *fakemodel.Server, calls int) {
 	t.Helper()
-	for deadline, tick := time.Now().Add(rig.Patience), time.Tick(5*time.Millisecond); model.Count() < calls; <-tick {
+	for deadline, tick := time.Now().Add(rig.Timeout), time.Tick(5*time.Millisecond); model.Count() < calls; <-tick {
 		if time.Now().After(deadline) {
 			t.Fatalf("the model got %d calls, want %d", model.Count(), calls)
 		}
@@ -77,7 +77,7 @@ func outlastsOutage(t *testing.T, database string, setup rig.Setup, begin, end f
 	end(g)
 	g.AwaitStatus("/readyz", http.StatusOK)
 	wantSuccess(t, g, id)
-	wantSuccess(t, g, g.Send(rig.Room, rig.Speech{User: "bob", Text: "Plan more", ID: "again"}).Engagements[0])
+	wantSuccess(t, g, g.Send(rig.Room, rig.Input{User: "bob", Text: "Plan more", ID: "again"}).Engagements[0])
 	c.AwaitPost(rig.Answer)
 	g.Stop()
 	if model.Count() != 15 || len(c.Posts()) != 1 {
@@ -94,6 +94,6 @@ func TestADatabaseRestartIsOutlasted(t *testing.T) {
 		}
 		proxy := rig.NewProxy(t, address.Host)
 		address.Host = proxy.Addr
-		outlastsOutage(t, address.String(), rig.SlackPersonas, func(*rig.Gateway) { proxy.Cut() }, func(*rig.Gateway) { proxy.Mend() })
+		outlastsOutage(t, address.String(), rig.SlackPersonas, func(*rig.Gateway) { proxy.Cut() }, func(*rig.Gateway) { proxy.Restore() })
 	})
 }

@@ -30,7 +30,7 @@ func TestAnUnreadableEventParksOneEngagement(t *testing.T) {
 	t.Parallel()
 	site := rig.NewSite(t, rig.SandboxYAML(fakemodel.New(t, askThePerson)))
 	g := site.Serve()
-	broken, sound := g.AwaitRest(g.Say("ann", "Plan it")).ID, g.AwaitRest(g.Say("bob", "Plan it")).ID
+	broken, sound := g.AwaitIdle(g.Say("ann", "Plan it")).ID, g.AwaitIdle(g.Say("bob", "Plan it")).ID
 	g.Stop()
 	setVersion := func(version int) {
 		site.Exec(fmt.Sprintf("UPDATE engagement_events SET version = %d WHERE engagement_id = '%s' AND type = 'question_put'", version, broken))

@@ -34,7 +34,7 @@ func TestDiscordRolesAddressAndAdmit(t *testing.T) {
 	r := newChatRoom(t, c, nameTheTopic, "unaddressed: ignore", "access: {allow: ["+staff+"], deny: ["+muted+"]}").serve()
 	refused := func() {
 		for _, person := range []adapters.Person{outsider, banned} {
-			c.Say(chattest.Speech{From: person.ID, Thread: r.Channel, Text: r.Address("planner") + " topicRefused"})
+			c.Say(chattest.Input{From: person.ID, Location: r.Channel, Text: r.Address("planner") + " topicRefused"})
 		}
 	}
 
@@ -58,8 +58,8 @@ func TestBotsStartNoTurn(t *testing.T) {
 		r := newChatRoom(t, c, fakemodel.InOrder(fakemodel.Say(call), fakemodel.Say("Done."))).serve()
 		post := r.exchange(r.Channel, r.Address("builder")+" go", "Builder: Over to")
 		if c.Discord != nil {
-			c.Say(chattest.Speech{From: c.Bots["planner"].ID, Thread: r.Channel, ReplyTo: post.ID, Text: call})
-			c.Discord.SayByWebhook("Ann", chattest.Speech{From: c.Ann.ID, Thread: r.Channel, Text: call})
+			c.Say(chattest.Input{From: c.Bots["planner"].ID, Location: r.Channel, ReplyTo: post.ID, Text: call})
+			c.Discord.SayByWebhook("Ann", chattest.Input{From: c.Ann.ID, Location: r.Channel, Text: call})
 		} else {
 			c.Slack.Webhook(r.Channel.Scene, call, "")
 		}
@@ -157,9 +157,9 @@ func TestAgentsThatAlwaysAnswerEachOtherEndUnaidedOrWhenStopped(t *testing.T) {
 func TestAForumPostIsAnsweredInThePost(t *testing.T) {
 	t.Parallel()
 	rig.InCommunities(t, []rig.Setup{rig.DiscordBots, rig.DiscordPersonas}, func(t *testing.T, c *rig.Community) {
-		forum := adapters.Thread{Scene: c.Discord.AddForum("help")}
-		post := func(text string) adapters.Thread {
-			return c.Discord.StartForumPost("A title that names @reviewer", chattest.Speech{From: c.Ann.ID, Thread: forum, Text: text})
+		forum := adapters.Location{Scene: c.Discord.AddForum("help")}
+		post := func(text string) adapters.Location {
+			return c.Discord.StartForumPost("A title that names @reviewer", chattest.Input{From: c.Ann.ID, Location: forum, Text: text})
 		}
 		post("topicBefore")
 		r := newChatRoom(t, c, nameTheTopic).withVenue(forum.Scene, "replyIn: thread").serve()
@@ -168,7 +168,7 @@ func TestAForumPostIsAnsweredInThePost(t *testing.T) {
 		r.gateway.Stop()
 		active, archived := post("topicActive"), post("builder: topicArchived")
 		c.Discord.Archive(archived)
-		r.serve().expectEach(map[adapters.Thread]string{active: "Planner: planner on topicActive", archived: "Builder: builder on topicArchived"})
+		r.serve().expectEach(map[adapters.Location]string{active: "Planner: planner on topicActive", archived: "Builder: builder on topicArchived"})
 		r.finish(3)
 	})
 }
@@ -176,10 +176,10 @@ func TestAForumPostIsAnsweredInThePost(t *testing.T) {
 func TestTheLeadSeesAForumPostsTitle(t *testing.T) {
 	t.Parallel()
 	c := rig.NewCommunity(t, rig.DiscordBots)
-	forum := adapters.Thread{Scene: c.Discord.AddForum("help")}
-	old := c.Discord.StartForumPost("Logout hangs", chattest.Speech{From: c.Ann.ID, Thread: forum, Text: "as it says"})
+	forum := adapters.Location{Scene: c.Discord.AddForum("help")}
+	old := c.Discord.StartForumPost("Logout hangs", chattest.Input{From: c.Ann.ID, Location: forum, Text: "as it says"})
 	r := newChatRoom(t, c, nameTheTopic).withVenue(forum.Scene).serve()
-	r.expect(c.Discord.StartForumPost("Login fails", chattest.Speech{From: c.Ann.ID, Thread: forum, Text: "topicNew"}), "Planner")
+	r.expect(c.Discord.StartForumPost("Login fails", chattest.Input{From: c.Ann.ID, Location: forum, Text: "topicNew"}), "Planner")
 	r.exchange(old, "topicOld", "Planner")
 	r.wantIn(r.promptOn("topicNew"), "Login fails")
 	r.wantIn(r.promptOn("topicOld"), "Logout hangs")

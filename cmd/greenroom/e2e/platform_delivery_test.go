@@ -173,7 +173,7 @@ func TestThePersonHearsOfADelegationThatFailsOrOutlivesTheGateway(t *testing.T) 
 				return fakemodel.Use(fakemodel.Tool("delegate", map[string]string{"agent": "builder", "brief": "Build it."}))
 			}
 		}, "replyIn: thread").serve()
-		thread := adapters.Thread{Scene: r.Channel.Scene, ID: adapters.ThreadID(r.Write(r.Channel, "get it built"))}
+		thread := adapters.Location{Scene: r.Channel.Scene, Thread: adapters.ThreadID(r.Write(r.Channel, "get it built"))}
 		r.expect(thread, "Planner: Delegates to builder")
 		r.expect(thread, "Planner: On its way.")
 		r.gateway.Kill()

@@ -33,7 +33,7 @@ func TestAMentionDuringDowntimeIsAnsweredOnce(t *testing.T) {
 		r.Write(old, r.Address("planner")+" topicOld")
 		r.Write(fresh, r.Address("builder")+" topicFresh")
 		r.Write(under, "topicUnder")
-		r.serve().expectEach(map[adapters.Thread]string{
+		r.serve().expectEach(map[adapters.Location]string{
 			r.Channel: "Planner: planner on topicTop", known: "Builder: builder on topicKnown", old: "Planner: planner on topicOld",
 			fresh: "Builder: builder on topicFresh", under: "Reviewer: reviewer on topicUnder",
 		})
@@ -47,7 +47,7 @@ func TestCatchingUpIsBoundedAndSaysSoOnce(t *testing.T) {
 	t.Parallel()
 	for name, leaveOut := range map[string]func(r *chatRoom){
 		"24 hours": func(r *chatRoom) {
-			r.Say(chattest.Speech{From: r.Ann.ID, Thread: r.Channel, Text: "builder: topicLost", At: time.Now().Add(-25 * time.Hour)})
+			r.Say(chattest.Input{From: r.Ann.ID, Location: r.Channel, Text: "builder: topicLost", At: time.Now().Add(-25 * time.Hour)})
 		},
 		"200 messages": func(r *chatRoom) {
 			r.Write(r.Channel, "builder: topicLost")
@@ -145,7 +145,7 @@ func TestAFatalErrorStopsOnlyItsEndpoint(t *testing.T) {
 func TestAVenueThatAReloadAddsIsCaughtUpOn(t *testing.T) {
 	t.Parallel()
 	c := rig.NewCommunity(t, rig.SlackPersonas)
-	added := adapters.Thread{Scene: c.AddChannel("added")}
+	added := adapters.Location{Scene: c.AddChannel("added")}
 	r := newChatRoom(t, c, nameTheTopic).serve().withVenue(added.Scene)
 	r.gateway.Signal(syscall.SIGHUP)
 	r.gateway.AwaitLog("the endpoint is connected", 2)

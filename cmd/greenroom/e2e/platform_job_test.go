@@ -48,7 +48,7 @@ func TestReplyInThreadOpensOneThreadForTheWholeTeam(t *testing.T) {
 	t.Parallel()
 	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, rig.Standard, "replyIn: thread").serve()
-		thread := adapters.Thread{Scene: r.Channel.Scene, ID: adapters.ThreadID(r.Write(r.Channel, "Plan a login page"))}
+		thread := adapters.Location{Scene: r.Channel.Scene, Thread: adapters.ThreadID(r.Write(r.Channel, "Plan a login page"))}
 		for _, name := range []string{"Planner", "Builder", "Planner", "Reviewer", "Planner"} {
 			r.expect(thread, name)
 		}
@@ -65,13 +65,13 @@ func TestEveryDirectChatIsServedByItsOwnBot(t *testing.T) {
 	t.Parallel()
 	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, nameTheTopic).withVenue("*").serve()
-		anns := adapters.Thread{Scene: c.DirectChat(c.Ann.ID, c.Bots["builder"])}
+		anns := adapters.Location{Scene: c.DirectChat(c.Ann.ID, c.Bots["builder"])}
 		r.exchange(anns, "topicSecret", "Builder: builder on topicSecret")
 		r.exchange(anns, "reviewer: topicOther", "Builder: reviewer") // The reviewer's bot is not in this chat.
 
 		bob := c.AddPerson("Bob")
-		bobs := adapters.Thread{Scene: c.DirectChat(bob.ID, c.Bots["planner"])}
-		c.Say(chattest.Speech{From: bob.ID, Thread: bobs, Text: "topicBob"})
+		bobs := adapters.Location{Scene: c.DirectChat(bob.ID, c.Bots["planner"])}
+		c.Say(chattest.Input{From: bob.ID, Location: bobs, Text: "topicBob"})
 		r.expect(bobs, "Planner: planner on topicBob")
 		r.wantNotIn(r.promptOn("topicBob"), "topicSecret")
 
@@ -85,7 +85,7 @@ func TestEveryDirectChatIsServedByItsOwnBot(t *testing.T) {
 func TestVenuesShareOneConnectionForEachToken(t *testing.T) {
 	t.Parallel()
 	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
-		second, unbound := adapters.Thread{Scene: c.AddChannel("second")}, adapters.Thread{Scene: c.AddChannel("unbound")}
+		second, unbound := adapters.Location{Scene: c.AddChannel("second")}, adapters.Location{Scene: c.AddChannel("unbound")}
 		r := newChatRoom(t, c, nameTheTopic).withVenue(second.Scene, "entry: reviewer").serve()
 		r.Write(unbound, r.Address("planner")+" topicNowhere")
 		r.exchange(r.Channel, "topicA", "Planner: planner on topicA")

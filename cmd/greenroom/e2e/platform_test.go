@@ -57,49 +57,49 @@ func (r *chatRoom) next() chattest.Post {
 }
 
 // expect checks that the next post is in a thread, and begins as "Name: text" says, bold aside.
-func (r *chatRoom) expect(in adapters.Thread, want string) chattest.Post {
+func (r *chatRoom) expect(in adapters.Location, want string) chattest.Post {
 	r.t.Helper()
 	post := r.next()
-	if got := chatLine(post); !strings.HasPrefix(got, want) || post.Thread != in {
-		r.t.Fatalf("post %d is %q in %v, want %q in %v", r.seen, got, post.Thread, want, in)
+	if got := chatLine(post); !strings.HasPrefix(got, want) || post.Location != in {
+		r.t.Fatalf("post %d is %q in %v, want %q in %v", r.seen, got, post.Location, want, in)
 	}
 	return post
 }
 
 // expectEach is expect for one post in each of several threads, in any order.
-func (r *chatRoom) expectEach(want map[adapters.Thread]string) {
+func (r *chatRoom) expectEach(want map[adapters.Location]string) {
 	r.t.Helper()
 	for range len(want) {
 		post := r.next()
-		if chatLine(post) != want[post.Thread] {
-			r.t.Fatalf("got %q in %v, want one of %q", chatLine(post), post.Thread, want)
+		if chatLine(post) != want[post.Location] {
+			r.t.Fatalf("got %q in %v, want one of %q", chatLine(post), post.Location, want)
 		}
-		delete(want, post.Thread)
+		delete(want, post.Location)
 	}
 }
 
 func chatLine(p chattest.Post) string { return p.Name + ": " + strings.ReplaceAll(p.Text, "*", "") }
 
 // exchange has Ann write, and expects the answer in the same thread.
-func (r *chatRoom) exchange(in adapters.Thread, text, answer string) chattest.Post {
+func (r *chatRoom) exchange(in adapters.Location, text, answer string) chattest.Post {
 	r.t.Helper()
 	r.Write(in, text)
 	return r.expect(in, answer)
 }
 
 // replyTo replies to a post, which on Slack is done in the thread under it, and returns where.
-func (r *chatRoom) replyTo(post chattest.Post, from adapters.Person, text string) adapters.Thread {
+func (r *chatRoom) replyTo(post chattest.Post, from adapters.Person, text string) adapters.Location {
 	awaitOutbox(r.t, r.site, emptyOutbox) // Nobody types faster than the gateway notes what it has posted.
-	speech := chattest.Speech{From: from.ID, Thread: post.Thread, ReplyTo: post.ID, Text: text}
+	speech := chattest.Input{From: from.ID, Location: post.Location, ReplyTo: post.ID, Text: text}
 	if r.Slack != nil {
-		speech.Thread = r.StartThread(post.Thread.Scene, post.ID)
+		speech.Location = r.StartThread(post.Location.Scene, post.ID)
 	}
 	r.Say(speech)
-	return speech.Thread
+	return speech.Location
 }
 
 // newThread starts a thread under a message that addresses nobody, and so needs "unaddressed: ignore".
-func (r *chatRoom) newThread() adapters.Thread {
+func (r *chatRoom) newThread() adapters.Location {
 	return r.StartThread(r.Channel.Scene, r.Write(r.Channel, "by the way"))
 }
 

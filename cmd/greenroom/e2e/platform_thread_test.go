@@ -24,8 +24,8 @@ func TestAConversationGoesOnInTheThreadThatDiscordReturns(t *testing.T) {
 		c.Discord.SeparateThreadIDs()
 		r := newChatRoom(t, c, nameTheTopic, "replyIn: thread").serve()
 		r.Write(r.Channel, "builder: topicOne")
-		thread := r.next().Thread
-		if thread.ID == "" {
+		thread := r.next().Location
+		if thread.Thread == "" {
 			t.Fatal("the answer is at the top level")
 		}
 		r.exchange(thread, "builder: topicTwo", "Builder: builder on topicTwo")

@@ -37,12 +37,12 @@ func TestThinkingGoesBackAfterARestart(t *testing.T) {
 	model := fakemodel.New(t, toolPlan{"planner": {question, {Text: "That one.", Opaque: signedThought}}}.respond)
 	site := rig.NewSite(t, teamOnModels(modelEntry("default", "anthropic", model.URL)))
 	g := site.Serve()
-	id := g.AwaitRest(g.Say("ann", "Choose")).ID
+	id := g.AwaitIdle(g.Say("ann", "Choose")).ID
 	g.Kill()
 
 	g = site.Serve()
 	g.Say("ann", "@planner the first")
-	if e := g.AwaitRest(id); e.Outcome != "Success" || model.Count() != 2 {
+	if e := g.AwaitIdle(id); e.Outcome != "Success" || model.Count() != 2 {
 		t.Fatalf("ended as %s %s, after %d calls", e.State, e.Outcome, model.Count())
 	}
 	call := model.Calls()[1]
@@ -68,7 +68,7 @@ func TestAFallbackTakesOverInMidTurn(t *testing.T) {
 			second := fakemodel.New(t, rig.Standard)
 			g := rig.NewSite(t, teamOnModels(modelEntry("default", c.first, first.URL, "fallback: spare"), modelEntry("spare", c.second, second.URL))).Serve()
 
-			e := g.AwaitRest(g.Say("ann", "Plan it"))
+			e := g.AwaitIdle(g.Say("ann", "Plan it"))
 			if answer := g.Posts(rig.Room, 5)[4].Text; e.Outcome != "Success" || answer != rig.Answer || e.Budget.Spent.ModelCalls != 5 || second.Count() != 4 {
 				t.Errorf("ended as %s with %q, after %d calls, %d of them to the fallback", e.Outcome, answer, e.Budget.Spent.ModelCalls, second.Count())
 			}
@@ -93,7 +93,7 @@ func TestAnOverflowIsTrimmedAndRetriedOnce(t *testing.T) {
 			site.Write("work/long.txt", strings.Repeat("word ", 8000))
 			g := site.Serve()
 
-			e, calls := g.AwaitRest(g.Say("ann", "Read it twice")), model.Calls()
+			e, calls := g.AwaitIdle(g.Say("ann", "Read it twice")), model.Calls()
 			if e.Outcome != outcome || len(calls) != 4 {
 				t.Fatalf("ended as %s, after %d calls", e.Outcome, len(calls))
 			}
@@ -108,7 +108,7 @@ func TestAProvidersRefusalIsCharged(t *testing.T) {
 	t.Parallel()
 	model := fakemodel.New(t, fakemodel.InOrder(fakemodel.Reply{Finish: "refusal", Usage: agents.Usage{InputTokens: 3000, OutputTokens: 700}}))
 	g := rig.NewSite(t, teamOnModels(modelEntry("default", "anthropic", model.URL))).Serve()
-	if e := g.AwaitRest(g.Say("ann", "Plan it")); e.Outcome != "Blocked" || e.Budget.Spent.Tokens != 3700 {
+	if e := g.AwaitIdle(g.Say("ann", "Plan it")); e.Outcome != "Blocked" || e.Budget.Spent.Tokens != 3700 {
 		t.Errorf("ended as %s, after %d tokens", e.Outcome, e.Budget.Spent.Tokens)
 	}
 }
@@ -127,7 +127,7 @@ func TestATeamRunsOnAimocksAnthropicAPI(t *testing.T) {
 	site.Configure(teamOnModels(modelEntry("default", "anthropic", url)) + "  tools: {" + openWorkspace + "}\n")
 	g := site.Serve()
 
-	if e := g.AwaitRest(g.Say("ann", "Build a page")); e.Outcome != "Success" || e.Budget.Spent.ModelCalls != 4 {
+	if e := g.AwaitIdle(g.Say("ann", "Build a page")); e.Outcome != "Success" || e.Budget.Spent.ModelCalls != 4 {
 		t.Fatalf("ended as %s after %d calls: %+v", e.Outcome, e.Budget.Spent.ModelCalls, g.Posts(rig.Room, 1))
 	}
 	if answer := g.Posts(rig.Room, 3)[2].Text; answer != "It is built." {

@@ -23,7 +23,7 @@ func gitHubIsDown(fakegithub.Request) fakegithub.Fault {
 // awaitOutbox runs outbox list until it shows every text.
 func awaitOutbox(t *testing.T, site *rig.Site, texts ...string) {
 	t.Helper()
-	for deadline, tick := time.Now().Add(rig.Patience), time.Tick(100*time.Millisecond); ; <-tick {
+	for deadline, tick := time.Now().Add(rig.Timeout), time.Tick(100*time.Millisecond); ; <-tick {
 		list := site.Run("outbox", "list")
 		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(list.Stdout, text) }) {
 			return

@@ -105,7 +105,7 @@ func TestTheRecordFollowsAFreeze(t *testing.T) {
 			wantRecord(t, hub.AwaitIssue(1, labelledOnly(envelope.LabelBlocked)), envelope.LabelBlocked, frozen...)
 
 			hub.AddLabel(rig.Repo, 1, "design")
-			g.Send(rig.Room, rig.Speech{User: "ann", Text: answer})
+			g.Send(rig.Room, rig.Input{User: "ann", Text: answer})
 			issue := hub.AwaitClosed(1)
 			wantRecord(t, issue, "design "+envelope.LabelDone, append(frozen, want.rest...)...)
 			if issue.StateReason != want.reason {

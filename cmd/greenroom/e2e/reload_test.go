@@ -31,7 +31,7 @@ func TestReloadAppliesToOpenEngagements(t *testing.T) {
 	site.Write("work/note.txt", "the note")
 	g := site.Serve()
 	id := g.Say("ann", "Read the note")
-	g.AwaitRest(id)
+	g.AwaitIdle(id)
 
 	site.Configure(rig.SandboxYAML(second, "access: {tools: {everyone: []}}") + `    - id: annex
       conversation: {platform: sandbox, sceneId: annex}
@@ -44,13 +44,13 @@ func TestReloadAppliesToOpenEngagements(t *testing.T) {
 	if answered := g.Say("ann", "Yes"); answered != id {
 		t.Fatalf("the answer went to %s, want the open engagement %s", answered, id)
 	}
-	if e := g.AwaitRest(id); e.State != "closed" || len(e.Blocks) != 1 || e.Blocks[0].Rule != "authority" {
+	if e := g.AwaitIdle(id); e.State != "closed" || len(e.Blocks) != 1 || e.Blocks[0].Rule != "authority" {
 		t.Errorf("it is %s with the refusals %+v, want read_file refused", e.State, e.Blocks)
 	}
 	if first.Count() != 1 || !second.Calls()[0].Mentions("A new prompt.") {
 		t.Errorf("the old model had %d calls, and the new one's prompt is %q", first.Count(), second.Calls()[0].System)
 	}
-	if stored := g.Send("annex", rig.Speech{User: "ann", Text: "Hello"}); len(stored.Engagements) != 1 {
+	if stored := g.Send("annex", rig.Input{User: "ann", Text: "Hello"}); len(stored.Engagements) != 1 {
 		t.Errorf("the new venue opened %q", stored.Engagements)
 	}
 }
@@ -62,7 +62,7 @@ func TestReloadEndsTheWorkOfARemovedOrMovedVenue(t *testing.T) {
 		site := rig.NewSite(t, rig.SandboxYAML(model))
 		g := site.Serve()
 		id := g.Say("ann", "Read the note")
-		g.AwaitRest(id)
+		g.AwaitIdle(id)
 
 		site.Configure(strings.Replace(rig.SandboxYAML(model), key+": room", key+": hall", 1))
 		g.Signal(syscall.SIGHUP)
@@ -89,7 +89,7 @@ func TestARefusedReloadChangesNothing(t *testing.T) {
 		g.AwaitLog("reload refused", i+1)
 		g.AwaitLog(refused.cause, 1)
 	}
-	g.AwaitRest(g.Say("ann", "Plan a login page"))
+	g.AwaitIdle(g.Say("ann", "Plan a login page"))
 	if posts := g.Posts(rig.Room, 1); len(posts) != 5 {
 		t.Errorf("the room saw %d posts, want the 5 of the old, visible venue", len(posts))
 	}

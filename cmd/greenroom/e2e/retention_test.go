@@ -22,11 +22,11 @@ func TestRetentionTakesOnlyWhatIsOverAndClosesItsRecord(t *testing.T) {
 		}
 	}, "historyTokens: 0")
 	g := site.Serve()
-	failed := g.AwaitRest(g.Say("ann", "A failing one")).ID
+	failed := g.AwaitIdle(g.Say("ann", "A failing one")).ID
 	hub.AwaitIssue(1, labelledOnly(envelope.LabelBlocked))
 	done := g.Say("bob", "A good one")
 	hub.AwaitClosed(2)
-	frozen := g.AwaitRest(g.Say("cy", "A frozen one")).ID
+	frozen := g.AwaitIdle(g.Say("cy", "A frozen one")).ID
 	awaitOutbox(t, site, emptyOutbox)
 	hub.SetFaults(gitHubIsDown)
 	unsent := wantSuccess(t, g, g.Say("di", "An unrecorded one")).ID

@@ -34,7 +34,7 @@ func TestARepeatedMessageCountsOnce(t *testing.T) {
 	l.equal("different answers", len(slices.Compact(append(answers, fmt.Sprint(status, err, answer)))), 1)
 	l.expect("the answer", answers[0], "202", `{"id":"m1","engagements":["`)
 	for range 2 {
-		l.Send(rig.Room, rig.Speech{User: "ann", ID: "m2", Text: "!help"})
+		l.Send(rig.Room, rig.Input{User: "ann", ID: "m2", Text: "!help"})
 	}
 	l.equal("posts", len(l.Posts(rig.Room, 0)), 3)
 	l.equal("model calls", l.model.Count(), 2)

@@ -66,7 +66,7 @@ func fillPageCache(t *testing.T, g *rig.Gateway) (engagements int) {
 	t.Helper()
 	for ; engagements < 32; engagements++ {
 		file := rig.Upload{Name: "filler.bin", Data: bytes.Repeat([]byte{byte(engagements)}, 700<<10)}
-		wantSuccess(t, g, g.Send(rig.Room, rig.Speech{User: fmt.Sprint("filler", engagements), Text: "Keep it", Attachments: []rig.Upload{file}}).Engagements[0])
+		wantSuccess(t, g, g.Send(rig.Room, rig.Input{User: fmt.Sprint("filler", engagements), Text: "Keep it", Attachments: []rig.Upload{file}}).Engagements[0])
 	}
 	return engagements
 }

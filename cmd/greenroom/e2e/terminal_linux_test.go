@@ -51,7 +51,7 @@ func sitAtChat(l *lobby, args ...string) *keyboard {
 	k.chat.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	must(k.chat.Start())
 	l.t.Cleanup(func() { k.exit() })
-	must(k.pty.SetDeadline(time.Now().Add(rig.Patience)))
+	must(k.pty.SetDeadline(time.Now().Add(rig.Timeout)))
 	return k
 }
 

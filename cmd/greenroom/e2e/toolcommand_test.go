@@ -43,7 +43,7 @@ func startHeldCommand(t *testing.T, prelude string) (w workshop, g *rig.Gateway,
 			if err != nil {
 				t.Fatal(err)
 			}
-		case <-time.After(rig.Patience):
+		case <-time.After(rig.Timeout):
 			t.Fatalf("the command did not %s", what)
 		}
 	}
@@ -64,7 +64,7 @@ func TestStopEndsACommandsProcessGroup(t *testing.T) {
 			w, g, id, awaitEnd := startHeldCommand(t, prelude)
 			g.Say("ann", "!stop")
 			awaitEnd()
-			if e := g.AwaitRest(id); e.Outcome != "Blocked" || w.model.Count() != 1 {
+			if e := g.AwaitIdle(id); e.Outcome != "Blocked" || w.model.Count() != 1 {
 				t.Errorf("ended as %s, after %d model calls", e.Outcome, w.model.Count())
 			}
 		})
@@ -77,7 +77,7 @@ func TestASideEffectCutOffIsNotRunAgain(t *testing.T) {
 	g.Kill()
 	awaitEnd()
 
-	if e := w.Serve().AwaitRest(id); e.Budget.Spent.SideEffects != 1 {
+	if e := w.Serve().AwaitIdle(id); e.Budget.Spent.SideEffects != 1 {
 		t.Errorf("%d side effects were charged", e.Budget.Spent.SideEffects)
 	}
 	w.wantResults("planner", "its outcome is unknown")
@@ -92,7 +92,7 @@ func TestNoSecretReachesACommandOrTheJournal(t *testing.T) {
 	w.Env = []string{"OPENAI_API_KEY=" + fakemodel.Key, "CLOUD_PASSWORD=" + unrelated, "DEPLOY_TOKEN=" + granted}
 	w.Write("work/leak.txt", "the key is "+fakemodel.Key)
 	g := w.Serve()
-	id := g.AwaitRest(g.Say("ann", "Go")).ID
+	id := g.AwaitIdle(g.Say("ann", "Go")).ID
 	g.Stop()
 
 	w.wantResults("planner", "DEPLOY_TOKEN=", "the key is ")
@@ -129,7 +129,7 @@ func TestEvidenceComesFromWhatRan(t *testing.T) {
 			w := newWorkshop(t, toolPlan{"planner": {useAsk("builder"), boast}, "builder": c.builder},
 				openWorkspace+", commands: {"+shellCommand("check", "echo PASS; test -f a.txt || exit 3", "evidence: L2")+"}", "visibility: summary")
 			g := w.Serve()
-			e := g.AwaitRest(g.Say("ann", "Build it"))
+			e := g.AwaitIdle(g.Say("ann", "Build it"))
 			summary, record := g.Posts(rig.Room, 1)[0].Text, w.Run("trace", e.ID, "--github").Stdout
 
 			wantPhrases(t, "the summary", summary, "**"+c.outcome, c.evidence)

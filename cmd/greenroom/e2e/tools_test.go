@@ -156,7 +156,7 @@ func TestBadCallsOfToolsHarmNothing(t *testing.T) {
 	}
 	g := w.Serve()
 
-	e := g.AwaitRest(g.Say("ann", "Go"))
+	e := g.AwaitIdle(g.Say("ann", "Go"))
 	w.wantResults("planner", "Refused (authority)", "Refused (authority)", "Refused (authority)", "bad arguments", "not a valid JSON object",
 		"There is no tool", "timed out", "bytes left out", "Only the start")
 	w.wantFile("private.txt", "kept")
@@ -207,7 +207,7 @@ func TestTheReferenceMCPServers(t *testing.T) {
 	approval := awaitApproval(t, g, id)
 	w.wantFile("note.txt", "")
 	g.Say("root", "!approve "+approval)
-	if e := g.AwaitRest(id); e.Outcome != "Success" {
+	if e := g.AwaitIdle(id); e.Outcome != "Success" {
 		t.Fatalf("ended as %s %s", e.State, e.Outcome)
 	}
 	w.wantResults("builder", "42", "image-1.png", "wrote", "hello")

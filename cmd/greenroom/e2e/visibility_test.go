@@ -30,7 +30,7 @@ func TestWhatTheRoomSees(t *testing.T) {
 			model := fakemodel.New(t, rig.Standard)
 			g := rig.NewSite(t, rig.SandboxYAML(model, "visibility: "+visibility)).Serve()
 
-			e := g.AwaitRest(g.Say("ann", "Plan a login page"))
+			e := g.AwaitIdle(g.Say("ann", "Plan a login page"))
 			if e.Outcome != "Success" || e.Budget.Spent.ModelCalls != 5 || model.Count() != 5 {
 				t.Errorf("ended as %s after %d calls, of which %d were charged", e.Outcome, model.Count(), e.Budget.Spent.ModelCalls)
 			}

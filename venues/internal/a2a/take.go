@@ -19,7 +19,6 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
 	"github.com/greenroom/greenroom/venues/internal/router"
-	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 )
 
@@ -34,10 +33,10 @@ const (
 )
 
 // Take stores a letter, and returns its task.
-func (h *Host) Take(ctx context.Context, caller agents.Caller, letter agents.Letter) (agents.Task, error) {
+func (h *Host) Take(ctx context.Context, caller agents.Caller, letter agents.RemoteMessage) (agents.Task, error) {
 	errand := errandOf(caller, letter)
 	if err := check(letter, errand); err != nil {
-		return agents.Task{}, fmt.Errorf("%w: %w", agents.ErrBadLetter, err)
+		return agents.Task{}, fmt.Errorf("%w: %w", agents.ErrBadMessage, err)
 	}
 	errand.TokensPerDay = h.dailyLimit(caller)
 	if letter.Task != "" {
@@ -46,7 +45,7 @@ func (h *Host) Take(ctx context.Context, caller agents.Caller, letter agents.Let
 			return agents.Task{}, h.noted(ctx, err)
 		}
 		if letter.Context != "" && letter.Context != string(found.Origin.Thread) {
-			return agents.Task{}, fmt.Errorf("%w: its task has another context", agents.ErrBadLetter)
+			return agents.Task{}, fmt.Errorf("%w: its task has another context", agents.ErrBadMessage)
 		}
 		errand.Into, errand.Place.Thread = found.ID, found.Origin.Thread
 	}
@@ -55,11 +54,11 @@ func (h *Host) Take(ctx context.Context, caller agents.Caller, letter agents.Let
 	case errors.Is(err, router.ErrEnded):
 		return agents.Task{}, agents.ErrTaskEnded
 	case errors.Is(err, router.ErrOverLimit):
-		return agents.Task{}, fmt.Errorf("%w: %w", agents.ErrBadLetter, err)
+		return agents.Task{}, fmt.Errorf("%w: %w", agents.ErrBadMessage, err)
 	case err != nil:
 		return agents.Task{}, h.noted(ctx, err)
 	case id == "":
-		return agents.Task{}, fmt.Errorf("%w: it met a fault in the gateway", agents.ErrBadLetter)
+		return agents.Task{}, fmt.Errorf("%w: it met a fault in the gateway", agents.ErrBadMessage)
 	default:
 		return h.Task(ctx, caller, string(id))
 	}
@@ -75,11 +74,11 @@ func (h *Host) dailyLimit(caller agents.Caller) int64 {
 }
 
 // errandOf gives each caller a scene, so that its ids are its own, and each context a thread there.
-func errandOf(caller agents.Caller, letter agents.Letter) router.Errand {
+func errandOf(caller agents.Caller, letter agents.RemoteMessage) router.Errand {
 	venue, id := router.ExposedVenue(caller.Agent), digest(letter.ID)
 	e := router.Errand{
 		Venue: venue, ID: adapters.MessageID(id), From: principalOf(caller), Text: letter.Text, Rule: address.Addressed, WithHistory: true,
-		Place: store.Place{
+		Place: adapters.Location{
 			Platform: string(config.Sandbox), Scene: sceneOf(caller), Thread: adapters.ThreadID(cmp.Or(letter.Context, id)),
 		},
 		Amend: func(o *event.Opened, _ engagement.Policy) {
@@ -116,7 +115,7 @@ func digest(text string) string {
 	return fmt.Sprintf("%x", sum[:16])
 }
 
-func check(letter agents.Letter, e router.Errand) error {
+func check(letter agents.RemoteMessage, e router.Errand) error {
 	b := cmp.Or(letter.Bounds, new(agents.Bounds))
 	entries := slices.Concat(slices.Concat(b.Tools...), b.Files)
 	switch {

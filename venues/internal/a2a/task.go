@@ -82,7 +82,7 @@ func (f found) status() agents.Task {
 		task.State, task.Text = agents.TaskCancelled, f.Ending.Reason
 	case last.Status == event.Answered:
 		task.State = agents.TaskAnswered
-	case last.Status == event.RanDry:
+	case last.Status == event.LimitReached:
 		task.State = agents.TaskExhausted
 	case last.Status == event.Failed:
 		task.State, task.Text = agents.TaskFailed, last.Error

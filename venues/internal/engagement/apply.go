@@ -40,7 +40,7 @@ func (s *State) Apply(r event.Record) {
 
 	switch e := r.Event.(type) {
 	case event.Opened:
-		s.Opened, s.Blackboard, s.boardEdits = e, e.Board, len(e.Board)
+		s.Opened, s.Board, s.boardEdits = e, e.InitialBoard, len(e.InitialBoard)
 		s.depthElsewhere = e.Bounds.Depth
 	case event.Granted:
 		root := s.Root()
@@ -55,7 +55,7 @@ func (s *State) Apply(r event.Record) {
 		s.mailFinished(e)
 	case event.Settled:
 		m := s.MailByID(e.Mail)
-		s.purse(m.CausedBy).Account.Settle(m.Account)
+		s.budgetOwner(m.CausedBy).Account.Settle(m.Account)
 		m.Settled = true
 	case event.Refused:
 		if e.Rule == guard.Budget {
@@ -67,14 +67,14 @@ func (s *State) Apply(r event.Record) {
 		s.boardWritten(e.Entry)
 
 	case event.TurnStarted:
-		seat := s.Seat(e.Agent)
-		seat.mailbox = slices.DeleteFunc(seat.mailbox, func(t event.TurnStarted) bool { return t == e })
-		seat.Turn = &Turn{TurnStarted: e}
-		s.openTurn(seat, e)
+		member := s.Member(e.Agent)
+		member.mailbox = slices.DeleteFunc(member.mailbox, func(t event.TurnStarted) bool { return t == e })
+		member.Turn = &Turn{TurnStarted: e}
+		s.openTurn(member, e)
 	case event.TurnEnded:
 		s.turnEnded(e)
 	case event.ModelCalled:
-		turn := s.Seat(e.Agent).Turn
+		turn := s.Member(e.Agent).Turn
 		turn.ModelCall, turn.calledAt = &e, s.Clock
 		s.attempts++
 		if !e.Resumed {
@@ -85,16 +85,16 @@ func (s *State) Apply(r event.Record) {
 		}
 		turn.Remote.prepaid = false
 	case event.RemoteAccepted:
-		seat := s.Seat(e.Agent)
-		seat.Turn.Remote.Task, seat.Turn.Remote.Taken, seat.RemoteContext = e.Task, true, cmp.Or(e.Context, seat.RemoteContext)
+		member := s.Member(e.Agent)
+		member.Turn.Remote.Task, member.Turn.Remote.Taken, member.RemoteContext = e.Task, true, cmp.Or(e.Context, member.RemoteContext)
 	case event.ModelAnswered:
 		s.modelAnswered(e)
 	case event.ModelFailed:
 		s.modelFailed(e)
 	case event.Trimmed:
-		s.Seat(e.Agent).trimmed(e)
+		s.Member(e.Agent).trimmed(e)
 	case event.ToolCleared:
-		call := s.Seat(e.Agent).Turn.call(e.Call)
+		call := s.Member(e.Agent).Turn.call(e.Call)
 		call.stage, call.Run = cleared, nil
 	case event.ToolStarted:
 		s.toolStarted(e)
@@ -113,7 +113,7 @@ func (s *State) Apply(r event.Record) {
 }
 
 func (s *State) spend(under event.MailID, cost ledger.Amount) {
-	account := &s.purse(under).Account
+	account := &s.budgetOwner(under).Account
 	account.Spent = account.Spent.Plus(cost)
 	s.Spent = s.Spent.Plus(cost)
 }
@@ -123,23 +123,23 @@ func (s *State) mailSent(e event.MailSent) {
 	if e.Kind == event.Human {
 		s.countedFrom = e.ID + 1
 	} else {
-		m.Account, m.allowance = s.purse(e.CausedBy).Account.Lend(e.Grant), e.Deadline-s.Clock
+		m.Account, m.allowance = s.budgetOwner(e.CausedBy).Account.Lend(e.Grant), e.Deadline-s.Clock
 	}
 	if e.Kind.Suspends() {
-		s.Seat(e.From).Turn.call(e.Call).stage = suspended
+		s.Member(e.From).Turn.call(e.Call).stage = suspended
 	}
 	s.Mail = append(s.Mail, m)
-	if s.Seat(e.To) == nil {
-		s.Seats = append(s.Seats, Seat{Agent: e.To})
+	if s.Member(e.To) == nil {
+		s.Members = append(s.Members, Member{Agent: e.To})
 	}
-	seat := s.Seat(e.To)
-	seat.mailbox = append(seat.mailbox, event.TurnStarted{Agent: e.To, Mail: e.ID})
+	member := s.Member(e.To)
+	member.mailbox = append(member.mailbox, event.TurnStarted{Agent: e.To, Mail: e.ID})
 }
 
 func (s *State) mailFinished(e event.MailFinished) {
 	m := s.MailByID(e.Mail)
 	m.Result, m.finishedAt = &e, len(s.Journal)
-	receiver := s.Seat(m.To)
+	receiver := s.Member(m.To)
 	receiver.mailbox = slices.DeleteFunc(receiver.mailbox, func(t event.TurnStarted) bool { return t.Mail == m.ID })
 	if !m.Kind.Returns() || e.Status == event.Cancelled {
 		return
@@ -147,79 +147,79 @@ func (s *State) mailFinished(e event.MailFinished) {
 	parent := s.MailByID(m.CausedBy)
 	parent.Files = parent.Files.With(e.Files)
 	if m.Kind == event.Delegate {
-		sender := s.Seat(m.From)
+		sender := s.Member(m.From)
 		sender.mailbox = append(sender.mailbox, event.TurnStarted{Agent: m.From, Mail: parent.ID, Result: m.ID})
 	}
 }
 
 // boardWritten copies the board, because transcripts keep the boards that they were shown.
 func (s *State) boardWritten(entry event.BoardEntry) {
-	board := slices.Clone(s.Blackboard)
+	board := slices.Clone(s.Board)
 	if i := s.boardIndex(entry.Key); i >= 0 {
 		board[i] = entry
 	} else {
 		board = append(board, entry)
 	}
-	s.Blackboard = board
+	s.Board = board
 	s.boardEdits++
 }
 
 func (s *State) turnEnded(e event.TurnEnded) {
-	seat, m := s.Seat(e.Agent), s.MailByID(e.Mail)
-	if seat.Turn.squeezed {
-		seat.Window = seat.Turn.usualWindow
+	member, m := s.Member(e.Agent), s.MailByID(e.Mail)
+	if member.Turn.squeezed {
+		member.Window = member.Turn.usualWindow
 	}
-	seat.Turn, m.LastTurn = nil, e
+	member.Turn, m.LastTurn = nil, e
 	if e.Reply == "" {
 		return
 	}
 	m.LastReply = e
 	for child := range s.Children(m.ID) {
-		unread := slices.ContainsFunc(seat.mailbox, func(t event.TurnStarted) bool { return t.Result == child.ID })
+		unread := slices.ContainsFunc(member.mailbox, func(t event.TurnStarted) bool { return t.Result == child.ID })
 		child.digested = child.Result != nil && !unread
 	}
 }
 
 func (s *State) modelAnswered(e event.ModelAnswered) {
-	seat := s.Seat(e.Agent)
-	turn := seat.Turn
+	member := s.Member(e.Agent)
+	turn := member.Turn
 	s.spend(turn.Mail, ledger.Amount{Tokens: e.Usage.Total() - turn.ModelCall.InputTokens})
-	seat.lastInputTokens, seat.lastCallTook = e.Usage.Input, s.Clock-turn.calledAt
-	if seat.Window > 0 {
-		seat.lastInputTokens = 0 // A trimmed prompt stops growing, so the estimate is the better guide.
+	member.lastInputTokens, member.lastCallTook = e.Usage.Input, s.Clock-turn.calledAt
+	if member.Window > 0 {
+		member.lastInputTokens = 0 // A trimmed prompt stops growing, so the estimate is the better guide.
 	}
 	if e.Remote != nil {
-		s.remoteAnswered(seat, e)
+		s.remoteAnswered(member, e)
 	}
 	turn.iterations++
 	turn.ModelCall, turn.wasTrimmed, turn.lastText = nil, false, cmp.Or(e.Text, turn.lastText)
 	if turn.wasEmpty = e.Text == "" && len(e.Calls) == 0; turn.wasEmpty {
 		return
 	}
-	turn.response, turn.pool = &e, s.purse(turn.Mail).Account.Left()
+	turn.response, turn.pool = &e, s.budgetOwner(turn.Mail).Account.Left()
 	for _, c := range e.Calls {
 		turn.Calls = append(turn.Calls, Call{ToolCall: c})
 	}
 	s.calls += len(e.Calls)
 	if len(e.Calls) == 0 {
-		seat.closeExchange()
+		member.closeExchange()
 	} else {
 		s.Acted = true
 	}
 }
 
-func (seat *Seat) trimmed(e event.Trimmed) {
-	switch turn := seat.Turn; {
+func (member *Member) trimmed(e event.Trimmed) {
+	switch turn := member.Turn; {
 	case !e.ForLastCall:
 		turn.wasTrimmed = true
 	case !turn.squeezed:
-		turn.squeezed, turn.usualWindow = true, seat.Window
+		turn.squeezed, turn.usualWindow = true, member.Window
 	}
-	seat.Window, seat.lastInputTokens = e.Window, 0
+	member.Window, member.lastInputTokens = e.Window, 0
 }
 
 func (s *State) modelFailed(e event.ModelFailed) {
-	turn := s.Seat(e.Agent).Turn
+	turn := s.Member(e.Agent).Turn
 	if e.Usage.Total() > 0 {
 		s.spend(turn.Mail, ledger.Amount{Tokens: e.Usage.Total() - turn.ModelCall.InputTokens})
 	}
@@ -231,7 +231,7 @@ func (s *State) modelFailed(e event.ModelFailed) {
 }
 
 func (s *State) toolStarted(e event.ToolStarted) {
-	turn := s.Seat(e.Agent).Turn
+	turn := s.Member(e.Agent).Turn
 	call := turn.call(e.Call)
 	call.stage, call.Run = running, &e
 	s.attempts++
@@ -241,20 +241,20 @@ func (s *State) toolStarted(e event.ToolStarted) {
 }
 
 func (s *State) toolAnswered(e event.ToolAnswered) {
-	seat := s.Seat(e.Agent)
-	call, m := seat.Turn.call(e.Call), s.MailByID(seat.Turn.Mail)
+	member := s.Member(e.Agent)
+	call, m := member.Turn.call(e.Call), s.MailByID(member.Turn.Mail)
 	call.stage, call.Run, call.result = answered, nil, e
 	m.Files = m.Files.With(event.Files{Attached: e.Attachments})
 	if e.Check != nil {
 		s.runs = append(s.runs, run{*e.Check, m.ID})
 	}
-	if !slices.ContainsFunc(seat.Turn.Calls, func(c Call) bool { return c.stage != answered }) {
-		seat.closeExchange()
+	if !slices.ContainsFunc(member.Turn.Calls, func(c Call) bool { return c.stage != answered }) {
+		member.closeExchange()
 	}
 }
 
 func (s *State) questionOpened(e event.QuestionOpened) {
-	call := s.Seat(e.Agent).Turn.call(e.Call)
+	call := s.Member(e.Agent).Turn.call(e.Call)
 	call.stage = suspended
 	if e.Kind == event.Approval {
 		call.stage = awaitingApproval
@@ -265,12 +265,12 @@ func (s *State) questionOpened(e event.QuestionOpened) {
 
 func (s *State) questionAnswered(e event.QuestionAnswered) {
 	q := s.takeQuestion(e.ID)
-	s.Seat(q.Agent).Turn.Remote.Answer = e.Text
+	s.Member(q.Agent).Turn.Remote.Answer = e.Text
 	if q.Rule.IsLoop() {
 		s.countedFrom, s.depthElsewhere = s.nextMailID(), 0
 	}
 	if e.Approved {
-		call := s.Seat(q.Agent).Turn.call(q.Call)
+		call := s.Member(q.Agent).Turn.call(q.Call)
 		call.stage, call.approved = undecided, true
 	}
 }

@@ -38,7 +38,7 @@ func (d *decision) readBoard(c toolCall, a boardArguments) error {
 	}
 	entries := []event.BoardEntry{}
 	size, leftOut := 0, 0
-	for _, e := range d.Blackboard {
+	for _, e := range d.Board {
 		if key != "" && e.Key != key || known && e.Kind != kind {
 			continue
 		}
@@ -65,10 +65,10 @@ func (d *decision) writeBoard(c toolCall, a boardArguments) error {
 	entry := event.BoardEntry{Key: key}
 	switch i := d.boardIndex(key); {
 	case i >= 0:
-		entry = d.Blackboard[i]
+		entry = d.Board[i]
 	case len(key) > maxBoardKeyBytes:
 		return fmt.Errorf("a key is at most %d bytes; call again with a shorter one", maxBoardKeyBytes)
-	case len(d.Blackboard) >= maxBoardEntries:
+	case len(d.Board) >= maxBoardEntries:
 		return fmt.Errorf("the board is at its limit of %d entries; replace one by using its key", maxBoardEntries)
 	}
 	if entry, err = a.applyTo(entry); err != nil {
@@ -116,5 +116,5 @@ func (a boardArguments) applyTo(e event.BoardEntry) (event.BoardEntry, error) {
 }
 
 func (s *State) boardIndex(key string) int {
-	return slices.IndexFunc(s.Blackboard, func(e event.BoardEntry) bool { return e.Key == key })
+	return slices.IndexFunc(s.Board, func(e event.BoardEntry) bool { return e.Key == key })
 }

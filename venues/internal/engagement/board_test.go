@@ -15,7 +15,7 @@ var (
 
 func writeToBoard(t *testing.T, args scenario.Args) (*scenario.Play, event.ToolAnswered) {
 	t.Helper()
-	p := beginAsked(t, func(p *scenario.Play) { p.Setting.Board = []event.BoardEntry{formTodo, stackNote} })
+	p := beginAsked(t, func(p *scenario.Play) { p.Setting.InitialBoard = []event.BoardEntry{formTodo, stackNote} })
 	return p, resultFor(t, builder, p.Calls(builder, scenario.Call(engagement.ToolBoardWrite, args)))
 }
 
@@ -45,7 +45,7 @@ func TestABoardUpdateKeepsTheFieldsThatItOmits(t *testing.T) {
 					want[i] = event.BoardEntry{Key: e.Key, Kind: tt.kind, Status: tt.status, Content: tt.content, Author: builder}
 				}
 			}
-			equal(t, "board", p.Blackboard, want)
+			equal(t, "board", p.Board, want)
 		})
 	}
 }
@@ -60,6 +60,6 @@ func TestABadBoardUpdateChangesNothing(t *testing.T) {
 	} {
 		p, result := writeToBoard(t, args)
 		says(t, result.Text, "Nothing was done", want)
-		equal(t, "board", p.Blackboard, []event.BoardEntry{formTodo, stackNote})
+		equal(t, "board", p.Board, []event.BoardEntry{formTodo, stackNote})
 	}
 }

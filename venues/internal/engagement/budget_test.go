@@ -160,7 +160,7 @@ func TestADryMailPassesOnItsUnreadResults(t *testing.T) {
 	p.Fails(reviewer, event.ProviderError, "the model is down")
 	p.Responds(planner, engagement.Respond{Text: "Started.", Usage: event.Usage{Input: 300_000}})
 	p.Replies(builder, "Half built.")
-	equal(t, "status", p.Root().Result.Status, event.RanDry)
+	equal(t, "status", p.Root().Result.Status, event.LimitReached)
 	equal(t, "result", p.Root().Result.Text, "builder reached the end of its budget.\nHalf built.\n\nreviewer failed: the model is down")
 }
 

@@ -32,31 +32,31 @@ func (d *decision) withdraw(chosen func(event.MailID) bool) {
 		if m.Result != nil || !chosen(m.ID) {
 			continue
 		}
-		if seat := d.Seat(m.To); seat.Turn != nil && seat.Turn.Mail == m.ID {
-			d.abortTurn(seat)
+		if member := d.Member(m.To); member.Turn != nil && member.Turn.Mail == m.ID {
+			d.abortTurn(member)
 		}
 		d.emit(event.MailFinished{Mail: m.ID, Status: event.Cancelled})
 	}
 }
 
 // abortTurn answers every open tool call, so that the transcript stays fit for a later turn.
-func (d *decision) abortTurn(seat *Seat) {
-	if call := seat.Turn.ModelCall; call != nil {
-		d.emit(event.ModelFailed{Agent: seat.Agent, Attempt: call.Attempt, Failure: event.Aborted})
+func (d *decision) abortTurn(member *Member) {
+	if call := member.Turn.ModelCall; call != nil {
+		d.emit(event.ModelFailed{Agent: member.Agent, Attempt: call.Attempt, Failure: event.Aborted})
 	}
 	for _, q := range slices.Clone(d.Questions) {
-		if q.Agent == seat.Agent {
+		if q.Agent == member.Agent {
 			d.emit(event.QuestionDropped{ID: q.ID})
 		}
 	}
-	for _, call := range slices.Clone(seat.Turn.Calls) {
+	for _, call := range slices.Clone(member.Turn.Calls) {
 		switch call.stage {
 		case answered:
 		case running:
-			d.fail(seat.Agent, call.ID, "The work was cancelled while this ran, so its outcome is unknown.")
+			d.fail(member.Agent, call.ID, "The work was cancelled while this ran, so its outcome is unknown.")
 		default:
-			d.fail(seat.Agent, call.ID, "The work was cancelled.")
+			d.fail(member.Agent, call.ID, "The work was cancelled.")
 		}
 	}
-	d.endTurn(seat, event.TurnEnded{Status: event.Cancelled})
+	d.endTurn(member, event.TurnEnded{Status: event.Cancelled})
 }

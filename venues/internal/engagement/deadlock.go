@@ -28,12 +28,12 @@ type waits struct {
 }
 
 func (w waits) visitTurn(agent agents.Name) {
-	seat := w.Seat(agent)
-	if w.turns[agent] || seat == nil || seat.Turn == nil {
+	member := w.Member(agent)
+	if w.turns[agent] || member == nil || member.Turn == nil {
 		return
 	}
 	w.turns[agent] = true
-	for child := range w.Children(seat.Turn.Mail) {
+	for child := range w.Children(member.Turn.Mail) {
 		if child.Kind.Suspends() {
 			w.visitMail(child)
 		}

@@ -67,8 +67,8 @@ func (d *decision) clearTool(c toolCall) {
 }
 
 // runTool judges the call once more, since the configuration may have changed while it waited.
-func (d *decision) runTool(seat *Seat) {
-	c := toolCall{seat.Turn.callAt(cleared).ToolCall, seat.Agent, seat.Turn.Mail}
+func (d *decision) runTool(member *Member) {
+	c := toolCall{member.Turn.callAt(cleared).ToolCall, member.Agent, member.Turn.Mail}
 	if spec, ok := d.admitTool(c); ok {
 		d.emit(event.ToolStarted{
 			Agent: c.by, Call: c.ID, Attempt: d.nextAttempt(), Tool: c.Name, SideEffect: spec.SideEffect, Timeout: d.timeLeft(c.under),
@@ -92,7 +92,7 @@ func (d *decision) admitTool(c toolCall) (spec agents.ToolSpec, ok bool) {
 	case !d.admit(c, d.useOf(spec, args, c.under)):
 	case d.timeLeft(c.under) <= 0:
 		d.fail(c.by, c.ID, "There is no time left to run this.")
-	case !needsApproval(spec) || d.Seat(c.by).Turn.call(c.ID).approved:
+	case !needsApproval(spec) || d.Member(c.by).Turn.call(c.ID).approved:
 		return spec, true
 	case len(arguments) > maxTextBytes:
 		d.reject(c, fmt.Errorf("a person has to read and approve these arguments, and the limit for that is 64 KiB; call %s again with less", c.Name))
@@ -123,7 +123,7 @@ func repeatsKey(object string) bool {
 func (d *decision) useOf(spec agents.ToolSpec, args map[string]json.RawMessage, under event.MailID) guard.Action {
 	action := guard.Action{
 		Use:   &guard.Use{Tool: spec.Name, Authority: d.usable(d.policy, under)},
-		Funds: d.purse(under).Account.Left(),
+		Funds: d.budgetOwner(under).Account.Left(),
 	}
 	// Left to the tool: a path that is no string, and the workspace itself, where it shows only
 	// the folders that may be used.
@@ -149,20 +149,20 @@ type Report struct {
 }
 
 func (c Report) decide(d *decision) {
-	seat := d.seatMaking(c.Attempt)
-	if seat == nil || seat.Turn.RunningCall() == nil {
+	member := d.memberMaking(c.Attempt)
+	if member == nil || member.Turn.RunningCall() == nil {
 		return
 	}
-	call, m := seat.Turn.RunningCall(), d.MailByID(seat.Turn.Mail)
+	call, m := member.Turn.RunningCall(), d.MailByID(member.Turn.Mail)
 	lines := []string{c.Text}
 	for _, reason := range c.Denied {
-		refused := event.Refused{Rule: guard.Authority, Mail: m.ID, From: seat.Agent, Tool: call.Name, Reason: reason}
+		refused := event.Refused{Rule: guard.Authority, Mail: m.ID, From: member.Agent, Tool: call.Name, Reason: reason}
 		d.emit(refused)
 		lines = append(lines, refusalText(refused))
 	}
 	lines = append(lines, FilesNote(m.Files, event.Files{Attached: c.Attachments}))
 	d.emit(event.ToolAnswered{
-		Agent: seat.Agent, Call: call.ID, IsError: c.IsError, Check: c.Check, Attachments: c.Attachments,
+		Agent: member.Agent, Call: call.ID, IsError: c.IsError, Check: c.Check, Attachments: c.Attachments,
 		Text: strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n"),
 	})
 }

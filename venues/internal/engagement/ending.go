@@ -56,7 +56,7 @@ func (d *decision) verdict() event.Closed {
 			return event.Closed{Outcome: event.Blocked, Cause: event.CauseFailingCheck, Agent: d.lastToRun(c.Tool), Reason: reason}
 		}
 	}
-	if m := d.lastingSetback(event.RanDry); m != nil {
+	if m := d.lastingSetback(event.LimitReached); m != nil {
 		return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: m.To, Reason: d.whyDry(m)}
 	}
 	for _, refusal := range d.starved {
@@ -117,7 +117,7 @@ func (m *Mail) answeredBy(agent agents.Name) bool {
 // didAnything reports whether the engagement left a trace beyond reading.
 func (s *State) didAnything() bool {
 	spoke := slices.ContainsFunc(s.Mail, func(m Mail) bool { return m.Result.Text != "" || !m.Files.IsZero() })
-	return spoke || s.Collaborated() || s.Spent.SideEffects > 0 || s.askedFor > 0 || s.Resolution != nil || s.boardEdits > len(s.Board)
+	return spoke || s.Collaborated() || s.Spent.SideEffects > 0 || s.askedFor > 0 || s.Resolution != nil || s.boardEdits > len(s.InitialBoard)
 }
 
 func (s *State) allChecks() []event.Check {

@@ -16,9 +16,9 @@ const iterationLimit event.Limit = "max_iterations"
 
 // isLastIteration reports whether the turn's next call is the last that max_iterations allows.
 // A call that brought no response, and is made again, does not count.
-func (d *decision) isLastIteration(seat *Seat) bool {
-	agent := d.policy.Agents[seat.Agent]
-	return agent != nil && agent.MaxIterations > 0 && seat.Turn.iterations+1 >= agent.MaxIterations
+func (d *decision) isLastIteration(member *Member) bool {
+	agent := d.policy.Agents[member.Agent]
+	return agent != nil && agent.MaxIterations > 0 && member.Turn.iterations+1 >= agent.MaxIterations
 }
 
 // answersInOneIteration reports whether an agent with a max_iterations of 1 has given its answer.
@@ -29,28 +29,28 @@ func answersInOneIteration(turn *Turn, call event.ModelCalled) bool {
 
 // squeezeOrEnd deals with a turn that cannot afford its next call. Where tool results are what made
 // the prompt too dear, it is trimmed for one last call.
-func (d *decision) squeezeOrEnd(seat *Seat) {
-	under := seat.Turn.Mail
-	end := event.TurnEnded{Status: event.RanDry, Limit: event.TokenLimit}
-	switch window := d.affordableWindow(seat); {
+func (d *decision) squeezeOrEnd(member *Member) {
+	under := member.Turn.Mail
+	end := event.TurnEnded{Status: event.LimitReached, Limit: event.TokenLimit}
+	switch window := d.affordableWindow(member); {
 	case d.timeLeft(under) <= 0:
 		end.Limit = event.TimeLimit
-	case d.purse(under).Account.Left().ModelCalls < 1:
+	case d.budgetOwner(under).Account.Left().ModelCalls < 1:
 		end.Limit = event.CallLimit
-	case window >= minWindow && len(seat.Transcript[len(seat.Transcript)-1].Results) > 0:
-		d.emit(event.Trimmed{Agent: seat.Agent, Window: window, ForLastCall: true})
+	case window >= minWindow && len(member.Transcript[len(member.Transcript)-1].Results) > 0:
+		d.emit(event.Trimmed{Agent: member.Agent, Window: window, ForLastCall: true})
 		return
 	}
-	d.endTurn(seat, end)
+	d.endTurn(member, end)
 }
 
 // affordableWindow is how much of its transcript an agent's tokens pay for. It keeps back room for
 // an answer, a quarter for error, and as much again as the provider has counted above the estimate.
-func (d *decision) affordableWindow(seat *Seat) int64 {
-	under := seat.Turn.Mail
-	fixed := d.fixedTokens(seat.Agent, d.OfferedTools(d.policy, under))
-	room := ledger.Fraction(d.purse(under).Account.Left().Tokens-answerTokens, 3, 4)
-	if estimated, foreseen := fixed+seat.shownTokens(), d.nextInput(seat, under); foreseen > estimated {
+func (d *decision) affordableWindow(member *Member) int64 {
+	under := member.Turn.Mail
+	fixed := d.fixedTokens(member.Agent, d.OfferedTools(d.policy, under))
+	room := ledger.Fraction(d.budgetOwner(under).Account.Left().Tokens-answerTokens, 3, 4)
+	if estimated, foreseen := fixed+member.shownTokens(), d.nextInput(member, under); foreseen > estimated {
 		room = int64(float64(room) * float64(estimated) / float64(foreseen))
 	}
 	return room - fixed
@@ -66,7 +66,7 @@ func cutOffBy(call event.ModelCalled, usage event.Usage) event.Limit {
 
 // WasCutOff reports whether the mail ran dry at its model's output limit, and not at its budget.
 func (m *Mail) WasCutOff() bool {
-	return m.Result.Status == event.RanDry && m.LastTurn.Limit == event.OutputLimit
+	return m.Result.Status == event.LimitReached && m.LastTurn.Limit == event.OutputLimit
 }
 
 var limitNouns = map[event.Limit]string{event.CallLimit: "model calls", event.TokenLimit: "tokens", event.TimeLimit: "time"}

@@ -43,5 +43,5 @@ func TestALargeToolResultIsTrimmedForALastCall(t *testing.T) {
 		t.Fatalf("the call is %+v", call)
 	}
 	says(t, resultFor(t, planner, p.Replies(builder, "It is long.")).Text, `"status":"exhausted","reply":"It is long."`)
-	equal(t, "window after the turn", p.Seat(builder).Window, 0)
+	equal(t, "window after the turn", p.Member(builder).Window, 0)
 }

@@ -131,9 +131,9 @@ func atWork(t *testing.T, p *scenario.Play, want ...agents.Name) {
 
 func busyAgents(s *engagement.State) []agents.Name {
 	var busy []agents.Name
-	for _, seat := range s.Seats {
-		if seat.Turn != nil && (seat.Turn.ModelCall != nil || seat.Turn.RunningCall() != nil) {
-			busy = append(busy, seat.Agent)
+	for _, member := range s.Members {
+		if member.Turn != nil && (member.Turn.ModelCall != nil || member.Turn.RunningCall() != nil) {
+			busy = append(busy, member.Agent)
 		}
 	}
 	return busy
@@ -154,7 +154,7 @@ func succeeded(t *testing.T, p *scenario.Play) {
 
 // opening returns what the agent read at the start of its latest turn.
 func opening(p *scenario.Play, agent agents.Name) *engagement.Opening {
-	for _, entry := range slices.Backward(p.Seat(agent).Transcript) {
+	for _, entry := range slices.Backward(p.Member(agent).Transcript) {
 		if entry.Opening != nil {
 			return entry.Opening
 		}
@@ -163,5 +163,5 @@ func opening(p *scenario.Play, agent agents.Name) *engagement.Opening {
 }
 
 func callInFlight(p *scenario.Play, agent agents.Name) event.ModelCalled {
-	return *p.Seat(agent).Turn.ModelCall
+	return *p.Member(agent).Turn.ModelCall
 }

@@ -78,15 +78,15 @@ func (c Answer) decide(d *decision) {
 	}
 }
 
-// Judge decides the approval that was put. The caller has checked that the person may.
+// AnswerApproval decides the approval that was put. The caller has checked that the person may.
 // It grants nothing, so approving one side effect does not buy another.
-type Judge struct {
+type AnswerApproval struct {
 	Question event.QuestionID
 	By       event.Person
 	Approve  bool
 }
 
-func (c Judge) decide(d *decision) {
+func (c AnswerApproval) decide(d *decision) {
 	q, ok := d.asking(c.Question, event.Approval)
 	if !ok {
 		return

@@ -69,7 +69,7 @@ func TestAnApprovalShowsTheArgumentsAndHoldsForOneCall(t *testing.T) {
 	equal(t, "side effects", p.Spent.SideEffects, 1)
 
 	p.Reports(builder, engagement.Report{Text: "Written."})
-	unchanged(t, p.Do(engagement.Judge{Question: question.ID, By: scenario.Grace, Approve: true}))
+	unchanged(t, p.Do(engagement.AnswerApproval{Question: question.ID, By: scenario.Grace, Approve: true}))
 	equal(t, "phase", p.Phase(), engagement.Frozen)
 }
 
@@ -99,7 +99,7 @@ func TestDeclaredToolsRunInOrder(t *testing.T) {
 	p := beginAsked(t)
 	p.Calls(builder, readFile("a"), runTests, scenario.Call(scenario.GenerateImage, nil))
 	for _, tool := range []string{scenario.ReadFile, scenario.RunTests, scenario.GenerateImage} {
-		equal(t, "running", p.Seat(builder).Turn.RunningCall().Name, tool)
+		equal(t, "running", p.Member(builder).Turn.RunningCall().Name, tool)
 		equal(t, "pending", p.Pending(), nil)
 		p.Reports(builder, engagement.Report{})
 	}

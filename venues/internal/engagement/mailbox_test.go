@@ -35,7 +35,7 @@ func TestOneTurnAtATimeOldestMailFirst(t *testing.T) {
 	p.Calls(planner, ask(builder, "first"), ask(builder, "second"), ask(builder, "third"))
 	for _, want := range []event.MailID{2, 3, 4} {
 		atWork(t, p, builder)
-		equal(t, "mail in hand", p.Seat(builder).Turn.Mail, want)
+		equal(t, "mail in hand", p.Member(builder).Turn.Mail, want)
 		p.Replies(builder, "Done.")
 	}
 	atWork(t, p, planner)
@@ -50,7 +50,7 @@ func TestAsksOfOneResponseRunSideBySide(t *testing.T) {
 	p.Replies(builder, "Two days.")
 	atWork(t, p, planner)
 
-	exchange := p.Seat(planner).Transcript[1]
+	exchange := p.Member(planner).Transcript[1]
 	for i, reply := range []string{"Two days.", "None."} {
 		equal(t, "call of the result", exchange.Results[i].Call, exchange.Response.Calls[i].ID)
 		says(t, exchange.Results[i].Text, reply)
@@ -119,9 +119,9 @@ func TestAFailureIsAResult(t *testing.T) {
 }
 
 func TestWhatEachAgentSees(t *testing.T) {
-	history := []event.Line{{Person: "Grace", Text: "We need a login"}}
+	history := []event.HistoryLine{{Person: "Grace", Text: "We need a login"}}
 	board := []event.BoardEntry{{Key: "stack", Kind: event.Note, Content: "Go", Author: planner}}
-	p := beginAsked(t, func(p *scenario.Play) { p.Setting.History, p.Setting.Board = history, board })
+	p := beginAsked(t, func(p *scenario.Play) { p.Setting.History, p.Setting.InitialBoard = history, board })
 	equal(t, "the lead's opening", *opening(p, planner),
 		engagement.Opening{TurnStarted: event.TurnStarted{Agent: planner, Mail: 1}, History: history, Board: board})
 	equal(t, "the builder's opening", *opening(p, builder),
@@ -130,7 +130,7 @@ func TestWhatEachAgentSees(t *testing.T) {
 	p.Replies(builder, "Two days.")
 	p.Calls(planner, scenario.FollowUp(2, "Why?"))
 	equal(t, "the follow-up's opening", *opening(p, builder), engagement.Opening{TurnStarted: event.TurnStarted{Agent: builder, Mail: 3}})
-	equal(t, "its context", p.Seat(builder).Transcript[1].Response.Text, "Two days.")
+	equal(t, "its context", p.Member(builder).Transcript[1].Response.Text, "Two days.")
 	equal(t, "follows", p.MailByID(3).Follows, 2)
 	says(t, resultFor(t, planner, p.Replies(builder, "Tests.")).Text, `"m3"`, "Tests.")
 }
@@ -138,7 +138,7 @@ func TestWhatEachAgentSees(t *testing.T) {
 func TestAPersonSteersTheLead(t *testing.T) {
 	p := beginDelegated(t)
 	p.Say("Make it blue")
-	equal(t, "mail in hand", p.Seat(planner).Turn.Mail, 3)
+	equal(t, "mail in hand", p.Member(planner).Turn.Mail, 3)
 	p.Replies(builder, "Built.")
 	p.Replies(planner, "Blue it is.")
 	p.Replies(planner, "Finished.")

@@ -20,11 +20,11 @@ func (s *State) Pending() []Work {
 		return nil
 	}
 	var ready []Work
-	for seat := range s.turns() {
-		if seat.Turn.needsModel() {
-			ready = append(ready, Work{Agent: seat.Agent})
-		} else if call := seat.Turn.callAt(cleared); call != nil {
-			ready = append(ready, Work{Agent: seat.Agent, Tool: call.Name})
+	for member := range s.turns() {
+		if member.Turn.needsModel() {
+			ready = append(ready, Work{Agent: member.Agent})
+		} else if call := member.Turn.callAt(cleared); call != nil {
+			ready = append(ready, Work{Agent: member.Agent, Tool: call.Name})
 		}
 	}
 	return ready
@@ -32,7 +32,7 @@ func (s *State) Pending() []Work {
 
 // InFlight reports whether the result of an attempt is still wanted.
 func (s *State) InFlight(attempt event.AttemptID) bool {
-	return s.seatMaking(attempt) != nil
+	return s.memberMaking(attempt) != nil
 }
 
 // Start begins pending work. It adds a ModelCalled or a ToolStarted, unless the work is no longer
@@ -44,11 +44,11 @@ func (c Start) decide(d *decision) {
 	switch {
 	case !slices.Contains(d.Pending(), Work(c)):
 	case d.policy.isRemote(c.Agent) && c.Tool == "":
-		d.callRemote(d.Seat(c.Agent))
+		d.callRemote(d.Member(c.Agent))
 	case c.Tool == "":
-		d.callModel(d.Seat(c.Agent))
+		d.callModel(d.Member(c.Agent))
 	default:
-		d.runTool(d.Seat(c.Agent))
+		d.runTool(d.Member(c.Agent))
 	}
 }
 
@@ -61,19 +61,19 @@ func (Recover) decide(d *decision) {
 		return
 	}
 	d.emit(event.Recovered{})
-	for seat := range d.turns() {
-		switch call := seat.Turn.callAt(running); {
-		case seat.Turn.ModelCall != nil:
-			d.emit(event.ModelFailed{Agent: seat.Agent, Attempt: seat.Turn.ModelCall.Attempt, Failure: event.Interrupted})
+	for member := range d.turns() {
+		switch call := member.Turn.callAt(running); {
+		case member.Turn.ModelCall != nil:
+			d.emit(event.ModelFailed{Agent: member.Agent, Attempt: member.Turn.ModelCall.Attempt, Failure: event.Interrupted})
 		case call == nil:
 		case call.Run.SideEffect:
 			d.emit(event.ToolAnswered{
-				Agent: seat.Agent, Call: call.ID, IsError: true, Check: d.voidedCheck(call.Name),
+				Agent: member.Agent, Call: call.ID, IsError: true, Check: d.voidedCheck(call.Name),
 				Text: "The gateway restarted while this ran, so its outcome is unknown. " +
 					"It was not run again. Check whether it took effect before you repeat it.",
 			})
 		default:
-			d.emit(event.ToolCleared{Agent: seat.Agent, Call: call.ID})
+			d.emit(event.ToolCleared{Agent: member.Agent, Call: call.ID})
 		}
 	}
 }
@@ -88,10 +88,10 @@ func (s *State) voidedCheck(tool string) *event.Check {
 }
 
 // turns yields the seats whose agents are in a turn.
-func (s *State) turns() iter.Seq[*Seat] {
-	return func(yield func(*Seat) bool) {
-		for i := range s.Seats {
-			if s.Seats[i].Turn != nil && !yield(&s.Seats[i]) {
+func (s *State) turns() iter.Seq[*Member] {
+	return func(yield func(*Member) bool) {
+		for i := range s.Members {
+			if s.Members[i].Turn != nil && !yield(&s.Members[i]) {
 				return
 			}
 		}
@@ -100,18 +100,18 @@ func (s *State) turns() iter.Seq[*Seat] {
 
 // busy reports whether any call is in flight.
 func (s *State) busy() bool {
-	for seat := range s.turns() {
-		if seat.Turn.attempt() != 0 {
+	for member := range s.turns() {
+		if member.Turn.attempt() != 0 {
 			return true
 		}
 	}
 	return false
 }
 
-func (s *State) seatMaking(attempt event.AttemptID) *Seat {
-	for seat := range s.turns() {
-		if attempt != 0 && seat.Turn.attempt() == attempt {
-			return seat
+func (s *State) memberMaking(attempt event.AttemptID) *Member {
+	for member := range s.turns() {
+		if attempt != 0 && member.Turn.attempt() == attempt {
+			return member
 		}
 	}
 	return nil

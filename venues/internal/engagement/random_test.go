@@ -98,14 +98,14 @@ func (w *world) reconfigure() {
 
 // finishCall ends the agent's model call or tool run, in any way that one can end.
 func (w *world) finishCall(agent agents.Name) scenario.Step {
-	if call := w.Seat(agent).Turn.RunningCall(); call != nil {
+	if call := w.Member(agent).Turn.RunningCall(); call != nil {
 		report := engagement.Report{Text: w.text(), IsError: w.percent(10), Attachments: some(w.dice, 30, files(12)...)}
 		if call.Name == scenario.RunTests {
 			report.Check = scenario.Exited(w.upTo(1)).Check
 		}
 		return w.Reports(agent, report)
 	}
-	if w.Seat(agent).Turn.ModelCall.Remote {
+	if w.Member(agent).Turn.ModelCall.Remote {
 		return w.moveRemote(agent)
 	}
 	if w.percent(5) {
@@ -129,7 +129,7 @@ func (w *world) finishCall(agent agents.Name) scenario.Step {
 // moveRemote has an agent in another process take a call, or end it with any report of its cost.
 func (w *world) moveRemote(agent agents.Name) scenario.Step {
 	switch {
-	case !w.Seat(agent).Turn.Remote.Taken && w.percent(70):
+	case !w.Member(agent).Turn.Remote.Taken && w.percent(70):
 		return accepts(w.Play, agent)
 	case w.percent(10):
 		return w.Fails(agent, event.ProviderError, w.text())

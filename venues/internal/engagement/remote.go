@@ -33,16 +33,16 @@ func (p Policy) isRemote(agent agents.Name) bool {
 	return p.Agents[agent] != nil && p.Agents[agent].Remote
 }
 
-func (d *decision) callRemote(seat *Seat) {
+func (d *decision) callRemote(member *Member) {
 	d.emit(event.ModelCalled{
-		Agent: seat.Agent, Attempt: d.nextAttempt(), Timeout: d.timeLeft(seat.Turn.Mail), Remote: true, Resumed: seat.Turn.Remote.prepaid,
+		Agent: member.Agent, Attempt: d.nextAttempt(), Timeout: d.timeLeft(member.Turn.Mail), Remote: true, Resumed: member.Turn.Remote.prepaid,
 	})
 }
 
 // BoundsOf returns the grant, authority and depth that travel with the remote call in flight.
 func (s *State) BoundsOf(p Policy, agent agents.Name) agents.Bounds {
-	turn := s.Seat(agent).Turn
-	left := s.purse(turn.Mail).Account.Left()
+	turn := s.Member(agent).Turn
+	left := s.budgetOwner(turn.Mail).Account.Left()
 	patterns := narrowed(s.MailByID(turn.Mail).Patterns, p.Allowed)
 	for m := range s.lineage(turn.Mail) {
 		if ceiling := p.terms(m.To).Authority.Tools; ceiling != nil {
@@ -75,15 +75,15 @@ func narrowed(lists [][]string, more ...[]string) [][]string {
 type Accept event.RemoteAccepted
 
 func (c Accept) decide(d *decision) {
-	if seat := d.seatCallingRemote(c.Attempt); seat != nil {
-		c.Agent = seat.Agent
+	if member := d.seatCallingRemote(c.Attempt); member != nil {
+		c.Agent = member.Agent
 		d.emit(event.RemoteAccepted(c))
 	}
 }
 
-func (s *State) seatCallingRemote(attempt event.AttemptID) *Seat {
-	if seat := s.seatMaking(attempt); seat != nil && seat.Turn.ModelCall != nil && seat.Turn.ModelCall.Remote {
-		return seat
+func (s *State) seatCallingRemote(attempt event.AttemptID) *Member {
+	if member := s.memberMaking(attempt); member != nil && member.Turn.ModelCall != nil && member.Turn.ModelCall.Remote {
+		return member
 	}
 	return nil
 }
@@ -100,18 +100,18 @@ type Return struct {
 }
 
 func (c Return) decide(d *decision) {
-	seat := d.seatCallingRemote(c.Attempt)
-	if seat == nil {
+	member := d.seatCallingRemote(c.Attempt)
+	if member == nil {
 		return
 	}
 	text := strings.TrimSpace(c.Text)
 	answer := event.ModelAnswered{
-		Agent: seat.Agent, Attempt: c.Attempt, Model: RemoteModel, Remote: &event.RemoteWork{Context: c.Context, Attachments: c.Attachments},
+		Agent: member.Agent, Attempt: c.Attempt, Model: RemoteModel, Remote: &event.RemoteWork{Context: c.Context, Attachments: c.Attachments},
 	}
 	if c.Spent != nil {
 		// Only tokens can overrun, whatever the agent says.
-		extra := amountOf(*c.Spent).Above(seat.Turn.Remote.charged)
-		most := d.purse(seat.Turn.Mail).Account.Left()
+		extra := amountOf(*c.Spent).Above(member.Turn.Remote.charged)
+		most := d.budgetOwner(member.Turn.Mail).Account.Left()
 		answer.Usage.Output, most.Tokens = min(extra.Tokens, mostTokens), 0
 		answer.Remote.Extra = extra.CappedBy(most)
 	}
@@ -127,21 +127,21 @@ func (c Return) decide(d *decision) {
 	case agents.TaskAnswered:
 		answer.Text = cmp.Or(text, "(It finished, with no words.)")
 	case agents.TaskExhausted:
-		answer.Text, end.Status = text, event.RanDry
+		answer.Text, end.Status = text, event.LimitReached
 	default:
 		end = event.TurnEnded{Status: event.Failed, Error: cmp.Or(text, "its task ended as "+string(c.State))}
 	}
 	end.Reply = answer.Text
 	d.emit(answer)
-	d.endTurn(seat, end)
+	d.endTurn(member, end)
 }
 
 // remoteAnswered applies the part of an answer that only a remote agent's has.
-func (s *State) remoteAnswered(seat *Seat, e event.ModelAnswered) {
-	turn, m := seat.Turn, s.MailByID(seat.Turn.Mail)
+func (s *State) remoteAnswered(member *Member, e event.ModelAnswered) {
+	turn, m := member.Turn, s.MailByID(member.Turn.Mail)
 	s.spend(m.ID, e.Remote.Extra)
 	turn.Remote.charged = turn.Remote.charged.Plus(e.Remote.Extra).Plus(ledger.Amount{Tokens: e.Usage.Total()})
 	turn.Remote.Taken = false
-	seat.RemoteContext = cmp.Or(e.Remote.Context, seat.RemoteContext)
+	member.RemoteContext = cmp.Or(e.Remote.Context, member.RemoteContext)
 	m.Files = m.Files.With(event.Files{Attached: e.Remote.Attachments})
 }

@@ -32,13 +32,13 @@ func (s *State) OwesVerdict() bool { return s.Assignment != nil && s.Assignment.
 func (s *State) mayResolve(agent agents.Name) bool { return s.OwesVerdict() && agent == s.Lead }
 
 func (d *decision) resolveIssue(c toolCall, r event.Resolved) error {
-	r.Status, r.Issue = strings.ToLower(r.Status), event.Fate(strings.ToLower(string(r.Issue)))
+	r.Status, r.Issue = strings.ToLower(r.Status), event.IssueResult(strings.ToLower(string(r.Issue)))
 	switch {
 	case !d.mayResolve(c.by):
 		return errors.New("only the lead of work that came from an issue can resolve it; reply in text")
 	case !slices.Contains([]string{"answered", "accepted", "rejected", "done"}, r.Status):
 		return errors.New(`the argument "status" must be answered, accepted, rejected or done`)
-	case !slices.Contains([]event.Fate{event.IssueDone, event.IssueReady, event.IssueNeedsHuman}, r.Issue):
+	case !slices.Contains([]event.IssueResult{event.IssueDone, event.IssueReady, event.IssueNeedsHuman}, r.Issue):
 		return errors.New(`the argument "issue" must be done, ready or human`)
 	case len(r.NextStep) > maxTextBytes:
 		return errors.New(`the argument "nextStep" is over the limit of 64 KiB; call again with less`)

@@ -26,8 +26,8 @@ func (d *decision) finishMail() bool {
 		if m.Result != nil {
 			continue
 		}
-		seat := d.Seat(m.To)
-		if seat.Turn != nil && seat.Turn.Mail == m.ID || seat.holds(m.ID) || d.awaitsChildren(m.ID) {
+		member := d.Member(m.To)
+		if member.Turn != nil && member.Turn.Mail == m.ID || member.holds(m.ID) || d.awaitsChildren(m.ID) {
 			continue
 		}
 		if result := d.resultOf(m); m.Kind.Suspends() {
@@ -77,7 +77,7 @@ func (d *decision) resultOf(m *Mail) event.MailFinished {
 	switch result.Status {
 	case event.Answered:
 		result.Text = m.LastReply.Reply
-	case event.RanDry:
+	case event.LimitReached:
 		result.Text = d.handBack(m)
 	default:
 	}
@@ -93,7 +93,7 @@ func (d *decision) handBack(m *Mail) string {
 			parts = append(parts, child.passedOn())
 		}
 	}
-	if len(parts) == 0 || m.LastReply.Status == event.RanDry {
+	if len(parts) == 0 || m.LastReply.Status == event.LimitReached {
 		parts = slices.Insert(parts, 0, m.LastReply.Reply)
 	}
 	return strings.Join(parts, "\n\n")
@@ -121,7 +121,7 @@ func (m *Mail) passedOn() string {
 		return fmt.Sprintf("%s had nothing to add.", m.To)
 	case m.WasCutOff():
 		return fmt.Sprintf("From %s, cut off at the model's output limit:\n%s", m.To, m.Result.Text)
-	case m.Result.Status == event.RanDry:
+	case m.Result.Status == event.LimitReached:
 		return strings.TrimSpace(fmt.Sprintf("%s reached the end of its budget.\n%s", m.To, m.Result.Text))
 	default:
 		return fmt.Sprintf("From %s:\n%s", m.To, m.Result.Text)

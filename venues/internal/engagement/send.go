@@ -154,17 +154,17 @@ func given(n int64) *int64 {
 }
 
 func (d *decision) offer(c toolCall, draft draft, ceiling agents.Budget) ledger.Amount {
-	seat := d.Seat(c.by)
+	member := d.Member(c.by)
 	var among int64
-	for _, call := range seat.Turn.Calls {
+	for _, call := range member.Turn.Calls {
 		if slices.Contains([]string{ToolAsk, ToolDelegate, ToolTell, ToolFollowUp}, call.Name) {
 			among++
 		}
 	}
-	nextInput := d.nextInput(seat, c.under) + seat.Turn.response.Usage.Output
-	return d.purse(c.under).Account.Offer(ledger.Terms{
+	nextInput := d.nextInput(member, c.under) + member.Turn.response.Usage.Output
+	return d.budgetOwner(c.under).Account.Offer(ledger.Terms{
 		Request: ledger.Request{ModelCalls: given(draft.budget.ModelCalls), Tokens: given(draft.budget.Tokens), SideEffects: draft.budget.SideEffects},
-		Pool:    seat.Turn.pool,
+		Pool:    member.Turn.pool,
 		Among:   among,
 		Awaited: draft.kind.Suspends(),
 		Ceiling: amountOf(ceiling),

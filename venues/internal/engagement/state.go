@@ -22,10 +22,10 @@ type State struct {
 	Journal []event.Record
 
 	// Mail is in order of sending. The first is the request, and holds the root grant.
-	Mail  []Mail
-	Seats []Seat
-	// Blackboard is in order of first writing.
-	Blackboard []event.BoardEntry
+	Mail    []Mail
+	Members []Member
+	// Board is in order of first writing.
+	Board []event.BoardEntry
 	// Questions are the open ones. Only the first is put to a person.
 	Questions []Question
 	// Spent is the cost of all calls so far, settled or not.
@@ -70,8 +70,8 @@ type Mail struct {
 	allowance event.Millis
 }
 
-// Seat is an agent's place in an engagement.
-type Seat struct {
+// Member is an agent's place in an engagement.
+type Member struct {
 	Agent agents.Name
 	// Turn is nil while the mailbox is free.
 	Turn       *Turn
@@ -167,14 +167,14 @@ func New(id event.EngagementID) *State {
 func (s *State) clone() *State {
 	c := *s
 	c.Journal, c.runs, c.starved = slices.Clip(s.Journal), slices.Clip(s.runs), slices.Clip(s.starved)
-	c.Mail, c.Seats, c.Questions = slices.Clone(s.Mail), slices.Clone(s.Seats), slices.Clone(s.Questions)
-	for i := range c.Seats {
-		seat := &c.Seats[i]
-		seat.Transcript, seat.mailbox = slices.Clip(seat.Transcript), slices.Clone(seat.mailbox)
-		if seat.Turn != nil {
-			turn := *seat.Turn
+	c.Mail, c.Members, c.Questions = slices.Clone(s.Mail), slices.Clone(s.Members), slices.Clone(s.Questions)
+	for i := range c.Members {
+		member := &c.Members[i]
+		member.Transcript, member.mailbox = slices.Clip(member.Transcript), slices.Clone(member.mailbox)
+		if member.Turn != nil {
+			turn := *member.Turn
 			turn.Calls = slices.Clone(turn.Calls)
-			seat.Turn = &turn
+			member.Turn = &turn
 		}
 	}
 	return &c
@@ -208,11 +208,11 @@ func (s *State) MailByID(id event.MailID) *Mail { return &s.Mail[id-1] }
 // Root is the request. Its Account and Deadline are the whole engagement's.
 func (s *State) Root() *Mail { return &s.Mail[0] }
 
-// Seat returns the agent's seat, or nil if it has had no mail.
-func (s *State) Seat(agent agents.Name) *Seat {
-	for i := range s.Seats {
-		if s.Seats[i].Agent == agent {
-			return &s.Seats[i]
+// Member returns the agent's seat, or nil if it has had no mail.
+func (s *State) Member(agent agents.Name) *Member {
+	for i := range s.Members {
+		if s.Members[i].Agent == agent {
+			return &s.Members[i]
 		}
 	}
 	return nil
@@ -233,8 +233,8 @@ func (s *State) Asked(id event.QuestionID) event.QuestionOpened {
 	return event.QuestionOpened{}
 }
 
-// purse returns the mail whose grant and deadline the work under id draws on.
-func (s *State) purse(id event.MailID) *Mail {
+// budgetOwner returns the mail whose grant and deadline the work under id draws on.
+func (s *State) budgetOwner(id event.MailID) *Mail {
 	if m := s.MailByID(id); m.Kind != event.Human {
 		return m
 	}

@@ -42,13 +42,13 @@ type toolCall struct {
 // decideToolCall decides the first call that can be. Calls are taken in the model's order, and a
 // declared tool holds up those after it, so a check runs on the file that was written before it.
 func (d *decision) decideToolCall() bool {
-	for seat := range d.turns() {
-		i := slices.IndexFunc(seat.Turn.Calls, func(c Call) bool { return c.stage != suspended && c.stage != answered })
-		if i < 0 || seat.Turn.Calls[i].stage != undecided {
+	for member := range d.turns() {
+		i := slices.IndexFunc(member.Turn.Calls, func(c Call) bool { return c.stage != suspended && c.stage != answered })
+		if i < 0 || member.Turn.Calls[i].stage != undecided {
 			continue
 		}
-		c, before := toolCall{seat.Turn.Calls[i].ToolCall, seat.Agent, seat.Turn.Mail}, len(d.Journal)
-		if seat.Turn.response.Truncated && i == len(seat.Turn.Calls)-1 {
+		c, before := toolCall{member.Turn.Calls[i].ToolCall, member.Agent, member.Turn.Mail}, len(d.Journal)
+		if member.Turn.response.Truncated && i == len(member.Turn.Calls)-1 {
 			d.reject(c, errCutOff)
 		} else if err := d.dispatch(c); err != nil {
 			d.reject(c, err)

@@ -100,7 +100,7 @@ func TestTheLimitsOfTheBoard(t *testing.T) {
 	p := begin(t, func(p *scenario.Play) {
 		p.Terms(planner).Budget.Tokens = 1e7
 		for i := range 255 {
-			p.Setting.Board = append(p.Setting.Board, event.BoardEntry{Key: fmt.Sprint(i), Kind: event.Note, Content: strings.Repeat("x", 2000)})
+			p.Setting.InitialBoard = append(p.Setting.InitialBoard, event.BoardEntry{Key: fmt.Sprint(i), Kind: event.Note, Content: strings.Repeat("x", 2000)})
 		}
 	})
 	write := func(key string) string {

@@ -31,7 +31,7 @@ type Entry struct {
 type Opening struct {
 	event.TurnStarted
 	// History is set on the lead's first turn.
-	History []event.Line
+	History []event.HistoryLine
 	// Request is the person's mail behind this turn, if the agent has not seen it.
 	Request event.MailID
 	// Board is set if the blackboard has changed since the agent's last turn.
@@ -69,7 +69,7 @@ func IsImage(a event.Attachment) bool {
 }
 
 // openTurn writes what the agent reads first into its transcript.
-func (s *State) openTurn(seat *Seat, start event.TurnStarted) {
+func (s *State) openTurn(member *Member, start event.TurnStarted) {
 	opening := &Opening{TurnStarted: start}
 	var tokens int64
 	if start.Result != 0 {
@@ -78,51 +78,51 @@ func (s *State) openTurn(seat *Seat, start event.TurnStarted) {
 	} else {
 		tokens += mailTokens(s.MailByID(start.Mail).MailSent)
 	}
-	if seat.Agent == s.Lead && len(seat.Transcript) == 0 {
+	if member.Agent == s.Lead && len(member.Transcript) == 0 {
 		opening.History = s.History
 		for _, line := range s.History {
 			tokens += EstimateTokens(string(line.Agent), line.Person, line.Text)
 		}
 	}
-	if request := s.requestBehind(start.Mail); seat.Agent != s.Lead && seat.seenRequest != request.ID {
-		opening.Request, seat.seenRequest = request.ID, request.ID
+	if request := s.requestBehind(start.Mail); member.Agent != s.Lead && member.seenRequest != request.ID {
+		opening.Request, member.seenRequest = request.ID, request.ID
 		tokens += EstimateTokens(request.Text)
 	}
-	if seat.seenBoardEdits != s.boardEdits {
-		opening.Board, seat.seenBoardEdits = s.Blackboard, s.boardEdits
-		for _, e := range s.Blackboard {
+	if member.seenBoardEdits != s.boardEdits {
+		opening.Board, member.seenBoardEdits = s.Board, s.boardEdits
+		for _, e := range s.Board {
 			tokens += EstimateTokens(e.Key, e.Content[:min(len(e.Content), BoardPreviewBytes)])
 		}
 	}
-	seat.record(Entry{Opening: opening, Tokens: tokens})
+	member.record(Entry{Opening: opening, Tokens: tokens})
 }
 
 // closeExchange writes a response and its tool calls' results into the transcript.
-func (seat *Seat) closeExchange() {
-	turn := seat.Turn
+func (member *Member) closeExchange() {
+	turn := member.Turn
 	entry := Entry{Response: turn.response, Tokens: EstimateTokens(turn.response.Text)}
 	for _, c := range turn.Calls {
 		entry.Results = append(entry.Results, c.result)
 		entry.Tokens += EstimateTokens(c.Name, c.Arguments, c.result.Text)
 	}
 	turn.response, turn.Calls = nil, nil
-	seat.record(entry)
+	member.record(entry)
 }
 
-func (seat *Seat) record(e Entry) {
-	seat.Transcript = append(seat.Transcript, e)
-	seat.transcriptTokens += e.Tokens
-	if seat.lastInputTokens > 0 {
-		seat.lastInputTokens += e.Tokens
+func (member *Member) record(e Entry) {
+	member.Transcript = append(member.Transcript, e)
+	member.transcriptTokens += e.Tokens
+	if member.lastInputTokens > 0 {
+		member.lastInputTokens += e.Tokens
 	}
 }
 
 // shownTokens is the estimated size of the part of the transcript that the agent is shown.
-func (seat *Seat) shownTokens() int64 {
-	if seat.Window > 0 {
-		return min(seat.transcriptTokens, seat.Window)
+func (member *Member) shownTokens() int64 {
+	if member.Window > 0 {
+		return min(member.transcriptTokens, member.Window)
 	}
-	return seat.transcriptTokens
+	return member.transcriptTokens
 }
 
 func (s *State) requestBehind(id event.MailID) (request *Mail) {

@@ -28,14 +28,14 @@ func (d *decision) startTurn() bool {
 	if d.Phase() == Frozen {
 		return false
 	}
-	for i := range d.Seats {
-		seat := &d.Seats[i]
-		if seat.Turn != nil {
+	for i := range d.Members {
+		member := &d.Members[i]
+		if member.Turn != nil {
 			continue
 		}
-		for _, next := range seat.mailbox {
+		for _, next := range member.mailbox {
 			// Delegations that are still out may yet return enough to read this result.
-			if next.Result == 0 || d.affordsCall(seat, next.Mail) || !d.awaitsChildren(next.Mail) {
+			if next.Result == 0 || d.affordsCall(member, next.Mail) || !d.awaitsChildren(next.Mail) {
 				d.emit(next)
 				return true
 			}
@@ -48,14 +48,14 @@ func (d *decision) endUnaffordableTurn() bool {
 	if d.Phase() == Frozen {
 		return false // The answer may bring a new grant.
 	}
-	for seat := range d.turns() {
+	for member := range d.turns() {
 		switch {
-		case !seat.Turn.needsModel():
+		case !member.Turn.needsModel():
 			continue
-		case d.policy.Agents[seat.Agent] == nil:
-			d.endTurn(seat, event.TurnEnded{Status: event.Failed, Error: "it is no longer in the configuration"})
-		case !d.affordsCall(seat, seat.Turn.Mail):
-			d.squeezeOrEnd(seat)
+		case d.policy.Agents[member.Agent] == nil:
+			d.endTurn(member, event.TurnEnded{Status: event.Failed, Error: "it is no longer in the configuration"})
+		case !d.affordsCall(member, member.Turn.Mail):
+			d.squeezeOrEnd(member)
 		default:
 			continue
 		}
@@ -64,15 +64,15 @@ func (d *decision) endUnaffordableTurn() bool {
 	return false
 }
 
-func (d *decision) endTurn(seat *Seat, end event.TurnEnded) {
-	end.Agent, end.Mail, end.Direct = seat.Agent, seat.Turn.Mail, seat.Turn.Result == 0
-	end.Interim = d.awaitsChildren(end.Mail) || seat.holds(end.Mail)
+func (d *decision) endTurn(member *Member, end event.TurnEnded) {
+	end.Agent, end.Mail, end.Direct = member.Agent, member.Turn.Mail, member.Turn.Result == 0
+	end.Interim = d.awaitsChildren(end.Mail) || member.holds(end.Mail)
 	d.emit(end)
 }
 
 // holds reports whether the mailbox has the mail itself, or a result for it.
-func (seat *Seat) holds(id event.MailID) bool {
-	return slices.ContainsFunc(seat.mailbox, func(t event.TurnStarted) bool { return t.Mail == id })
+func (member *Member) holds(id event.MailID) bool {
+	return slices.ContainsFunc(member.mailbox, func(t event.TurnStarted) bool { return t.Mail == id })
 }
 
 // inputTokens foresees the input of an agent's next call. What the provider last counted corrects
@@ -82,8 +82,8 @@ func (d *decision) inputTokens(agent agents.Name, tools []agents.ToolSpec) int64
 		return 0 // Its prompt is its own affair.
 	}
 	tokens := d.fixedTokens(agent, tools)
-	if seat := d.Seat(agent); seat != nil {
-		tokens = max(tokens+seat.shownTokens(), seat.lastInputTokens)
+	if member := d.Member(agent); member != nil {
+		tokens = max(tokens+member.shownTokens(), member.lastInputTokens)
 	}
 	if most := d.policy.ContextTokens[agent]; most > 0 {
 		return min(tokens, most) // A longer prompt is trimmed before the call.
@@ -100,36 +100,36 @@ func (d *decision) fixedTokens(agent agents.Name, tools []agents.ToolSpec) int64
 	return tokens
 }
 
-func (d *decision) nextInput(seat *Seat, under event.MailID) int64 {
-	return d.inputTokens(seat.Agent, d.OfferedTools(d.policy, under))
+func (d *decision) nextInput(member *Member, under event.MailID) int64 {
+	return d.inputTokens(member.Agent, d.OfferedTools(d.policy, under))
 }
 
 func (d *decision) timeLeft(under event.MailID) event.Millis {
-	return d.purse(under).Deadline - d.clock()
+	return d.budgetOwner(under).Deadline - d.clock()
 }
 
-func (d *decision) affordsCall(seat *Seat, under event.MailID) bool {
-	least := ledger.Amount{ModelCalls: 1, Tokens: d.nextInput(seat, under) + minOutputTokens}
-	prepaid := seat.Turn != nil && seat.Turn.Remote.prepaid && d.policy.isRemote(seat.Agent)
-	return (prepaid || d.purse(under).Account.Left().Covers(least)) && d.timeLeft(under) > 0
+func (d *decision) affordsCall(member *Member, under event.MailID) bool {
+	least := ledger.Amount{ModelCalls: 1, Tokens: d.nextInput(member, under) + minOutputTokens}
+	prepaid := member.Turn != nil && member.Turn.Remote.prepaid && d.policy.isRemote(member.Agent)
+	return (prepaid || d.budgetOwner(under).Account.Left().Covers(least)) && d.timeLeft(under) > 0
 }
 
-func (d *decision) callModel(seat *Seat) {
-	under := seat.Turn.Mail
-	input, left, timeLeft := d.nextInput(seat, under), d.purse(under).Account.Left(), d.timeLeft(under)
+func (d *decision) callModel(member *Member) {
+	under := member.Turn.Mail
+	input, left, timeLeft := d.nextInput(member, under), d.budgetOwner(under).Account.Left(), d.timeLeft(under)
 	var limit event.Limit
 	switch {
 	case left.ModelCalls < 2:
 		limit = event.CallLimit
-	case left.Tokens < 2*(input+answerTokens) || seat.Turn.squeezed:
+	case left.Tokens < 2*(input+answerTokens) || member.Turn.squeezed:
 		limit = event.TokenLimit
-	case timeLeft < 2*seat.lastCallTook:
+	case timeLeft < 2*member.lastCallTook:
 		limit = event.TimeLimit
-	case d.isLastIteration(seat):
+	case d.isLastIteration(member):
 		limit = iterationLimit
 	}
 	d.emit(event.ModelCalled{
-		Agent:           seat.Agent,
+		Agent:           member.Agent,
 		Attempt:         d.nextAttempt(),
 		InputTokens:     input,
 		MaxOutputTokens: left.Tokens - input,
@@ -143,13 +143,13 @@ func (d *decision) callModel(seat *Seat) {
 type Respond event.ModelAnswered
 
 func (c Respond) decide(d *decision) {
-	seat := d.seatMaking(c.Attempt)
-	if seat == nil || seat.Turn.ModelCall == nil {
+	member := d.memberMaking(c.Attempt)
+	if member == nil || member.Turn.ModelCall == nil {
 		return
 	}
-	call, wasEmpty, made := *seat.Turn.ModelCall, seat.Turn.wasEmpty, len(c.Calls)
+	call, wasEmpty, made := *member.Turn.ModelCall, member.Turn.wasEmpty, len(c.Calls)
 	response := event.ModelAnswered(c)
-	response.Agent, response.Usage = seat.Agent, usageOf(response, call)
+	response.Agent, response.Usage = member.Agent, usageOf(response, call)
 	if strings.TrimSpace(response.Text) == "" {
 		response.Text = ""
 	}
@@ -163,9 +163,9 @@ func (c Respond) decide(d *decision) {
 	d.emit(response)
 
 	// Some models answer beside a tool call, and then have nothing more to say.
-	text, kind := response.Text, d.MailByID(seat.Turn.Mail).Kind
+	text, kind := response.Text, d.MailByID(member.Turn.Mail).Kind
 	if wasEmpty || call.Last {
-		text = seat.Turn.lastText
+		text = member.Turn.lastText
 	}
 	reply := text
 	if kind == event.Human && IsSilence(reply) {
@@ -174,16 +174,16 @@ func (c Respond) decide(d *decision) {
 	switch {
 	case made > maxToolCalls:
 		why := fmt.Sprintf("the model made %d tool calls in one response, and the limit is %d", made, maxToolCalls)
-		d.endTurn(seat, event.TurnEnded{Status: event.Failed, Error: why})
+		d.endTurn(member, event.TurnEnded{Status: event.Failed, Error: why})
 	case len(response.Calls) > 0:
-	case call.Last && !answersInOneIteration(seat.Turn, call):
-		d.endTurn(seat, event.TurnEnded{Status: event.RanDry, Reply: reply, Limit: call.Limit})
+	case call.Last && !answersInOneIteration(member.Turn, call):
+		d.endTurn(member, event.TurnEnded{Status: event.LimitReached, Reply: reply, Limit: call.Limit})
 	case response.Truncated:
-		d.endTurn(seat, event.TurnEnded{Status: event.RanDry, Reply: reply, Limit: cutOffBy(call, response.Usage)})
+		d.endTurn(member, event.TurnEnded{Status: event.LimitReached, Reply: reply, Limit: cutOffBy(call, response.Usage)})
 	case text != "", kind == event.Tell:
-		d.endTurn(seat, event.TurnEnded{Status: event.Answered, Reply: reply})
+		d.endTurn(member, event.TurnEnded{Status: event.Answered, Reply: reply})
 	case wasEmpty:
-		d.endTurn(seat, event.TurnEnded{Status: event.Failed, Error: "the model gave an empty answer twice"})
+		d.endTurn(member, event.TurnEnded{Status: event.Failed, Error: "the model gave an empty answer twice"})
 	}
 }
 
@@ -218,13 +218,13 @@ func usageOf(response event.ModelAnswered, call event.ModelCalled) event.Usage {
 type Fail event.ModelFailed
 
 func (c Fail) decide(d *decision) {
-	seat := d.seatMaking(c.Attempt)
-	if seat == nil || seat.Turn.ModelCall == nil {
+	member := d.memberMaking(c.Attempt)
+	if member == nil || member.Turn.ModelCall == nil {
 		return
 	}
-	turn := seat.Turn
+	turn := member.Turn
 	deadline := turn.calledAt + turn.ModelCall.Timeout
-	c.Agent = seat.Agent
+	c.Agent = member.Agent
 	if c.Usage != (event.Usage{}) {
 		c.Usage = usageOf(event.ModelAnswered{Usage: c.Usage}, *turn.ModelCall)
 	}
@@ -232,16 +232,16 @@ func (c Fail) decide(d *decision) {
 
 	switch {
 	case c.Failure == event.Overflow && !turn.wasTrimmed:
-		d.emit(event.Trimmed{Agent: seat.Agent, Window: max(seat.shownTokens()/2, 1)})
+		d.emit(event.Trimmed{Agent: member.Agent, Window: max(member.shownTokens()/2, 1)})
 	case c.Failure == event.Interrupted:
 		// It is made again, as after a crash.
-	case c.Failure == event.OutOfTime && d.purse(turn.Mail).Deadline > deadline:
+	case c.Failure == event.OutOfTime && d.budgetOwner(turn.Mail).Deadline > deadline:
 		// A person spoke meanwhile, which bought more time.
 	case c.Failure == event.OutOfTime:
-		d.endTurn(seat, event.TurnEnded{Status: event.RanDry, Limit: event.TimeLimit})
+		d.endTurn(member, event.TurnEnded{Status: event.LimitReached, Limit: event.TimeLimit})
 	case turn.wasTrimmed && turn.overflowError != "" && turn.overflowError != c.Error:
-		d.endTurn(seat, event.TurnEnded{Status: event.Failed, Error: turn.overflowError + "; with a shorter prompt, " + c.Error})
+		d.endTurn(member, event.TurnEnded{Status: event.Failed, Error: turn.overflowError + "; with a shorter prompt, " + c.Error})
 	default:
-		d.endTurn(seat, event.TurnEnded{Status: event.Failed, Error: c.Error})
+		d.endTurn(member, event.TurnEnded{Status: event.Failed, Error: c.Error})
 	}
 }

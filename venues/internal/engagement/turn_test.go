@@ -16,7 +16,7 @@ func TestAnEmptyAnswerIsRetriedOnce(t *testing.T) {
 	for _, empty := range []string{"", " \n\t"} {
 		p := begin(t)
 		scenario.One[event.ModelCalled](t, p.Replies(planner, empty).Added)
-		equal(t, "transcript entries", len(p.Seat(planner).Transcript), 1)
+		equal(t, "transcript entries", len(p.Member(planner).Transcript), 1)
 		p.Replies(planner, empty)
 		ended(t, p, event.Blocked, event.CauseError, "empty answer twice")
 	}
@@ -66,7 +66,7 @@ func TestOpaqueFieldsAreKept(t *testing.T) {
 	call, signature := lookUp, event.Opaque{API: "anthropic", Data: `{ "z":1,  "a":"<\u00e9>" }`}
 	call.Opaque = signature
 	p.Responds(planner, engagement.Respond{Calls: []event.ToolCall{call}, Opaque: signature})
-	response := p.Seat(planner).Transcript[1].Response
+	response := p.Member(planner).Transcript[1].Response
 	equal(t, "opaque fields", []event.Opaque{response.Opaque, response.Calls[0].Opaque}, []event.Opaque{signature, signature})
 }
 

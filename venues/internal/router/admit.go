@@ -33,7 +33,7 @@ type Incoming struct {
 // After an error nothing is stored, and the message must not be acknowledged.
 func (r *Router) Admit(ctx context.Context, in Incoming) ([]event.EngagementID, error) {
 	roster := r.roster.Load()
-	v := roster.venueAt(store.PlaceOf(string(in.Platform), in.Thread), in.Bot, in.Private)
+	v := roster.venueAt(in.Location.On(string(in.Platform)), in.Bot, in.Private)
 	if v == nil {
 		return nil, nil
 	}
@@ -44,7 +44,7 @@ func (r *Router) admit(ctx context.Context, roster *roster, v *venue, in Incomin
 	if r.starting.Err() != nil {
 		return nil, ErrDraining
 	}
-	place := store.PlaceOf(string(in.Platform), in.Thread)
+	place := in.Location.On(string(in.Platform))
 	defer r.threads.Lock(place)()
 	if known, err := r.Store.Message(ctx, place, in.ID); !errors.Is(err, store.ErrNotFound) {
 		return known.Engagements, err
@@ -82,7 +82,7 @@ type admission struct {
 	roster *roster
 	venue  *venue
 	// place is where the message was written. home is where it is answered: a thread of its own, perhaps.
-	place, home store.Place
+	place, home adapters.Location
 	sender      event.Person
 	now         time.Time
 
@@ -98,7 +98,7 @@ type admission struct {
 
 func (a *admission) decide(ctx context.Context) (err error) {
 	if a.errand == nil && !a.venue.admits(a.sender) {
-		a.record.Rule, a.record.Aside = string(notAllowed), true
+		a.record.Rule, a.record.OutsideHistory = string(notAllowed), true
 		return nil
 	}
 	if a.recalled, err = a.Store.Participant(ctx, a.place, a.sender.ID); err != nil {
@@ -113,7 +113,7 @@ func (a *admission) decide(ctx context.Context) (err error) {
 	}
 	room := a.room()
 	if command, ok := chatcmd.Parse(address.AfterAddresses(room, a.in.Message)); ok {
-		a.record.Rule, a.record.Aside = string(chatCommand), true
+		a.record.Rule, a.record.OutsideHistory = string(chatCommand), true
 		return a.obey(ctx, command, under)
 	}
 	return a.route(ctx, room, under)
@@ -172,7 +172,7 @@ func (a *admission) save(ctx context.Context) error {
 	var posts []delivery.Post
 	for i, text := range a.notices {
 		post := a.venue.notice(a.place, a.directBot(), text, a.in.ID, i)
-		post.Aside = a.errand == nil || !a.errand.NoticeOnly
+		post.OutsideHistory = a.errand == nil || !a.errand.NoticeOnly
 		posts = append(posts, post)
 	}
 	notices, err := a.Outbox.Pack(a.now, posts...)
@@ -200,7 +200,7 @@ func (a *admission) save(ctx context.Context) error {
 }
 
 func (a *admission) storeMessage(tx *store.Tx) error {
-	err := tx.AddMessage(store.Message{Place: a.home, ID: a.in.ID, Venue: string(a.venue.ID), At: a.in.At, Content: a.record})
+	err := tx.AddMessage(store.Message{Location: a.home, ID: a.in.ID, Venue: string(a.venue.ID), At: a.in.At, Content: a.record})
 	if err != nil {
 		return err
 	}
@@ -210,7 +210,7 @@ func (a *admission) storeMessage(tx *store.Tx) error {
 			return err
 		}
 	}
-	places := []store.Place{a.place}
+	places := []adapters.Location{a.place}
 	if a.home != a.place {
 		places = append(places, a.home)
 	}
@@ -222,7 +222,7 @@ func (a *admission) storeMessage(tx *store.Tx) error {
 		}
 	}
 	if a.in.MovesCursor {
-		return tx.MoveCursor(store.Cursor{Place: a.place, Bot: a.directBot(), Last: a.in.ID, At: a.in.At})
+		return tx.MoveCursor(store.Cursor{Location: a.place, Bot: a.directBot(), Last: a.in.ID, At: a.in.At})
 	}
 	return nil
 }

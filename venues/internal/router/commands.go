@@ -40,9 +40,9 @@ func (a *admission) obey(ctx context.Context, c chatcmd.Command, under parentPos
 	case chatcmd.Approve, chatcmd.Deny:
 		return a.judge(c, under)
 	case chatcmd.New:
-		a.forgets, a.memory.LeftBehind = true, nil
+		a.forgets, a.memory.Detached = true, nil
 		for _, l := range a.own() {
-			a.memory.LeftBehind = append(a.memory.LeftBehind, l.id)
+			a.memory.Detached = append(a.memory.Detached, l.id)
 		}
 		a.say("Your next request here starts with no history and an empty board.")
 	}
@@ -151,7 +151,7 @@ func (a *admission) judge(c chatcmd.Command, under parentPost) error {
 		case !a.venue.mayApprove(a.sender, s.Principal):
 			a.decline(fmt.Sprintf("Only %s, who asked for the work, can decide that.", wording.Plain(s.Principal.Name)))
 		default:
-			return a.give(l, engagement.Judge{Question: id, By: a.sender, Approve: c.Name == chatcmd.Approve})
+			return a.give(l, engagement.AnswerApproval{Question: id, By: a.sender, Approve: c.Name == chatcmd.Approve})
 		}
 		return nil
 	}

@@ -63,16 +63,16 @@ func (st *step) index(tx *store.Tx) error {
 	s := st.after
 	line := store.Engagement{
 		ID: s.ID, Venue: s.Venue, State: string(s.Phase()), OpenedAt: s.Journal[0].At,
-		Digest: store.Digest{Principal: s.Principal, Lead: s.Lead, Title: titleOf(s), Spent: s.Spent},
+		Summary: store.Summary{Principal: s.Principal, Lead: s.Lead, Title: titleOf(s), Spent: s.Spent},
 	}
 	if s.Ending != nil {
 		line.ClosedAt, line.Outcome = st.at, s.Ending.Outcome
 	}
 	if len(st.before.Journal) == 0 {
-		return tx.AddEngagement(line, s.Blackboard)
+		return tx.AddEngagement(line, s.Board)
 	}
-	if !slices.Equal(s.Blackboard, st.before.Blackboard) {
-		if err := tx.SetBoard(s.ID, s.Blackboard); err != nil {
+	if !slices.Equal(s.Board, st.before.Board) {
+		if err := tx.SetBoard(s.ID, s.Board); err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,7 @@ type Errand struct {
 	Venue string
 	// Place is where the room sees the work; by default, the venue's own conversation.
 	// Bot is set if that is a direct chat.
-	Place store.Place
+	Place adapters.Location
 	Bot   config.EndpointName
 	// ID is unique in the place's scene. A repeat changes nothing, and gets the first answer.
 	ID    adapters.MessageID
@@ -72,7 +72,7 @@ func (r *Router) Run(ctx context.Context, e Errand) (event.EngagementID, error) 
 	}
 	place := cmp.Or(e.Place, v.place)
 	in := Incoming{Platform: config.Platform(place.Platform), Bot: e.Bot, Message: adapters.Message{
-		ID: e.ID, Thread: place.ChatThread(), Private: e.Bot != "", At: time.Now(), Author: adapters.Person(e.From), Text: e.Text, Files: e.Files,
+		ID: e.ID, Location: place, Private: e.Bot != "", At: time.Now(), Author: adapters.Person(e.From), Text: e.Text, Files: e.Files,
 	}}
 	engagements, err := r.admit(ctx, roster, v, in, &e)
 	return firstOf(engagements), err
@@ -87,7 +87,7 @@ func firstOf(engagements []event.EngagementID) event.EngagementID {
 
 func (a *admission) runErrand(ctx context.Context) error {
 	e := a.errand
-	a.record.Aside = !e.WithHistory
+	a.record.OutsideHistory = !e.WithHistory
 	a.routed(e.Rule, nil)
 	if e.Notice != "" {
 		a.say(e.Notice)

@@ -42,7 +42,7 @@ func (a *admission) fetchFiles(ctx context.Context) error {
 			skip("I could not download it")
 			continue
 		}
-		if a.record.Attachments[i], err = turn.Keep(ctx, a.Store, agents.Attachment{Name: name, MediaType: f.MediaType, Data: data}); err != nil {
+		if a.record.Attachments[i], err = turn.StoreFile(ctx, a.Store, agents.Attachment{Name: name, MediaType: f.MediaType, Data: data}); err != nil {
 			return err
 		}
 	}

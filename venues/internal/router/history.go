@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/store"
@@ -23,12 +24,12 @@ const (
 
 // history returns the thread's latest messages that fit in the venue's historyTokens, oldest first.
 // The one that does not fit is cut, so that a long answer leaves the next request some context.
-func (a *admission) history(ctx context.Context) ([]event.Line, error) {
+func (a *admission) history(ctx context.Context) ([]event.HistoryLine, error) {
 	t, err := a.tail(ctx)
 	if err != nil {
 		return nil, err
 	}
-	lines := make([]event.Line, 0, len(t.lines))
+	lines := make([]event.HistoryLine, 0, len(t.lines))
 	room, expired := int64(a.venue.HistoryTokens), a.now.Add(-a.roster.Retention)
 	for _, line := range t.lines {
 		if line.seq <= a.memory.HistoryAfter || line.at.Before(expired) {
@@ -37,11 +38,11 @@ func (a *admission) history(ctx context.Context) ([]event.Line, error) {
 		if line.tokens() > room {
 			if room -= speakerTokens; room >= shortestCut {
 				line.Text = strings.ToValidUTF8(line.Text[:4*room], "") + "…"
-				lines = append(lines, line.Line)
+				lines = append(lines, line.HistoryLine)
 			}
 			break
 		}
-		lines, room = append(lines, line.Line), room-line.tokens()
+		lines, room = append(lines, line.HistoryLine), room-line.tokens()
 	}
 	slices.Reverse(lines)
 	return lines, nil
@@ -54,7 +55,7 @@ type tail struct {
 }
 
 type tailLine struct {
-	event.Line
+	event.HistoryLine
 	seq int64
 	at  time.Time
 }
@@ -94,11 +95,11 @@ func (a *admission) tail(ctx context.Context) (tail, error) {
 	return t, nil
 }
 
-func (a *admission) lineOf(m store.Message) (line event.Line, shown bool) {
-	if m.Aside || m.Venue != string(a.venue.ID) || m.From != nil && !a.venue.admits(*m.From) {
+func (a *admission) lineOf(m store.Message) (line event.HistoryLine, shown bool) {
+	if m.OutsideHistory || m.Venue != string(a.venue.ID) || m.From != nil && !a.venue.admits(*m.From) {
 		return line, false
 	}
-	line = event.Line{Agent: m.Agent, Text: m.Text}
+	line = event.HistoryLine{Agent: m.Agent, Text: m.Text}
 	if m.From != nil {
 		line.Person = m.From.Name
 	}
@@ -112,22 +113,22 @@ func (a *admission) lineOf(m store.Message) (line event.Line, shown bool) {
 // what a tail shows depends on the venue's settings. Its zero value is empty.
 type tails struct {
 	mu      sync.Mutex
-	byPlace map[store.Place]tail
+	byPlace map[adapters.Location]tail
 }
 
 const mostTails = 256
 
-func (t *tails) get(p store.Place) tail {
+func (t *tails) get(p adapters.Location) tail {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.byPlace[p]
 }
 
-func (t *tails) put(p store.Place, latest tail) {
+func (t *tails) put(p adapters.Location, latest tail) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.byPlace == nil {
-		t.byPlace = map[store.Place]tail{}
+		t.byPlace = map[adapters.Location]tail{}
 	}
 	if _, known := t.byPlace[p]; !known && len(t.byPlace) >= mostTails {
 		for victim := range t.byPlace { // Any will do.

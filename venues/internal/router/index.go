@@ -8,7 +8,6 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
-	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 // index finds the open engagements. It is safe for concurrent use, and its zero value is empty.
@@ -23,7 +22,7 @@ type index struct {
 // shelf is a venue's engagements in a thread: one principal's or, with none, everyone's.
 type shelf struct {
 	venue     string
-	place     store.Place
+	place     adapters.Location
 	principal adapters.UserID
 }
 
@@ -31,7 +30,7 @@ func shelvesOf(l *live) []shelf {
 	s := l.state.Load()
 	shelves := []shelf{{s.Venue, l.place, ""}, {s.Venue, l.place, s.Principal.ID}}
 	if s.Origin.NewThread { // Its thread may not exist yet, so commands reach it from where it was asked for too.
-		shelves = append(shelves, shelf{venue: s.Venue, place: store.Place{Platform: l.place.Platform, Scene: l.place.Scene}})
+		shelves = append(shelves, shelf{venue: s.Venue, place: adapters.Location{Platform: l.place.Platform, Scene: l.place.Scene}})
 	}
 	return shelves
 }

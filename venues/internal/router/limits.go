@@ -21,7 +21,7 @@ func (a *admission) refuseOverLimit(ctx context.Context) (refused bool, err erro
 		return false, nil
 	}
 	a.routed(rule, nil)
-	a.record.Aside = true
+	a.record.OutsideHistory = true
 	return true, nil
 }
 

@@ -6,16 +6,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
-	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 // live is an open engagement, and the work that is going on for it.
 type live struct {
 	id    event.EngagementID
-	place store.Place
+	place adapters.Location
 	// state has been committed. It is read without the lock.
 	state atomic.Pointer[engagement.State]
 
@@ -29,14 +29,14 @@ type live struct {
 	hideSign context.CancelFunc
 }
 
-func newLive(s *engagement.State, place store.Place) *live {
+func newLive(s *engagement.State, place adapters.Location) *live {
 	l := &live{id: s.ID, place: place, inFlight: map[event.AttemptID]context.CancelFunc{}, queued: map[engagement.Work]context.CancelFunc{}}
 	l.state.Store(s)
 	return l
 }
 
-func placeOf(o event.Origin) store.Place {
-	return store.Place{Platform: o.Platform, Scene: o.Scene, Thread: o.Thread}
+func placeOf(o event.Origin) adapters.Location {
+	return adapters.Location{Platform: o.Platform, Scene: o.Scene, Thread: o.Thread}
 }
 
 // publish makes a committed step the engagement's state, and sets its work going.

@@ -59,8 +59,8 @@ func newID() event.EngagementID {
 func (a *admission) opening(ctx context.Context, rule address.Rule) (opened event.Opened, err error) {
 	v := a.venue
 	opened = event.Opened{
-		Venue: string(v.ID), Principal: a.sender, Rule: string(rule), Entry: v.Entry, Endpoints: v.endpoints, Errand: a.errand != nil,
-		Origin:     event.Origin{Platform: a.place.Platform, Scene: a.place.Scene, Thread: a.place.Thread, Request: a.in.ID, Bot: a.directBot()},
+		Venue: string(v.ID), Principal: a.sender, Rule: string(rule), Entry: v.Entry, Endpoints: v.endpoints, External: a.errand != nil,
+		Origin:     event.Origin{Location: a.place, Request: a.in.ID, Bot: a.directBot()},
 		Visibility: event.Visibility(cmp.Or(v.Visibility, config.Visible)),
 	}
 	content := cmp.Or(v.GitHub.Content, a.roster.GitHub.Content)
@@ -88,9 +88,9 @@ func (a *admission) opening(ctx context.Context, rule address.Rule) (opened even
 		return opened, err
 	}
 	if a.in.Title != "" {
-		opened.History = slices.Insert(opened.History, 0, event.Line{Text: a.in.Title})
+		opened.History = slices.Insert(opened.History, 0, event.HistoryLine{Text: a.in.Title})
 	}
-	opened.Board, err = a.lastBoard(ctx)
+	opened.InitialBoard, err = a.lastBoard(ctx)
 	return opened, err
 }
 

@@ -37,7 +37,7 @@ func (r *Router) logParked(id event.EngagementID, fault error) {
 
 // setAside marks an engagement as parked and, if enough of it is known in s, tells its room.
 func (r *Router) setAside(id event.EngagementID, s *engagement.State, fault error) error {
-	var notice delivery.Shipment
+	var notice delivery.Batch
 	if s != nil {
 		text := fmt.Sprintf("I had to set this request aside after a fault in the gateway. "+
 			"It is tried again when I next start; whoever runs me can see more with `greenroom trace %s`.", id.Short())
@@ -45,7 +45,7 @@ func (r *Router) setAside(id event.EngagementID, s *engagement.State, fault erro
 		var err error
 		notice, err = r.Outbox.Pack(now, delivery.Post{
 			Cause: fmt.Sprint(id, "/parked/", now.UnixNano()), Route: routeOf(s),
-			Content: store.Content{Text: text, Agent: s.Entry, Endpoint: s.Endpoints[s.Entry], Engagement: id, Aside: true},
+			Content: store.Content{Text: text, Agent: s.Entry, Endpoint: s.Endpoints[s.Entry], Engagement: id, OutsideHistory: true},
 		})
 		if err != nil {
 			return err

@@ -57,7 +57,7 @@ func (r *Router) cancelRemoteTasks(st *step) {
 		case event.ModelAnswered:
 			returned[e.Agent] = len(e.Calls) == 0
 		case event.TurnEnded:
-			seat := st.before.Seat(e.Agent)
+			seat := st.before.Member(e.Agent)
 			if seat == nil || seat.Turn == nil || seat.Turn.Mail != e.Mail || seat.Turn.Remote.Task == "" || returned[e.Agent] {
 				continue
 			}

@@ -9,7 +9,6 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
-	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 )
 
@@ -19,21 +18,21 @@ type roster struct {
 	runner *turn.Runner
 	byID   map[string]*venue
 	// byPlace has a list for each conversation, because several venues may take direct chats.
-	byPlace                     map[store.Place][]*venue
+	byPlace                     map[adapters.Location][]*venue
 	promptTokens, contextTokens map[agents.Name]int64
 	tails                       tails
 }
 
 type venue struct {
 	*config.Venue
-	place     store.Place
+	place     adapters.Location
 	endpoints map[agents.Name]string
 	// bots are the endpoints whose tokens carry the members' posts.
 	bots []config.EndpointName
 }
 
 func newRoster(cfg *config.Config, runner *turn.Runner) *roster {
-	r := &roster{Config: cfg, runner: runner, byID: map[string]*venue{}, byPlace: map[store.Place][]*venue{}, promptTokens: map[agents.Name]int64{}, contextTokens: map[agents.Name]int64{}}
+	r := &roster{Config: cfg, runner: runner, byID: map[string]*venue{}, byPlace: map[adapters.Location][]*venue{}, promptTokens: map[agents.Name]int64{}, contextTokens: map[agents.Name]int64{}}
 	for name, agent := range cfg.Agents {
 		r.promptTokens[name] = turn.PromptTokens(agent)
 		r.contextTokens[name] = runner.ContextTokens(agent.Model)
@@ -52,7 +51,7 @@ func (r *roster) add(settings *config.Venue) *venue {
 	c := settings.Conversation
 	v := &venue{
 		Venue: settings, endpoints: map[agents.Name]string{},
-		place: store.Place{Platform: string(c.Platform), Scene: adapters.SceneID(c.SceneID), Thread: adapters.ThreadID(c.ThreadID)},
+		place: adapters.Location{Platform: string(c.Platform), Scene: adapters.SceneID(c.SceneID), Thread: adapters.ThreadID(c.ThreadID)},
 	}
 	for _, m := range v.Members {
 		endpoint, _ := r.Endpoint(m.BotEndpoint)
@@ -64,10 +63,10 @@ func (r *roster) add(settings *config.Venue) *venue {
 
 // venueAt returns the venue that takes what a bot hears in a place, or nil. One that is bound to
 // a thread wins over its scene's, and that over one that takes every direct chat.
-func (r *roster) venueAt(p store.Place, bot config.EndpointName, private bool) *venue {
-	candidates := []store.Place{p, {Platform: p.Platform, Scene: p.Scene}}
+func (r *roster) venueAt(p adapters.Location, bot config.EndpointName, private bool) *venue {
+	candidates := []adapters.Location{p, {Platform: p.Platform, Scene: p.Scene}}
 	if private {
-		candidates = append(candidates, store.Place{Platform: p.Platform, Scene: config.AnyScene})
+		candidates = append(candidates, adapters.Location{Platform: p.Platform, Scene: config.AnyScene})
 	}
 	for _, place := range candidates {
 		bound := r.byPlace[place]
@@ -95,7 +94,7 @@ func (r *roster) policy(o event.Opened) engagement.Policy {
 	case listed(v.Access.Deny, o.Principal):
 	case v.isAdmin(o.Principal):
 		p.Allowed = slices.Concat(v.Access.Tools.Everyone, v.Access.Tools.Admins)
-	case o.Errand || v.admits(o.Principal):
+	case o.External || v.admits(o.Principal):
 		p.Allowed = v.Access.Tools.Everyone
 	}
 	p.AdminsApprove = !v.mayApprove(o.Principal, o.Principal)

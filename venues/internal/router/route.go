@@ -77,7 +77,7 @@ func (v *venue) faceOf(bot config.EndpointName) (face agents.Name) {
 func (a *admission) own() []*live {
 	open := a.open.on(shelf{string(a.venue.ID), a.place, a.sender.ID})
 	slices.Reverse(open)
-	return slices.DeleteFunc(open, func(l *live) bool { return slices.Contains(a.memory.LeftBehind, l.id) })
+	return slices.DeleteFunc(open, func(l *live) bool { return slices.Contains(a.memory.Detached, l.id) })
 }
 
 func (a *admission) context(under parentPost) address.Context {

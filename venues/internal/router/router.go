@@ -48,7 +48,7 @@ type Router struct {
 	// calls are the goroutines that do slow work; chores are all others.
 	calls, chores crew
 
-	threads keyed.Mutex[store.Place]
+	threads keyed.Mutex[adapters.Location]
 	pace    pace
 
 	open index
@@ -123,7 +123,7 @@ func (r *Router) OpenIn(venue string) []*engagement.State {
 func (r *Router) orphaned(l *live) bool {
 	s := l.state.Load()
 	v := r.roster.Load().byID[s.Venue]
-	if v == nil || s.Errand {
+	if v == nil || s.External {
 		return v == nil
 	}
 	return v.place.Platform != l.place.Platform || v.place.Scene != l.place.Scene && v.place.Scene != config.AnyScene

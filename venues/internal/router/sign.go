@@ -16,7 +16,7 @@ func Working(s *engagement.State) bool {
 }
 
 func (r *Router) showWork(l *live, s *engagement.State) {
-	if s.Origin.Platform == string(config.Sandbox) || s.Errand || Working(s) == (l.hideSign != nil) {
+	if s.Origin.Platform == string(config.Sandbox) || s.External || Working(s) == (l.hideSign != nil) {
 		return
 	}
 	if l.hideSign != nil {
@@ -29,13 +29,13 @@ func (r *Router) showWork(l *live, s *engagement.State) {
 		endpoint, _ := r.roster.Load().Endpoint(config.EndpointName(s.Endpoints[s.Lead]))
 		bot = endpoint.Bot()
 	}
-	chat, thread := r.Chats[bot], l.place.ChatThread()
+	chat, thread := r.Chats[bot], l.place
 	if s.Origin.NewThread {
-		thread = adapters.Thread{Scene: thread.Scene} // The thread begins only with the first post.
+		thread = adapters.Location{Scene: thread.Scene} // The thread begins only with the first post.
 	}
 	if chat != nil {
 		var ctx context.Context
 		ctx, l.hideSign = context.WithCancel(r.ctx)
-		r.chores.start(func() { chat.ShowWork(ctx, thread, s.Origin.Request) })
+		r.chores.start(func() { chat.ShowTyping(ctx, thread, s.Origin.Request) })
 	}
 }

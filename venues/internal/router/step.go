@@ -30,8 +30,8 @@ type step struct {
 	at            time.Time
 	calls         []call
 	waiting       []ticket
-	posts         delivery.Shipment
-	records       []store.Parcel
+	posts         delivery.Batch
+	records       []store.OutboxItem
 }
 
 // plan decides a command, and all that it obliges us to start and send. An error is a fault of ours.
@@ -141,7 +141,7 @@ func (r *Router) pack(st *step) (err error) {
 				Text: p.Text, Attachments: p.Attachments, Agent: p.Agent, Endpoint: s.Endpoints[p.Agent], Engagement: s.ID, Question: p.Question,
 			},
 		}
-		if p.Question != "" && !s.Errand && !s.Asked(p.Question).ForAdmins {
+		if p.Question != "" && !s.External && !s.Asked(p.Question).ForAdmins {
 			post.Ping = s.Principal.ID
 		}
 		posts = append(posts, post)
@@ -149,13 +149,13 @@ func (r *Router) pack(st *step) (err error) {
 	if st.posts, err = r.Outbox.Pack(st.at, posts...); err != nil {
 		return err
 	}
-	st.records, err = recorder.Parcels(s, known, st.at)
+	st.records, err = recorder.Items(s, known, st.at)
 	return err
 }
 
 func routeOf(s *engagement.State) delivery.Route {
 	route := delivery.Route{
-		Venue: s.Venue, Platform: s.Origin.Platform, Scene: s.Origin.Scene, Thread: s.Origin.Thread, Bot: s.Origin.Bot,
+		Venue: s.Venue, Location: s.Origin.Location, Bot: s.Origin.Bot,
 		Entry: s.Entry, EntryEndpoint: s.Endpoints[s.Entry],
 	}
 	if s.Origin.NewThread {

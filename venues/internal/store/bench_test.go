@@ -29,7 +29,7 @@ func BenchmarkEngagement(b *testing.B) {
 				b.ResetTimer()
 				for i := range users {
 					p := &users[i]
-					p.testStore, p.place = s, Place{"slack", "C1", adapters.ThreadID(fmt.Sprint(i))}
+					p.testStore, p.place = s, adapters.Location{Platform: "slack", Scene: "C1", Thread: adapters.ThreadID(fmt.Sprint(i))}
 					running.Go(func() {
 						for begun.Add(1) <= int64(b.N) {
 							p.runEngagement()
@@ -52,16 +52,16 @@ func BenchmarkEngagement(b *testing.B) {
 
 type simulatedUser struct {
 	testStore
-	place  Place
+	place  adapters.Location
 	writes []time.Duration
 }
 
 func (p *simulatedUser) runEngagement() {
 	const calls = 5
 	ctx, text, user := p.t.Context(), strings.Repeat("word ", 60), adapters.UserID(p.place.Thread)
-	e := Engagement{ID: event.EngagementID(rand.Text()), Venue: "venue", State: "running", OpenedAt: time.Now(), Digest: Digest{Title: text[:80]}}
+	e := Engagement{ID: event.EngagementID(rand.Text()), Venue: "venue", State: "running", OpenedAt: time.Now(), Summary: Summary{Title: text[:80]}}
 	say := func(tx *Tx, id string) error {
-		return tx.AddMessage(Message{Place: p.place, ID: adapters.MessageID(id), Venue: e.Venue, At: time.Now(), Content: Content{Text: text}})
+		return tx.AddMessage(Message{Location: p.place, ID: adapters.MessageID(id), Venue: e.Venue, At: time.Now(), Content: Content{Text: text}})
 	}
 
 	_, _ = p.Message(ctx, p.place, adapters.MessageID(e.ID))

@@ -23,25 +23,11 @@ func one[Row any](query *gorm.DB) (Row, error) {
 	return row, err
 }
 
-// Place is a thread on a platform.
-type Place struct {
-	Platform string
-	Scene    adapters.SceneID
-	Thread   adapters.ThreadID
-}
-
-// PlaceOf returns a platform's thread as a Place.
-func PlaceOf(platform string, t adapters.Thread) Place {
-	return Place{Platform: platform, Scene: t.Scene, Thread: t.ID}
-}
-
-// ChatThread returns the thread as its adapter knows it.
-func (p Place) ChatThread() adapters.Thread { return adapters.Thread{Scene: p.Scene, ID: p.Thread} }
-
-func (p Place) String() string { return fmt.Sprintf("%s/%s/%s", p.Platform, p.Scene, p.Thread) }
-
-func (p Place) scope(db *gorm.DB) *gorm.DB {
-	return db.Where("platform = ? AND scene = ? AND thread = ?", p.Platform, p.Scene, p.Thread)
+// atLocation limits a query to the rows of one location.
+func atLocation(l adapters.Location) func(*gorm.DB) *gorm.DB {
+	return func(db *gorm.DB) *gorm.DB {
+		return db.Where("platform = ? AND scene = ? AND thread = ?", l.Platform, l.Scene, l.Thread)
+	}
 }
 
 // jsonColumn is a column that holds a value as JSON bytes, which every database keeps unchanged.

@@ -7,12 +7,12 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// Examine checks whether a gateway could use the database at url. It takes no lock or lease, and
+// Diagnose checks whether a gateway could use the database at url. It takes no lock or lease, and
 // migrates nothing.
-func Examine(ctx context.Context, url string) adapters.Finding {
+func Diagnose(ctx context.Context, url string) adapters.Finding {
 	d, err := dialectOf(url, settingsOf())
 	if err != nil {
-		return adapters.Finding{Subject: "URL", Fault: &adapters.PermanentError{Cause: err.Error(), Cure: "fix the `database` URL"}}
+		return adapters.Finding{Subject: "URL", Fault: &adapters.PermanentError{Cause: err.Error(), Fix: "fix the `database` URL"}}
 	}
 	detail, err := examine(ctx, d)
 	return adapters.Finding{Subject: d.name, Detail: detail, Fault: err}
@@ -32,18 +32,18 @@ func examine(ctx context.Context, d *dialect) (string, error) {
 	case d.isMissing(err) && (connected || d.file != ""):
 		return "empty so far; the first start sets it up", nil
 	case d.isMissing(err):
-		return "", &adapters.PermanentError{Cause: "the server has no such database", Cure: "make it with CREATE DATABASE; the first start adds the tables"}
+		return "", &adapters.PermanentError{Cause: "the server has no such database", Fix: "make it with CREATE DATABASE; the first start adds the tables"}
 	case d.file != "":
-		return "", &adapters.PermanentError{Cause: err.Error(), Cure: "set database to a SQLite file that this user may use, or to a new one"}
+		return "", &adapters.PermanentError{Cause: err.Error(), Fix: "set database to a SQLite file that this user may use, or to a new one"}
 	default:
-		return "", &adapters.PermanentError{Cause: err.Error(), Cure: "check the URL's host, user and password, and that the server is running"}
+		return "", &adapters.PermanentError{Cause: err.Error(), Fix: "check the URL's host, user and password, and that the server is running"}
 	}
 
 	switch err := checkSchema(ctx, d, db); {
 	case err == nil:
 		return "its schema is up to date", nil
 	case errors.Is(err, errNewerSchema):
-		return "", &adapters.PermanentError{Cause: "a newer release has migrated it", Cure: errNewerSchema.Error()}
+		return "", &adapters.PermanentError{Cause: "a newer release has migrated it", Fix: errNewerSchema.Error()}
 	default:
 		return err.Error(), ctx.Err() // An older schema is not an error, and err says how to migrate it.
 	}

@@ -22,15 +22,15 @@ type Engagement struct {
 	State string
 	// ClosedAt is zero while it is open.
 	OpenedAt, ClosedAt time.Time
-	Digest
+	Summary
 	// Issue is zero until one records the engagement.
 	Issue adapters.Issue
 	// Parked says why the gateway stopped running the engagement, if it did.
 	Parked string
 }
 
-// Digest is the summary that a list shows of an engagement.
-type Digest struct {
+// Summary is the summary that a list shows of an engagement.
+type Summary struct {
 	Principal event.Person `json:"principal"`
 	Lead      agents.Name  `json:"lead"`
 	// Title is the start of the request.
@@ -50,7 +50,7 @@ type engagementRow struct {
 	ID                 event.EngagementID
 	Venue, State       string
 	OpenedAt, ClosedAt millis
-	Data               jsonColumn[Digest]
+	Data               jsonColumn[Summary]
 	Issue              jsonColumn[issueData]
 	Parked             jsonColumn[string]
 }
@@ -61,14 +61,14 @@ func (row engagementRow) engagement() Engagement {
 	return Engagement{
 		Seq: row.Seq, ID: row.ID, Venue: row.Venue, State: row.State,
 		OpenedAt: row.OpenedAt.time(), ClosedAt: row.ClosedAt.time(),
-		Digest: row.Data.value, Issue: adapters.Issue(row.Issue.value), Parked: row.Parked.value,
+		Summary: row.Data.value, Issue: adapters.Issue(row.Issue.value), Parked: row.Parked.value,
 	}
 }
 
 // AddEngagement adds an engagement to the index, with the board that it starts with.
 func (tx *Tx) AddEngagement(e Engagement, board []event.BoardEntry) error {
 	err := tx.db.Exec("INSERT INTO engagements (id, venue, state, opened_at, closed_at, data, issue, parked) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		e.ID, e.Venue, e.State, millisOf(e.OpenedAt), millisOf(e.ClosedAt), jsonColumn[Digest]{e.Digest}, jsonColumn[issueData]{}, jsonColumn[string]{}).Error
+		e.ID, e.Venue, e.State, millisOf(e.OpenedAt), millisOf(e.ClosedAt), jsonColumn[Summary]{e.Summary}, jsonColumn[issueData]{}, jsonColumn[string]{}).Error
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (tx *Tx) AddEngagement(e Engagement, board []event.BoardEntry) error {
 
 // UpdateEngagement stores an engagement's State, ClosedAt and Digest.
 func (tx *Tx) UpdateEngagement(e Engagement) error {
-	digest, closedAt := jsonColumn[Digest]{e.Digest}, millisOf(e.ClosedAt)
+	digest, closedAt := jsonColumn[Summary]{e.Summary}, millisOf(e.ClosedAt)
 	// Most steps change only the digest, and SQLite rewrites the index of any column that is set.
 	same := tx.db.Exec("UPDATE engagements SET data = ? WHERE id = ? AND state = ? AND closed_at = ?", digest, e.ID, e.State, closedAt)
 	if same.Error != nil || same.RowsAffected > 0 {

@@ -22,7 +22,7 @@ var awkwardText = strings.Repeat("🎭\x00<'\"\\%_é\r\n ", 4<<10)
 
 var (
 	noon = time.Date(2026, 3, 14, 12, 0, 0, 0, time.UTC)
-	room = Place{"slack", "C1", "t1"}
+	room = adapters.Location{Platform: "slack", Scene: "C1", Thread: "t1"}
 )
 
 // testStore is an open store whose helpers end the test on an error.
@@ -112,9 +112,9 @@ func (r testStore) group(changes ...func(*Tx) error) []error {
 	return mapped(writes, func(each write) error { return <-each.done })
 }
 
-func addMessage(p Place, id string, at time.Time, files ...event.Attachment) func(*Tx) error {
+func addMessage(p adapters.Location, id string, at time.Time, files ...event.Attachment) func(*Tx) error {
 	return func(tx *Tx) error {
-		return tx.AddMessage(Message{Place: p, ID: adapters.MessageID(id), Venue: "venue", At: at, Content: Content{Attachments: files}})
+		return tx.AddMessage(Message{Location: p, ID: adapters.MessageID(id), Venue: "venue", At: at, Content: Content{Attachments: files}})
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 // Message is a person's message or one of our posts.
 type Message struct {
 	// Seq orders all messages, and is never used twice. The store sets it.
-	Seq   int64
-	Place Place
+	Seq      int64
+	Location adapters.Location
 	// ID is unique in the scene.
 	ID    adapters.MessageID
 	Venue string
@@ -28,8 +28,8 @@ type Message struct {
 type Content struct {
 	Text        string             `json:"text"`
 	Attachments []event.Attachment `json:"attachments,omitempty"`
-	// Aside messages, such as chat commands and their answers, stay out of prompts.
-	Aside bool `json:"aside,omitzero"`
+	// OutsideHistory messages, such as chat commands and their answers, stay out of prompts.
+	OutsideHistory bool `json:"aside,omitzero"`
 
 	// From is set on a person's message. Rule routed it, to Engagements.
 	From        *event.Person        `json:"from,omitempty"`
@@ -45,28 +45,28 @@ type Content struct {
 }
 
 type messageRow struct {
-	Seq   int64 `gorm:"primaryKey"`
-	Place `gorm:"embedded"`
-	ID    adapters.MessageID
-	Venue string
-	At    millis
-	Data  jsonColumn[Content]
+	Seq               int64 `gorm:"primaryKey"`
+	adapters.Location `gorm:"embedded"`
+	ID                adapters.MessageID
+	Venue             string
+	At                millis
+	Data              jsonColumn[Content]
 }
 
 func (messageRow) TableName() string { return "messages" }
 
 func (row messageRow) message() Message {
-	return Message{row.Seq, row.Place, row.ID, row.Venue, row.At.time(), row.Data.value}
+	return Message{row.Seq, row.Location, row.ID, row.Venue, row.At.time(), row.Data.value}
 }
 
 // AddMessage stores a message. It fails if the scene has one with that id.
 func (tx *Tx) AddMessage(m Message) error {
 	err := tx.db.Exec("INSERT INTO messages (platform, scene, thread, id, venue, at, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		m.Place.Platform, m.Place.Scene, m.Place.Thread, m.ID, m.Venue, millisOf(m.At), jsonColumn[Content]{m.Content}).Error
+		m.Location.Platform, m.Location.Scene, m.Location.Thread, m.ID, m.Venue, millisOf(m.At), jsonColumn[Content]{m.Content}).Error
 	if err != nil || len(m.Attachments) == 0 {
 		return err
 	}
-	seq, err := tx.SeqOf(m.Place, m.ID)
+	seq, err := tx.SeqOf(m.Location, m.ID)
 	if err != nil {
 		return err
 	}
@@ -78,25 +78,25 @@ func (tx *Tx) AddMessage(m Message) error {
 }
 
 // SeqOf returns the Seq of a message in the scene of p. Few need it, and returning it slows an insert.
-func (tx *Tx) SeqOf(p Place, id adapters.MessageID) (int64, error) {
+func (tx *Tx) SeqOf(p adapters.Location, id adapters.MessageID) (int64, error) {
 	row, err := one[messageRow](withMessageID(tx.db, p, id).Select("seq"))
 	return row.Seq, err
 }
 
-func withMessageID(db *gorm.DB, p Place, id adapters.MessageID) *gorm.DB {
+func withMessageID(db *gorm.DB, p adapters.Location, id adapters.MessageID) *gorm.DB {
 	return db.Where("platform = ? AND scene = ? AND id = ?", p.Platform, p.Scene, id)
 }
 
 // Message returns a message from any thread in the scene of p, or ErrNotFound.
-func (r *Reader) Message(ctx context.Context, p Place, id adapters.MessageID) (Message, error) {
+func (r *Reader) Message(ctx context.Context, p adapters.Location, id adapters.MessageID) (Message, error) {
 	row, err := one[messageRow](withMessageID(r.db.WithContext(ctx), p, id))
 	return row.message(), err
 }
 
 // Recent returns up to limit of a thread's messages with a Seq between after and before, newest first.
-func (r *Reader) Recent(ctx context.Context, p Place, after, before int64, limit int) ([]Message, error) {
+func (r *Reader) Recent(ctx context.Context, p adapters.Location, after, before int64, limit int) ([]Message, error) {
 	var rows []messageRow
-	err := p.scope(r.db.WithContext(ctx)).Where("seq > ? AND seq < ?", after, before).
+	err := atLocation(p)(r.db.WithContext(ctx)).Where("seq > ? AND seq < ?", after, before).
 		Order("seq DESC").Limit(limit).Find(&rows).Error
 	return mapped(rows, messageRow.message), err
 }

@@ -20,37 +20,37 @@ const (
 	GitHub Destination = "github"
 )
 
-// ParcelState is an item's delivery state.
-type ParcelState string
+// OutboxState is an item's delivery state.
+type OutboxState string
 
 // The states of an item. One that has been delivered is deleted.
 const (
 	// Waiting items have certainly not been delivered.
-	Waiting ParcelState = "waiting"
+	Waiting OutboxState = "waiting"
 	// Sending items may have been: look before sending again.
-	Sending ParcelState = "sending"
+	Sending OutboxState = "sending"
 	// GivenUp items wait for a person to fix the cause and retry them.
-	GivenUp ParcelState = "given_up"
+	GivenUp OutboxState = "given_up"
 )
 
-// Parcel is an outbox item: one thing to send. Items are sent in order within their queue.
-type Parcel struct {
+// OutboxItem is an outbox item: one thing to send. Items are sent in order within their queue.
+type OutboxItem struct {
 	// Seq is the order of sending within a Line. The store sets it.
 	Seq         int64
 	Destination Destination
-	// Line names its queue: a chat thread, or the engagement that an issue records.
-	Line string
+	// Queue names its queue: a chat thread, or the engagement that an issue records.
+	Queue string
 	// Key is the same on every attempt, so that the item can be looked for.
 	Key        string
 	Engagement event.EngagementID
-	State      ParcelState
+	State      OutboxState
 	// Urgent items ask a person something.
 	Urgent   bool
 	Attempts int
 	// AttemptedAt is the time of the first attempt, or zero.
 	CreatedAt, AttemptedAt time.Time
-	// Fault is why the last attempt failed.
-	Fault string
+	// LastError is why the last attempt failed.
+	LastError string
 	// Data is JSON that only the sender reads.
 	Data []byte
 }
@@ -61,7 +61,7 @@ type outboxRow struct {
 	Line         string
 	SendKey      string
 	EngagementID event.EngagementID
-	State        ParcelState
+	State        OutboxState
 	Urgent       bool
 	Attempts     int
 	CreatedAt    millis `gorm:"autoCreateTime:false"`
@@ -72,24 +72,24 @@ type outboxRow struct {
 
 func (outboxRow) TableName() string { return "outbox" }
 
-func (p Parcel) row() outboxRow {
+func (p OutboxItem) row() outboxRow {
 	return outboxRow{
-		p.Seq, p.Destination, p.Line, p.Key, p.Engagement, p.State, p.Urgent, p.Attempts,
+		p.Seq, p.Destination, p.Queue, p.Key, p.Engagement, p.State, p.Urgent, p.Attempts,
 		millisOf(p.CreatedAt), millisOf(p.AttemptedAt),
-		jsonColumn[string]{p.Fault},
+		jsonColumn[string]{p.LastError},
 		notNil(p.Data),
 	}
 }
 
-func (row outboxRow) item() Parcel {
-	return Parcel{
+func (row outboxRow) item() OutboxItem {
+	return OutboxItem{
 		row.Seq, row.Destination, row.Line, row.SendKey, row.EngagementID, row.State, row.Urgent, row.Attempts,
 		row.CreatedAt.time(), row.AttemptedAt.time(), row.Fault.value, row.Data,
 	}
 }
 
 // Enqueue adds items to the end of their queues, as Waiting.
-func (tx *Tx) Enqueue(items ...Parcel) error {
+func (tx *Tx) Enqueue(items ...OutboxItem) error {
 	for _, p := range items {
 		p.Seq, p.State = 0, Waiting
 		if err := tx.db.Create(new(p.row())).Error; err != nil {
@@ -99,36 +99,36 @@ func (tx *Tx) Enqueue(items ...Parcel) error {
 	return nil
 }
 
-// UpdateParcel stores what an attempt changes: all but an item's position in its queue.
-func (tx *Tx) UpdateParcel(p Parcel) error {
+// UpdateItem stores what an attempt changes: all but an item's position in its queue.
+func (tx *Tx) UpdateItem(p OutboxItem) error {
 	return tx.db.Select("send_key", "state", "urgent", "attempts", "attempted_at", "fault", "data").Updates(new(p.row())).Error
 }
 
-// RemoveParcel deletes an item that has been delivered.
-func (tx *Tx) RemoveParcel(seq int64) error {
+// RemoveItem deletes an item that has been delivered.
+func (tx *Tx) RemoveItem(seq int64) error {
 	return tx.db.Exec("DELETE FROM outbox WHERE seq = ?", seq).Error
 }
 
-// RetryParcels queues every given-up item again, and returns their number.
+// RetryItems queues every given-up item again, and returns their number.
 // They become Sending, because an attempt before the last may have delivered one.
-func (tx *Tx) RetryParcels() (int64, error) {
+func (tx *Tx) RetryItems() (int64, error) {
 	result := tx.db.Exec("UPDATE outbox SET state = ? WHERE state = ?", Sending, GivenUp)
 	return result.RowsAffected, result.Error
 }
 
-// Line is a queue that has items to send.
-type Line struct {
+// Queue is a queue that has items to send.
+type Queue struct {
 	Name string
 	// First is the Seq of its oldest item, and Since is when that was enqueued.
 	First int64
 	Since time.Time
-	// Parcels counts them, and Urgent is set if any is.
-	Parcels int
-	Urgent  bool
+	// OutboxItems counts them, and Urgent is set if any is.
+	OutboxItems int
+	Urgent      bool
 }
 
-// Lines returns a destination's queues that have items that are not given up, oldest first.
-func (r *Reader) Lines(ctx context.Context, d Destination) ([]Line, error) {
+// Queues returns a destination's queues that have items that are not given up, oldest first.
+func (r *Reader) Queues(ctx context.Context, d Destination) ([]Queue, error) {
 	type queueRow struct {
 		Line          string
 		Head          int64
@@ -139,21 +139,21 @@ func (r *Reader) Lines(ctx context.Context, d Destination) ([]Line, error) {
 	err := r.db.WithContext(ctx).Raw(`SELECT line, MIN(seq) AS head, MIN(created_at) AS since, COUNT(*) AS items,
 		COUNT(CASE WHEN urgent THEN 1 END) AS urgent
 		FROM outbox WHERE destination = ? AND state <> ? GROUP BY line ORDER BY head`, d, GivenUp).Scan(&rows).Error
-	return mapped(rows, func(row queueRow) Line {
-		return Line{row.Line, row.Head, row.Since.time(), row.Items, row.Urgent > 0}
+	return mapped(rows, func(row queueRow) Queue {
+		return Queue{row.Line, row.Head, row.Since.time(), row.Items, row.Urgent > 0}
 	}), err
 }
 
-// NextParcels returns the first items of a queue that are not given up, in order.
-func (r *Reader) NextParcels(ctx context.Context, d Destination, queue string, limit int) ([]Parcel, error) {
+// NextItems returns the first items of a queue that are not given up, in order.
+func (r *Reader) NextItems(ctx context.Context, d Destination, queue string, limit int) ([]OutboxItem, error) {
 	var rows []outboxRow
 	err := r.db.WithContext(ctx).Where("destination = ? AND line = ? AND state <> ?", d, queue, GivenUp).
 		Order("seq").Limit(limit).Find(&rows).Error
 	return mapped(rows, outboxRow.item), err
 }
 
-// Parcels returns every item, oldest first, without their Data.
-func (r *Reader) Parcels(ctx context.Context) ([]Parcel, error) {
+// OutboxItems returns every item, oldest first, without their Data.
+func (r *Reader) OutboxItems(ctx context.Context) ([]OutboxItem, error) {
 	var rows []outboxRow
 	err := r.db.WithContext(ctx).Omit("data").Order("seq").Find(&rows).Error
 	return mapped(rows, outboxRow.item), err
@@ -178,16 +178,16 @@ func (r *Reader) Backlog(ctx context.Context, d Destination) (Backlog, error) {
 	return Backlog{row.Waiting, row.GivenUp, row.Oldest.time()}, err
 }
 
-// WholeLine returns the first items of a queue, in order, given up or not.
-func (r *Reader) WholeLine(ctx context.Context, d Destination, queue string, limit int) ([]Parcel, error) {
+// WholeQueue returns the first items of a queue, in order, given up or not.
+func (r *Reader) WholeQueue(ctx context.Context, d Destination, queue string, limit int) ([]OutboxItem, error) {
 	var rows []outboxRow
 	err := inQueue(r.db.WithContext(ctx), d, queue).Order("seq").Limit(limit).Find(&rows).Error
 	return mapped(rows, outboxRow.item), err
 }
 
-// HoldLine gives up the items behind a given-up one, with its Fault, so that none is sent before it.
+// DelayQueue gives up the items behind a given-up one, with its Fault, so that none is sent before it.
 // It does nothing if that one has been retried meanwhile.
-func (tx *Tx) HoldLine(d Destination, queue string) error {
+func (tx *Tx) DelayQueue(d Destination, queue string) error {
 	first, err := one[outboxRow](inQueue(tx.db, d, queue).Omit("data").Where("state = ?", GivenUp).Order("seq"))
 	if errors.Is(err, ErrNotFound) {
 		return nil
@@ -199,8 +199,8 @@ func (tx *Tx) HoldLine(d Destination, queue string) error {
 		Select("state", "fault").Updates(&outboxRow{State: GivenUp, Fault: first.Fault}).Error
 }
 
-// ClearLine deletes a queue's items, given up or not.
-func (tx *Tx) ClearLine(d Destination, queue string) error {
+// ClearQueue deletes a queue's items, given up or not.
+func (tx *Tx) ClearQueue(d Destination, queue string) error {
 	return inQueue(tx.db, d, queue).Delete(&outboxRow{}).Error
 }
 

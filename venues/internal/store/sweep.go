@@ -28,11 +28,11 @@ const (
 //
 // Whatever before is, today's usage stays, as do the last 25 hours' messages, participants and
 // cursors. An engagement that stays keeps those of its thread, from 25 hours before it opened.
-func (s *Store) Sweep(ctx context.Context, before time.Time, onDelete func(Engagement) ([]Parcel, error)) (removed int, err error) {
+func (s *Store) Sweep(ctx context.Context, before time.Time, onDelete func(Engagement) ([]OutboxItem, error)) (removed int, err error) {
 	return s.sweepAt(ctx, time.Now(), before, onDelete)
 }
 
-func (s *Store) sweepAt(ctx context.Context, now, before time.Time, onDelete func(Engagement) ([]Parcel, error)) (int, error) {
+func (s *Store) sweepAt(ctx context.Context, now, before time.Time, onDelete func(Engagement) ([]OutboxItem, error)) (int, error) {
 	// cutoff is before, unless that is less than age ago.
 	cutoff := func(age time.Duration) millis { return min(millisOf(before), millisOf(now.Add(-age))) }
 
@@ -46,10 +46,10 @@ func (s *Store) sweepAt(ctx context.Context, now, before time.Time, onDelete fun
 	)
 }
 
-func (s *Store) sweepEngagements(ctx context.Context, before millis, onDelete func(Engagement) ([]Parcel, error)) (int, error) {
+func (s *Store) sweepEngagements(ctx context.Context, before millis, onDelete func(Engagement) ([]OutboxItem, error)) (int, error) {
 	const allSent = "NOT EXISTS (SELECT 1 FROM outbox WHERE outbox.engagement_id = engagements.id AND outbox.state <> ?)"
 	var callbackErr error
-	finalItems := map[event.EngagementID][]Parcel{}
+	finalItems := map[event.EngagementID][]OutboxItem{}
 	removed, err := sweeper[engagementRow, millis]{
 		rows:   s.db.Where("closed_at > 0 AND "+allSent, GivenUp),
 		column: "closed_at", key: "seq", age: func(row engagementRow) millis { return row.ClosedAt },
@@ -131,7 +131,7 @@ func (s *Store) sweepThreads(ctx context.Context, before, cutoff millis) error {
 		rows:   s.db.Omit("data"),
 		column: "at", key: "seq", age: func(row messageRow) millis { return row.At },
 		perWrite: rowsPerSweep,
-		keep:     func(row messageRow) bool { return kept.include(row.Place, row.At) },
+		keep:     func(row messageRow) bool { return kept.include(row.Location, row.At) },
 		remove: func(tx *Tx, row messageRow) (bool, error) {
 			gone, err := tx.remove("DELETE FROM messages WHERE seq = ?", row.Seq)
 			return gone, cmp.Or(err, tx.releaseBlobs(messageOwner(row.Seq)))
@@ -141,7 +141,7 @@ func (s *Store) sweepThreads(ctx context.Context, before, cutoff millis) error {
 		rows:   s.db.Omit("data"),
 		column: "at", key: "platform, scene, thread, user_id", age: func(row participantRow) millis { return row.At },
 		perWrite: rowsPerSweep,
-		keep:     func(row participantRow) bool { return kept.include(row.Place, row.At) },
+		keep:     func(row participantRow) bool { return kept.include(row.Location, row.At) },
 		remove: func(tx *Tx, row participantRow) (bool, error) {
 			return tx.remove("DELETE FROM participants WHERE "+inThread+" AND user_id = ? AND at < ?", row.Platform, row.Scene, row.Thread, row.UserID, cutoff)
 		},
@@ -150,7 +150,7 @@ func (s *Store) sweepThreads(ctx context.Context, before, cutoff millis) error {
 		rows:   s.db.Where("thread <> ''"),
 		column: "last_at", key: "platform, scene, thread", age: func(row threadRow) millis { return row.LastAt },
 		perWrite: rowsPerSweep,
-		keep:     func(row threadRow) bool { return kept.include(row.Place, row.LastAt) },
+		keep:     func(row threadRow) bool { return kept.include(row.Location, row.LastAt) },
 		remove: func(tx *Tx, row threadRow) (bool, error) {
 			return tx.remove("DELETE FROM threads WHERE "+inThread+" AND last_at < ?", row.Platform, row.Scene, row.Thread, cutoff)
 		},
@@ -159,9 +159,9 @@ func (s *Store) sweepThreads(ctx context.Context, before, cutoff millis) error {
 }
 
 // keepSince holds, for each thread, the time from which its rows are kept for an engagement that is not deleted.
-type keepSince map[Place]millis
+type keepSince map[adapters.Location]millis
 
-func (n keepSince) include(p Place, at millis) bool {
+func (n keepSince) include(p adapters.Location, at millis) bool {
 	since, needed := n[p]
 	return needed && at >= since
 }
@@ -189,7 +189,7 @@ func (s *Store) threadsToKeep(ctx context.Context, before, cutoff millis) (keepS
 			threads = append(threads, "")
 		}
 		for _, thread := range threads {
-			if p, since := (Place{opened.Origin.Platform, opened.Origin.Scene, thread}), row.OpenedAt-window; !n.include(p, since) {
+			if p, since := (adapters.Location{Platform: opened.Origin.Platform, Scene: opened.Origin.Scene, Thread: thread}), row.OpenedAt-window; !n.include(p, since) {
 				n[p] = since
 			}
 		}

@@ -16,19 +16,19 @@ import (
 func daysAgo(days int) time.Time { return noon.AddDate(0, 0, -days) }
 
 // engagement stores an engagement that ran in a thread. With a zero closed, it is open.
-func (r testStore) engagement(id event.EngagementID, p Place, opened, closed time.Time, events ...event.Event) {
+func (r testStore) engagement(id event.EngagementID, p adapters.Location, opened, closed time.Time, events ...event.Event) {
 	r.t.Helper()
-	first := event.Opened{Origin: event.Origin{Platform: p.Platform, Scene: p.Scene, Thread: p.Thread, NewThread: true}}
+	first := event.Opened{Origin: event.Origin{Location: p, NewThread: true}}
 	r.write(func(tx *Tx) error {
 		return errors.Join(tx.Append(id, records(1, first)), tx.Append(id, records(2, events...)),
 			tx.AddEngagement(Engagement{ID: id, OpenedAt: opened, ClosedAt: closed}, nil))
 	})
 }
 
-func (r testStore) enqueue(key string, id event.EngagementID, state ParcelState, created time.Time) {
+func (r testStore) enqueue(key string, id event.EngagementID, state OutboxState, created time.Time) {
 	r.t.Helper()
 	r.write(func(tx *Tx) error {
-		return errors.Join(tx.Enqueue(Parcel{Key: key, Engagement: id, CreatedAt: created}),
+		return errors.Join(tx.Enqueue(OutboxItem{Key: key, Engagement: id, CreatedAt: created}),
 			tx.db.Exec("UPDATE outbox SET state = ? WHERE send_key = ?", state, key).Error)
 	})
 }
@@ -51,7 +51,7 @@ func TestSweepEngagements(t *testing.T) {
 		}
 		s.engagement("open", room, old, time.Time{})
 		s.engagement("recent", room, old, daysAgo(30))
-		for _, state := range []ParcelState{Waiting, Sending, GivenUp} {
+		for _, state := range []OutboxState{Waiting, Sending, GivenUp} {
 			s.enqueue(string(state), event.EngagementID(state), state, old)
 		}
 		s.enqueue("of_open", "open", GivenUp, old)
@@ -60,15 +60,15 @@ func TestSweepEngagements(t *testing.T) {
 		s.enqueue("unsent_notice", "", Waiting, old)
 
 		refusal := errors.New("refused")
-		removed, err := s.sweepAt(t.Context(), noon, daysAgo(30), func(e Engagement) ([]Parcel, error) {
+		removed, err := s.sweepAt(t.Context(), noon, daysAgo(30), func(e Engagement) ([]OutboxItem, error) {
 			switch e.ID {
 			case "refused":
 				return nil, refusal
 			case "retried": // It gets something to send just before it would be deleted.
 				s.enqueue("late", e.ID, Sending, old)
-				return []Parcel{{Key: "never"}}, nil
+				return []OutboxItem{{Key: "never"}}, nil
 			case "given_up":
-				return []Parcel{{Key: "final", Engagement: e.ID}}, errorOf(s.Journal(t.Context(), e.ID))
+				return []OutboxItem{{Key: "final", Engagement: e.ID}}, errorOf(s.Journal(t.Context(), e.ID))
 			default:
 				return nil, nil
 			}
@@ -84,10 +84,10 @@ func TestSweepEngagements(t *testing.T) {
 
 func TestSweepThreads(t *testing.T) {
 	eachStore(t, func(t *testing.T, s testStore) {
-		addRows := func(name string, p Place, at time.Time) {
+		addRows := func(name string, p adapters.Location, at time.Time) {
 			s.write(func(tx *Tx) error {
 				return errors.Join(addMessage(p, name, at)(tx), tx.SaveParticipant(p, adapters.UserID(name), at, Participant{}),
-					tx.MoveCursor(Cursor{Place: p, Last: adapters.MessageID(name), At: at}), tx.AddUsage(at, "venue", adapters.UserID(name), 1))
+					tx.MoveCursor(Cursor{Location: p, Last: adapters.MessageID(name), At: at}), tx.AddUsage(at, "venue", adapters.UserID(name), 1))
 			})
 		}
 		left := func(spoken, cursors, usage string) {
@@ -100,12 +100,12 @@ func TestSweepThreads(t *testing.T) {
 		s.engagement("open", room, daysAgo(40), time.Time{})
 		addRows("expired", room, daysAgo(50))
 		addRows("request", room, daysAgo(41))
-		addRows("starter", Place{"slack", "C1", ""}, daysAgo(40))
-		addRows("idle", Place{"slack", "C1", "t2"}, daysAgo(40))
-		addRows("top", Place{"slack", "C2", ""}, daysAgo(40))
-		addRows("recent", Place{"slack", "C1", "t3"}, daysAgo(30))
-		addRows("yesterday", Place{"slack", "C1", "t4"}, daysAgo(1))
-		addRows("today", Place{"slack", "C1", "t5"}, noon)
+		addRows("starter", adapters.Location{Platform: "slack", Scene: "C1"}, daysAgo(40))
+		addRows("idle", adapters.Location{Platform: "slack", Scene: "C1", Thread: "t2"}, daysAgo(40))
+		addRows("top", adapters.Location{Platform: "slack", Scene: "C2"}, daysAgo(40))
+		addRows("recent", adapters.Location{Platform: "slack", Scene: "C1", Thread: "t3"}, daysAgo(30))
+		addRows("yesterday", adapters.Location{Platform: "slack", Scene: "C1", Thread: "t4"}, daysAgo(1))
+		addRows("today", adapters.Location{Platform: "slack", Scene: "C1", Thread: "t5"}, noon)
 
 		s.sweep(noon, daysAgo(30))
 		left("recent request starter today yesterday", "recent request starter today top yesterday", "recent today yesterday")

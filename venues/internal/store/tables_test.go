@@ -45,7 +45,7 @@ func TestJournal(t *testing.T) {
 func TestEngagements(t *testing.T) {
 	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
-		e := Engagement{Seq: 1, ID: "ab1", Venue: "one", State: "running", OpenedAt: noon, Digest: Digest{Title: awkwardText}}
+		e := Engagement{Seq: 1, ID: "ab1", Venue: "one", State: "running", OpenedAt: noon, Summary: Summary{Title: awkwardText}}
 		board := []event.BoardEntry{{Key: "k", Content: awkwardText}}
 		s.write(func(tx *Tx) error {
 			return errors.Join(
@@ -91,18 +91,18 @@ func TestEngagements(t *testing.T) {
 
 func TestMessages(t *testing.T) {
 	eachStore(t, func(t *testing.T, s testStore) {
-		ctx, top := t.Context(), Place{"slack", "C1", ""}
+		ctx, top := t.Context(), adapters.Location{Platform: "slack", Scene: "C1"}
 		equal(t, must(s.LastSeq(ctx, "venue")), 0)
 		all := []Message{
-			{Place: room, ID: "1", Venue: "venue", At: noon, Content: Content{Text: awkwardText, From: &event.Person{ID: "ann"}}},
-			{Place: top, ID: "2", Venue: "venue", At: noon},
-			{Place: room, ID: "3", Venue: "venue", Content: Content{Attachments: []event.Attachment{{Name: "a", Blob: blobID(nil)}}}},
-			{Place: Place{"slack", "C2", "t1"}, ID: "1", Venue: "other"},
+			{Location: room, ID: "1", Venue: "venue", At: noon, Content: Content{Text: awkwardText, From: &event.Person{ID: "ann"}}},
+			{Location: top, ID: "2", Venue: "venue", At: noon},
+			{Location: room, ID: "3", Venue: "venue", Content: Content{Attachments: []event.Attachment{{Name: "a", Blob: blobID(nil)}}}},
+			{Location: adapters.Location{Platform: "slack", Scene: "C2", Thread: "t1"}, ID: "1", Venue: "other"},
 		}
 		s.write(func(tx *Tx) (err error) {
 			for i := 0; i < len(all) && err == nil; i++ {
 				if err = tx.AddMessage(all[i]); err == nil {
-					all[i].Seq, err = tx.SeqOf(all[i].Place, all[i].ID)
+					all[i].Seq, err = tx.SeqOf(all[i].Location, all[i].ID)
 				}
 			}
 			return err
@@ -132,7 +132,7 @@ func TestMessages(t *testing.T) {
 func TestCursors(t *testing.T) {
 	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
-		for _, p := range []Place{room, {"slack", "C1", ""}} {
+		for _, p := range []adapters.Location{room, {Platform: "slack", Scene: "C1"}} {
 			is(t, errorOf(s.Cursor(ctx, p)), ErrNotFound)
 			first, later := Cursor{p, "bot", "1", noon}, Cursor{p, "bot", "2", noon.Add(time.Minute)}
 			for _, step := range []struct {
@@ -149,7 +149,7 @@ func TestCursors(t *testing.T) {
 				equal(t, must(s.Cursor(ctx, p)), step.want)
 			}
 		}
-		newest := Cursor{Place{"slack", "C2", ""}, "", "9", noon.Add(time.Hour)}
+		newest := Cursor{adapters.Location{Platform: "slack", Scene: "C2"}, "", "9", noon.Add(time.Hour)}
 		s.write(func(tx *Tx) error { return tx.StartCursor(newest) })
 		all := must(s.Cursors(ctx, "slack", time.Time{}))
 		equal(t, len(all), 3)
@@ -185,38 +185,38 @@ func TestUsage(t *testing.T) {
 func TestOutbox(t *testing.T) {
 	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
-		var all []Parcel
+		var all []OutboxItem
 		for i, line := range []string{"b", "a", "b", "b"} {
-			all = append(all, Parcel{
-				Seq: int64(i + 1), Destination: Chat, Line: line, Key: fmt.Sprint("k", i), Engagement: "e", State: Waiting,
+			all = append(all, OutboxItem{
+				Seq: int64(i + 1), Destination: Chat, Queue: line, Key: fmt.Sprint("k", i), Engagement: "e", State: Waiting,
 				Urgent: i == 2, CreatedAt: noon.Add(time.Duration(i) * time.Second), Data: []byte(awkwardText),
 			})
 		}
 		s.write(func(tx *Tx) error {
-			return errors.Join(tx.Enqueue(all...), tx.Enqueue(Parcel{Destination: GitHub, Line: "b"}), tx.HoldLine(Chat, "b"))
+			return errors.Join(tx.Enqueue(all...), tx.Enqueue(OutboxItem{Destination: GitHub, Queue: "b"}), tx.DelayQueue(Chat, "b"))
 		})
-		equal(t, must(s.Lines(ctx, Chat)), []Line{{"b", 1, noon, 3, true}, {"a", 2, all[1].CreatedAt, 1, false}})
-		equal(t, must(s.NextParcels(ctx, Chat, "b", 2)), []Parcel{all[0], all[2]})
+		equal(t, must(s.Queues(ctx, Chat)), []Queue{{"b", 1, noon, 3, true}, {"a", 2, all[1].CreatedAt, 1, false}})
+		equal(t, must(s.NextItems(ctx, Chat, "b", 2)), []OutboxItem{all[0], all[2]})
 
 		failed := &all[2]
-		failed.State, failed.Attempts, failed.AttemptedAt, failed.Fault = GivenUp, 3, noon, awkwardText
+		failed.State, failed.Attempts, failed.AttemptedAt, failed.LastError = GivenUp, 3, noon, awkwardText
 		failed.Key, failed.Urgent, failed.Data = "new", false, []byte("{}")
-		s.write(func(tx *Tx) error { return errors.Join(tx.RemoveParcel(1), tx.UpdateParcel(*failed)) })
-		equal(t, must(s.NextParcels(ctx, Chat, "b", 9)), all[3:])
+		s.write(func(tx *Tx) error { return errors.Join(tx.RemoveItem(1), tx.UpdateItem(*failed)) })
+		equal(t, must(s.NextItems(ctx, Chat, "b", 9)), all[3:])
 
-		s.write(func(tx *Tx) error { return tx.HoldLine(Chat, "b") })
-		all[3].State, all[3].Fault = GivenUp, awkwardText
-		equal(t, must(s.WholeLine(ctx, Chat, "b", 9)), all[2:])
-		equal(t, len(must(s.Lines(ctx, Chat))), 1)
+		s.write(func(tx *Tx) error { return tx.DelayQueue(Chat, "b") })
+		all[3].State, all[3].LastError = GivenUp, awkwardText
+		equal(t, must(s.WholeQueue(ctx, Chat, "b", 9)), all[2:])
+		equal(t, len(must(s.Queues(ctx, Chat))), 1)
 
 		var retried int64
-		s.write(func(tx *Tx) (err error) { retried, err = tx.RetryParcels(); return err })
+		s.write(func(tx *Tx) (err error) { retried, err = tx.RetryItems(); return err })
 		equal(t, retried, 2)
 		summary := func() string {
-			return fmt.Sprint(mapped(must(s.Parcels(ctx)), func(p Parcel) string { return fmt.Sprint(p.Seq, p.State, len(p.Data)) }))
+			return fmt.Sprint(mapped(must(s.OutboxItems(ctx)), func(p OutboxItem) string { return fmt.Sprint(p.Seq, p.State, len(p.Data)) }))
 		}
 		equal(t, summary(), "[2waiting0 3sending0 4sending0 5waiting0]")
-		s.write(func(tx *Tx) error { return tx.ClearLine(Chat, "b") })
+		s.write(func(tx *Tx) error { return tx.ClearQueue(Chat, "b") })
 		equal(t, summary(), "[2waiting0 5waiting0]")
 	})
 }
@@ -245,7 +245,7 @@ func TestFullBoard(t *testing.T) {
 			board[i] = event.BoardEntry{Key: fmt.Sprint(i), Content: strings.Repeat("x", len(awkwardText))}
 		}
 		board[0].Content = awkwardText
-		journal := records(1, event.Opened{Board: board})
+		journal := records(1, event.Opened{InitialBoard: board})
 		s.write(func(tx *Tx) error {
 			return errors.Join(tx.Append("e", journal), tx.AddEngagement(Engagement{ID: "e"}, board))
 		})
@@ -261,40 +261,40 @@ func TestIDsAreComparedByteForByte(t *testing.T) {
 	eachStore(t, func(t *testing.T, s testStore) {
 		ctx := t.Context()
 		type key struct {
-			place Place
+			place adapters.Location
 			user  string
 		}
 		var keys []key
 		for _, id := range ids {
-			keys = append(keys, key{Place{"slack", adapters.SceneID(id), "t"}, "u"}, key{Place{"slack", "s", adapters.ThreadID(id)}, "u"},
-				key{Place{"slack", "s", "t"}, id}, key{Place{"slack", adapters.SceneID(id), adapters.ThreadID(id)}, id})
+			keys = append(keys, key{adapters.Location{Platform: "slack", Scene: adapters.SceneID(id), Thread: "t"}, "u"}, key{adapters.Location{Platform: "slack", Scene: "s", Thread: adapters.ThreadID(id)}, "u"},
+				key{adapters.Location{Platform: "slack", Scene: "s", Thread: "t"}, id}, key{adapters.Location{Platform: "slack", Scene: adapters.SceneID(id), Thread: adapters.ThreadID(id)}, id})
 		}
 		s.write(func(tx *Tx) (err error) {
 			for i, k := range keys {
 				err = errors.Join(err, tx.SaveParticipant(k.place, adapters.UserID(k.user), noon, Participant{HistoryAfter: int64(i)}))
 			}
 			for i, id := range ids {
-				p := Place{"slack", adapters.SceneID(id), adapters.ThreadID(id)}
+				p := adapters.Location{Platform: "slack", Scene: adapters.SceneID(id), Thread: adapters.ThreadID(id)}
 				err = errors.Join(err, addMessage(room, id, noon)(tx), tx.StartCursor(Cursor{p, id, adapters.MessageID(id), noon}),
 					tx.AddUsage(noon, id, adapters.UserID(id), int64(i)), tx.AddUsage(noon, "v", adapters.UserID(id), int64(i)),
 					tx.AddEngagement(Engagement{ID: event.EngagementID(id), Venue: id}, nil),
-					tx.Enqueue(Parcel{Destination: Chat, Line: p.String() + "/" + id, Data: []byte(id)}))
+					tx.Enqueue(OutboxItem{Destination: Chat, Queue: p.String() + "/" + id, Data: []byte(id)}))
 			}
 			return err
 		})
 		for i, k := range keys {
 			equal(t, must(s.Participant(ctx, k.place, adapters.UserID(k.user))).HistoryAfter, int64(i))
 		}
-		lines := must(s.Lines(ctx, Chat))
+		lines := must(s.Queues(ctx, Chat))
 		equal(t, len(lines), len(ids))
 		for i, id := range ids {
-			p := Place{"slack", adapters.SceneID(id), adapters.ThreadID(id)}
+			p := adapters.Location{Platform: "slack", Scene: adapters.SceneID(id), Thread: adapters.ThreadID(id)}
 			equal(t, must(s.Message(ctx, room, adapters.MessageID(id))).ID, adapters.MessageID(id))
 			equal(t, must(s.Cursor(ctx, p)), Cursor{p, id, adapters.MessageID(id), noon})
 			equal(t, must(s.Usage(ctx, noon, id, adapters.UserID(id))), Usage{int64(i), int64(i)})
 			equal(t, must(s.Usage(ctx, noon, "v", adapters.UserID(id))).Person, int64(i))
 			equal(t, len(must(s.Engagements(ctx, Filter{Venue: id}))), 1)
-			equal(t, string(must(s.NextParcels(ctx, Chat, lines[i].Name, 9))[0].Data), id)
+			equal(t, string(must(s.NextItems(ctx, Chat, lines[i].Name, 9))[0].Data), id)
 		}
 		for _, id := range []string{"e\x00", "\xff"} { // These can come in a URL.
 			is(t, errorOf(s.Engagement(ctx, event.EngagementID(id))), ErrNotFound)

@@ -14,7 +14,7 @@ type Rooted struct {
 
 // Scroll chooses a page of a thread.
 type Scroll struct {
-	Place Place
+	Location adapters.Location
 	// Before is the Seq where the page ends.
 	Before int64
 	Limit  int
@@ -31,13 +31,13 @@ const selectWithReplies = `SELECT m.*, (SELECT COUNT(*) FROM messages r
 func (r *Reader) Scrollback(ctx context.Context, s Scroll) ([]Rooted, error) {
 	const page = " AND m.seq < ? ORDER BY m.seq DESC LIMIT ?"
 	if s.RootsOf != "" {
-		return r.withReplies(ctx, s.Place, "m.venue = ? AND (m.thread = ? OR m.thread = m.id)"+page, s.RootsOf, s.Place.Thread, s.Before, s.Limit)
+		return r.withReplies(ctx, s.Location, "m.venue = ? AND (m.thread = ? OR m.thread = m.id)"+page, s.RootsOf, s.Location.Thread, s.Before, s.Limit)
 	}
-	return r.withReplies(ctx, s.Place, "m.thread = ?"+page, s.Place.Thread, s.Before, s.Limit)
+	return r.withReplies(ctx, s.Location, "m.thread = ?"+page, s.Location.Thread, s.Before, s.Limit)
 }
 
 // Root returns the message that a thread starts from, or ErrNotFound.
-func (r *Reader) Root(ctx context.Context, p Place) (Rooted, error) {
+func (r *Reader) Root(ctx context.Context, p adapters.Location) (Rooted, error) {
 	found, err := r.withReplies(ctx, p, "m.id = ?", p.Thread)
 	switch {
 	case err != nil:
@@ -49,7 +49,7 @@ func (r *Reader) Root(ctx context.Context, p Place) (Rooted, error) {
 	}
 }
 
-func (r *Reader) withReplies(ctx context.Context, p Place, condition string, args ...any) ([]Rooted, error) {
+func (r *Reader) withReplies(ctx context.Context, p adapters.Location, condition string, args ...any) ([]Rooted, error) {
 	type repliesRow struct {
 		Row     messageRow `gorm:"embedded"`
 		Replies int64
@@ -61,7 +61,7 @@ func (r *Reader) withReplies(ctx context.Context, p Place, condition string, arg
 
 // LivelyThreads returns up to limit of the other threads in the scene of below that hold any of a venue's last 500
 // messages, latest first.
-func (r *Reader) LivelyThreads(ctx context.Context, venue string, below Place, limit int) (threads []adapters.ThreadID, err error) {
+func (r *Reader) LivelyThreads(ctx context.Context, venue string, below adapters.Location, limit int) (threads []adapters.ThreadID, err error) {
 	err = r.db.WithContext(ctx).Raw(`SELECT thread
 		FROM (SELECT scene, thread, seq FROM messages WHERE venue = ? ORDER BY seq DESC LIMIT 500) latest
 		WHERE scene = ? AND thread <> ? GROUP BY thread ORDER BY MAX(seq) DESC LIMIT ?`,

@@ -30,18 +30,18 @@ func seededStore(t *testing.T, url string, seed func(*store.Tx) error) *store.St
 func TestScrollback(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, url string) {
-		in := func(thread adapters.ThreadID) store.Place {
-			return store.Place{Platform: "sandbox", Scene: "room", Thread: thread}
+		in := func(thread adapters.ThreadID) adapters.Location {
+			return adapters.Location{Platform: "sandbox", Scene: "room", Thread: thread}
 		}
 		db := seededStore(t, url, func(tx *store.Tx) (err error) {
 			for _, m := range []store.Message{
-				{ID: "a", Place: in("")},
-				{ID: "b", Place: in("b")},
-				{ID: "b1", Place: in("b")},
-				{ID: "a1", Place: in("a")},
-				{ID: "a2", Place: in("a")},
-				{ID: "c", Place: in("")},
-				{ID: "a3", Place: store.Place{Platform: "sandbox", Scene: "other", Thread: "a"}},
+				{ID: "a", Location: in("")},
+				{ID: "b", Location: in("b")},
+				{ID: "b1", Location: in("b")},
+				{ID: "a1", Location: in("a")},
+				{ID: "a2", Location: in("a")},
+				{ID: "c", Location: in("")},
+				{ID: "a3", Location: adapters.Location{Platform: "sandbox", Scene: "other", Thread: "a"}},
 			} {
 				m.Venue, m.Text = "room", string(m.ID)
 				err = errors.Join(err, tx.AddMessage(m))
@@ -50,10 +50,10 @@ func TestScrollback(t *testing.T) {
 		})
 
 		for scroll, want := range map[store.Scroll][]string{
-			{Place: in(""), Before: 99, Limit: 9}:                  {"c:0", "a:2"},
-			{Place: in(""), Before: 99, Limit: 9, RootsOf: "room"}: {"c:0", "b:1", "a:2"},
-			{Place: in(""), Before: 6, Limit: 1, RootsOf: "room"}:  {"b:1"},
-			{Place: in("a"), Before: 99, Limit: 9}:                 {"a2:0", "a1:0"},
+			{Location: in(""), Before: 99, Limit: 9}:                  {"c:0", "a:2"},
+			{Location: in(""), Before: 99, Limit: 9, RootsOf: "room"}: {"c:0", "b:1", "a:2"},
+			{Location: in(""), Before: 6, Limit: 1, RootsOf: "room"}:  {"b:1"},
+			{Location: in("a"), Before: 99, Limit: 9}:                 {"a2:0", "a1:0"},
 		} {
 			page, err := db.Scrollback(t.Context(), scroll)
 			var got []string
@@ -64,7 +64,7 @@ func TestScrollback(t *testing.T) {
 				t.Errorf("%+v gave %q, %v; want %q", scroll, got, err, want)
 			}
 		}
-		if root, err := db.Root(t.Context(), in("a")); err != nil || root.Place != in("") || root.Replies != 2 {
+		if root, err := db.Root(t.Context(), in("a")); err != nil || root.Location != in("") || root.Replies != 2 {
 			t.Errorf("the root is %+v, %v", root, err)
 		}
 		if _, err := db.Root(t.Context(), in("none")); !errors.Is(err, store.ErrNotFound) {
@@ -87,8 +87,8 @@ func TestOverview(t *testing.T) {
 			data := []byte("{}")
 			return errors.Join(err,
 				tx.AddUsage(now, "a", "ann", 5), tx.AddUsage(now, "b", "bob", 7), tx.AddUsage(now.AddDate(0, 0, -1), "a", "ann", 100),
-				tx.Enqueue(store.Parcel{CreatedAt: now, Data: data}, store.Parcel{CreatedAt: now.Add(time.Hour), Data: data}),
-				tx.UpdateParcel(store.Parcel{Seq: 2, State: store.GivenUp, Attempts: 3, Fault: "gone", Data: data}))
+				tx.Enqueue(store.OutboxItem{CreatedAt: now, Data: data}, store.OutboxItem{CreatedAt: now.Add(time.Hour), Data: data}),
+				tx.UpdateItem(store.OutboxItem{Seq: 2, State: store.GivenUp, Attempts: 3, LastError: "gone", Data: data}))
 		})
 		want := store.Overview{Running: 1, Frozen: 2, Tokens: 12, Waiting: 1, GivenUp: 1, Oldest: now, Fault: "gone"}
 		if got, err := db.Overview(t.Context(), now); err != nil || got != want {

@@ -14,7 +14,7 @@ import (
 
 // Cursor is how far a thread has been read.
 type Cursor struct {
-	Place Place
+	Location adapters.Location
 	// Bot is set for a direct chat: it is the one endpoint that can read it.
 	Bot string
 	// Last is the newest message read, and At is a time when there was none newer.
@@ -23,22 +23,22 @@ type Cursor struct {
 }
 
 type threadRow struct {
-	Place  `gorm:"embedded"`
-	Bot    string
-	LastID adapters.MessageID
-	LastAt millis
+	adapters.Location `gorm:"embedded"`
+	Bot               string
+	LastID            adapters.MessageID
+	LastAt            millis
 }
 
 func (threadRow) TableName() string { return "threads" }
 
 func (row threadRow) cursor() Cursor {
-	return Cursor{row.Place, row.Bot, row.LastID, row.LastAt.time()}
+	return Cursor{row.Location, row.Bot, row.LastID, row.LastAt.time()}
 }
 
 // MoveCursor moves a thread's cursor, but never back.
 func (tx *Tx) MoveCursor(c Cursor) error {
-	row := threadRow{c.Place, c.Bot, c.Last, millisOf(c.At)}
-	moved := c.Place.scope(tx.db).Where("last_at <= ?", row.LastAt).Select("bot", "last_id", "last_at").Updates(&row)
+	row := threadRow{c.Location, c.Bot, c.Last, millisOf(c.At)}
+	moved := atLocation(c.Location)(tx.db).Where("last_at <= ?", row.LastAt).Select("bot", "last_id", "last_at").Updates(&row)
 	if moved.Error != nil || moved.RowsAffected > 0 {
 		return moved.Error
 	}
@@ -47,14 +47,14 @@ func (tx *Tx) MoveCursor(c Cursor) error {
 
 // StartCursor gives a thread its first cursor. An existing cursor does not move.
 func (tx *Tx) StartCursor(c Cursor) error {
-	row := threadRow{c.Place, c.Bot, c.Last, millisOf(c.At)}
+	row := threadRow{c.Location, c.Bot, c.Last, millisOf(c.At)}
 	keep := clause.OnConflict{Columns: columns("platform", "scene", "thread"), DoUpdates: clause.AssignmentColumns([]string{"bot"})}
 	return tx.db.Clauses(keep).Create(&row).Error
 }
 
 // Cursor returns a thread's cursor, or ErrNotFound.
-func (r *Reader) Cursor(ctx context.Context, p Place) (Cursor, error) {
-	row, err := one[threadRow](p.scope(r.db.WithContext(ctx)))
+func (r *Reader) Cursor(ctx context.Context, p adapters.Location) (Cursor, error) {
+	row, err := one[threadRow](atLocation(p)(r.db.WithContext(ctx)))
 	return row.cursor(), err
 }
 
@@ -77,21 +77,21 @@ type Participant struct {
 	// Fresh is set from a !new until their next request. HistoryAfter is that command's Seq.
 	Fresh        bool  `json:"fresh,omitzero"`
 	HistoryAfter int64 `json:"historyAfter,omitzero"`
-	// LeftBehind lists the engagements that were open at their last !new. Only a reply to a question reaches those.
-	LeftBehind []event.EngagementID `json:"leftBehind,omitempty"`
+	// Detached lists the engagements that were open at their last !new. Only a reply to a question reaches those.
+	Detached []event.EngagementID `json:"leftBehind,omitempty"`
 }
 
 type participantRow struct {
-	Place  `gorm:"embedded"`
-	UserID adapters.UserID
-	At     millis
-	Data   jsonColumn[Participant]
+	adapters.Location `gorm:"embedded"`
+	UserID            adapters.UserID
+	At                millis
+	Data              jsonColumn[Participant]
 }
 
 func (participantRow) TableName() string { return "participants" }
 
 // SaveParticipant stores what a thread remembers of a person, as of a time.
-func (tx *Tx) SaveParticipant(p Place, user adapters.UserID, at time.Time, memory Participant) error {
+func (tx *Tx) SaveParticipant(p adapters.Location, user adapters.UserID, at time.Time, memory Participant) error {
 	replace := clause.OnConflict{
 		Columns:   columns("platform", "scene", "thread", "user_id"),
 		DoUpdates: clause.AssignmentColumns([]string{"at", "data"}),
@@ -100,8 +100,8 @@ func (tx *Tx) SaveParticipant(p Place, user adapters.UserID, at time.Time, memor
 }
 
 // Participant returns what a thread remembers of a person, which may be nothing.
-func (r *Reader) Participant(ctx context.Context, p Place, user adapters.UserID) (Participant, error) {
-	row, err := one[participantRow](p.scope(r.db.WithContext(ctx)).Where("user_id = ?", user))
+func (r *Reader) Participant(ctx context.Context, p adapters.Location, user adapters.UserID) (Participant, error) {
+	row, err := one[participantRow](atLocation(p)(r.db.WithContext(ctx)).Where("user_id = ?", user))
 	if errors.Is(err, ErrNotFound) {
 		err = nil
 	}

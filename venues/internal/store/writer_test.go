@@ -93,7 +93,7 @@ func TestAFullDisk(t *testing.T) {
 	pages, full := s.column("PRAGMA page_count"), s.writer.session.dialect
 	full.begin = "PRAGMA max_page_count = " + pages + "; " + full.begin
 
-	large := func(tx *Tx) error { return tx.Enqueue(Parcel{Data: []byte(awkwardText)}) }
+	large := func(tx *Tx) error { return tx.Enqueue(OutboxItem{Data: []byte(awkwardText)}) }
 	results := s.group(addToken, large, func(tx *Tx) error { _ = large(tx); _ = addToken(tx); return nil })
 	check(t, results[0])
 	is(t, results[1], ErrUnavailable)
@@ -107,5 +107,5 @@ func TestAFullDisk(t *testing.T) {
 	check(t, s.Healthy(ctx))
 	equal(t, s.column("SELECT id FROM blobs"), "")
 	s.write(large)
-	equal(t, len(must(s.Parcels(ctx))), 1)
+	equal(t, len(must(s.OutboxItems(ctx))), 1)
 }

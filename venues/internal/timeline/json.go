@@ -136,7 +136,7 @@ func JSON(subject Subject) Engagement {
 	for _, q := range s.Questions {
 		out.Questions = append(out.Questions, Question{q.ID, q.Kind, q.Agent, q.Text, q.Rule, q.Tool})
 	}
-	for _, e := range s.Blackboard {
+	for _, e := range s.Board {
 		out.Board = append(out.Board, Entry(e))
 	}
 	for _, r := range s.Journal {

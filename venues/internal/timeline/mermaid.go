@@ -20,7 +20,7 @@ const labelRunes = 60
 func Mermaid(w io.Writer, s Subject) error {
 	d := &diagram{State: s.State, ids: map[agents.Name]string{agents.Human: "p0"}}
 	fmt.Fprintf(&d.source, "sequenceDiagram\n    actor p0 as %s\n", label(wording.Person(d.Principal)))
-	for i, seat := range d.Seats {
+	for i, seat := range d.Members {
 		d.ids[seat.Agent] = fmt.Sprintf("p%d", i+1)
 		fmt.Fprintf(&d.source, "    participant %s as %s\n", d.ids[seat.Agent], label(string(seat.Agent)))
 	}
@@ -28,8 +28,8 @@ func Mermaid(w io.Writer, s Subject) error {
 		d.draw(r.Event)
 	}
 	everyone := "p0"
-	if len(d.Seats) > 0 {
-		everyone += fmt.Sprintf(",p%d", len(d.Seats))
+	if len(d.Members) > 0 {
+		everyone += fmt.Sprintf(",p%d", len(d.Members))
 	}
 	_, word, why := s.verdict()
 	d.statement("Note over "+everyone, word.text, why, wording.Cost(d.Spent))

@@ -17,10 +17,10 @@ import (
 var voices = []tone{"1;34", "1;35", "1;36", "1;33", "1;32"}
 
 var statusMarks = map[event.Status]span{
-	event.Answered:  {good, "✓"},
-	event.Failed:    {bad, "✗"},
-	event.RanDry:    {wary, "!"},
-	event.Cancelled: {faint, "⊘"},
+	event.Answered:     {good, "✓"},
+	event.Failed:       {bad, "✗"},
+	event.LimitReached: {wary, "!"},
+	event.Cancelled:    {faint, "⊘"},
 }
 
 var outcomeMarks = map[event.Outcome]span{
@@ -34,7 +34,7 @@ var outcomeMarks = map[event.Outcome]span{
 
 func (t *story) name(party agents.Name) span {
 	name := span{strong, wording.Party(t.State, party)}
-	if i := slices.IndexFunc(t.Seats, func(s engagement.Seat) bool { return s.Agent == party }); i >= 0 {
+	if i := slices.IndexFunc(t.Members, func(s engagement.Member) bool { return s.Agent == party }); i >= 0 {
 		name.tone = voices[i%len(voices)]
 	}
 	return name

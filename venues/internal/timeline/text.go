@@ -96,7 +96,7 @@ func folders(roots []string) string {
 
 func (t *story) board() []*node {
 	var entries []*node
-	for _, e := range t.Blackboard {
+	for _, e := range t.Board {
 		entries = append(entries, &node{head: phrase{{strong, e.Key}}.noting(wording.Entry(e), "by "+string(e.Author)), body: e.Content})
 	}
 	return entries
@@ -137,7 +137,7 @@ func (t *story) budget() []phrase {
 	for _, h := range t.hops {
 		byAgent[h.To] = byAgent[h.To].Plus(h.spent)
 	}
-	for _, seat := range t.Seats {
+	for _, seat := range t.Members {
 		rows = append(rows, row(span{faint, "· by " + string(seat.Agent)}, byAgent[seat.Agent], ""))
 	}
 	if overrun := t.Spent.Above(granted); overrun != (ledger.Amount{}) {

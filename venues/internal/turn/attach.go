@@ -64,13 +64,13 @@ func (r *Runner) attach(ctx context.Context, a agents.Attachment, may permission
 	if !room {
 		return event.Attachment{Name: FileName(a.Name), Size: int64(len(a.Data))}, nil
 	}
-	kept, err := Keep(ctx, r.Blobs, a)
+	kept, err := StoreFile(ctx, r.Blobs, a)
 	kept.Path = source
 	return kept, err
 }
 
-// Keep stores the Data of an attachment.
-func Keep(ctx context.Context, blobs Blobs, a agents.Attachment) (event.Attachment, error) {
+// StoreFile stores the Data of an attachment.
+func StoreFile(ctx context.Context, blobs Blobs, a agents.Attachment) (event.Attachment, error) {
 	kept := event.Attachment{Name: FileName(a.Name), MediaType: mediaType(a), Size: int64(len(a.Data))}
 	if kept.Size > agents.MaxAttachmentBytes {
 		return kept, fmt.Errorf("%q is over the limit of 25 MiB", kept.Name)

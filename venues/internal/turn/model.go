@@ -31,7 +31,7 @@ func (r *Runner) CallModel(ctx context.Context, s *engagement.State, p engagemen
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
 			failure.Failure, failure.Error = event.OutOfTime, ""
 		case errors.Is(err, agents.ErrContextOverflow),
-			errors.Is(err, agents.ErrInvalidRequest) && transcriptTokens(s.Seat(call.Agent).Transcript) >= longTranscriptTokens:
+			errors.Is(err, agents.ErrInvalidRequest) && transcriptTokens(s.Member(call.Agent).Transcript) >= longTranscriptTokens:
 			failure.Failure = event.Overflow
 		}
 		return failure

@@ -22,7 +22,7 @@ func (f modelFunc) Complete(ctx context.Context, _ agents.Request) (agents.Respo
 }
 
 func (s scene) callModel() engagement.Command {
-	return s.CallModel(s.t.Context(), s.State, s.Policy, *s.Seat(scenario.Planner).Turn.ModelCall)
+	return s.CallModel(s.t.Context(), s.State, s.Policy, *s.Member(scenario.Planner).Turn.ModelCall)
 }
 
 func TestReasoningIsRemoved(t *testing.T) {

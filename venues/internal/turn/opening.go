@@ -115,7 +115,7 @@ func resultMessage(m *engagement.Mail) agents.Message {
 var brackets = strings.NewReplacer("(", "[", ")", "]")
 
 // history gives each message a speaker. Its further lines are indented, so none can pass for another's.
-func history(lines []event.Line, reader agents.Name) string {
+func history(lines []event.HistoryLine, reader agents.Name) string {
 	texts := make([]string, len(lines))
 	for i, line := range lines {
 		speaker := "(the thread's title)"

@@ -53,17 +53,17 @@ func CollaborationToolCount() int { return len(collaborationTools) }
 // request rebuilds an agent's prompt from the state, for one model. window is how many tokens of
 // the transcript fit that model's context, or zero if the context leaves nothing out.
 func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled, model Model) (req agents.Request, window int64) {
-	seat := s.Seat(call.Agent)
+	member := s.Member(call.Agent)
 	req = agents.Request{Agent: call.Agent, System: systemPrompt(p.Agents[call.Agent]), MaxOutputTokens: call.MaxOutputTokens}
 	if !call.Last {
-		req.Tools = slices.Concat(collaborationTools, s.OfferedTools(p, seat.Turn.Mail))
+		req.Tools = slices.Concat(collaborationTools, s.OfferedTools(p, member.Turn.Mail))
 	}
-	transcript, limit := seat.Transcript, seat.Window
+	transcript, limit := member.Transcript, member.Window
 	if room := transcriptRoom(model, req); room > 0 && room < transcriptTokens(transcript) && (limit == 0 || room < limit) {
 		transcript, limit, window = withRecentHistory(transcript, room), room, room
 	}
-	shown := withinWindow(transcript, seat.Turn.TurnStarted, limit)
-	if len(shown) < len(seat.Transcript) {
+	shown := withinWindow(transcript, member.Turn.TurnStarted, limit)
+	if len(shown) < len(member.Transcript) {
 		req.Messages = append(req.Messages, agents.Message{Role: agents.RoleUser, Text: trimNotice})
 	}
 	n := narrator{blobs: r.Blobs}

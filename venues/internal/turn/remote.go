@@ -63,7 +63,7 @@ func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engageme
 func (r *Runner) restingTask(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled,
 	accepted func(engagement.Accept) bool,
 ) (agents.Task, error) {
-	remote, progress := r.Remotes[call.Agent], s.Seat(call.Agent).Turn.Remote
+	remote, progress := r.Remotes[call.Agent], s.Member(call.Agent).Turn.Remote
 	if remote == nil {
 		return agents.Task{}, errors.New("it is no longer a remote")
 	}
@@ -93,17 +93,17 @@ func (r *Runner) restingTask(ctx context.Context, s *engagement.State, p engagem
 }
 
 // letter is the turn's mail or, once the agent has asked a question, the answer to that.
-func (r *Runner) letter(ctx context.Context, s *engagement.State, p engagement.Policy, agent agents.Name) (agents.Letter, error) {
-	seat := s.Seat(agent)
-	letter := agents.Letter{
-		ID: fmt.Sprintf("%s-%s-%d", s.ID, seat.Turn.Mail, len(seat.Transcript)), Context: seat.RemoteContext,
-		Task: seat.Turn.Remote.Task, Bounds: new(s.BoundsOf(p, agent)),
+func (r *Runner) letter(ctx context.Context, s *engagement.State, p engagement.Policy, agent agents.Name) (agents.RemoteMessage, error) {
+	member := s.Member(agent)
+	letter := agents.RemoteMessage{
+		ID: fmt.Sprintf("%s-%s-%d", s.ID, member.Turn.Mail, len(member.Transcript)), Context: member.RemoteContext,
+		Task: member.Turn.Remote.Task, Bounds: new(s.BoundsOf(p, agent)),
 	}
 	if letter.Task != "" {
-		letter.Text = cmp.Or(strings.TrimSpace(seat.Turn.Remote.Answer), "(The person answered only with files, which cannot be passed on.)")
+		letter.Text = cmp.Or(strings.TrimSpace(member.Turn.Remote.Answer), "(The person answered only with files, which cannot be passed on.)")
 		return letter, nil
 	}
-	m := s.MailByID(seat.Turn.Mail)
+	m := s.MailByID(member.Turn.Mail)
 	letter.Text = m.Text
 	if m.Deliverable != "" {
 		letter.Text += "\n\nDeliverable: " + m.Deliverable
@@ -125,7 +125,7 @@ func (r *Runner) letter(ctx context.Context, s *engagement.State, p engagement.P
 }
 
 // withHistory puts before a request as many of its thread's latest messages as fit in a letter.
-func withHistory(request string, lines []event.Line, lead agents.Name) string {
+func withHistory(request string, lines []event.HistoryLine, lead agents.Name) string {
 	for ; len(lines) > 0; lines = lines[(len(lines)+1)/2:] {
 		if text := history(lines, lead) + "\n\n" + request; len(text) <= maxLetterBytes {
 			return text

@@ -15,7 +15,9 @@ type outright struct {
 	task agents.Task
 }
 
-func (o outright) Send(context.Context, agents.Letter) (agents.Task, error) { return o.task, nil }
+func (o outright) Send(context.Context, agents.RemoteMessage) (agents.Task, error) {
+	return o.task, nil
+}
 
 func TestAnAnswerThatArrivesAsWeStopKeepsItsFiles(t *testing.T) {
 	s := newScene(t)
@@ -28,7 +30,7 @@ func TestAnAnswerThatArrivesAsWeStopKeepsItsFiles(t *testing.T) {
 
 	stopping, stop := context.WithCancel(t.Context())
 	stop()
-	got := s.CallRemote(stopping, s.State, s.Policy, *s.Seat(scenario.Builder).Turn.ModelCall, nil)
+	got := s.CallRemote(stopping, s.State, s.Policy, *s.Member(scenario.Builder).Turn.ModelCall, nil)
 	if answer, _ := got.(engagement.Return); answer.Text != "Here." || len(answer.Attachments) != 1 {
 		t.Errorf("got %+v", got)
 	}

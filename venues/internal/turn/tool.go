@@ -17,7 +17,7 @@ const maxAttachmentsNamed = 64
 
 // RunTool runs the declared tool that s has started. The caller holds its place in the tool's queue.
 func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.Policy, run event.ToolStarted) engagement.Command {
-	turn := s.Seat(run.Agent).Turn
+	turn := s.Member(run.Agent).Turn
 	allowed := s.AuthorityNow(p, turn.Mail)
 	// An agent that is given a file tool is meant to use it. Any other tool's path needs read_file.
 	reads := func(t agents.ToolSpec) bool { return t.Name == readFile || t.Name == run.Tool && t.PathArgument != "" }

@@ -31,7 +31,7 @@ func (s scene) use(tool toolFunc) engagement.Report {
 	s.Open("Build it")
 	s.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Please"))
 	s.Calls(scenario.Builder, scenario.Call(scenario.GenerateImage, nil))
-	return s.RunTool(s.t.Context(), s.State, s.Policy, *s.Seat(scenario.Builder).Turn.RunningCall().Run).(engagement.Report)
+	return s.RunTool(s.t.Context(), s.State, s.Policy, *s.Member(scenario.Builder).Turn.RunningCall().Run).(engagement.Report)
 }
 
 func yields(files ...agents.Attachment) toolFunc {
@@ -159,7 +159,7 @@ func TestAFileAttachedAgainGoesOutOnce(t *testing.T) {
 		}
 		s.Toolboxes = []agents.Toolbox{agents.Tools{yields(agents.Attachment{Path: f[0]})}}
 		s.Calls(scenario.Builder, scenario.Call(scenario.GenerateImage, nil))
-		s.Do(s.RunTool(t.Context(), s.State, s.Policy, *s.Seat(scenario.Builder).Turn.RunningCall().Run))
+		s.Do(s.RunTool(t.Context(), s.State, s.Policy, *s.Member(scenario.Builder).Turn.RunningCall().Run))
 	}
 	var got []string
 	for _, a := range s.MailByID(2).Files.Attached {

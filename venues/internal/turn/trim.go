@@ -58,7 +58,7 @@ func withRecentHistory(transcript []engagement.Entry, window int64) []engagement
 	return append([]engagement.Entry{first}, transcript[1:]...)
 }
 
-func lineTokens(line event.Line) int64 {
+func lineTokens(line event.HistoryLine) int64 {
 	return engagement.EstimateTokens(string(line.Agent), line.Person, line.Text)
 }
 

@@ -30,13 +30,13 @@ func newScene(t *testing.T) scene {
 
 // prompt is the request of the model call that the agent has in flight.
 func (s scene) prompt(agent agents.Name) agents.Request {
-	req, _ := s.request(s.t.Context(), s.State, s.Policy, *s.Seat(agent).Turn.ModelCall, s.Models["default"])
+	req, _ := s.request(s.t.Context(), s.State, s.Policy, *s.Member(agent).Turn.ModelCall, s.Models["default"])
 	return req
 }
 
 func (s scene) upload(name, mediaType, content string) event.Attachment {
 	s.t.Helper()
-	kept, err := Keep(s.t.Context(), s.Blobs, agents.Attachment{Name: name, MediaType: mediaType, Data: []byte(content)})
+	kept, err := StoreFile(s.t.Context(), s.Blobs, agents.Attachment{Name: name, MediaType: mediaType, Data: []byte(content)})
 	if err != nil {
 		s.t.Fatal(err)
 	}

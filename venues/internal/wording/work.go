@@ -46,7 +46,7 @@ func Finishes(m *engagement.Mail) string {
 		return "fails"
 	case m.WasCutOff():
 		return "is cut off at its model's output limit"
-	case result.Status == event.RanDry:
+	case result.Status == event.LimitReached:
 		return "runs out of budget"
 	case result.Status == event.Cancelled:
 		return "is stopped"
@@ -84,7 +84,7 @@ func MayNot(r event.Refused) string {
 // Puts says what was written on the board. It follows the author's name.
 func Puts(e event.BoardEntry) string { return "puts “" + Excerpt(e.Key, 40) + "” on the board" }
 
-var fates = map[event.Fate]string{
+var fates = map[event.IssueResult]string{
 	event.IssueDone:       "done",
 	event.IssueReady:      "ready for someone else",
 	event.IssueNeedsHuman: "in need of a person",
@@ -97,7 +97,7 @@ func Resolves(r event.Resolved) string {
 
 // Activity says what the receiver of an unfinished mail is doing about it. It follows the receiver's name.
 func Activity(s *engagement.State, m *engagement.Mail) string {
-	turn := s.Seat(m.To).Turn
+	turn := s.Member(m.To).Turn
 	if turn != nil && turn.Mail == m.ID {
 		asked := slices.IndexFunc(s.Questions, func(q engagement.Question) bool { return q.Agent == m.To })
 		switch {

@@ -16,8 +16,8 @@ import (
 	"time"
 )
 
-// Patience is how long the rig waits for anything. Only a failing test uses it up.
-const Patience = 90 * time.Second
+// Timeout is how long the rig waits for anything. Only a failing test uses it up.
+const Timeout = 90 * time.Second
 
 var buildDir string
 

@@ -48,7 +48,7 @@ func (s *Site) Start(args ...string) *Gateway {
 	g := &Gateway{
 		tb: s.tb, exited: make(chan struct{}),
 		process: s.command(context.Background(), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...),
-		client:  &http.Client{Timeout: Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 256}},
+		client:  &http.Client{Timeout: Timeout, Transport: &http.Transport{MaxIdleConnsPerHost: 256}},
 	}
 	g.process.Stderr, g.process.WaitDelay = &g.log, time.Second
 	if err := g.process.Start(); err != nil {
@@ -72,7 +72,7 @@ func (s *Site) Start(args ...string) *Gateway {
 
 // Attach returns a way to call the routes of a gateway that has no process of its own.
 func Attach(tb testing.TB, url string) *Gateway {
-	return &Gateway{URL: url, tb: tb, client: &http.Client{Timeout: Patience}}
+	return &Gateway{URL: url, tb: tb, client: &http.Client{Timeout: Timeout}}
 }
 
 var servingLine = regexp.MustCompile(`serving.*?(http://[0-9.]+:\d+)`)
@@ -111,7 +111,7 @@ func (g *Gateway) AwaitLog(text string, times int) {
 
 func (g *Gateway) awaitLog(what string, has func(string) bool) {
 	g.tb.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	defer cancel()
 	err := g.log.Await(ctx, func() bool {
 		select {
@@ -134,7 +134,7 @@ func (g *Gateway) AwaitStatus(path string, want int) string {
 	g.tb.Helper()
 	tick := time.NewTicker(5 * time.Millisecond)
 	defer tick.Stop()
-	for deadline := time.Now().Add(Patience); ; <-tick.C {
+	for deadline := time.Now().Add(Timeout); ; <-tick.C {
 		status, body := g.Request(http.MethodGet, path, "")
 		if status == want {
 			return body
@@ -180,7 +180,7 @@ func (g *Gateway) AwaitExit() int {
 	g.tb.Helper()
 	select {
 	case <-g.exited:
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		g.tb.Fatal("the gateway did not exit")
 	}
 	return g.process.ProcessState.ExitCode()

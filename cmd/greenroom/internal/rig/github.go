@@ -48,7 +48,7 @@ func GitHubYAML(apiURL string, settings ...string) string {
 // AwaitIssue returns an issue of Repo once it is as wanted.
 func (h *GitHub) AwaitIssue(number int, wanted func(fakegithub.Issue) bool) (issue fakegithub.Issue) {
 	h.tb.Helper()
-	ctx, cancel := context.WithTimeout(h.tb.Context(), Patience)
+	ctx, cancel := context.WithTimeout(h.tb.Context(), Timeout)
 	defer cancel()
 	if h.Await(ctx, func() bool {
 		for _, issue = range h.Issues(Repo) {

@@ -51,7 +51,7 @@ type Community struct {
 	Slack   *fakeslack.Server
 	// Bots holds the bot that carries each agent's posts.
 	Bots    map[string]chattest.Bot
-	Channel adapters.Thread
+	Channel adapters.Location
 	Ann     adapters.Person
 
 	tb testing.TB
@@ -77,7 +77,7 @@ func NewCommunity(tb testing.TB, setup Setup) *Community {
 			c.Bots[m.agent] = c.AddBot(m.name)
 		}
 	}
-	c.Channel, c.Ann = adapters.Thread{Scene: c.AddChannel("general")}, c.AddPerson("Ann")
+	c.Channel, c.Ann = adapters.Location{Scene: c.AddChannel("general")}, c.AddPerson("Ann")
 	return c
 }
 
@@ -148,14 +148,14 @@ func (c *Community) Address(agent string) string {
 }
 
 // Write has Ann write in a thread.
-func (c *Community) Write(in adapters.Thread, text string) adapters.MessageID {
-	return c.Say(chattest.Speech{From: c.Ann.ID, Thread: in, Text: text})
+func (c *Community) Write(in adapters.Location, text string) adapters.MessageID {
+	return c.Say(chattest.Input{From: c.Ann.ID, Location: in, Text: text})
 }
 
 // Until waits until done is true, which it asks after every change on the platform.
 func (c *Community) Until(what string, done func() bool) {
 	c.tb.Helper()
-	ctx, cancel := context.WithTimeout(c.tb.Context(), Patience)
+	ctx, cancel := context.WithTimeout(c.tb.Context(), Timeout)
 	defer cancel()
 	if c.Await(ctx, done) != nil {
 		c.tb.Fatalf("gave up waiting for %s; the posts are %+v", what, c.Posts())

@@ -29,7 +29,7 @@ func NewProxy(tb testing.TB, server string) *Proxy {
 	}
 	tb.Cleanup(func() { listener.Close() })
 	p := &Proxy{Addr: listener.Addr().String(), tb: tb}
-	p.Mend()
+	p.Restore()
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -49,8 +49,8 @@ func (p *Proxy) Cut() {
 	p.cut()
 }
 
-// Mend lets connections through again.
-func (p *Proxy) Mend() {
+// Restore lets connections through again.
+func (p *Proxy) Restore() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.up, p.cut = context.WithCancel(p.tb.Context())

@@ -55,8 +55,8 @@ func (g *Gateway) call(method, path, body string, want int, into any) {
 	}
 }
 
-// Speech is a person's message to a sandbox venue.
-type Speech struct {
+// Input is a person's message to a sandbox venue.
+type Input struct {
 	User        string   `json:"user"`
 	Text        string   `json:"text"`
 	ID          string   `json:"id,omitempty"`
@@ -79,7 +79,7 @@ type Stored struct {
 }
 
 // Send posts a message, which must be accepted.
-func (g *Gateway) Send(venue string, s Speech) (stored Stored) {
+func (g *Gateway) Send(venue string, s Input) (stored Stored) {
 	g.tb.Helper()
 	body, err := json.Marshal(s)
 	if err != nil {
@@ -92,7 +92,7 @@ func (g *Gateway) Send(venue string, s Speech) (stored Stored) {
 // Say sends text to Room, and returns the one engagement that must get it.
 func (g *Gateway) Say(user, text string) string {
 	g.tb.Helper()
-	stored := g.Send(Room, Speech{User: user, Text: text})
+	stored := g.Send(Room, Input{User: user, Text: text})
 	if len(stored.Engagements) != 1 {
 		g.tb.Fatalf("%q went to the engagements %q, want one", text, stored.Engagements)
 	}
@@ -111,7 +111,7 @@ type Message struct {
 func (g *Gateway) Posts(venue string, atLeast int) (posts []Message) {
 	g.tb.Helper()
 	var cursor int64
-	for deadline := time.Now().Add(Patience); ; {
+	for deadline := time.Now().Add(Timeout); ; {
 		wait := "1s"
 		if len(posts) >= atLeast {
 			wait = "0s"
@@ -156,8 +156,8 @@ func (g *Gateway) Engagement(id string) (e Engagement) {
 	return e
 }
 
-// AwaitRest returns an engagement once it has closed or frozen.
-func (g *Gateway) AwaitRest(id string) (e Engagement) {
+// AwaitIdle returns an engagement once it has closed or frozen.
+func (g *Gateway) AwaitIdle(id string) (e Engagement) {
 	g.tb.Helper()
 	if g.Get("/api/engagements/"+id+"?wait=60s", &e); e.State == "running" {
 		g.tb.Fatalf("engagement %s is still running: %+v", id, e.Mail)

@@ -92,7 +92,7 @@ func (s *Site) Run(args ...string) Result {
 // RunWithInput is Run with text on standard input.
 func (s *Site) RunWithInput(input string, args ...string) Result {
 	s.tb.Helper()
-	ctx, cancel := context.WithTimeout(s.tb.Context(), Patience)
+	ctx, cancel := context.WithTimeout(s.tb.Context(), Timeout)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	command := s.command(ctx, args...)

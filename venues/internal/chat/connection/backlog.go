@@ -20,19 +20,19 @@ const (
 
 // read admits a thread's backlog, oldest first. A thread with no cursor has none: a first start
 // replays nothing.
-func (c *catchUp) read(ctx context.Context, p store.Place) error {
+func (c *catchUp) read(ctx context.Context, p adapters.Location) error {
 	cursor, err := c.Store.Cursor(ctx, p)
 	if errors.Is(err, store.ErrNotFound) {
-		cursor = store.Cursor{Place: p, At: time.Now()}
+		cursor = store.Cursor{Location: p, At: time.Now()}
 	} else if err != nil {
 		return err
 	}
-	gap := adapters.Gap{Thread: p.ChatThread(), After: cursor.Last, Since: time.Now().Add(-backlogAge), Limit: backlogMessages}
+	gap := adapters.Gap{Location: p, After: cursor.Last, Since: time.Now().Add(-backlogAge), Limit: backlogMessages}
 	backlog, err := c.chat.Missed(ctx, gap)
 	if err != nil {
 		return err
 	}
-	start := store.Cursor{Place: p, Bot: cursor.Bot, Last: gap.After, At: gap.Since}
+	start := store.Cursor{Location: p, Bot: cursor.Bot, Last: gap.After, At: gap.Since}
 	if err := c.stir(ctx, start, backlog.Threads); err != nil || backlog.Latest == cursor.Last {
 		return err
 	}
@@ -57,8 +57,8 @@ func (c *catchUp) read(ctx context.Context, p store.Place) error {
 func (c *catchUp) stir(ctx context.Context, start store.Cursor, threads []adapters.ThreadID) error {
 	var cursors []store.Cursor
 	for _, thread := range threads {
-		start.Place.Thread = thread
-		if c.Router.Serves(c.name, start) && !slices.Contains(c.conversations, start.Place) {
+		start.Location.Thread = thread
+		if c.Router.Serves(c.name, start) && !slices.Contains(c.conversations, start.Location) {
 			cursors = append(cursors, start)
 		}
 	}
@@ -79,8 +79,8 @@ func (c *catchUp) stir(ctx context.Context, start store.Cursor, threads []adapte
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, cursor := range cursors {
-		c.behind[cursor.Place], c.stirred = refusal{}, append(c.stirred, cursor.Place)
-		c.unread.Store(cursor.Place, true)
+		c.behind[cursor.Location], c.stirred = refusal{}, append(c.stirred, cursor.Location)
+		c.unread.Store(cursor.Location, true)
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 // eagerThreads is how many of the most recently used threads are read at once on connecting.
@@ -33,11 +32,11 @@ type catchUp struct {
 	mu sync.Mutex
 	// behind holds the threads that are still to be read, with the platform's refusal if it gave one.
 	// It is nil until they are listed.
-	behind map[store.Place]refusal
+	behind map[adapters.Location]refusal
 	// conversations are the venues' own; threads are the others, the most recently used first.
-	conversations, threads []store.Place
+	conversations, threads []adapters.Location
 	// stirred are the threads that the platform says have new messages.
-	stirred []store.Place
+	stirred []adapters.Location
 }
 
 // run reads all that is behind, for as long as passing faults get in the way.
@@ -64,7 +63,7 @@ func (c *catchUp) run(ctx context.Context) {
 
 // eager yields the threads that are read unasked. Those with new messages go first, whenever they
 // come to light: reading a direct chat may show more.
-func (c *catchUp) eager(yield func(store.Place) bool) {
+func (c *catchUp) eager(yield func(adapters.Location) bool) {
 	recent := c.threads[:min(len(c.threads), eagerThreads)]
 	for taken := 0; ; {
 		c.mu.Lock()
@@ -86,7 +85,7 @@ func (c *catchUp) eager(yield func(store.Place) bool) {
 
 // ensureAll returns the first passing fault. A thread that fails holds up no other, but a rate
 // limit is for them all.
-func (c *catchUp) ensureAll(ctx context.Context, places iter.Seq[store.Place]) (fault error) {
+func (c *catchUp) ensureAll(ctx context.Context, places iter.Seq[adapters.Location]) (fault error) {
 	for p := range places {
 		err := c.ensure(ctx, p)
 		if _, limited := errors.AsType[*adapters.RateLimitError](err); limited || ctx.Err() != nil {
@@ -110,10 +109,10 @@ func (c *catchUp) list(ctx context.Context) error {
 		return err
 	}
 	c.conversations = c.Router.Conversations(c.name)
-	c.behind = map[store.Place]refusal{}
+	c.behind = map[adapters.Location]refusal{}
 	for _, cursor := range cursors {
-		if c.Router.Serves(c.name, cursor) && !slices.Contains(c.conversations, cursor.Place) {
-			c.threads = append(c.threads, cursor.Place)
+		if c.Router.Serves(c.name, cursor) && !slices.Contains(c.conversations, cursor.Location) {
+			c.threads = append(c.threads, cursor.Location)
 		}
 	}
 	for _, p := range slices.Concat(c.conversations, c.threads) {
@@ -123,7 +122,7 @@ func (c *catchUp) list(ctx context.Context) error {
 }
 
 // ensure returns nil once the thread has no backlog left.
-func (c *catchUp) ensure(ctx context.Context, p store.Place) error {
+func (c *catchUp) ensure(ctx context.Context, p adapters.Location) error {
 	if err := c.list(ctx); err != nil {
 		return err
 	}
@@ -149,7 +148,7 @@ func (c *catchUp) ensure(ctx context.Context, p store.Place) error {
 }
 
 // isDue reports whether a thread is to be read now. If it is behind all the same, the error says why.
-func (c *catchUp) isDue(p store.Place) (bool, error) {
+func (c *catchUp) isDue(p adapters.Location) (bool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	last, behind := c.behind[p]

@@ -43,7 +43,7 @@ type Supervisor struct {
 	Options
 	bots []*bot
 	// reading lets one bot at a time catch up on a thread, so the next finds it done.
-	reading keyed.Mutex[store.Place]
+	reading keyed.Mutex[adapters.Location]
 	// unread holds each store.Place that one bot has found new messages in, until some bot has read them.
 	unread sync.Map
 }

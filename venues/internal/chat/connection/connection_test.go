@@ -12,7 +12,7 @@ import (
 
 var (
 	errSilent    = errors.New("no ping came")
-	errForbidden = &adapters.PermanentError{Cause: "no right", Cure: "grant it"}
+	errForbidden = &adapters.PermanentError{Cause: "no right", Fix: "grant it"}
 	up           = connection.Status{Up: true}
 )
 

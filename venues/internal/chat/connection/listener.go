@@ -6,7 +6,6 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/venues/internal/router"
-	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 // listener hears one connection.
@@ -59,11 +58,11 @@ func (l *listener) endCatchUp() {
 // Deliver reads a thread's backlog before its first live message. If that cannot be done now, the
 // message is admitted all the same, but leaves the cursor where the backlog begins.
 func (l *listener) Deliver(ctx context.Context, m adapters.Message) error {
-	return l.admit(ctx, m, l.caughtUp(ctx, store.PlaceOf(string(l.platform), m.Thread)))
+	return l.admit(ctx, m, l.caughtUp(ctx, m.Location.On(string(l.platform))))
 }
 
 // caughtUp reads the scene first, since only that shows whether a thread that is new to us is behind.
-func (l *listener) caughtUp(ctx context.Context, p store.Place) bool {
+func (l *listener) caughtUp(ctx context.Context, p adapters.Location) bool {
 	l.mu.Lock()
 	c := l.current
 	l.mu.Unlock()
@@ -71,7 +70,7 @@ func (l *listener) caughtUp(ctx context.Context, p store.Place) bool {
 		return false
 	}
 	if p.Thread != "" {
-		if err := c.ensure(ctx, store.Place{Platform: p.Platform, Scene: p.Scene}); err != nil && !isPermanent(err) {
+		if err := c.ensure(ctx, adapters.Location{Platform: p.Platform, Scene: p.Scene}); err != nil && !isPermanent(err) {
 			return false
 		}
 	}

@@ -103,7 +103,7 @@ func (w *world) write(thread adapters.ThreadID, text string) (m adapters.Message
 	pass(time.Millisecond)
 	w.change(func() {
 		m = adapters.Message{
-			ID: adapters.MessageID(fmt.Sprintf("%04d", len(w.history)+1)), Thread: adapters.Thread{Scene: "C1", ID: thread},
+			ID: adapters.MessageID(fmt.Sprintf("%04d", len(w.history)+1)), Location: adapters.Location{Scene: "C1", Thread: thread},
 			At: time.Now(), Author: adapters.Person{ID: "U1"}, Text: text,
 		}
 		w.history = append(w.history, m)
@@ -165,18 +165,18 @@ func (w *world) Listen(ctx context.Context, to adapters.Listener) (err error) {
 func (w *world) Missed(_ context.Context, gap adapters.Gap) (adapters.Backlog, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.reads = append(w.reads, gap.Thread.ID)
+	w.reads = append(w.reads, gap.Location.Thread)
 	b := adapters.Backlog{Latest: max(gap.After, "0000")}
 	for _, m := range w.history {
 		switch {
 		case gap.After == "":
 			b.Latest = m.ID
 		case m.ID <= gap.After:
-		case m.Thread == gap.Thread:
+		case m.Location == gap.Location:
 			b.Messages, b.Latest = append(b.Messages, m), m.ID
-		case gap.Thread.ID == "" && !slices.Contains(b.Threads, m.Thread.ID):
-			b.Threads = append(b.Threads, m.Thread.ID)
+		case gap.Location.Thread == "" && !slices.Contains(b.Threads, m.Location.Thread):
+			b.Threads = append(b.Threads, m.Location.Thread)
 		}
 	}
-	return b, w.unreadable[gap.Thread.ID]
+	return b, w.unreadable[gap.Location.Thread]
 }

@@ -20,17 +20,17 @@ const settleTime = 2 * time.Second
 // attempt is one attempt at a parcel.
 type attempt struct {
 	*Outbox
-	parcel store.Parcel
-	part   part
+	item store.OutboxItem
+	part part
 }
 
 // deliver makes one attempt, and stores what came of it. An error is the database's.
-func (o *Outbox) deliver(parcel store.Parcel, retry backoff.BackOff) error {
-	d := &attempt{Outbox: o, parcel: parcel}
-	if err := json.Unmarshal(parcel.Data, &d.part); err != nil {
-		d.parcel.State, d.parcel.Fault = store.GivenUp, "the parcel is unreadable: "+err.Error()
-		o.Logger.Error("a post is given up", "line", parcel.Line, "engagement", parcel.Engagement, "error", d.parcel.Fault)
-		return o.Store.Write(o.ctx, func(tx *store.Tx) error { return tx.UpdateParcel(d.parcel) })
+func (o *Outbox) deliver(item store.OutboxItem, retry backoff.BackOff) error {
+	d := &attempt{Outbox: o, item: item}
+	if err := json.Unmarshal(item.Data, &d.part); err != nil {
+		d.item.State, d.item.LastError = store.GivenUp, "the parcel is unreadable: "+err.Error()
+		o.Logger.Error("a post is given up", "line", item.Queue, "engagement", item.Engagement, "error", d.item.LastError)
+		return o.Store.Write(o.ctx, func(tx *store.Tx) error { return tx.UpdateItem(d.item) })
 	}
 	receipt, err := d.send(retry)
 	limit, limited := errors.AsType[*adapters.RateLimitError](err)
@@ -40,12 +40,12 @@ func (o *Outbox) deliver(parcel store.Parcel, retry backoff.BackOff) error {
 		retry.Reset()
 		route := d.part.Route
 		posted := store.Message{
-			Place: store.PlaceOf(route.Platform, receipt.Thread), ID: receipt.ID, Venue: route.Venue, At: time.Now(), Content: d.part.Record,
+			Location: receipt.Location.On(route.Platform), ID: receipt.ID, Venue: route.Venue, At: time.Now(), Content: d.part.Record,
 		}
 		if d.part.Refusal != "" {
 			return d.confirmRelayed(posted)
 		}
-		return d.confirm(posted, Shipment{})
+		return d.confirm(posted, Batch{})
 	case o.ctx.Err() != nil:
 		return nil
 	case limited:
@@ -56,8 +56,8 @@ func (o *Outbox) deliver(parcel store.Parcel, retry backoff.BackOff) error {
 	case refused:
 		return d.giveUp(err)
 	default:
-		o.Logger.Warn("a post failed, and will be tried again", "line", parcel.Line, "engagement", parcel.Engagement, "error", err)
-		d.parcel.Attempts++
+		o.Logger.Warn("a post failed, and will be tried again", "line", item.Queue, "engagement", item.Engagement, "error", err)
+		d.item.Attempts++
 		return d.save(err)
 	}
 }
@@ -69,7 +69,7 @@ func (d *attempt) send(retry backoff.BackOff) (adapters.Receipt, error) {
 	if err != nil {
 		return adapters.Receipt{}, err
 	}
-	if d.parcel.State == store.Sending {
+	if d.item.State == store.Sending {
 		d.sleep(retry.NextBackOff())
 		// A bot that may not read the thread cannot look. Then a repeat is better than a loss.
 		receipt, found, err := d.find(chat, out)
@@ -77,12 +77,12 @@ func (d *attempt) send(retry backoff.BackOff) (adapters.Receipt, error) {
 			return receipt, err
 		}
 	} else {
-		d.parcel.State = store.Sending
-		if d.parcel.AttemptedAt.IsZero() {
-			d.parcel.AttemptedAt = time.Now()
+		d.item.State = store.Sending
+		if d.item.AttemptedAt.IsZero() {
+			d.item.AttemptedAt = time.Now()
 		}
 		if err := d.save(nil); err != nil {
-			d.parcel.State = store.Waiting
+			d.item.State = store.Waiting
 			return adapters.Receipt{}, err
 		}
 	}
@@ -91,7 +91,7 @@ func (d *attempt) send(retry backoff.BackOff) (adapters.Receipt, error) {
 	}
 	receipt, err := chat.Send(d.ctx, out)
 	if _, limited := errors.AsType[*adapters.RateLimitError](err); limited && len(out.Uploads) == 0 {
-		d.parcel.State = store.Waiting // With files, a post may take several calls, and be half made.
+		d.item.State = store.Waiting // With files, a post may take several calls, and be half made.
 	}
 	return receipt, err
 }
@@ -100,7 +100,7 @@ func (d *attempt) send(retry backoff.BackOff) (adapters.Receipt, error) {
 func (d *attempt) address() (adapters.Chat, adapters.Part, error) {
 	route, record := d.part.Route, d.part.Record
 	out := adapters.Part{
-		Key: d.parcel.Key, Thread: route.place().ChatThread(), ThreadTitle: route.ThreadTitle, Text: d.part.Text, Ping: d.part.Ping,
+		Key: d.item.Key, Location: route.Location, ThreadTitle: route.ThreadTitle, Text: d.part.Text, Ping: d.part.Ping,
 	}
 	name := record.Endpoint
 	if own, _ := d.endpoint(name); route.Bot != "" && string(own.Bot()) != route.Bot {
@@ -132,11 +132,11 @@ func (d *attempt) address() (adapters.Chat, adapters.Part, error) {
 
 func (d *attempt) find(chat adapters.Chat, out adapters.Part) (adapters.Receipt, bool, error) {
 	const lookBack = 100
-	recent, err := d.Store.Recent(d.ctx, d.part.Route.place(), 0, math.MaxInt64, lookBack)
+	recent, err := d.Store.Recent(d.ctx, d.part.Route.Location, 0, math.MaxInt64, lookBack)
 	if err != nil {
 		return adapters.Receipt{}, false, err
 	}
-	since := adapters.Attempt{At: d.parcel.AttemptedAt}
+	since := adapters.Attempt{At: d.item.AttemptedAt}
 	for _, m := range recent {
 		if m.From == nil && !m.At.After(since.At) { // Later posts overtake a part that is given up.
 			since.After = m.ID
@@ -151,14 +151,14 @@ func (d *attempt) find(chat adapters.Chat, out adapters.Part) (adapters.Receipt,
 		return adapters.Receipt{}, false, err
 	}
 	// Discord goes by text. A post that is in the history already is another part's, with the same words.
-	if isNew, err := d.isNew(d.ctx, store.PlaceOf(d.part.Route.Platform, receipt.Thread), receipt.ID); !isNew {
+	if isNew, err := d.isNew(d.ctx, receipt.Location.On(d.part.Route.Platform), receipt.ID); !isNew {
 		return adapters.Receipt{}, false, err
 	}
 	return receipt, true, nil
 }
 
 // isNew reports whether the history lacks a post. It is false with an error.
-func (d *attempt) isNew(ctx context.Context, place store.Place, id adapters.MessageID) (bool, error) {
+func (d *attempt) isNew(ctx context.Context, place adapters.Location, id adapters.MessageID) (bool, error) {
 	_, err := d.Store.Message(ctx, place, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return true, nil
@@ -168,9 +168,9 @@ func (d *attempt) isNew(ctx context.Context, place store.Place, id adapters.Mess
 
 // confirm takes the parcel out of the outbox, puts the post into the thread's history, and queues
 // what is to follow it in its line.
-func (d *attempt) confirm(posted store.Message, following Shipment) error {
+func (d *attempt) confirm(posted store.Message, following Batch) error {
 	ctx := context.WithoutCancel(d.ctx) // The post is made. Saying so now saves a search after the restart.
-	isNew, err := d.isNew(ctx, posted.Place, posted.ID)
+	isNew, err := d.isNew(ctx, posted.Location, posted.ID)
 	if err != nil {
 		return err
 	}
@@ -181,31 +181,31 @@ func (d *attempt) confirm(posted store.Message, following Shipment) error {
 			}
 		}
 		// Catching up must know of a thread that we open. People may have written there before we did.
-		if route := d.part.Route; route.ThreadTitle != "" && posted.Place.Thread != "" {
-			start := store.Cursor{Place: posted.Place, Bot: route.Bot, Last: adapters.MessageID(route.Thread), At: d.parcel.CreatedAt}
+		if route := d.part.Route; route.ThreadTitle != "" && posted.Location.Thread != "" {
+			start := store.Cursor{Location: posted.Location, Bot: route.Bot, Last: adapters.MessageID(route.Thread), At: d.item.CreatedAt}
 			if err := tx.StartCursor(start); err != nil {
 				return err
 			}
 		}
-		return errors.Join(tx.RemoveParcel(d.parcel.Seq), following.Store(tx))
+		return errors.Join(tx.RemoveItem(d.item.Seq), following.Store(tx))
 	})
 }
 
 // giveUp leaves the part to its own endpoint again, which may be the one that gets mended.
 func (d *attempt) giveUp(cause error) error {
 	d.Logger.Error("a post is given up; greenroom outbox retry sends it again",
-		"line", d.parcel.Line, "engagement", d.parcel.Engagement, "error", cause)
-	d.parcel.State, d.part.Refusal = store.GivenUp, ""
-	d.parcel.Attempts++
+		"line", d.item.Queue, "engagement", d.item.Engagement, "error", cause)
+	d.item.State, d.part.Refusal = store.GivenUp, ""
+	d.item.Attempts++
 	return d.save(cause)
 }
 
 func (d *attempt) save(fault error) (err error) {
 	if fault != nil {
-		d.parcel.Fault = fault.Error()
+		d.item.LastError = fault.Error()
 	}
-	if d.parcel.Data, err = json.Marshal(d.part); err != nil {
+	if d.item.Data, err = json.Marshal(d.part); err != nil {
 		return err
 	}
-	return d.Store.Write(d.ctx, func(tx *store.Tx) error { return tx.UpdateParcel(d.parcel) })
+	return d.Store.Write(d.ctx, func(tx *store.Tx) error { return tx.UpdateItem(d.item) })
 }

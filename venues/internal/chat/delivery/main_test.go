@@ -24,7 +24,7 @@ var (
 	errUnavailable = errors.New("503 Service Unavailable")
 	// errLostAnswer is the one fault after which the part is posted.
 	errLostAnswer = errors.New("connection reset")
-	errForbidden  = &adapters.PermanentError{Cause: "no right to post", Cure: "grant it"}
+	errForbidden  = &adapters.PermanentError{Cause: "no right to post", Fix: "grant it"}
 )
 
 // world is an outbox with a real store, and a platform on which time can be skipped.
@@ -105,7 +105,7 @@ func (w *world) failSends(results ...error) {
 
 // say posts one part for each word of text.
 func (w *world) say(agent agents.Name, thread adapters.ThreadID, text string) {
-	w.sayBy(delivery.Route{Thread: thread}, agent, text)
+	w.sayBy(delivery.Route{Location: adapters.Location{Thread: thread}}, agent, text)
 }
 
 func (w *world) sayBy(route delivery.Route, agent agents.Name, text string) {
@@ -122,7 +122,7 @@ func (w *world) sayBy(route delivery.Route, agent agents.Name, text string) {
 
 func (w *world) retry() {
 	w.must(w.store.Write(w.Context(), func(tx *store.Tx) error {
-		_, err := tx.RetryParcels()
+		_, err := tx.RetryItems()
 		return err
 	}))
 	w.must(w.outbox.Resume(w.Context()))
@@ -144,12 +144,12 @@ func (w *world) after(d time.Duration, want ...string) {
 	}
 }
 
-func (w *world) wantParcels(want ...store.ParcelState) {
+func (w *world) wantParcels(want ...store.OutboxState) {
 	w.Helper()
-	parcels, err := w.store.Parcels(w.Context())
+	items, err := w.store.OutboxItems(w.Context())
 	w.must(err)
-	if !slices.EqualFunc(parcels, want, func(p store.Parcel, state store.ParcelState) bool { return p.State == state }) {
-		w.Fatalf("the outbox holds %+v, want %q", parcels, want)
+	if !slices.EqualFunc(items, want, func(p store.OutboxItem, state store.OutboxState) bool { return p.State == state }) {
+		w.Fatalf("the outbox holds %+v, want %q", items, want)
 	}
 }
 
@@ -175,7 +175,7 @@ func (c chat) Send(_ context.Context, part adapters.Part) (adapters.Receipt, err
 	if err == nil || errors.Is(err, errLostAnswer) {
 		w.posts = append(w.posts, sent{part, c.bot, id})
 	}
-	return adapters.Receipt{ID: id, Thread: part.Thread}, err
+	return adapters.Receipt{ID: id, Location: part.Location}, err
 }
 
 // Find goes by text, as on Discord.
@@ -187,8 +187,8 @@ func (c chat) Find(_ context.Context, part adapters.Part, since adapters.Attempt
 		return adapters.Receipt{}, false, err
 	}
 	for _, p := range w.posts {
-		if p.id > since.After && p.bot == c.bot && p.Thread == part.Thread && p.Text == part.Text {
-			return adapters.Receipt{ID: p.id, Thread: p.Thread}, true, nil
+		if p.id > since.After && p.bot == c.bot && p.Location == part.Location && p.Text == part.Text {
+			return adapters.Receipt{ID: p.id, Location: p.Location}, true, nil
 		}
 	}
 	return adapters.Receipt{}, false, nil

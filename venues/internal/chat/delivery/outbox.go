@@ -54,7 +54,7 @@ func New(o Options) *Outbox {
 
 // Resume takes up every line that has something to send.
 func (o *Outbox) Resume(ctx context.Context) error {
-	lines, err := o.Store.Lines(ctx, store.Chat)
+	lines, err := o.Store.Queues(ctx, store.Chat)
 	for _, line := range lines {
 		o.wake(line.Name)
 	}
@@ -86,7 +86,7 @@ func (o *Outbox) wake(line string) {
 func (o *Outbox) carry(line string) {
 	retry := &backoff.ExponentialBackOff{InitialInterval: settleTime, Multiplier: 1.5, MaxInterval: 10 * time.Second}
 	for o.ctx.Err() == nil {
-		next, err := o.Store.NextParcels(o.ctx, store.Chat, line, 1)
+		next, err := o.Store.NextItems(o.ctx, store.Chat, line, 1)
 		if err == nil && len(next) == 0 {
 			if o.retire(line) {
 				return

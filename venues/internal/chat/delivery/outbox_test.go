@@ -147,8 +147,8 @@ func TestAnEndpointThatIsGoneLosesNoWords(t *testing.T) {
 
 func TestAThreadThatWeOpenIsCaughtUpOnFromItsStart(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.sayBy(delivery.Route{Thread: "0000", ThreadTitle: "A request"}, "planner", "one two")
-		cursor, err := w.store.Cursor(w.Context(), store.Place{Platform: "slack", Scene: "C1", Thread: "0000"})
+		w.sayBy(delivery.Route{Location: adapters.Location{Thread: "0000"}, ThreadTitle: "A request"}, "planner", "one two")
+		cursor, err := w.store.Cursor(w.Context(), adapters.Location{Platform: "slack", Scene: "C1", Thread: "0000"})
 		if err != nil || cursor.Last != "0000" {
 			w.Errorf("the cursor is %+v (%v), want one at the request", cursor, err)
 		}

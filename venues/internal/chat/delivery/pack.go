@@ -34,10 +34,8 @@ type Post struct {
 
 // Route says where posts go, and who else can carry them there.
 type Route struct {
-	Venue    string            `json:"venue"`
-	Platform string            `json:"platform"`
-	Scene    adapters.SceneID  `json:"scene"`
-	Thread   adapters.ThreadID `json:"thread,omitempty"`
+	Venue string `json:"venue"`
+	adapters.Location
 	// ThreadTitle is set if the thread may not exist yet.
 	ThreadTitle string `json:"threadTitle,omitempty"`
 	// Bot is set in a direct chat, where no other can post.
@@ -45,10 +43,6 @@ type Route struct {
 	// The entry speaks for a member whose endpoint cannot.
 	Entry         agents.Name `json:"entry"`
 	EntryEndpoint string      `json:"entryEndpoint"`
-}
-
-func (r Route) place() store.Place {
-	return store.Place{Platform: r.Platform, Scene: r.Scene, Thread: r.Thread}
 }
 
 // part is a parcel's data: one message on a platform. It is a stored format.
@@ -63,29 +57,29 @@ type part struct {
 	Refusal string `json:"refusal,omitempty"`
 }
 
-// Shipment is posts that are ready to be stored.
-type Shipment struct {
-	parcels []store.Parcel
+// Batch is posts that are ready to be stored.
+type Batch struct {
+	items []store.OutboxItem
 	// The sandbox's transcript is the messages table, so storing a post there delivers it.
 	delivered []store.Message
 }
 
 // Pack converts and splits posts. The caller stores the shipment, then calls Dispatch.
-func (o *Outbox) Pack(now time.Time, posts ...Post) (Shipment, error) {
-	var s Shipment
+func (o *Outbox) Pack(now time.Time, posts ...Post) (Batch, error) {
+	var s Batch
 	for _, post := range posts {
 		if post.Platform == string(config.Sandbox) {
 			id := adapters.MessageID(SandboxPostPrefix + keyOf(post.Cause, 0))
-			s.delivered = append(s.delivered, store.Message{Place: post.place(), ID: id, Venue: post.Venue, At: now, Content: post.Content})
+			s.delivered = append(s.delivered, store.Message{Location: post.Location, ID: id, Venue: post.Venue, At: now, Content: post.Content})
 			continue
 		}
 		for i, p := range o.split(post) {
 			data, err := json.Marshal(p)
 			if err != nil {
-				return Shipment{}, err
+				return Batch{}, err
 			}
-			s.parcels = append(s.parcels, store.Parcel{
-				Destination: store.Chat, Line: post.place().String(), Key: keyOf(post.Cause, i),
+			s.items = append(s.items, store.OutboxItem{
+				Destination: store.Chat, Queue: post.Location.String(), Key: keyOf(post.Cause, i),
 				Engagement: post.Engagement, Urgent: post.Question != "", CreatedAt: now, Data: data,
 			})
 		}
@@ -94,22 +88,22 @@ func (o *Outbox) Pack(now time.Time, posts ...Post) (Shipment, error) {
 }
 
 // Store adds the shipment to a transaction.
-func (s Shipment) Store(tx *store.Tx) error {
+func (s Batch) Store(tx *store.Tx) error {
 	for _, m := range s.delivered {
 		if err := tx.AddMessage(m); err != nil {
 			return err
 		}
 	}
-	return tx.Enqueue(s.parcels...)
+	return tx.Enqueue(s.items...)
 }
 
 // Dispatch starts the delivery of a shipment that has been committed.
-func (o *Outbox) Dispatch(s Shipment) {
+func (o *Outbox) Dispatch(s Batch) {
 	for _, m := range s.delivered {
 		o.Posted.Notify(m.Venue)
 	}
-	for _, p := range s.parcels {
-		o.wake(p.Line)
+	for _, p := range s.items {
+		o.wake(p.Queue)
 	}
 }
 

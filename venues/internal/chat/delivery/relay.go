@@ -4,18 +4,19 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
 // trouble is an endpoint that cannot post in a scene.
 type trouble struct {
-	scene    store.Place
+	scene    adapters.Location
 	endpoint string
 }
 
 func (d *attempt) trouble() trouble {
-	return trouble{store.Place{Platform: d.part.Route.Platform, Scene: d.part.Route.Scene}, d.part.Record.Endpoint}
+	return trouble{adapters.Location{Platform: d.part.Route.Platform, Scene: d.part.Route.Scene}, d.part.Record.Endpoint}
 }
 
 func (d *attempt) canRelay() bool {
@@ -25,8 +26,8 @@ func (d *attempt) canRelay() bool {
 // relay hands the part to the entry's endpoint.
 func (d *attempt) relay(refusal error) error {
 	d.Logger.Warn("an endpoint cannot post, so the entry's speaks for it",
-		"endpoint", d.part.Record.Endpoint, "line", d.parcel.Line, "engagement", d.parcel.Engagement, "error", refusal)
-	d.part.Refusal, d.parcel.State = refusal.Error(), store.Waiting
+		"endpoint", d.part.Record.Endpoint, "line", d.item.Queue, "engagement", d.item.Engagement, "error", refusal)
+	d.part.Refusal, d.item.State = refusal.Error(), store.Waiting
 	return d.save(refusal)
 }
 
@@ -34,13 +35,13 @@ func (d *attempt) relay(refusal error) error {
 // that the trouble is the member's alone, so now the entry explains it, once for a scene.
 func (d *attempt) confirmRelayed(posted store.Message) error {
 	if _, told := d.explained.LoadOrStore(d.trouble(), true); told {
-		return d.confirm(posted, Shipment{})
+		return d.confirm(posted, Batch{})
 	}
 	route := d.part.Route
 	text := fmt.Sprintf("The bot of %s cannot post here, so I pass its words on. (%s)", d.part.Record.Agent, wording.Plain(d.part.Refusal))
 	notice, err := d.Pack(time.Now(), Post{
-		Cause: "relay/" + d.parcel.Key, Route: route,
-		Content: store.Content{Text: text, Agent: route.Entry, Endpoint: route.EntryEndpoint, Aside: true},
+		Cause: "relay/" + d.item.Key, Route: route,
+		Content: store.Content{Text: text, Agent: route.Entry, Endpoint: route.EntryEndpoint, OutsideHistory: true},
 	})
 	if err == nil {
 		err = d.confirm(posted, notice)

@@ -36,10 +36,10 @@ var pastVerbs = map[event.MailKind]string{
 }
 
 var statusWords = map[event.Status]string{
-	event.Answered:  "answered",
-	event.Failed:    "failed",
-	event.RanDry:    "ran out of budget",
-	event.Cancelled: "cancelled",
+	event.Answered:     "answered",
+	event.Failed:       "failed",
+	event.LimitReached: "ran out of budget",
+	event.Cancelled:    "cancelled",
 }
 
 // deeds says who did what, without their words: those stay backstage.

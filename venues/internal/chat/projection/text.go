@@ -37,9 +37,9 @@ func resultText(m *engagement.Mail) string {
 		return headed(heading, "I have nothing to add.")
 	case m.WasCutOff():
 		return headed(heading+", cut off at my model's output limit", result.Text)
-	case result.Status == event.RanDry && result.Text == "":
+	case result.Status == event.LimitReached && result.Text == "":
 		return headed(heading, "My budget ran out before I could answer.")
-	case result.Status == event.RanDry:
+	case result.Status == event.LimitReached:
 		return headed(heading+", at the end of my budget", result.Text)
 	default:
 		return headed(heading, result.Text)

@@ -16,19 +16,19 @@ type Assignment struct {
 // Resolved is the lead's verdict on its Assignment. A later one replaces it.
 type Resolved struct {
 	// Status is the envelope's: answered, accepted, rejected or done.
-	Status string `json:"status"`
-	Issue  Fate   `json:"issue"`
+	Status string      `json:"status"`
+	Issue  IssueResult `json:"issue"`
 	// NextStep is what the next agent or person should run or do.
 	NextStep string `json:"nextStep,omitempty"`
 }
 
-// Fate is what becomes of an issue.
-type Fate string
+// IssueResult is what becomes of an issue.
+type IssueResult string
 
 // The fates.
 const (
-	IssueDone Fate = "done"
+	IssueDone IssueResult = "done"
 	// IssueReady is triaged, and left for someone else.
-	IssueReady      Fate = "ready"
-	IssueNeedsHuman Fate = "human"
+	IssueReady      IssueResult = "ready"
+	IssueNeedsHuman IssueResult = "human"
 )

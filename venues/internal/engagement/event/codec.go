@@ -81,7 +81,7 @@ func Encode(e Event) ([]byte, error) {
 // AsStored returns e as it will be read back: with invalid UTF-8 replaced, and sharing no memory with e
 // that can change.
 func AsStored(e Event) Event {
-	if opened, ok := e.(Opened); ok && len(opened.History) > 0 && !slices.ContainsFunc(opened.History, Line.isInvalid) {
+	if opened, ok := e.(Opened); ok && len(opened.History) > 0 && !slices.ContainsFunc(opened.History, HistoryLine.isInvalid) {
 		history := slices.Clone(opened.History) // It is most of the event, and JSON would leave it as it is.
 		opened.History = nil
 		opened = AsStored(opened).(Opened)
@@ -98,7 +98,7 @@ func AsStored(e Event) Event {
 	return e
 }
 
-func (l Line) isInvalid() bool {
+func (l HistoryLine) isInvalid() bool {
 	return !utf8.ValidString(string(l.Agent)) || !utf8.ValidString(l.Person) || !utf8.ValidString(l.Text)
 }
 
@@ -121,7 +121,7 @@ func Decode(typ string, version int, data []byte) (Event, error) {
 
 // shared returns the lines in the least memory. A thread's engagements have much the same history,
 // which is the larger part of each.
-func shared(lines []Line) []Line {
+func shared(lines []HistoryLine) []HistoryLine {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
 		lines[i] = unique.Make(line).Value()

@@ -95,8 +95,8 @@ func TestInvalidUTF8IsReplacedOnce(t *testing.T) {
 	if got := AsStored(AsStored(MailSent{Text: "a\xffb"})); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	for _, line := range []Line{{Agent: "\xff"}, {Person: "\xff"}, {Text: "\xff"}} {
-		if got := AsStored(Opened{History: []Line{line}}).(Opened).History[0]; string(got.Agent)+got.Person+got.Text != "\ufffd" {
+	for _, line := range []HistoryLine{{Agent: "\xff"}, {Person: "\xff"}, {Text: "\xff"}} {
+		if got := AsStored(Opened{History: []HistoryLine{line}}).(Opened).History[0]; string(got.Agent)+got.Person+got.Text != "\ufffd" {
 			t.Errorf("a history keeps %q", got)
 		}
 	}

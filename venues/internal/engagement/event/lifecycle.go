@@ -21,22 +21,20 @@ type Opened struct {
 	Endpoints map[agents.Name]string `json:"endpoints"`
 	Recording Recording              `json:"recording,omitzero"`
 
-	// Errand is set if the request came from outside the chat, whose list of who may ask is then moot.
-	Errand     bool        `json:"errand,omitzero"`
+	// External is set if the request came from outside the chat, whose list of who may ask is then moot.
+	External   bool        `json:"errand,omitzero"`
 	Bounds     Bounds      `json:"bounds,omitzero"`
 	Assignment *Assignment `json:"assignment,omitempty"`
 
 	// History is the thread's recent messages, oldest first, for the lead.
-	History []Line `json:"history,omitempty"`
-	// Board is what the principal's last engagement in the thread left.
-	Board []BoardEntry `json:"board,omitempty"`
+	History []HistoryLine `json:"history,omitempty"`
+	// InitialBoard is what the principal's last engagement in the thread left.
+	InitialBoard []BoardEntry `json:"board,omitempty"`
 }
 
 // Origin is the thread that an engagement's posts go to.
 type Origin struct {
-	Platform string            `json:"platform"`
-	Scene    adapters.SceneID  `json:"scene"`
-	Thread   adapters.ThreadID `json:"thread,omitempty"`
+	adapters.Location
 	// Request is the message that opened the engagement.
 	Request adapters.MessageID `json:"request"`
 	// NewThread is set if the gateway starts the thread, under a top-level request.
@@ -65,9 +63,9 @@ type Recording struct {
 	DecisionsOnly bool `json:"decisionsOnly,omitzero"`
 }
 
-// Line is one message of a thread's history. Its speaker is an Agent or a Person; with neither,
+// HistoryLine is one message of a thread's history. Its speaker is an Agent or a Person; with neither,
 // it is the thread's title.
-type Line struct {
+type HistoryLine struct {
 	Agent  agents.Name `json:"agent,omitempty"`
 	Person string      `json:"person,omitempty"`
 	Text   string      `json:"text"`

@@ -63,10 +63,10 @@ type Status string
 
 // The statuses.
 const (
-	Answered  Status = "answered"
-	Failed    Status = "failed"
-	RanDry    Status = "exhausted"
-	Cancelled Status = "cancelled"
+	Answered     Status = "answered"
+	Failed       Status = "failed"
+	LimitReached Status = "exhausted"
+	Cancelled    Status = "cancelled"
 )
 
 // MailFinished is a mail's result. Unless the mail was a tell or was cancelled, its sender gets it.

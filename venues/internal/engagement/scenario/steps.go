@@ -27,13 +27,13 @@ func (p *Play) Answer(text string, files ...event.Attachment) Step {
 // Approve allows the call that waits for approval.
 func (p *Play) Approve(by event.Person) Step {
 	p.t.Helper()
-	return p.Do(engagement.Judge{Question: p.question(), By: by, Approve: true})
+	return p.Do(engagement.AnswerApproval{Question: p.question(), By: by, Approve: true})
 }
 
 // Deny refuses the call that waits for approval.
 func (p *Play) Deny(by event.Person) Step {
 	p.t.Helper()
-	return p.Do(engagement.Judge{Question: p.question(), By: by})
+	return p.Do(engagement.AnswerApproval{Question: p.question(), By: by})
 }
 
 func (p *Play) question() event.QuestionID {

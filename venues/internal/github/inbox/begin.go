@@ -43,7 +43,7 @@ var duties = map[envelope.Kind]string{
 // begin opens the engagement of a claim that has won. It sees no stranger's comment, and nothing of
 // the chat, whose words could otherwise end up on the issue.
 func (in *Inbox) begin(ctx context.Context, w store.Watch, th thread) error {
-	t, err := in.Bus.Ticket(ctx, w.Issue())
+	t, err := in.Bus.Details(ctx, w.Issue())
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (in *Inbox) begin(ctx context.Context, w store.Watch, th thread) error {
 }
 
 // brief is the request that the lead reads.
-func brief(t adapters.Ticket, body post, th thread) string {
+func brief(t adapters.IssueDetails, body post, th thread) string {
 	what := "issue"
 	if t.PullRequest {
 		what = "pull request"
@@ -106,7 +106,7 @@ func (th thread) quoted() string {
 }
 
 // referToPeople tells the room of a blocked message, without its words: no model is to read those.
-func (in *Inbox) referToPeople(ctx context.Context, t adapters.Ticket, body post, project int) error {
+func (in *Inbox) referToPeople(ctx context.Context, t adapters.IssueDetails, body post, project int) error {
 	_, err := in.Router.Run(ctx, router.Errand{
 		Venue: string(in.GitHub.Inbox.Venue), ID: adapters.MessageID(fmt.Sprintf("github-blocked-%d", t.Number)), From: body.person(), Rule: fromIssue,
 		Text: t.URL, Notice: needsPerson(t, body), NoticeOnly: true,
@@ -117,8 +117,8 @@ func (in *Inbox) referToPeople(ctx context.Context, t adapters.Ticket, body post
 	return in.Recorder.Write(ctx, func() error { return in.mark(ctx, t.Issue, project, envelope.LabelBlocked, adapters.ColumnInReview) })
 }
 
-func needsPerson(t adapters.Ticket, p post) string {
+func needsPerson(t adapters.IssueDetails, p post) string {
 	return fmt.Sprintf("%s is blocked, and needs a person to decide: %s", wording.Code(p.From), link(t))
 }
 
-func link(t adapters.Ticket) string { return fmt.Sprintf("[%s#%d](%s)", t.Repo, t.Number, t.URL) }
+func link(t adapters.IssueDetails) string { return fmt.Sprintf("[%s#%d](%s)", t.Repo, t.Number, t.URL) }

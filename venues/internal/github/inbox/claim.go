@@ -129,7 +129,7 @@ const (
 )
 
 func (in *Inbox) standing(ctx context.Context, issue adapters.Issue, c store.Claim) (standing, error) {
-	t, err := in.Bus.Ticket(ctx, issue)
+	t, err := in.Bus.Details(ctx, issue)
 	has := func(label string) bool { return slices.Contains(t.Labels, label) }
 	inProgress, offered := has(envelope.LabelInProgress), !t.Closed && isOffered(t)
 	if c.Project != 0 && err == nil {

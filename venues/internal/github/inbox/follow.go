@@ -47,7 +47,7 @@ func (in *Inbox) followAll(ctx context.Context) error {
 
 // resume finds out first whether the issue is still there, and whether the work could begin.
 func (in *Inbox) resume(ctx context.Context, w store.Watch) error {
-	t, err := in.Bus.Ticket(ctx, w.Issue())
+	t, err := in.Bus.Details(ctx, w.Issue())
 	if err == nil {
 		err = in.withinLimits(ctx, bodyOf(t).person().ID)
 	}
@@ -92,7 +92,7 @@ func (in *Inbox) followChanges(ctx context.Context, repo adapters.Repo, watches 
 	if err != nil || len(tickets) == 0 {
 		return err
 	}
-	changed := map[int]adapters.Ticket{}
+	changed := map[int]adapters.IssueDetails{}
 	for _, t := range slices.Backward(tickets) {
 		changed[t.Number] = t
 	}
@@ -109,7 +109,7 @@ func (in *Inbox) followChanges(ctx context.Context, repo adapters.Repo, watches 
 }
 
 func (in *Inbox) readAndFollow(ctx context.Context, w store.Watch) error {
-	t, err := in.Bus.Ticket(ctx, w.Issue())
+	t, err := in.Bus.Details(ctx, w.Issue())
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (in *Inbox) readAndFollow(ctx context.Context, w store.Watch) error {
 }
 
 // follow deals with an issue's new comments. An edit makes no comment new.
-func (in *Inbox) follow(ctx context.Context, w store.Watch, t adapters.Ticket) error {
+func (in *Inbox) follow(ctx context.Context, w store.Watch, t adapters.IssueDetails) error {
 	if t.Closed && w.Sender == nil {
 		if err := in.withdraw(w, record.IssueClosed); err != nil {
 			return err

@@ -23,7 +23,7 @@ const noticeRunes = 3000
 
 // hear gives people's new comments to the engagement that waits for one. Only those below its
 // question or its ending count, so nothing older is ever taken for an answer.
-func (in *Inbox) hear(ctx context.Context, w *store.Watch, t adapters.Ticket, th thread) error {
+func (in *Inbox) hear(ctx context.Context, w *store.Watch, t adapters.IssueDetails, th thread) error {
 	if !slices.ContainsFunc(th, post.byPerson) {
 		return nil
 	}
@@ -76,7 +76,7 @@ func (th thread) prose() string {
 
 // continuation makes an errand open an engagement that takes over a record's issue, and moves the
 // watch to it. It is told only what a full record would hold, and may do no more than the other might.
-func continuation(e *router.Errand, s *engagement.State, w *store.Watch, t adapters.Ticket, replies thread) {
+func continuation(e *router.Errand, s *engagement.State, w *store.Watch, t adapters.IssueDetails, replies thread) {
 	e.Lead = s.Lead
 	e.Text = fmt.Sprintf("%s\n\nThat continues work that ended as %s: %s.\n\nIt began with this request:\n%s",
 		replies.prose(), s.Ending.Outcome, s.Ending.Reason, s.Root().Text)
@@ -97,7 +97,7 @@ func continuation(e *router.Errand, s *engagement.State, w *store.Watch, t adapt
 }
 
 // unblock claims again an issue that we left for a person, who has now spoken.
-func (in *Inbox) unblock(ctx context.Context, w *store.Watch, t adapters.Ticket, s *engagement.State) error {
+func (in *Inbox) unblock(ctx context.Context, w *store.Watch, t adapters.IssueDetails, s *engagement.State) error {
 	if in.isOwed(ctx, s.ID) {
 		return errLater // Until its last label is set, the issue looks like another's.
 	}
@@ -113,14 +113,14 @@ func (in *Inbox) unblock(ctx context.Context, w *store.Watch, t adapters.Ticket,
 
 // isOwed reports whether an engagement may have writes still to make.
 func (in *Inbox) isOwed(ctx context.Context, id event.EngagementID) bool {
-	lines, err := in.Store.Lines(ctx, store.GitHub)
-	return err != nil || slices.ContainsFunc(lines, func(l store.Line) bool { return strings.HasPrefix(l.Name, string(id)) })
+	lines, err := in.Store.Queues(ctx, store.GitHub)
+	return err != nil || slices.ContainsFunc(lines, func(l store.Queue) bool { return strings.HasPrefix(l.Name, string(id)) })
 }
 
 // errandOf addresses a comment to a thread, which takes it once.
 func errandOf(venue string, o event.Origin, p post) router.Errand {
 	return router.Errand{
-		Venue: venue, Place: store.Place{Platform: o.Platform, Scene: o.Scene, Thread: o.Thread}, Bot: config.EndpointName(o.Bot),
+		Venue: venue, Place: adapters.Location{Platform: o.Platform, Scene: o.Scene, Thread: o.Thread}, Bot: config.EndpointName(o.Bot),
 		ID: adapters.MessageID(fmt.Sprintf("github-%d-%s", p.ID, o.Thread)), From: p.person(), Rule: fromComment,
 	}
 }

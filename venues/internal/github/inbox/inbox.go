@@ -38,7 +38,7 @@ var errLater = errors.New("not yet")
 // Options are what an Inbox works with.
 type Options struct {
 	GitHub   config.GitHub
-	Bus      adapters.Bus
+	Bus      adapters.ReadableTracker
 	Store    *store.Store
 	Router   *router.Router
 	Recorder *recorder.Recorder
@@ -108,7 +108,7 @@ func (in *Inbox) try(ctx context.Context, step string, take func() error) (done 
 		in.Logger.WarnContext(ctx, "GitHub's rate limit postpones the inbox", "retry_in", limit.RetryAfter)
 	} else if refusal, ok := errors.AsType[*adapters.PermanentError](err); ok {
 		wait := in.postpone(step, longestRest)
-		in.Logger.ErrorContext(ctx, "GitHub refuses a step of the inbox", "step", step, "cause", refusal.Cause, "cure", refusal.Cure, "retry_in", wait)
+		in.Logger.ErrorContext(ctx, "GitHub refuses a step of the inbox", "step", step, "cause", refusal.Cause, "cure", refusal.Fix, "retry_in", wait)
 	} else if wait := in.postpone(step, max(1, 2*in.resting[step].polls)); !errors.Is(err, router.ErrOverLimit) {
 		level := slog.LevelWarn
 		if in.resting[step].polls == longestRest { // It has failed too often to be a passing fault.

@@ -28,7 +28,7 @@ const (
 type offer struct {
 	offerID
 	// ticket is nil for a card.
-	ticket *adapters.Ticket
+	ticket *adapters.IssueDetails
 }
 
 type offerID struct {
@@ -39,7 +39,7 @@ type offerID struct {
 }
 
 // versionOf differs whenever an issue does in a way that matters. Its time alone has only whole seconds.
-func versionOf(t adapters.Ticket) string {
+func versionOf(t adapters.IssueDetails) string {
 	return fmt.Sprint(t.UpdatedAt.Unix(), t.Comments, t.Closed, t.Labels)
 }
 
@@ -134,7 +134,7 @@ func (in *Inbox) offers(ctx context.Context) (offers []offer, complete bool) {
 }
 
 // projectOf returns the board that rules an issue: none rules a message or a request from another repository.
-func (in *Inbox) projectOf(t adapters.Ticket, body post) int {
+func (in *Inbox) projectOf(t adapters.IssueDetails, body post) int {
 	if (body.Kind != "" || isFormRequest(t)) && !in.isFromHere(body) {
 		return 0
 	}
@@ -147,8 +147,8 @@ func (in *Inbox) consider(ctx context.Context, o offer, w *store.Watch) (err err
 		return errLater
 	}
 	if o.ticket == nil {
-		o.ticket = new(adapters.Ticket)
-		if *o.ticket, err = in.Bus.Ticket(ctx, w.Issue()); errors.Is(err, adapters.ErrIssueGone) {
+		o.ticket = new(adapters.IssueDetails)
+		if *o.ticket, err = in.Bus.Details(ctx, w.Issue()); errors.Is(err, adapters.ErrIssueGone) {
 			return nil
 		} else if err != nil {
 			return err

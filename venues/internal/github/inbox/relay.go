@@ -11,7 +11,7 @@ import (
 )
 
 // relay brings the thread that sent a letter its link, and then what other agents answer.
-func (in *Inbox) relay(ctx context.Context, w store.Watch, t adapters.Ticket, th thread) error {
+func (in *Inbox) relay(ctx context.Context, w store.Watch, t adapters.IssueDetails, th thread) error {
 	if w.Version == "" {
 		// The title stays out: it may be a stranger's, and models read the thread.
 		if err := in.report(ctx, w, "The message is on "+link(t)+"."); err != nil {

@@ -39,7 +39,9 @@ func postOf(c adapters.Comment) post {
 	return p
 }
 
-func bodyOf(t adapters.Ticket) post { return postOf(adapters.Comment{Author: t.Author, Body: t.Body}) }
+func bodyOf(t adapters.IssueDetails) post {
+	return postOf(adapters.Comment{Author: t.Author, Body: t.Body})
+}
 
 // counts reports whether a post may start or answer anything.
 func (p post) counts() bool { return p.trusted && !p.heard && p.fault == nil && p.prose != "" }

@@ -37,7 +37,7 @@ func ClaimedRound(key string) (round Round, isClaim bool) {
 // Final is the message that ends a round.
 type Final struct {
 	Engagement event.EngagementID
-	Fate       event.Fate
+	Fate       event.IssueResult
 }
 
 func (f Final) key() string { return fmt.Sprintf("%s-final-%s", f.Engagement, f.Fate) }
@@ -48,7 +48,7 @@ func FinalOf(key string) (final Final, isFinal bool) {
 	if match == nil {
 		return Final{}, false
 	}
-	return Final{event.EngagementID(match[1]), event.Fate(match[2])}, true
+	return Final{event.EngagementID(match[1]), event.IssueResult(match[2])}, true
 }
 
 // IsLetter reports whether a key is that of a github_message.

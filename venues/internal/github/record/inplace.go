@@ -76,14 +76,14 @@ func (p *page) final(end event.Closed) Message {
 	return m
 }
 
-var fates = map[event.Fate]string{
+var fates = map[event.IssueResult]string{
 	event.IssueDone:       "done",
 	event.IssueReady:      "ready for someone else to take",
 	event.IssueNeedsHuman: "left for a person to decide",
 }
 
 // LabelOf returns the label that a fate leaves on an issue.
-func LabelOf(fate event.Fate) string {
+func LabelOf(fate event.IssueResult) string {
 	switch fate {
 	case event.IssueDone:
 		return envelope.LabelDone

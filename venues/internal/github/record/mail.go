@@ -103,7 +103,7 @@ func (p *page) agentMail(m event.MailSent) Message {
 
 func (p *page) result(r event.MailFinished) Message {
 	m := p.s.MailByID(r.Mail)
-	if r.Status == event.RanDry {
+	if r.Status == event.LimitReached {
 		p.heading("%s %s, and hands %s what it has (%s)", code(m.To), wording.Finishes(m), code(m.From), m.ID)
 	} else {
 		p.heading("%s answers %s (%s)", code(m.To), code(m.From), m.ID)

@@ -34,7 +34,7 @@ func remedy(cause event.Cause) string {
 }
 
 // stepAfterVerdict is the next step on an issue that the lead has settled.
-func stepAfterVerdict(a event.Assignment, fate event.Fate) string {
+func stepAfterVerdict(a event.Assignment, fate event.IssueResult) string {
 	switch {
 	case fate == event.IssueNeedsHuman:
 		return remedy(event.CauseReview)

@@ -45,12 +45,12 @@ func improvise(t *testing.T, seed uint64) *scenario.Play {
 	p := scenario.New(t)
 	p.Policy.Limits.MaxFanout = 2 + r.IntN(8)
 	p.Setting.Principal, p.Setting.Recording.Always = person, r.IntN(2) == 0
-	p.Setting.History = []event.Line{{Person: planted, Text: planted}}
-	p.Setting.Board = []event.BoardEntry{{Key: planted, Kind: event.Note, Content: planted}}
+	p.Setting.History = []event.HistoryLine{{Person: planted, Text: planted}}
+	p.Setting.InitialBoard = []event.BoardEntry{{Key: planted, Kind: event.Note, Content: planted}}
 	p.Open(text(), scenario.File(planted))
 	for moves := 0; p.Ending == nil; moves++ {
 		agent, q := pick(r, team...), p.Asking()
-		switch seat, roll := p.Seat(agent), r.IntN(20); {
+		switch seat, roll := p.Member(agent), r.IntN(20); {
 		case moves > 80:
 			p.Do(pick[engagement.Command](r, engagement.Stop{By: person}, engagement.Abandon{}))
 		case roll == 0:

@@ -71,7 +71,7 @@ func isDecision(s *engagement.State, e event.Event) bool {
 		return e.Status == event.Failed
 	case event.MailFinished:
 		// The lead's result is in the ending. A failure or a cancellation has had its message.
-		return s.MailByID(e.Mail).Kind.Returns() && (e.Status == event.Answered || e.Status == event.RanDry)
+		return s.MailByID(e.Mail).Kind.Returns() && (e.Status == event.Answered || e.Status == event.LimitReached)
 	default:
 		return false
 	}

@@ -35,10 +35,10 @@ type delays map[string]delay
 //
 // A line that has failed takes its turn from the end of its delay, and has no priority: however many
 // are stuck, they cannot use up the writes of those that are not.
-func (d delays) choose(lines []store.Line, now time.Time) (store.Line, time.Time) {
-	due := func(l store.Line) time.Time { return latest(d[l.Name].until, now) }
-	turn := func(l store.Line) time.Time { return latest(d[l.Name].until, l.Since) }
-	rank := func(l store.Line) int {
+func (d delays) choose(lines []store.Queue, now time.Time) (store.Queue, time.Time) {
+	due := func(l store.Queue) time.Time { return latest(d[l.Name].until, now) }
+	turn := func(l store.Queue) time.Time { return latest(d[l.Name].until, l.Since) }
+	rank := func(l store.Queue) int {
 		switch healthy := d[l.Name].failures == 0; {
 		case healthy && isStateLine(l.Name):
 			return 0
@@ -48,17 +48,17 @@ func (d delays) choose(lines []store.Line, now time.Time) (store.Line, time.Time
 			return 2
 		}
 	}
-	first := slices.MinFunc(lines, func(a, b store.Line) int {
+	first := slices.MinFunc(lines, func(a, b store.Queue) int {
 		return cmp.Or(due(a).Compare(due(b)), cmp.Compare(rank(a), rank(b)), turn(a).Compare(turn(b)))
 	})
 	return first, due(first)
 }
 
 // ready counts the parcels that wait for nothing but their turn.
-func (d delays) ready(lines []store.Line, now time.Time) (parcels int) {
+func (d delays) ready(lines []store.Queue, now time.Time) (parcels int) {
 	for _, l := range lines {
 		if !d[l.Name].until.After(now) {
-			parcels += l.Parcels
+			parcels += l.OutboxItems
 		}
 	}
 	return parcels

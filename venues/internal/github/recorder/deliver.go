@@ -21,15 +21,15 @@ func (r *Recorder) serve(ctx context.Context, line string, folding bool) error {
 	if folding {
 		limit = maxFolded
 	}
-	var rows []store.Parcel
+	var rows []store.OutboxItem
 	if err := r.outlast(ctx, func() (err error) {
-		rows, err = r.store.WholeLine(ctx, store.GitHub, line, limit)
+		rows, err = r.store.WholeQueue(ctx, store.GitHub, line, limit)
 		return err
 	}); err != nil || len(rows) == 0 {
 		return err
 	}
 	if rows[0].State == store.GivenUp {
-		return r.commit(ctx, func(tx *store.Tx) error { return tx.HoldLine(store.GitHub, line) })
+		return r.commit(ctx, func(tx *store.Tx) error { return tx.DelayQueue(store.GitHub, line) })
 	}
 	p, err := unpack(rows[0])
 	if err == nil {
@@ -41,7 +41,7 @@ func (r *Recorder) serve(ctx context.Context, line string, folding bool) error {
 	return err
 }
 
-func (r *Recorder) deliver(ctx context.Context, p *parcel, behind []store.Parcel) error {
+func (r *Recorder) deliver(ctx context.Context, p *parcel, behind []store.OutboxItem) error {
 	issue, err := r.issueOf(ctx, p)
 	if err != nil {
 		return err
@@ -51,14 +51,14 @@ func (r *Recorder) deliver(ctx context.Context, p *parcel, behind []store.Parcel
 	}
 	if since := p.inDoubtSince(); !since.IsZero() {
 		at, found, err := r.look(ctx, p, issue, since)
-		switch d := r.delays[p.row.Line]; {
+		switch d := r.delays[p.row.Queue]; {
 		case err != nil:
 			return err
 		case found:
 			return r.settle(ctx, p, at)
 		case !d.missed:
 			d.missed, d.until = true, time.Now().Add(lookDelay)
-			r.delays[p.row.Line] = d
+			r.delays[p.row.Queue] = d
 			return nil
 		}
 	}
@@ -83,7 +83,7 @@ func (r *Recorder) issueOf(ctx context.Context, p *parcel) (adapters.Issue, erro
 // inDoubtSince returns the time from which the parcel's message may be on GitHub, or zero if it cannot be.
 // A retry marks even those Sending that were given up before their first attempt.
 func (p *parcel) inDoubtSince() time.Time {
-	if p.MayExistSince.IsZero() && p.row.State == store.Sending && !isStateLine(p.row.Line) {
+	if p.MayExistSince.IsZero() && p.row.State == store.Sending && !isStateLine(p.row.Queue) {
 		return p.row.AttemptedAt
 	}
 	return p.MayExistSince
@@ -110,7 +110,7 @@ func (r *Recorder) attempt(ctx context.Context, p *parcel, issue adapters.Issue)
 	if before.AttemptedAt.IsZero() {
 		p.row.AttemptedAt = time.Now()
 	}
-	if err := r.commit(ctx, func(tx *store.Tx) error { return tx.UpdateParcel(p.row) }); err != nil {
+	if err := r.commit(ctx, func(tx *store.Tx) error { return tx.UpdateItem(p.row) }); err != nil {
 		return err
 	}
 
@@ -120,7 +120,7 @@ func (r *Recorder) attempt(ctx context.Context, p *parcel, issue adapters.Issue)
 	ctx, done := withGrace(ctx)
 	defer done()
 	switch {
-	case isStateLine(p.row.Line):
+	case isStateLine(p.row.Queue):
 		err = r.setState(ctx, p, issue)
 	case p.opens():
 		issue, err = r.tracker.OpenIssue(ctx, p.Repo, m.Draft(p.Repo))
@@ -145,14 +145,14 @@ func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // settle removes a parcel that has arrived, in one commit with what follows from it.
 func (r *Recorder) settle(ctx context.Context, p *parcel, issue adapters.Issue) error {
-	delete(r.delays, p.row.Line)
+	delete(r.delays, p.row.Queue)
 	return r.commit(ctx, func(tx *store.Tx) error {
-		switch err := cmp.Or(tx.RemoveParcel(p.row.Seq), p.watch(tx, issue)); {
+		switch err := cmp.Or(tx.RemoveItem(p.row.Seq), p.watch(tx, issue)); {
 		case err != nil:
 			return err
 		case p.Message.Role == record.Request:
 			return tx.SetIssue(p.row.Engagement, issue)
-		case (p.State != state{} || p.Joins) && !isStateLine(p.row.Line):
+		case (p.State != state{} || p.Joins) && !isStateLine(p.row.Queue):
 			return p.enqueueState(tx, issue)
 		default:
 			return nil
@@ -164,28 +164,28 @@ func (r *Recorder) settle(ctx context.Context, p *parcel, issue adapters.Issue) 
 func (r *Recorder) setBack(ctx context.Context, p *parcel, fault error) error {
 	row := p.row
 	log := r.log.With("engagement", row.Engagement.Short(), "parcel", row.Key)
-	row.Fault = fault.Error()
+	row.LastError = fault.Error()
 	if wait := r.pace.heed(fault); wait > 0 {
 		log.WarnContext(ctx, "GitHub's rate limit postpones the record", "retry_in", wait)
 	} else if refusal, ok := errors.AsType[*adapters.PermanentError](fault); ok {
 		row.State = store.GivenUp
-		delete(r.delays, row.Line)
-		log.ErrorContext(ctx, "gave up writing to GitHub until `greenroom outbox retry`", "cause", refusal.Cause, "cure", refusal.Cure)
+		delete(r.delays, row.Queue)
+		log.ErrorContext(ctx, "gave up writing to GitHub until `greenroom outbox retry`", "cause", refusal.Cause, "cure", refusal.Fix)
 	} else {
-		failures := r.delays[row.Line].failures + 1
-		r.delays[row.Line] = delay{until: time.Now().Add(backoff(failures)), failures: failures}
+		failures := r.delays[row.Queue].failures + 1
+		r.delays[row.Queue] = delay{until: time.Now().Add(backoff(failures)), failures: failures}
 		log.WarnContext(ctx, "could not write to GitHub", "error", fault, "retry_in", backoff(failures))
 		if failures == reportAfter {
 			log.ErrorContext(ctx, "writing to GitHub keeps failing; `greenroom outbox list` shows what waits", "repo", p.Repo, "error", fault)
 		}
 	}
 	return r.commit(ctx, func(tx *store.Tx) error {
-		if err := tx.UpdateParcel(row); err != nil {
+		if err := tx.UpdateItem(row); err != nil {
 			return err
 		}
 		if row.State == store.GivenUp && p.Sender != nil {
 			return tx.AddWatch(p.refused(fault))
 		}
-		return tx.HoldLine(store.GitHub, row.Line)
+		return tx.DelayQueue(store.GitHub, row.Queue)
 	})
 }

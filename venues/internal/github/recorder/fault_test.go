@@ -85,7 +85,7 @@ func TestAStuckIssueBacksOffAndHoldsUpNoOther(t *testing.T) {
 		r.wantRecord(other, 3, completed)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		if err := r.recorder.Flush(ctx); !errors.Is(err, context.DeadlineExceeded) || r.outbox()[0].Fault != errPassing.Error() {
+		if err := r.recorder.Flush(ctx); !errors.Is(err, context.DeadlineExceeded) || r.outbox()[0].LastError != errPassing.Error() {
 			t.Errorf("Flush gave %v, with %+v", err, r.outbox()[0])
 		}
 		r.failWith(nil)
@@ -106,11 +106,11 @@ func TestARefusalHoldsTheRecordUntilItIsRetried(t *testing.T) {
 		r.wantRecord(other, 3, completed)
 		left := r.outbox()
 		for _, parcel := range left {
-			if parcel.State != store.GivenUp || parcel.Fault != errRefused.Error() {
+			if parcel.State != store.GivenUp || parcel.LastError != errRefused.Error() {
 				t.Errorf("not given up: %+v", parcel)
 			}
 		}
-		if len(left) != 3 || strings.Count(r.log.String(), errRefused.Cure) != 1 {
+		if len(left) != 3 || strings.Count(r.log.String(), errRefused.Fix) != 1 {
 			t.Errorf("%d parcels are left, and the log is:\n%s", len(left), &r.log)
 		}
 		r.retry()

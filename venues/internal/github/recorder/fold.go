@@ -17,7 +17,7 @@ const (
 
 // fold moves into p the decisions that wait behind it, as far as they fit. Only a line's first parcel
 // can have been attempted, and then it stays as it is.
-func (r *Recorder) fold(ctx context.Context, p *parcel, behind []store.Parcel) error {
+func (r *Recorder) fold(ctx context.Context, p *parcel, behind []store.OutboxItem) error {
 	if !p.row.AttemptedAt.IsZero() {
 		return nil
 	}
@@ -41,11 +41,11 @@ func (r *Recorder) fold(ctx context.Context, p *parcel, behind []store.Parcel) e
 	folded.row.Data = data
 	if err := r.commit(ctx, func(tx *store.Tx) error {
 		for _, row := range behind[:n-1] {
-			if err := tx.RemoveParcel(row.Seq); err != nil {
+			if err := tx.RemoveItem(row.Seq); err != nil {
 				return err
 			}
 		}
-		return tx.UpdateParcel(folded.row)
+		return tx.UpdateItem(folded.row)
 	}); err != nil {
 		return err
 	}

@@ -26,12 +26,12 @@ func (a Addresses) Check(to adapters.Issue) error {
 	if isPeer || len(a.Peers) > 0 && to.Number != 0 && record.SameRepo(a.Own, to.Repo) {
 		return nil
 	}
-	return &adapters.PermanentError{Cause: fmt.Sprintf("%.150q is not among github.peers", to.Repo), Cure: fmt.Sprintf("those are %q", a.Peers)}
+	return &adapters.PermanentError{Cause: fmt.Sprintf("%.150q is not among github.peers", to.Repo), Fix: fmt.Sprintf("those are %q", a.Peers)}
 }
 
 // NotPrivate is why a letter does not go to a repository.
 func NotPrivate(repo adapters.Repo) error {
-	return &adapters.PermanentError{Cause: string(repo) + " is not known to be private", Cure: "only github.allowPublic lets a message go there"}
+	return &adapters.PermanentError{Cause: string(repo) + " is not known to be private", Fix: "only github.allowPublic lets a message go there"}
 }
 
 // worded returns the parcel's message as it may be written now. What was meant for a private
@@ -73,7 +73,7 @@ func (r *Recorder) setState(ctx context.Context, p *parcel, issue adapters.Issue
 	if !p.Joins && p.Project == 0 {
 		return r.tracker.SetState(ctx, issue, adapters.IssueState(p.State))
 	}
-	bus, ok := r.tracker.(adapters.Bus)
+	bus, ok := r.tracker.(adapters.ReadableTracker)
 	switch {
 	case !ok:
 		return &adapters.PermanentError{Cause: "the tracker is no bus"}
@@ -86,7 +86,7 @@ func (r *Recorder) setState(ctx context.Context, p *parcel, issue adapters.Issue
 
 // SetCard is SetState for an issue that a board rules. It keeps only agent:blocked, which repeats no
 // column, and moves the card if a column is given.
-func SetCard(ctx context.Context, bus adapters.Bus, issue adapters.Issue, project int, label string, to adapters.Column) error {
+func SetCard(ctx context.Context, bus adapters.ReadableTracker, issue adapters.Issue, project int, label string, to adapters.Column) error {
 	if label != envelope.LabelBlocked {
 		label = ""
 	}
@@ -104,8 +104,8 @@ func SetCard(ctx context.Context, bus adapters.Bus, issue adapters.Issue, projec
 }
 
 // join marks another repository's request as wanted by more than one.
-func (r *Recorder) join(ctx context.Context, bus adapters.Bus, issue adapters.Issue) error {
-	ticket, err := bus.Ticket(ctx, issue)
+func (r *Recorder) join(ctx context.Context, bus adapters.ReadableTracker, issue adapters.Issue) error {
+	ticket, err := bus.Details(ctx, issue)
 	if errors.Is(err, adapters.ErrIssueGone) {
 		return nil
 	}

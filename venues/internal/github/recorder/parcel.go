@@ -15,15 +15,15 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
-// Parcels returns what the events with Seq > after oblige us to write. Enqueue them with the events.
-func Parcels(s *engagement.State, after int, now time.Time) ([]store.Parcel, error) {
+// Items returns what the events with Seq > after oblige us to write. Enqueue them with the events.
+func Items(s *engagement.State, after int, now time.Time) ([]store.OutboxItem, error) {
 	var (
-		parcels []store.Parcel
+		parcels []store.OutboxItem
 		faults  []error
 	)
 	add := func(line string, m record.Message, c contents) {
 		p, err := pack(s.ID, m, c, now)
-		p.Line = line
+		p.Queue = line
 		parcels, faults = append(parcels, p), append(faults, err)
 	}
 	// A letter has a line of its own, so that a fault of one repository's holds up no other.
@@ -49,7 +49,7 @@ func Parcels(s *engagement.State, after int, now time.Time) ([]store.Parcel, err
 //
 // The index does not tell a !stop, which closed the issue, from other Blocked endings. So delivery
 // first looks for a comment that closed the record, and writes none if there is one.
-func Farewell(e store.Engagement, now time.Time) ([]store.Parcel, error) {
+func Farewell(e store.Engagement, now time.Time) ([]store.OutboxItem, error) {
 	if e.Issue.Number == 0 || !record.LeavesOpen(e.Outcome) {
 		return nil, nil
 	}
@@ -61,7 +61,7 @@ func Farewell(e store.Engagement, now time.Time) ([]store.Parcel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []store.Parcel{p}, nil
+	return []store.OutboxItem{p}, nil
 }
 
 // contents is a parcel's Data. It and the structs in it are a stored format: a field may be added
@@ -110,24 +110,24 @@ func (c contents) with(m record.Message) contents {
 	return c
 }
 
-func pack(id event.EngagementID, m record.Message, c contents, now time.Time) (store.Parcel, error) {
+func pack(id event.EngagementID, m record.Message, c contents, now time.Time) (store.OutboxItem, error) {
 	data, err := json.Marshal(c.with(m))
-	return store.Parcel{
-		Destination: store.GitHub, Line: string(id), Key: m.Key, Engagement: id,
+	return store.OutboxItem{
+		Destination: store.GitHub, Queue: string(id), Key: m.Key, Engagement: id,
 		Urgent: m.Role == record.Question, CreatedAt: now, Data: data,
 	}, err
 }
 
 // parcel is a row of the outbox, unpacked.
 type parcel struct {
-	row store.Parcel
+	row store.OutboxItem
 	contents
 }
 
-func unpack(row store.Parcel) (parcel, error) {
+func unpack(row store.OutboxItem) (parcel, error) {
 	p := parcel{row: row}
 	if err := json.Unmarshal(row.Data, &p.contents); err != nil {
-		return p, &adapters.PermanentError{Cause: fmt.Sprintf("this release cannot read the parcel (%v)", err), Cure: "run the release that wrote it"}
+		return p, &adapters.PermanentError{Cause: fmt.Sprintf("this release cannot read the parcel (%v)", err), Fix: "run the release that wrote it"}
 	}
 	return p, nil
 }
@@ -152,12 +152,12 @@ func (p *parcel) enqueueState(tx *store.Tx, issue adapters.Issue) error {
 	if err != nil {
 		return err
 	}
-	line := p.row.Line + stateSuffix
-	if err := tx.ClearLine(store.GitHub, line); err != nil {
+	line := p.row.Queue + stateSuffix
+	if err := tx.ClearQueue(store.GitHub, line); err != nil {
 		return err
 	}
-	return tx.Enqueue(store.Parcel{
-		Destination: store.GitHub, Line: line, Key: p.row.Key + stateSuffix, Engagement: p.row.Engagement,
+	return tx.Enqueue(store.OutboxItem{
+		Destination: store.GitHub, Queue: line, Key: p.row.Key + stateSuffix, Engagement: p.row.Engagement,
 		CreatedAt: time.Now(), Data: data,
 	})
 }

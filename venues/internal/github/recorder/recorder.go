@@ -62,9 +62,9 @@ func New(opts Options) *Recorder {
 // Run delivers parcels until ctx ends. A write in flight then gets a few seconds to finish.
 func (r *Recorder) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		var lines []store.Line
+		var lines []store.Queue
 		if r.outlast(ctx, func() (err error) {
-			lines, err = r.store.Lines(ctx, store.GitHub)
+			lines, err = r.store.Queues(ctx, store.GitHub)
 			return err
 		}) != nil {
 			return
@@ -114,7 +114,7 @@ func (r *Recorder) Flush(ctx context.Context) error {
 		r.mu.Lock()
 		idle := r.idle
 		r.mu.Unlock()
-		if lines, err := r.store.Lines(ctx, store.GitHub); err == nil && len(lines) == 0 {
+		if lines, err := r.store.Queues(ctx, store.GitHub); err == nil && len(lines) == 0 {
 			return nil
 		}
 		r.Wake()

@@ -39,11 +39,11 @@ func TestParcelsHoldNoMoreThanMayBeSent(t *testing.T) {
 	p := scenario.New(t)
 	p.Open("Secret request")
 	p.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Secret question"))
-	if parcels, err := recorder.Parcels(p.State, 0, p.Now); parcels != nil || err != nil {
+	if parcels, err := recorder.Items(p.State, 0, p.Now); parcels != nil || err != nil {
 		t.Errorf("with no repository: %v, %v", parcels, err)
 	}
 	p.Recording = event.Recording{Repo: "acme/shop", DecisionsOnly: true}
-	parcels, err := recorder.Parcels(p.State, 0, p.Now)
+	parcels, err := recorder.Items(p.State, 0, p.Now)
 	if len(parcels) != 2 || err != nil {
 		t.Fatalf("got %d parcels, %v", len(parcels), err)
 	}
@@ -65,7 +65,7 @@ func TestReadsTheStoredFormat(t *testing.T) {
 			`not JSON`,
 		} {
 			r.write(func(tx *store.Tx) error {
-				return tx.Enqueue(store.Parcel{Destination: store.GitHub, Line: string(id), Engagement: id, Key: fmt.Sprint("k", i), Data: []byte(data)})
+				return tx.Enqueue(store.OutboxItem{Destination: store.GitHub, Queue: string(id), Engagement: id, Key: fmt.Sprint("k", i), Data: []byte(data)})
 			})
 		}
 		r.start()
@@ -170,7 +170,7 @@ func TestFarewell(t *testing.T) {
 			withRig(t, func(t *testing.T, r *rig) {
 				p := r.open().consult()
 				test.end(p)
-				if parcels, _ := recorder.Farewell(store.Engagement{ID: p.ID, Digest: store.Digest{Outcome: p.Ending.Outcome}}, time.Now()); parcels != nil {
+				if parcels, _ := recorder.Farewell(store.Engagement{ID: p.ID, Summary: store.Summary{Outcome: p.Ending.Outcome}}, time.Now()); parcels != nil {
 					t.Error("an engagement with no issue has a farewell")
 				}
 				p.commit()

@@ -87,7 +87,7 @@ func (r *rig) write(change func(*store.Tx) error) {
 }
 
 func (r *rig) retry() {
-	r.write(func(tx *store.Tx) error { _, err := tx.RetryParcels(); return err })
+	r.write(func(tx *store.Tx) error { _, err := tx.RetryItems(); return err })
 }
 
 // sql reaches the database behind the store's back.
@@ -120,8 +120,8 @@ func (r *rig) pass(d time.Duration) {
 	synctest.Wait()
 }
 
-func (r *rig) outbox() []store.Parcel {
-	parcels, err := r.store.Parcels(r.t.Context())
+func (r *rig) outbox() []store.OutboxItem {
+	parcels, err := r.store.OutboxItems(r.t.Context())
 	r.must(err)
 	return parcels
 }
@@ -145,7 +145,7 @@ func (r *rig) open() *play {
 }
 
 func (p *play) commit() *play {
-	parcels, err := recorder.Parcels(p.State, p.committed, time.Now())
+	parcels, err := recorder.Items(p.State, p.committed, time.Now())
 	p.rig.must(err)
 	p.committed = len(p.Journal)
 	p.rig.write(func(tx *store.Tx) error { return tx.Enqueue(parcels...) })

@@ -15,7 +15,7 @@ var (
 	errPassing = errors.New("GitHub answered 502")
 	// errLost is a fault after which the call has still had its effect.
 	errLost    = errors.New("the answer was lost")
-	errRefused = &adapters.PermanentError{Cause: "GitHub answered 401", Cure: "replace the token"}
+	errRefused = &adapters.PermanentError{Cause: "GitHub answered 401", Fix: "replace the token"}
 )
 
 // tracker is a repository in memory. Read its fields only while the recorder is blocked.

@@ -18,8 +18,8 @@ const (
 // DescribeDetails answers !details: an engagement's exchange and its board, cut to a few posts.
 func DescribeDetails(s *engagement.State) string {
 	var board []string
-	for _, e := range s.Blackboard {
-		board = append(board, boardEntry(e, wording.Entry(e)+", by "+string(e.Author), share(boardBytes, len(s.Blackboard))))
+	for _, e := range s.Board {
+		board = append(board, boardEntry(e, wording.Entry(e)+", by "+string(e.Author), share(boardBytes, len(s.Board))))
 	}
 	return paragraphs(
 		list("**The exchange**", exchange(s), exchangeBytes),

@@ -85,7 +85,7 @@ func asking(q event.QuestionOpened, maxRunes int) string {
 
 func todos(s *engagement.State) []string {
 	var lines []string
-	for _, e := range s.Blackboard {
+	for _, e := range s.Board {
 		if e.Kind == event.Todo {
 			lines = append(lines, boardEntry(e, wording.Todo(e.Status), 80))
 		}

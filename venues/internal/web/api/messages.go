@@ -80,7 +80,7 @@ func (a *API) listMessages(w http.ResponseWriter, r *http.Request) error {
 
 func messageOf(m store.Message) message {
 	shown := message{
-		Cursor: m.Seq, ID: m.ID, At: m.At, Text: m.Text, ThreadID: m.Place.Thread, Attachments: []attachment{},
+		Cursor: m.Seq, ID: m.ID, At: m.At, Text: m.Text, ThreadID: m.Location.Thread, Attachments: []attachment{},
 		ReplyTo: m.ReplyTo, Rule: m.Rule, Agent: m.Agent, Endpoint: m.Endpoint, Engagement: m.Engagement, Question: m.Question,
 	}
 	if m.From != nil {

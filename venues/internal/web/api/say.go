@@ -119,24 +119,24 @@ func (s speech) check(venue *config.Venue) error {
 }
 
 // SandboxThread is where a person speaks in a sandbox venue. An empty threadID is the venue's own.
-func SandboxThread(venue *config.Venue, user, threadID string) adapters.Thread {
+func SandboxThread(venue *config.Venue, user, threadID string) adapters.Location {
 	scene := venue.Conversation.SceneID
 	if scene == config.AnyScene {
 		scene = "@" + string(venue.ID) + "/" + user // Each person has a direct chat of their own.
 	}
-	return adapters.Thread{Scene: adapters.SceneID(scene), ID: adapters.ThreadID(cmp.Or(threadID, venue.Conversation.ThreadID))}
+	return adapters.Location{Scene: adapters.SceneID(scene), Thread: adapters.ThreadID(cmp.Or(threadID, venue.Conversation.ThreadID))}
 }
 
 func (s speech) incoming(venue *config.Venue) router.Incoming {
 	entry, _ := venue.Member(venue.Entry)
 	in := router.Incoming{Platform: config.Sandbox, Bot: entry.BotEndpoint, Message: adapters.Message{
-		ID:      adapters.MessageID(cmp.Or(s.ID, strings.ToLower(rand.Text()))),
-		Thread:  SandboxThread(venue, s.User, s.ThreadID),
-		Private: venue.Conversation.SceneType == config.Private,
-		At:      time.Now(),
-		Author:  adapters.Person{ID: adapters.UserID(s.User), Name: s.User},
-		Text:    s.Text,
-		ReplyTo: adapters.MessageID(s.ReplyTo),
+		ID:       adapters.MessageID(cmp.Or(s.ID, strings.ToLower(rand.Text()))),
+		Location: SandboxThread(venue, s.User, s.ThreadID),
+		Private:  venue.Conversation.SceneType == config.Private,
+		At:       time.Now(),
+		Author:   adapters.Person{ID: adapters.UserID(s.User), Name: s.User},
+		Text:     s.Text,
+		ReplyTo:  adapters.MessageID(s.ReplyTo),
 	}}
 	for _, file := range s.Attachments {
 		in.Files = append(in.Files, adapters.File{

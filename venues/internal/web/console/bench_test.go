@@ -25,7 +25,7 @@ func BenchmarkPages(b *testing.B) {
 			line.State = string(engagement.Frozen)
 		}
 		if i%10 >= 5 {
-			post.Place.Thread = adapters.ThreadID(fmt.Sprint("m", i/10*10))
+			post.Location.Thread = adapters.ThreadID(fmt.Sprint("m", i/10*10))
 		}
 		post.From, post.Agent, post.Engagement = nil, "builder", line.ID
 		return errors.Join(tx.AddMessage(post), tx.AddEngagement(line, nil))

@@ -26,8 +26,8 @@ type spender struct {
 
 // Spenders are in order of appearance, and add up to the whole cost.
 func (t *story) Spenders() []spender {
-	spenders := make([]spender, len(t.Seats))
-	for i, seat := range t.Seats {
+	spenders := make([]spender, len(t.Members))
+	for i, seat := range t.Members {
 		spenders[i] = spender{t.Face(seat.Agent), t.spentBy[seat.Agent]}
 	}
 	return spenders

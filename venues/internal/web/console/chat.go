@@ -135,8 +135,8 @@ func (c *Console) news(ctx context.Context, r room, messages []store.Message) (n
 		if r.shows(m) {
 			shown = append(shown, store.Rooted{Message: m})
 		}
-		if m.Place.Scene == r.top.Scene && m.Place != r.top && !slices.Contains(grown, m.Place.Thread) {
-			grown = append(grown, m.Place.Thread)
+		if m.Location.Scene == r.top.Scene && m.Location != r.top && !slices.Contains(grown, m.Location.Thread) {
+			grown = append(grown, m.Location.Thread)
 		}
 	}
 	if news.Posts, err = c.posts(ctx, r, shown); err != nil || len(grown) == 0 {

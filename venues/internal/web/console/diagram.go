@@ -59,7 +59,7 @@ func (s stroke) Leftward() bool { return s.Left < s.From }
 // Diagram lays the steps out.
 func (t *story) Diagram() diagram {
 	parties := []agents.Name{agents.Human}
-	for _, seat := range t.Seats {
+	for _, seat := range t.Members {
 		parties = append(parties, seat.Agent)
 	}
 	d, width, lanes := diagram{Height: headHeight}, 100/percent(len(parties)), map[agents.Name]lane{}

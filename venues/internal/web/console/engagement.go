@@ -68,7 +68,7 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 		if open != nil && open == shown {
 			return u, nil // It was another engagement of the venue that moved.
 		}
-		unsent, err := c.Store.NextParcels(ctx, store.GitHub, string(id), 1)
+		unsent, err := c.Store.NextItems(ctx, store.GitHub, string(id), 1)
 		if err != nil {
 			return u, err
 		}

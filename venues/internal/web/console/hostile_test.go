@@ -71,7 +71,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	s.write(func(tx *store.Tx) error {
 		return errors.Join(
 			tx.SetIssue(p.ID, adapters.Issue{Number: 1, URL: "javascript:evil"}), tx.SetParked(p.ID, hostile),
-			tx.Enqueue(store.Parcel{Destination: store.Chat, Attempts: 1, Fault: hostile, Data: []byte("{}")}),
+			tx.Enqueue(store.OutboxItem{Destination: store.Chat, Attempts: 1, LastError: hostile, Data: []byte("{}")}),
 		)
 	})
 	s.Token = "token"

@@ -119,10 +119,10 @@ func TestTheOverviewShowsTrouble(t *testing.T) {
 		connection.Status{Endpoint: "ops-bot", Platform: config.Slack, Up: true},
 		connection.Status{Endpoint: "planner-bot", Platform: config.Discord, Stopped: true, Fault: "the token is wrong"})
 	s.write(func(tx *store.Tx) error {
-		parcel := store.Parcel{Destination: store.Chat, CreatedAt: time.Now(), Data: []byte("{}")}
+		parcel := store.OutboxItem{Destination: store.Chat, CreatedAt: time.Now(), Data: []byte("{}")}
 		givenUp := parcel
-		givenUp.Seq, givenUp.State, givenUp.Attempts, givenUp.Fault = 1, store.GivenUp, 1, "the channel is gone"
-		return errors.Join(tx.Enqueue(parcel, parcel, parcel), tx.UpdateParcel(givenUp))
+		givenUp.Seq, givenUp.State, givenUp.Attempts, givenUp.LastError = 1, store.GivenUp, 1, "the channel is gone"
+		return errors.Join(tx.Enqueue(parcel, parcel, parcel), tx.UpdateItem(givenUp))
 	})
 	page := s.get("/workrooms")
 	wantAll(t, page, `class="badge \w+">(\w+)`, "Up", "Stopped")

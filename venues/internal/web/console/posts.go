@@ -68,7 +68,7 @@ type scrollback struct {
 }
 
 func (c *Console) scrollback(ctx context.Context, r room, before int64) (page scrollback, err error) {
-	scroll := store.Scroll{Place: r.place, Before: before, Limit: postsPerPage + 1}
+	scroll := store.Scroll{Location: r.place, Before: before, Limit: postsPerPage + 1}
 	if r.opensThreads() {
 		scroll.RootsOf = string(r.ID)
 	}
@@ -85,7 +85,7 @@ func (c *Console) scrollback(ctx context.Context, r room, before int64) (page sc
 		if err != nil {
 			return page, err
 		}
-		if found && root.Place != r.place {
+		if found && root.Location != r.place {
 			messages = append(messages, root)
 		}
 	}
@@ -95,7 +95,7 @@ func (c *Console) scrollback(ctx context.Context, r room, before int64) (page sc
 }
 
 // root finds nothing for a thread that a script named, or whose first message retention has taken.
-func (c *Console) root(ctx context.Context, thread store.Place) (root store.Rooted, found bool, err error) {
+func (c *Console) root(ctx context.Context, thread adapters.Location) (root store.Rooted, found bool, err error) {
 	if root, err = c.Store.Root(ctx, thread); errors.Is(err, store.ErrNotFound) {
 		return root, false, nil
 	}

@@ -29,7 +29,7 @@ type room struct {
 	cfg    *config.Config
 	Person string
 	// top is the venue's own conversation. place is the same, or a thread below it.
-	top, place store.Place
+	top, place adapters.Location
 }
 
 func sandboxes(cfg *config.Config) (found []*config.Venue) {
@@ -62,8 +62,8 @@ func roomOf(cfg *config.Config, r *http.Request) (room, error) {
 	if !isName(thread) || !isName(person) {
 		return room{}, refusal{http.StatusBadRequest, "No such thread", "a thread's or a person's name can hold no control characters"}
 	}
-	placeOf := func(thread string) store.Place {
-		return store.PlaceOf(string(config.Sandbox), api.SandboxThread(venue, person, cmp.Or(venue.Conversation.ThreadID, thread)))
+	placeOf := func(thread string) adapters.Location {
+		return api.SandboxThread(venue, person, cmp.Or(venue.Conversation.ThreadID, thread)).On(string(config.Sandbox))
 	}
 	return room{Venue: venue, cfg: cfg, Person: person, top: placeOf(""), place: placeOf(thread)}, nil
 }
@@ -100,11 +100,11 @@ func (r room) branches() bool { return r.place.Thread == "" }
 func (r room) opensThreads() bool { return r.branches() && r.ReplyIn == config.InThread }
 
 func (r room) shows(m store.Message) bool {
-	return m.Place == r.place || r.opensThreads() && m.Place == r.below(adapters.ThreadID(m.ID))
+	return m.Location == r.place || r.opensThreads() && m.Location == r.below(adapters.ThreadID(m.ID))
 }
 
-func (r room) below(thread adapters.ThreadID) store.Place {
-	return store.Place{Platform: r.top.Platform, Scene: r.top.Scene, Thread: thread}
+func (r room) below(thread adapters.ThreadID) adapters.Location {
+	return adapters.Location{Platform: r.top.Platform, Scene: r.top.Scene, Thread: thread}
 }
 
 // Link is the page of one of the venue's threads.

@@ -59,7 +59,7 @@ func typists(s *engagement.State) (busy []agents.Name) {
 	if s.Visibility == event.Summary {
 		return []agents.Name{s.Entry}
 	}
-	for _, seat := range s.Seats {
+	for _, seat := range s.Members {
 		_, member := s.Endpoints[seat.Agent]
 		if t := seat.Turn; s.Visibility == event.Visible && member && t != nil && (t.ModelCall != nil || t.RunningCall() != nil) {
 			busy = append(busy, seat.Agent)

@@ -66,7 +66,7 @@ func (s site) keep(state *engagement.State) {
 	s.tb.Helper()
 	line := store.Engagement{
 		ID: state.ID, Venue: state.Venue, State: string(state.Phase()), OpenedAt: state.Journal[0].At,
-		Digest: store.Digest{Principal: state.Principal, Lead: state.Lead, Title: state.Root().Text, Spent: state.Spent},
+		Summary: store.Summary{Principal: state.Principal, Lead: state.Lead, Title: state.Root().Text, Spent: state.Spent},
 	}
 	if state.Ending != nil {
 		line.Outcome = state.Ending.Outcome
@@ -92,14 +92,14 @@ func (s site) fill(n int, add func(tx *store.Tx, i int) error) {
 func listed(i int, venue string, phase engagement.Phase) store.Engagement {
 	return store.Engagement{
 		ID: event.EngagementID(fmt.Sprintf("e%015d", i)), Venue: venue, State: string(phase), OpenedAt: time.Now(),
-		Digest: store.Digest{Principal: event.Person{ID: "ann"}, Lead: "planner", Title: fmt.Sprint("Request ", i), Outcome: event.Success},
+		Summary: store.Summary{Principal: event.Person{ID: "ann"}, Lead: "planner", Title: fmt.Sprint("Request ", i), Outcome: event.Success},
 	}
 }
 
 func said(id, thread, text string) store.Message {
 	return store.Message{
-		Place: store.Place{Platform: "sandbox", Scene: exampleRoom, Thread: adapters.ThreadID(thread)},
-		ID:    adapters.MessageID(id), Venue: exampleRoom, At: time.Now(),
+		Location: adapters.Location{Platform: "sandbox", Scene: exampleRoom, Thread: adapters.ThreadID(thread)},
+		ID:       adapters.MessageID(id), Venue: exampleRoom, At: time.Now(),
 		Content: store.Content{Text: text, From: &event.Person{ID: "ann", Name: "ann"}},
 	}
 }

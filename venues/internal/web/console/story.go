@@ -49,7 +49,7 @@ type step struct {
 	mail event.MailID
 }
 
-var resultKinds = map[event.Status]string{event.Answered: "result", event.Failed: "bad", event.RanDry: "wary", event.Cancelled: "wary"}
+var resultKinds = map[event.Status]string{event.Answered: "result", event.Failed: "bad", event.LimitReached: "wary", event.Cancelled: "wary"}
 
 func retell(cfg *config.Config, s *engagement.State) *story {
 	t := &story{

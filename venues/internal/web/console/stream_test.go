@@ -109,7 +109,7 @@ func TestTheIssueAppearsOnceItIsWritten(t *testing.T) {
 	s, p := newSite(t), timelinetest.Play(t, "scripted")
 	s.keep(p.State)
 	s.write(func(tx *store.Tx) error {
-		return tx.Enqueue(store.Parcel{Destination: store.GitHub, Line: string(p.ID), Data: []byte("{}")})
+		return tx.Enqueue(store.OutboxItem{Destination: store.GitHub, Queue: string(p.ID), Data: []byte("{}")})
 	})
 	page, list := s.listen("/console/live/workrooms/"+p.ID.Short()), s.listen("/console/live/workrooms")
 	wantAll(t, page(), `href="(https.*?)"`)
@@ -120,7 +120,7 @@ func TestTheIssueAppearsOnceItIsWritten(t *testing.T) {
 		if err := tx.SetIssue(p.ID, adapters.Issue{Repo: "o/r", Number: 7, URL: issue}); err != nil {
 			return err
 		}
-		return tx.RemoveParcel(1)
+		return tx.RemoveItem(1)
 	})
 	wantAll(t, page(), `href="(https.*?)"`, issue)
 	wantText(t, list(), "issue #7")

@@ -13,6 +13,7 @@ package scenario
 import (
 	"time"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
@@ -55,7 +56,7 @@ func New(t T) *Play {
 		Policy: Team(),
 		Setting: event.Opened{
 			Venue: "product-room", Principal: Ada, Lead: Planner, Rule: "entry",
-			Origin:     event.Origin{Platform: "sandbox", Scene: "product-room", Request: "1"},
+			Origin:     event.Origin{Location: adapters.Location{Platform: "sandbox", Scene: "product-room"}, Request: "1"},
 			Visibility: event.Visible, Entry: Planner,
 			Endpoints: map[agents.Name]string{Planner: "planner-bot", Builder: "builder-bot", Reviewer: "reviewer-bot"},
 		},
@@ -94,7 +95,7 @@ func (p *Play) since(before *engagement.State) Step {
 // Attempt returns the model call or tool run that the agent has in flight.
 func (p *Play) Attempt(agent agents.Name) event.AttemptID {
 	p.t.Helper()
-	if seat := p.Seat(agent); seat != nil && seat.Turn != nil {
+	if seat := p.Member(agent); seat != nil && seat.Turn != nil {
 		if call := seat.Turn.ModelCall; call != nil {
 			return call.Attempt
 		}
