@@ -17,9 +17,6 @@ type Chat interface {
 	// reconnects, with backoff. A *PermanentError, which gives the cause and the cure, ends that.
 	Listen(ctx context.Context, to Listener) error
 
-	// Missed reads what people wrote in a thread while nobody listened.
-	Missed(ctx context.Context, gap Gap) (Backlog, error)
-
 	// Render converts Markdown to the platform's markup, cut into texts that each fit one post
 	// with room for a Part's Label and Ping. Nothing in them pings. Blank Markdown gives none.
 	Render(markdown string) []string
@@ -28,11 +25,27 @@ type Chat interface {
 	// a *RateLimitError or a *PermanentError, the part may have been posted.
 	Send(ctx context.Context, part Part) (Receipt, error)
 
+	HistoryReader
+	Finder
+	Typer
+}
+
+// HistoryReader is a Chat that can read earlier messages. Without it, nothing is caught up.
+type HistoryReader interface {
+	// Missed reads what people wrote in a thread while nobody listened.
+	Missed(ctx context.Context, gap Gap) (Backlog, error)
+}
+
+// Finder is a Chat that can tell whether a post arrived.
+type Finder interface {
 	// Find looks for a part that an earlier Send may have posted.
 	Find(ctx context.Context, part Part, since Attempt) (r Receipt, found bool, err error)
+}
 
+// Typer is a Chat that has a typing indicator.
+type Typer interface {
 	// ShowTyping shows that a request is being worked on, until ctx ends. It does its best, and
-	// takes the sign down before it returns.
+	// removes the indicator before it returns.
 	ShowTyping(ctx context.Context, thread Location, request MessageID)
 }
 

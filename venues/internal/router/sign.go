@@ -29,7 +29,8 @@ func (r *Router) showWork(l *live, s *engagement.State) {
 		endpoint, _ := r.roster.Load().Endpoint(config.EndpointName(s.Endpoints[s.Lead]))
 		bot = endpoint.Bot()
 	}
-	chat, thread := r.Chats[bot], l.place
+	chat, _ := r.Chats[bot].(adapters.Typer)
+	thread := l.place
 	if s.Origin.NewThread {
 		thread = adapters.Location{Scene: thread.Scene} // The thread begins only with the first post.
 	}

@@ -21,6 +21,10 @@ const (
 // read admits a thread's backlog, oldest first. A thread with no cursor has none: a first start
 // replays nothing.
 func (c *catchUp) read(ctx context.Context, p adapters.Location) error {
+	history, ok := c.chat.(adapters.HistoryReader)
+	if !ok {
+		return nil
+	}
 	cursor, err := c.Store.Cursor(ctx, p)
 	if errors.Is(err, store.ErrNotFound) {
 		cursor = store.Cursor{Location: p, At: time.Now()}
@@ -28,7 +32,7 @@ func (c *catchUp) read(ctx context.Context, p adapters.Location) error {
 		return err
 	}
 	gap := adapters.Gap{Location: p, After: cursor.Last, Since: time.Now().Add(-backlogAge), Limit: backlogMessages}
-	backlog, err := c.chat.Missed(ctx, gap)
+	backlog, err := history.Missed(ctx, gap)
 	if err != nil {
 		return err
 	}
