@@ -3,10 +3,10 @@
 ##   greenroom chat -c venues.example.yaml "Plan a login page"
 ##
 ## Copy it to venues.yaml, beside the agents folder, and remove the "# " before the settings that
-## you want. Lines that start with "##" explain them. "greenroom check" names every fault with its
+## you want. Lines that start with "##" explain them. "greenroom check" reports every error with its
 ## line, and docs/configuration.md has every key. Paths are relative to this file.
 
-## Where engagements are kept. Also postgres://USER:PASSWORD@HOST/NAME, or mysql://…
+## Where all state is stored. Also postgres://USER:PASSWORD@HOST/NAME, or mysql://…
 # database: sqlite:greenroom.db
 
 ## Any address that other machines can reach needs a token.
@@ -20,7 +20,7 @@
 #   - {name: discord-planner, platform: discord, token: "${DISCORD_PLANNER_TOKEN}"}
 #   - {name: discord-builder, platform: discord, token: "${DISCORD_BUILDER_TOKEN}"}
 #   - {name: discord-reviewer, platform: discord, token: "${DISCORD_REVIEWER_TOKEN}"}
-#   ## Slack, with one app in Socket Mode. The others speak via it, under their own names.
+#   ## Slack, with one app in Socket Mode. The other agents post through it, under their own names.
 #   - {name: slack-planner, platform: slack, token: "${SLACK_BOT_TOKEN}", appToken: "${SLACK_APP_TOKEN}"}
 #   - {name: slack-builder, via: slack-planner, persona: {name: Builder}}
 #   - {name: slack-reviewer, via: slack-planner, persona: {name: Reviewer}}
@@ -33,8 +33,8 @@
 ai:
   agentsDir: agents
 
-  ## With no models, each agent plays its script.yaml in place of one. Discord and Slack need a real model.
-  ## "default" serves every agent whose agent.json names no other.
+  ## With no models, each agent answers from its script.yaml. Discord and Slack need a real model.
+  ## "default" is used by every agent whose agent.json names no other.
   # models:
   #   default:
   #     api: openai
@@ -55,7 +55,7 @@ ai:
 
   ## An agent gets the tools that its agent.json lists; the builder lists them all.
   ## Writing a file or running a command waits for approval, so give each venue its admins too.
-  ## docs/agents.md has a worked case.
+  ## docs/agents.md has an example.
   # tools:
   #   workspace: {root: work}
   #   commands:
@@ -68,7 +68,7 @@ ai:
       conversation: {platform: sandbox, sceneType: group, sceneId: product-room}
       ## visible: each agent posts as it works. summary: one post at the end. backstage: only the answer.
       visibility: visible
-      ## The entry takes the messages that address nobody. Others are reached as "@builder" or "qa: …".
+      ## The entry agent gets the messages that address nobody. Address the others as "@builder" or "qa: …".
       entry: planner
       members:
         - {agent: planner, botEndpoint: planner-bot, aliases: [pm]}
@@ -88,7 +88,7 @@ ai:
     #   access: {admins: ["234567890123456789"]}
     #   limits: {tokensPerDay: 2000000}
 
-    ## A Slack channel's id is at the foot of its details. Invite the app to the channel.
+    ## A Slack channel's id is at the bottom of its details. Invite the app to the channel.
     # - id: slack-room
     #   conversation: {platform: slack, sceneId: C0123456789}
     #   visibility: summary
