@@ -15,7 +15,7 @@ func (e *RateLimitError) Error() string {
 }
 
 // PermanentError means that nothing was done, and that trying again will not help until a person
-// mends something.
+// fixes the cause.
 type PermanentError struct {
 	// Cause says what the service refused.
 	Cause string

@@ -5,12 +5,12 @@ import (
 	"time"
 )
 
-// Tracker keeps issues. It is safe for concurrent use, and no error holds a credential.
+// Tracker writes issues and comments. It is safe for concurrent use, and no error contains a credential.
 //
 // A call neither retries nor waits out a rate limit. After any error but a *RateLimitError or a
 // *PermanentError, a write may have been made.
 type Tracker interface {
-	// IsPrivate reports whether only chosen people can read the repository.
+	// IsPrivate reports whether the repository is private.
 	IsPrivate(ctx context.Context, repo Repo) (bool, error)
 
 	OpenIssue(ctx context.Context, repo Repo, draft Draft) (Issue, error)
@@ -34,7 +34,7 @@ type Repo string
 type Issue struct {
 	Repo   Repo
 	Number int
-	// URL is the page that people read it on.
+	// URL is the issue's web page.
 	URL string
 }
 
@@ -45,7 +45,7 @@ type Draft struct {
 	Labels []string
 }
 
-// IssueState is where an issue stands.
+// IssueState is an issue's state label, and whether to close it.
 type IssueState struct {
 	// Label is one of the protocol's agent:* labels.
 	Label string

@@ -12,22 +12,22 @@ import (
 )
 
 func (r *remote) Await(ctx context.Context, taskID string) (agents.Task, error) {
-	for pace := newPace(); ; {
+	for delay := newRetryDelay(); ; {
 		var task agents.Task
 		got, err := r.latest(ctx, taskID)
 		if err == nil {
 			task, err = readTask(got)
 		}
-		if outlookOf(err) == lasting && task.State != agents.TaskWorking {
+		if retryClassOf(err) == permanent && task.State != agents.TaskWorking {
 			return task, err
 		}
-		if !pace.wait(ctx) {
+		if !delay.wait(ctx) {
 			return agents.Task{}, ctx.Err()
 		}
 	}
 }
 
-// latest returns a task after its stream, if it has one. A stream that breaks loses nothing.
+// latest waits on the task's stream, if the agent offers one, and otherwise or after a break polls once.
 func (r *remote) latest(ctx context.Context, taskID string) (*a2a.Task, error) {
 	p, err := r.peer(ctx)
 	if err != nil {
@@ -41,7 +41,7 @@ func (r *remote) latest(ctx context.Context, taskID string) (*a2a.Task, error) {
 	return r.get(ctx, taskID)
 }
 
-// follow listens until a task comes to rest or its stream ends. It returns the task only from a
+// follow reads events until the task stops working or its stream ends. It returns the task only from a
 // Greenroom, whose stream is known to skip nothing.
 func (p *peer) follow(ctx context.Context, taskID string) *a2a.Task {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -56,18 +56,18 @@ func (p *peer) follow(ctx context.Context, taskID string) *a2a.Task {
 		case *a2a.TaskStatusUpdateEvent:
 			task.Status, task.Metadata = e.Status, e.Metadata
 		}
-		// A Greenroom ends the stream itself, and to let it keeps the connection for the next request.
-		if err != nil || !p.isGreenroom && isAtRest(task) {
+		// A Greenroom ends the stream itself, and waiting for that keeps the connection reusable.
+		if err != nil || !p.isGreenroom && hasStopped(task) {
 			return nil
 		}
 	}
-	if !isAtRest(task) {
+	if !hasStopped(task) {
 		return nil
 	}
 	return task
 }
 
-func isAtRest(task *a2a.Task) bool {
+func hasStopped(task *a2a.Task) bool {
 	return !slices.Contains([]a2a.TaskState{a2a.TaskStateUnspecified, a2a.TaskStateSubmitted, a2a.TaskStateWorking}, task.Status.State)
 }
 
@@ -76,30 +76,30 @@ func (r *remote) get(ctx context.Context, taskID string) (*a2a.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errTimeout)
 	defer cancel()
 	task, err := p.GetTask(ctx, nil, &a2a.GetTaskRequest{Tenant: p.tenant, ID: a2a.TaskID(taskID), HistoryLength: new(1)})
 	return task, r.explain(ctx, err)
 }
 
-// insist gets a task, and waits out any fault that may pass.
-func (r *remote) insist(ctx context.Context, taskID string) (*a2a.Task, error) {
-	for pace := newPace(); ; {
-		if task, err := r.get(ctx, taskID); outlookOf(err) == lasting || !pace.wait(ctx) {
+// getWithRetry gets a task, retrying transient errors until ctx ends.
+func (r *remote) getWithRetry(ctx context.Context, taskID string) (*a2a.Task, error) {
+	for delay := newRetryDelay(); ; {
+		if task, err := r.get(ctx, taskID); retryClassOf(err) == permanent || !delay.wait(ctx) {
 			return task, err
 		}
 	}
 }
 
-// pace spaces out requests that are repeated.
-type pace struct{ backoff.BackOff }
+// retryDelay is the backoff between repeated requests.
+type retryDelay struct{ backoff.BackOff }
 
-func newPace() pace {
-	return pace{&backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, Multiplier: 1.5, RandomizationFactor: 0.2, MaxInterval: 2 * time.Second}}
+func newRetryDelay() retryDelay {
+	return retryDelay{&backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, Multiplier: 1.5, RandomizationFactor: 0.2, MaxInterval: 2 * time.Second}}
 }
 
 // wait reports false if ctx ended first.
-func (p pace) wait(ctx context.Context) bool {
+func (p retryDelay) wait(ctx context.Context) bool {
 	select {
 	case <-time.After(p.NextBackOff()):
 		return true

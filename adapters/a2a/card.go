@@ -18,12 +18,12 @@ import (
 
 const (
 	maxCardBytes = 1 << 20
-	// A card's words go into prompts, where they cost tokens.
+	// A card's text goes into prompts, where it costs tokens.
 	maxDescriptionRunes, maxWordRunes, maxKeywords = 1000, 100, 32
 
-	// cardLife is how long a card is believed before it is read again.
-	cardLife = time.Minute
-	// An agent that has never answered is tried again this often, for cardLife after it was last wanted.
+	// cardTTL is how long a card is cached.
+	cardTTL = time.Minute
+	// An agent that has never answered is retried this often, for cardTTL after the last call of Card.
 	cardRetry = time.Second
 )
 
@@ -37,7 +37,7 @@ type peer struct {
 	isGreenroom bool
 }
 
-// card is the part of an agent card that we act on, so that a slip elsewhere in it does no harm.
+// card is the part of an agent card that we use, so that an error elsewhere in it does no harm.
 type card struct {
 	Name, Version, Description string
 	SupportedInterfaces        []a2a.AgentInterface
@@ -49,8 +49,8 @@ type card struct {
 func (r *remote) Card() agents.Card {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.wantedAt = time.Now()
-	if !r.refreshing && r.wantedAt.Sub(r.readAt) >= cardLife {
+	r.lastUsedAt = time.Now()
+	if !r.refreshing && r.lastUsedAt.Sub(r.readAt) >= cardTTL {
 		r.refreshing = true
 		go r.refresh()
 	}
@@ -64,8 +64,8 @@ func (r *remote) refresh() {
 	_, err := r.readCard(context.Background())
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.known == nil && outlookOf(err) != lasting && time.Since(r.wantedAt) < cardLife {
-		time.AfterFunc(cardRetry, r.refresh) // It may be starting, as we are.
+	if r.known == nil && retryClassOf(err) != permanent && time.Since(r.lastUsedAt) < cardTTL {
+		time.AfterFunc(cardRetry, r.refresh) // It may still be starting.
 		return
 	}
 	r.refreshing, r.readAt = false, time.Now()
@@ -83,17 +83,17 @@ func (r *remote) peer(ctx context.Context) (*peer, error) {
 }
 
 func (r *remote) readCard(ctx context.Context) (*peer, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errTimeout)
 	defer cancel()
 	c, err := r.fetchCard(ctx)
 	if err != nil {
 		return nil, r.explain(ctx, err)
 	}
-	i := slices.IndexFunc(c.SupportedInterfaces, func(way a2a.AgentInterface) bool {
-		return strings.EqualFold(string(way.ProtocolBinding), string(a2a.TransportProtocolJSONRPC)) && speaks(way.ProtocolVersion)
+	i := slices.IndexFunc(c.SupportedInterfaces, func(iface a2a.AgentInterface) bool {
+		return strings.EqualFold(string(iface.ProtocolBinding), string(a2a.TransportProtocolJSONRPC)) && isSupported(iface.ProtocolVersion)
 	})
 	if i < 0 {
-		return nil, &fault{cause: "its card does not offer A2A 1.0 over JSON-RPC", cure: "serve it with an A2A SDK of version 1.0 or later"}
+		return nil, &requestError{cause: "its card does not offer A2A 1.0 over JSON-RPC", fix: "serve it with an A2A SDK of version 1.0 or later"}
 	}
 	offered, err := url.Parse(c.SupportedInterfaces[i].URL)
 	if err != nil {
@@ -125,7 +125,7 @@ func (r *remote) fetchCard(ctx context.Context) (c card, err error) {
 	case err != nil:
 		return c, err
 	case len(data) > maxCardBytes:
-		return c, &fault{cause: "its card is over the limit of 1 MiB", cure: checkURL}
+		return c, &requestError{cause: "its card is over the limit of 1 MiB", fix: fixURL}
 	default:
 		return c, json.Unmarshal(data, &c)
 	}

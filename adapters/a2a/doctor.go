@@ -14,7 +14,7 @@ import (
 func (r *remote) Diagnose(ctx context.Context, _ adapters.Requirements) []adapters.Finding {
 	p, err := r.readCard(ctx)
 	if err != nil {
-		return []adapters.Finding{{Subject: "card", Fault: withCure(err)}}
+		return []adapters.Finding{{Subject: "card", Fault: withFix(err)}}
 	}
 	enforced := "only its deadline can be enforced"
 	if p.isGreenroom {
@@ -22,14 +22,14 @@ func (r *remote) Diagnose(ctx context.Context, _ adapters.Requirements) []adapte
 	}
 	calls := adapters.Finding{Subject: "calls", Detail: "accepted; " + enforced}
 	if _, err := r.get(ctx, string(a2a.NewTaskID())); !errors.Is(err, errNoTask) {
-		calls.Fault = withCure(err)
+		calls.Fault = withFix(err)
 	}
 	return []adapters.Finding{{Subject: "card", Detail: fmt.Sprintf("%q, version %s", p.card.Name, p.card.Version)}, calls}
 }
 
-func withCure(err error) error {
-	if f, ok := errors.AsType[*fault](err); ok {
-		return &adapters.PermanentError{Cause: f.cause, Fix: f.cure}
+func withFix(err error) error {
+	if f, ok := errors.AsType[*requestError](err); ok {
+		return &adapters.PermanentError{Cause: f.cause, Fix: f.fix}
 	}
 	return err
 }

@@ -37,7 +37,7 @@ func NewHandler(host agents.Host) http.Handler {
 			scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 			caller, known := host.Authenticate(agents.Name(r.PathValue("agent")), strings.TrimSpace(token))
 			switch {
-			case !known || !strings.EqualFold(scheme, "Bearer"): // No stranger learns which agents there are.
+			case !known || !strings.EqualFold(scheme, "Bearer"): // An unknown agent gets the same 401, so names stay private.
 				w.Header().Set("WWW-Authenticate", "Bearer")
 				refuse(w, http.StatusUnauthorized, "this needs the bearer token of an exposed agent")
 			case r.Method != method:
@@ -63,8 +63,8 @@ func reply(w http.ResponseWriter, status int, body any) {
 	_ = json.NewEncoder(w).Encode(body) // It fails only if the caller has gone.
 }
 
-func refuse(w http.ResponseWriter, status int, why string) {
-	reply(w, status, map[string]string{"error": why})
+func refuse(w http.ResponseWriter, status int, reason string) {
+	reply(w, status, map[string]string{"error": reason})
 }
 
 func (s session) serveCard(w http.ResponseWriter, r *http.Request) {
@@ -93,7 +93,7 @@ func (s session) serveCard(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	// The card needs a token, so no shared cache may keep it.
-	w.Header().Set("Cache-Control", fmt.Sprintf("private, max-age=%.0f", cardLife.Seconds()))
+	w.Header().Set("Cache-Control", fmt.Sprintf("private, max-age=%.0f", cardTTL.Seconds()))
 	w.Header().Set("Vary", "Authorization")
 	w.Header().Set("ETag", fmt.Sprintf(`"%.16x"`, sha256.Sum256(body)))
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))

@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// requestTimeout ends a request that may have been lost with its connection. It spares a message,
-	// which some agents hold until they have the answer.
+	// requestTimeout ends a request that may have been lost with its connection. It does not apply to
+	// sending a message, because some agents respond only when they have the answer.
 	requestTimeout = 30 * time.Second
-	// How long a letter that opens a task is tried again: if it cannot have arrived, and if a Greenroom
-	// may be at work on it. One for an open task is tried until the deadline, as the task is awaited.
-	unsentPatience, unsurePatience = 3 * time.Second, time.Minute
-	// answerPatience is how long a task may go on showing a question that we have answered.
-	answerPatience = 5 * time.Second
+	// How long a message that opens a task is retried: if it cannot have arrived, and if a Greenroom
+	// may have received it. A message to an open task is retried until the deadline.
+	notReceivedTimeout, maybeReceivedTimeout = 3 * time.Second, time.Minute
+	// answerTimeout is how long a task may keep showing a question that we have answered.
+	answerTimeout = 5 * time.Second
 )
 
 // Options say where an agent is.
@@ -41,9 +41,9 @@ type remote struct {
 
 	mu sync.Mutex
 	// known is nil until a card has been read.
-	known            *peer
-	readAt, wantedAt time.Time
-	refreshing       bool
+	known              *peer
+	readAt, lastUsedAt time.Time
+	refreshing         bool
 }
 
 // New returns an agent in another process. Nothing connects until it is used.
@@ -58,63 +58,63 @@ func New(o Options) (agents.Remote, error) {
 	return r, nil
 }
 
-func (r *remote) Send(ctx context.Context, letter agents.RemoteMessage) (agents.Task, error) {
-	began, patience := time.Now(), unsentPatience
-	for pace := newPace(); ; {
+func (r *remote) Send(ctx context.Context, msg agents.RemoteMessage) (agents.Task, error) {
+	start, timeout := time.Now(), notReceivedTimeout
+	for delay := newRetryDelay(); ; {
 		var task agents.Task
 		p, err := r.peer(ctx)
 		if err == nil {
-			if task, err = r.deliver(ctx, p, letter); outlookOf(err) == unsure {
+			if task, err = r.deliver(ctx, p, msg); retryClassOf(err) == maybeReceived {
 				if !p.isGreenroom {
-					return task, err // Another agent might take it twice.
+					return task, err // Another agent might do the work twice.
 				}
-				patience = unsurePatience
+				timeout = maybeReceivedTimeout
 			}
 		}
-		if outlookOf(err) == lasting || letter.Task == "" && time.Since(began) >= patience || !pace.wait(ctx) {
+		if retryClassOf(err) == permanent || msg.Task == "" && time.Since(start) >= timeout || !delay.wait(ctx) {
 			return task, err
 		}
 	}
 }
 
-func (r *remote) deliver(ctx context.Context, p *peer, letter agents.RemoteMessage) (agents.Task, error) {
-	if letter.Task != "" && !p.isGreenroom {
-		return r.answer(ctx, p, letter)
+func (r *remote) deliver(ctx context.Context, p *peer, msg agents.RemoteMessage) (agents.Task, error) {
+	if msg.Task != "" && !p.isGreenroom {
+		return r.answer(ctx, p, msg)
 	}
-	result, err := r.post(ctx, p, letter)
+	result, err := r.sendMessage(ctx, p, msg)
 	if err != nil {
 		return agents.Task{}, err
 	}
 	return readResult(result)
 }
 
-// answer gives a task the answer to its question, unless it had that before we restarted. An agent
-// may return before it has read the answer, and the same question must not be put again.
-func (r *remote) answer(ctx context.Context, p *peer, letter agents.RemoteMessage) (agents.Task, error) {
-	asked, err := r.insist(ctx, letter.Task)
+// answer sends the answer to a task's question, unless the task got it before we restarted. An agent
+// may respond before it has read the answer, so this waits for a new status, to avoid asking twice.
+func (r *remote) answer(ctx context.Context, p *peer, msg agents.RemoteMessage) (agents.Task, error) {
+	asked, err := r.getWithRetry(ctx, msg.Task)
 	if err != nil {
 		return agents.Task{}, err
 	}
 	if asked.Status.State != a2a.TaskStateInputRequired {
 		return readTask(asked)
 	}
-	result, err := r.post(ctx, p, letter)
-	for began, pace := time.Now(), newPace(); err == nil; result, err = r.insist(ctx, letter.Task) {
+	result, err := r.sendMessage(ctx, p, msg)
+	for start, delay := time.Now(), newRetryDelay(); err == nil; result, err = r.getWithRetry(ctx, msg.Task) {
 		task, isTask := result.(*a2a.Task)
-		if !isTask || !reflect.DeepEqual(task.Status, asked.Status) || time.Since(began) >= answerPatience || !pace.wait(ctx) {
+		if !isTask || !reflect.DeepEqual(task.Status, asked.Status) || time.Since(start) >= answerTimeout || !delay.wait(ctx) {
 			return readResult(result)
 		}
 	}
 	return agents.Task{}, err
 }
 
-func (r *remote) post(ctx context.Context, p *peer, letter agents.RemoteMessage) (a2a.SendMessageResult, error) {
+func (r *remote) sendMessage(ctx context.Context, p *peer, msg agents.RemoteMessage) (a2a.SendMessageResult, error) {
 	message := &a2a.Message{
-		ID: letter.ID, ContextID: letter.Context, TaskID: a2a.TaskID(letter.Task),
-		Role: a2a.MessageRoleUser, Parts: partsOf(letter.Text, letter.Attachments),
+		ID: msg.ID, ContextID: msg.Context, TaskID: a2a.TaskID(msg.Task),
+		Role: a2a.MessageRoleUser, Parts: partsOf(msg.Text, msg.Attachments),
 	}
-	if letter.Bounds != nil {
-		message.SetMeta(metadataKey, letter.Bounds)
+	if msg.Bounds != nil {
+		message.SetMeta(metadataKey, msg.Bounds)
 	}
 	result, err := p.SendMessage(ctx, nil, &a2a.SendMessageRequest{
 		Tenant: p.tenant, Message: message, Config: &a2a.SendMessageConfig{ReturnImmediately: true, HistoryLength: new(1)},

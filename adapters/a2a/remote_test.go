@@ -120,7 +120,7 @@ func taken(state, words string) http.HandlerFunc {
 	return result(`{"task": ` + task(state, words) + `}`)
 }
 
-var letter = agents.RemoteMessage{ID: "1", Text: "Hello."}
+var hello = agents.RemoteMessage{ID: "1", Text: "Hello."}
 
 func TestEveryShapeOfAnswerIsRead(t *testing.T) {
 	t.Parallel()
@@ -154,7 +154,7 @@ func TestEveryShapeOfAnswerIsRead(t *testing.T) {
 		"a sign-in":   {taken("AUTH_REQUIRED", "Click."), agents.Task{ID: "t", State: agents.TaskFailed, Text: "it wants further credentials, which an agent cannot give"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := reach(t, &agent{answers: []http.HandlerFunc{c.answer}}, "").Send(t.Context(), letter)
+			got, err := reach(t, &agent{answers: []http.HandlerFunc{c.answer}}, "").Send(t.Context(), hello)
 			c.want.Context = "c"
 			equal(t, err, nil)
 			equal(t, got, c.want)
@@ -187,7 +187,7 @@ func TestAFaultIsNamedAndTheLetterIsNotSentAgain(t *testing.T) {
 		{refusal(-32603, "bad\n"+token+strings.Repeat("!", 999)), "it refused: bad ***"},
 	} {
 		a := &agent{offered: "/rpc", answers: []http.HandlerFunc{c.answer}}
-		_, err := reach(t, a, "").Send(t.Context(), letter)
+		_, err := reach(t, a, "").Send(t.Context(), hello)
 		fails(t, err, c.says)
 		a.wantHeard(t, "/rpc SendMessage")
 	}
@@ -199,7 +199,7 @@ func TestALetterIsSentAgainWhereThatIsSafe(t *testing.T) {
 		{answers: []http.HandlerFunc{status(http.StatusTooManyRequests), taken("WORKING", "")}},
 		{capabilities: greenroom, answers: []http.HandlerFunc{hangUp, status(http.StatusBadGateway), taken("WORKING", "")}},
 	} {
-		got, err := reach(t, a, "").Send(t.Context(), letter)
+		got, err := reach(t, a, "").Send(t.Context(), hello)
 		equal(t, []any{got.ID, err}, []any{"t", nil})
 	}
 }
@@ -215,7 +215,7 @@ func TestAnAgentThatIsDownFailsTheLetterUnaided(t *testing.T) {
 	}
 	defer conn.Close()
 	remote, _ := a2a.New(a2a.Options{URL: "http://" + conn.LocalAddr().String()})
-	_, err = remote.Send(t.Context(), letter)
+	_, err = remote.Send(t.Context(), hello)
 	fails(t, err, "cannot be reached")
 }
 
@@ -299,7 +299,7 @@ func TestNoRequestLeavesTheConfiguredOrigin(t *testing.T) {
 		{"/x", "/x", "http://HOST/", "/"},
 	} {
 		a := &agent{at: c.at, offered: c.offered, answers: []http.HandlerFunc{http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP}}
-		_, err := reach(t, a, c.typed).Send(t.Context(), letter)
+		_, err := reach(t, a, c.typed).Send(t.Context(), hello)
 		fails(t, err, "another origin")
 		a.wantHeard(t, c.want+" SendMessage")
 	}
@@ -313,7 +313,7 @@ func TestABadCardIsNamed(t *testing.T) {
 		"not valid A2A":          body("<html>"),
 		"404":                    http.NotFound,
 	} {
-		_, err := reach(t, card, "").Send(t.Context(), letter)
+		_, err := reach(t, card, "").Send(t.Context(), hello)
 		fails(t, err, says)
 	}
 }

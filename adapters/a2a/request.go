@@ -59,7 +59,7 @@ func checkRequest(body []byte, version a2a.ProtocolVersion) ([]byte, *rpcErrorRe
 		return refusal(codeInvalidRequest, "the id must be a string or a number")
 	case err != nil || request.JSONRPC != "2.0" || request.Method == "":
 		return refusal(codeInvalidRequest, `the body must be one JSON object, with "jsonrpc": "2.0" and a method's name`)
-	case version != "" && !speaks(version):
+	case version != "" && !isSupported(version):
 		return refusal(codeVersionNotSupported, "this agent speaks A2A "+string(a2a.Version),
 			errorInfo{"type.googleapis.com/google.rpc.ErrorInfo", "VERSION_NOT_SUPPORTED", "a2a-protocol.org"})
 	}

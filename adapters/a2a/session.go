@@ -11,7 +11,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-// session is the protocol's methods, for one request of one caller.
+// session implements the protocol's methods, for one request of one caller.
 type session struct {
 	unsupported
 	host   agents.Host
@@ -19,15 +19,15 @@ type session struct {
 }
 
 func (s session) SendMessage(ctx context.Context, request *a2a.SendMessageRequest) (a2a.SendMessageResult, error) {
-	task, err := s.take(ctx, request)
+	task, err := s.receive(ctx, request)
 	if err == nil && task.State == agents.TaskWorking && (request.Config == nil || !request.Config.ReturnImmediately) {
 		task, err = s.host.Await(ctx, s.caller, task.ID)
 	}
-	return written(task, historyLengthOf(request), err)
+	return toProtocolTask(task, historyLengthOf(request), err)
 }
 
 func (s session) SendStreamingMessage(ctx context.Context, request *a2a.SendMessageRequest) iter.Seq2[a2a.Event, error] {
-	task, err := s.take(ctx, request)
+	task, err := s.receive(ctx, request)
 	return s.stream(ctx, task, historyLengthOf(request), err)
 }
 
@@ -41,7 +41,7 @@ func (s session) SubscribeToTask(ctx context.Context, request *a2a.SubscribeToTa
 
 func (s session) GetTask(ctx context.Context, request *a2a.GetTaskRequest) (*a2a.Task, error) {
 	task, err := s.host.Task(ctx, s.caller, string(request.ID))
-	return written(task, request.HistoryLength, err)
+	return toProtocolTask(task, request.HistoryLength, err)
 }
 
 func (s session) CancelTask(ctx context.Context, request *a2a.CancelTaskRequest) (*a2a.Task, error) {
@@ -49,10 +49,10 @@ func (s session) CancelTask(ctx context.Context, request *a2a.CancelTaskRequest)
 	if errors.Is(err, agents.ErrTaskEnded) {
 		return nil, a2a.NewError(a2a.ErrTaskNotCancelable, err.Error())
 	}
-	return written(task, nil, err)
+	return toProtocolTask(task, nil, err)
 }
 
-func (s session) take(ctx context.Context, request *a2a.SendMessageRequest) (agents.Task, error) {
+func (s session) receive(ctx context.Context, request *a2a.SendMessageRequest) (agents.Task, error) {
 	m := request.Message
 	switch {
 	case m == nil:
@@ -64,31 +64,31 @@ func (s session) take(ctx context.Context, request *a2a.SendMessageRequest) (age
 	if err != nil {
 		return agents.Task{}, fmt.Errorf("%w: metadata.%s must have whole numbers in budget and depth, and lists in tools and files", agents.ErrBadMessage, metadataKey)
 	}
-	var said content
-	said.addMessage(m)
+	var parsed content
+	parsed.addMessage(m)
 	return s.host.Take(ctx, s.caller, agents.RemoteMessage{
-		ID: m.ID, Context: m.ContextID, Task: string(m.TaskID), Text: said.text(), Attachments: said.files, Bounds: bounds,
+		ID: m.ID, Context: m.ContextID, Task: string(m.TaskID), Text: parsed.text(), Attachments: parsed.files, Bounds: bounds,
 	})
 }
 
-// stream gives a task as it stands and, if it is working, what it has when it comes to rest.
+// stream yields the task and, if it is working, its artifacts and status once it stops.
 func (s session) stream(ctx context.Context, task agents.Task, historyLength *int, err error) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
-		if !yield(written(task, historyLength, err)) || err != nil || task.State != agents.TaskWorking {
+		if !yield(toProtocolTask(task, historyLength, err)) || err != nil || task.State != agents.TaskWorking {
 			return
 		}
 		task, err := s.host.Await(ctx, s.caller, task.ID)
-		rested, err := written(task, nil, err)
+		stopped, err := toProtocolTask(task, nil, err)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		for _, artifact := range rested.Artifacts {
-			if !yield(&a2a.TaskArtifactUpdateEvent{TaskID: rested.ID, ContextID: rested.ContextID, Artifact: artifact, LastChunk: true}, nil) {
+		for _, artifact := range stopped.Artifacts {
+			if !yield(&a2a.TaskArtifactUpdateEvent{TaskID: stopped.ID, ContextID: stopped.ContextID, Artifact: artifact, LastChunk: true}, nil) {
 				return
 			}
 		}
-		yield(&a2a.TaskStatusUpdateEvent{TaskID: rested.ID, ContextID: rested.ContextID, Status: rested.Status, Metadata: rested.Metadata}, nil)
+		yield(&a2a.TaskStatusUpdateEvent{TaskID: stopped.ID, ContextID: stopped.ContextID, Status: stopped.Status, Metadata: stopped.Metadata}, nil)
 	}
 }
 
@@ -99,8 +99,8 @@ func historyLengthOf(request *a2a.SendMessageRequest) *int {
 	return request.Config.HistoryLength
 }
 
-// written gives a host's result in the protocol's terms.
-func written(task agents.Task, historyLength *int, err error) (*a2a.Task, error) {
+// toProtocolTask converts a host's task or error to the protocol's.
+func toProtocolTask(task agents.Task, historyLength *int, err error) (*a2a.Task, error) {
 	if err != nil {
 		return nil, protocolError(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-// maxIDBytes bounds the ids that an agent gives us to keep.
+// maxIDBytes bounds the ids from an agent that we store.
 const maxIDBytes = 1 << 10
 
 // readResult reads what an agent returns for a message.
@@ -19,10 +19,10 @@ func readResult(result a2a.SendMessageResult) (agents.Task, error) {
 	case *a2a.Task:
 		return readTask(r)
 	case *a2a.Message:
-		var said content
-		said.addMessage(r)
+		var parsed content
+		parsed.addMessage(r)
 		if len(r.ContextID) <= maxIDBytes {
-			return agents.Task{Context: r.ContextID, State: agents.TaskAnswered, Text: said.text(), Attachments: said.files}, nil
+			return agents.Task{Context: r.ContextID, State: agents.TaskAnswered, Text: parsed.text(), Attachments: parsed.files}, nil
 		}
 	}
 	return agents.Task{}, errMalformed
@@ -32,41 +32,41 @@ func readTask(t *a2a.Task) (agents.Task, error) {
 	if t.ID == "" || max(len(t.ID), len(t.ContextID)) > maxIDBytes {
 		return agents.Task{}, errMalformed
 	}
-	var said content
+	var parsed content
 	for _, artifact := range t.Artifacts {
 		if artifact != nil {
-			said.add(artifact.Parts, "") // A streamed artifact is cut anywhere, even in a word.
+			parsed.add(artifact.Parts, "") // A streamed artifact is cut anywhere, even in a word.
 		}
 	}
-	said.addMessage(t.Status.Message)
-	said.texts = slices.Compact(said.texts) // Some agents say their answer in both places.
+	parsed.addMessage(t.Status.Message)
+	parsed.texts = slices.Compact(parsed.texts) // Some agents put their answer in both places.
 
-	var told report
-	if readMetadata(t.Metadata, &told) != nil {
-		told = report{}
+	var reported report
+	if readMetadata(t.Metadata, &reported) != nil {
+		reported = report{}
 	}
-	task := agents.Task{ID: string(t.ID), Context: t.ContextID, Text: said.text(), Attachments: said.files, Spent: told.Spent}
-	var why content
-	why.addMessage(t.Status.Message)
+	task := agents.Task{ID: string(t.ID), Context: t.ContextID, Text: parsed.text(), Attachments: parsed.files, Spent: reported.Spent}
+	var status content
+	status.addMessage(t.Status.Message)
 	switch t.Status.State {
 	case a2a.TaskStateSubmitted, a2a.TaskStateWorking:
 		task.State = agents.TaskWorking
 	case a2a.TaskStateInputRequired:
-		task.State, task.Text = agents.TaskAsking, cmp.Or(why.text(), task.Text)
+		task.State, task.Text = agents.TaskAsking, cmp.Or(status.text(), task.Text)
 	case a2a.TaskStateCompleted:
-		if task.State = agents.TaskAnswered; told.Exhausted {
+		if task.State = agents.TaskAnswered; reported.Exhausted {
 			task.State = agents.TaskExhausted
 		}
-		if last := len(t.History) - 1; said.isEmpty() && last >= 0 && t.History[last] != nil && t.History[last].Role == a2a.MessageRoleAgent {
-			said.addMessage(t.History[last]) // It spoke while it was still working.
-			task.Text, task.Attachments = said.text(), said.files
+		if last := len(t.History) - 1; parsed.isEmpty() && last >= 0 && t.History[last] != nil && t.History[last].Role == a2a.MessageRoleAgent {
+			parsed.addMessage(t.History[last]) // It sent its answer while it was still working.
+			task.Text, task.Attachments = parsed.text(), parsed.files
 		}
 	case a2a.TaskStateCanceled:
-		task.State, task.Text = agents.TaskCancelled, why.text()
+		task.State, task.Text = agents.TaskCancelled, status.text()
 	case a2a.TaskStateFailed:
-		task.State, task.Text = agents.TaskFailed, why.text()
+		task.State, task.Text = agents.TaskFailed, status.text()
 	case a2a.TaskStateRejected:
-		task.State, task.Text = agents.TaskFailed, cmp.Or(why.text(), "it rejected the task")
+		task.State, task.Text = agents.TaskFailed, cmp.Or(status.text(), "it rejected the task")
 	case a2a.TaskStateAuthRequired:
 		task.State, task.Text = agents.TaskFailed, "it wants further credentials, which an agent cannot give"
 	default:
@@ -103,9 +103,9 @@ func writeTask(task agents.Task, historyLength *int) *a2a.Task {
 	if historyLength == nil {
 		return t
 	}
-	for _, said := range task.History[max(len(task.History)-*historyLength, 0):] {
-		m := a2a.NewMessageForTask(a2a.MessageRoleUser, t, a2a.NewTextPart(said.Text))
-		if m.ID = fmt.Sprintf("%s-%d", task.ID, said.Step); said.FromAgent {
+	for _, past := range task.History[max(len(task.History)-*historyLength, 0):] {
+		m := a2a.NewMessageForTask(a2a.MessageRoleUser, t, a2a.NewTextPart(past.Text))
+		if m.ID = fmt.Sprintf("%s-%d", task.ID, past.Step); past.FromAgent {
 			m.Role = a2a.MessageRoleAgent
 		}
 		t.History = append(t.History, m)

@@ -13,10 +13,10 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 )
 
-// An answer may have what a model's response may, and its files.
+// A response may be as large as a model's, plus its files.
 const (
-	maxPlainBytes  = 4 << 20
-	maxAnswerBytes = maxPlainBytes + maxEncodedFileBytes
+	maxPlainBytes    = 4 << 20
+	maxResponseBytes = maxPlainBytes + maxEncodedFileBytes
 )
 
 // connections is shared by all remotes, so that a reload leaves no pool behind.
@@ -26,10 +26,10 @@ var connections = func() *http.Transport {
 	return t
 }()
 
-// RoundTrip carries every request to the agent. None leaves its origin, and every error is a fault.
+// RoundTrip refuses requests to any other origin than the agent's. Every error is a *requestError.
 func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !sameOrigin(request.URL, r.base) {
-		return nil, errElsewhere
+		return nil, errOtherOrigin
 	}
 	request = request.Clone(request.Context())
 	request.Header.Set(a2a.SvcParamVersion, string(a2a.Version))
@@ -38,13 +38,13 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := connections.RoundTrip(request)
 	if err != nil {
-		return nil, networkFault(err)
+		return nil, networkError(err)
 	}
-	response.Body = &faultyBody{ReadCloser: http.MaxBytesReader(nil, response.Body, maxAnswerBytes)}
+	response.Body = &limitedBody{ReadCloser: http.MaxBytesReader(nil, response.Body, maxResponseBytes)}
 	switch {
 	case response.StatusCode >= http.StatusBadRequest:
-		err = statusFault(response.StatusCode)
-	case response.ContentLength > maxAnswerBytes:
+		err = statusError(response.StatusCode)
+	case response.ContentLength > maxResponseBytes:
 		err = errOversized
 	default:
 		return response, nil
@@ -57,27 +57,27 @@ func sameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host)
 }
 
-func networkFault(err error) *fault {
+func networkError(err error) *requestError {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &fault{cause: "its TLS certificate is not trusted", cure: "mend the certificate, or name its authority in SSL_CERT_FILE"}
+		return &requestError{cause: "its TLS certificate is not trusted", fix: "fix the certificate, or name its authority in SSL_CERT_FILE"}
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
-		return &fault{cause: "it does not speak TLS", cure: "check whether its url should start with http://"}
+		return &requestError{cause: "it does not speak TLS", fix: "check whether its url should start with http://"}
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
-		return &fault{cause: "it cannot be reached", cure: checkRunning, outlook: unsent}
+		return &requestError{cause: "it cannot be reached", fix: fixRunning, retryClass: notReceived}
 	}
-	return errBrokenOff
+	return errConnectionLost
 }
 
-// faultyBody tells an answer that was cut off, or is too long, from one that is malformed.
-type faultyBody struct {
+// limitedBody tells a response that was cut off, or is too long, from one that is malformed.
+type limitedBody struct {
 	io.ReadCloser
-	// marks counts JSON's punctuation. No file has any, and decoded it takes many times its size.
+	// marks counts JSON's punctuation. Base64 has none, and dense JSON takes far more memory once decoded.
 	marks int
 }
 
-func (b *faultyBody) Read(p []byte) (int, error) {
+func (b *limitedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	for _, mark := range []byte(`{}[],:"`) {
 		b.marks += bytes.Count(p[:n], []byte{mark})
@@ -86,7 +86,7 @@ func (b *faultyBody) Read(p []byte) (int, error) {
 		return 0, errOversized
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return n, errBrokenOff
+		return n, errConnectionLost
 	}
 	return n, err
 }

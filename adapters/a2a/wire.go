@@ -25,7 +25,7 @@ const (
 	maxEncodedFileBytes = agents.MaxAttachmentBytes/3*4 + 1<<10
 )
 
-// report is what a task's metadata says beyond the protocol.
+// report is our entry in a task's metadata.
 type report struct {
 	Spent     *agents.Budget `json:"spent,omitempty"`
 	Exhausted bool           `json:"exhausted,omitzero"`
@@ -40,7 +40,7 @@ func readMetadata(metadata map[string]any, into any) error {
 	return json.Unmarshal(data, into)
 }
 
-// boundsOf returns a message's bounds, if it has any. What they leave out narrows nothing.
+// boundsOf returns a message's bounds, if it has any. A field that is left out is unlimited.
 func boundsOf(m *a2a.Message) (*agents.Bounds, error) {
 	if m.Metadata[metadataKey] == nil {
 		return nil, nil
@@ -50,8 +50,8 @@ func boundsOf(m *a2a.Message) (*agents.Bounds, error) {
 	return bounds, readMetadata(m.Metadata, bounds)
 }
 
-// speaks reports whether a version of the protocol is one that we can talk to.
-func speaks(version a2a.ProtocolVersion) bool {
+// isSupported reports whether a version of the protocol is one that we can talk to.
+func isSupported(version a2a.ProtocolVersion) bool {
 	major, _, _ := strings.Cut(string(version), ".")
 	return major == "1"
 }
@@ -73,7 +73,7 @@ func partsOf(text string, files []agents.Attachment) (parts a2a.ContentParts) {
 	return parts
 }
 
-// content is what some parts say. Data parts become JSON in its text.
+// content is the text and files of some parts. Data parts become JSON in its text.
 type content struct {
 	texts []string
 	files []agents.Attachment
@@ -89,11 +89,11 @@ func (c *content) addMessage(m *a2a.Message) {
 	}
 }
 
-// add reads parts, and puts between neighbouring texts what belongs there.
-func (c *content) add(parts a2a.ContentParts, between string) {
+// add reads parts, and joins adjacent text parts with separator.
+func (c *content) add(parts a2a.ContentParts, separator string) {
 	var run []string
 	endRun := func() {
-		if text := strings.Join(run, between); strings.TrimSpace(text) != "" {
+		if text := strings.Join(run, separator); strings.TrimSpace(text) != "" {
 			c.texts = append(c.texts, text)
 		}
 		run = nil

@@ -26,8 +26,8 @@ type Message struct {
 	Advice []string
 }
 
-// Read decides whether body is a valid message: a sound envelope with prose below it. The error is
-// [ErrNoEnvelope] for ordinary text; any other names each fault on a line of its own.
+// Read decides whether body is a valid message: a well-formed envelope with prose below it. The error is
+// [ErrNoEnvelope] for ordinary text; any other lists each problem on a line of its own.
 func Read(body string) (Message, error) {
 	fields, rest, err := split(body)
 	if err != nil {
@@ -62,8 +62,8 @@ func Read(body string) (Message, error) {
 	return m, nil
 }
 
-// Check is the standard for the messages that Greenroom itself writes: valid, with no advice to give.
-// Other writers' messages are judged by [Read].
+// Check fails unless body is valid and gets no advice, as every message that Greenroom writes must be.
+// Other writers' messages are checked by [Read].
 func Check(body string) error {
 	m, err := Read(body)
 	if len(m.Advice) > 0 {

@@ -52,7 +52,7 @@ func (r Ref) String() string {
 }
 
 // Marker returns the last line of a message, by which its writer can find it again after a write
-// whose answer was lost. Different keys give different markers. It is a comment of its own because
+// whose response was lost. Different keys give different markers. It is a comment of its own because
 // readers refuse an envelope with a field that they do not know.
 func Marker(key string) string {
 	return fmt.Sprintf("<!-- %s %s -->", markerTag, url.PathEscape(key))

@@ -21,7 +21,7 @@ var (
 
 // Parse reads the envelope that opens body. Leading blank space, a byte order mark, CRLF and letter
 // case make no difference. The error is [ErrNoEnvelope] when body opens with something else; any
-// other error means a malformed envelope, and names each fault on a line of its own.
+// other error means a malformed envelope, and lists each problem on a line of its own.
 func Parse(body string) (Envelope, error) {
 	fields, _, err := split(body)
 	if err != nil {
@@ -48,36 +48,36 @@ func split(body string) (fields []string, prose string, err error) {
 	return strings.Fields(inside), prose, nil
 }
 
-// parseFields returns as much as it could read, beside the faults.
+// parseFields returns as much as it could read, together with any errors.
 func parseFields(fields []string) (Envelope, error) {
 	var (
-		e      Envelope
-		seen   []string
-		faults []error
+		e    Envelope
+		seen []string
+		errs []error
 	)
 	for _, field := range fields {
 		name, value, _ := strings.Cut(field, "=")
 		name = strings.ToLower(name)
 		switch {
 		case !slices.Contains(fieldOrder, name):
-			faults = append(faults, fmt.Errorf("unknown field %.40q: the fields are %s", field, list(fieldOrder)))
+			errs = append(errs, fmt.Errorf("unknown field %.40q: the fields are %s", field, list(fieldOrder)))
 		case slices.Contains(seen, name):
-			faults = append(faults, fmt.Errorf("%s is given twice", name))
+			errs = append(errs, fmt.Errorf("%s is given twice", name))
 		default:
 			seen = append(seen, name)
-			faults = append(faults, e.set(name, value))
+			errs = append(errs, e.set(name, value))
 		}
 	}
 	for _, name := range fieldOrder {
 		if name != "ref" && !slices.Contains(seen, name) {
-			faults = append(faults, fmt.Errorf("%s is missing", name))
+			errs = append(errs, fmt.Errorf("%s is missing", name))
 		}
 	}
 	byOrder := func(a, b string) int { return slices.Index(fieldOrder, a) - slices.Index(fieldOrder, b) }
 	if !slices.IsSortedFunc(seen, byOrder) {
-		faults = append(faults, fmt.Errorf("the fields must be in the order %s", list(fieldOrder)))
+		errs = append(errs, fmt.Errorf("the fields must be in the order %s", list(fieldOrder)))
 	}
-	return e, errors.Join(faults...)
+	return e, errors.Join(errs...)
 }
 
 func (e *Envelope) set(name, value string) (err error) {

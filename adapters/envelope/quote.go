@@ -15,7 +15,7 @@ const (
 )
 
 // triggers match what GitHub, or a reader that searches the raw body, would act on. Each stops
-// matching once a zero-width space parts its two groups.
+// matching once a zero-width space separates its two groups.
 var triggers = []*regexp.Regexp{
 	regexp.MustCompile(`((?:^|[^A-Za-z0-9])@)([A-Za-z0-9])`),
 	regexp.MustCompile(`(#)(\d)`),
@@ -24,7 +24,7 @@ var triggers = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)(plenipo|greenroom)(-agent|-key)`),
 	regexp.MustCompile(`(?i)((?:kind|status)=)(` + strings.ReplaceAll(list(kinds)+", "+list(statuses), ", ", "|") + `)`),
 	regexp.MustCompile(`(?i)(do|stopped be|next st|watch o)((?:ne|cause|ep|ut)[*_ ]*:)`),
-	// Long runs are parted to keep the fence around them short.
+	// Long runs are broken up to keep the fence around them short.
 	regexp.MustCompile("(`{8})(`{8})"),
 }
 
@@ -38,7 +38,7 @@ var triggers = []*regexp.Regexp{
 func Quote(text string, maxChars int) string {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	text = strings.TrimRight(text, "\n")
-	quoted, whole := defuse(text, maxChars)
+	quoted, whole := neutralize(text, maxChars)
 	fence := "```"
 	for strings.Contains(quoted, fence) {
 		fence += "`"
@@ -63,21 +63,21 @@ func QuoteTitle(text string) string {
 }
 
 func oneLine(text string) string {
-	line, whole := defuse(strings.Join(strings.Fields(text), " "), maxLineChars)
+	line, whole := neutralize(strings.Join(strings.Fields(text), " "), maxLineChars)
 	if !whole {
 		return firstChars(line, maxLineChars-1) + "…"
 	}
 	return line
 }
 
-// defuse returns at most maxChars harmless characters, and whether they stand for all of text.
-func defuse(text string, maxChars int) (defused string, whole bool) {
+// neutralize returns at most maxChars characters of text with its triggers broken, and whether nothing was cut.
+func neutralize(text string, maxChars int) (safe string, whole bool) {
 	kept := firstChars(text, maxChars)
-	defused = strings.Map(printable, kept)
+	safe = strings.Map(printable, kept)
 	for _, trigger := range triggers {
-		defused = trigger.ReplaceAllString(defused, "${1}"+zeroWidthSpace+"${2}")
+		safe = trigger.ReplaceAllString(safe, "${1}"+zeroWidthSpace+"${2}")
 	}
-	return firstChars(defused, maxChars), kept == text && utf8.RuneCountInString(defused) <= max(maxChars, 0)
+	return firstChars(safe, maxChars), kept == text && utf8.RuneCountInString(safe) <= max(maxChars, 0)
 }
 
 func printable(r rune) rune {

@@ -1,6 +1,6 @@
 package envelope
 
-// Kind tells the receiver of a message what it owes.
+// Kind tells the receiver of a message what is expected of it.
 type Kind string
 
 // The kinds, a closed set.
@@ -19,7 +19,7 @@ var kinds = []Kind{
 	KindFinding, KindHandoff, KindBlocked,
 }
 
-// Status is where the matter stands once the message is written.
+// Status is the state of the issue once the message is written.
 type Status string
 
 // The statuses, a closed set.
@@ -49,11 +49,11 @@ const (
 )
 
 // LabelFormNeedsTriage is what Plenipo's issue form sets, beside LabelPlatformRequest, in place of
-// LabelNeedsTriage. Alone it means nothing here, since many repositories use it for their own ends.
+// LabelNeedsTriage. Alone it means nothing here, since many repositories use it for other purposes.
 const LabelFormNeedsTriage = "needs-triage"
 
-// StateLabelPrefix opens each label that says where an issue stands.
+// StateLabelPrefix starts each label that gives an issue's state.
 const StateLabelPrefix = "agent:"
 
-// handoffLines tell the reader of a handoff where unfinished work stands.
+// handoffLines are the lines that a handoff of unfinished work should have.
 var handoffLines = []string{"Done", "Not done", "Stopped because", "Next step"}

@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// learnAccount notes the author of something that we wrote.
+// learnAccount remembers author as the token's account.
 func (t *tracker) learnAccount(author userJSON) {
 	if author.ID != 0 {
 		t.accountID.Store(author.ID)
@@ -13,9 +13,8 @@ func (t *tracker) learnAccount(author userJSON) {
 }
 
 // isOurs reports whether author is the token's account.
-//
-// An installation's token may not ask who it is. Until its first write tells, any bot counts as us,
-// and no person does: a bot can act only where the repository's owner has installed it.
+// An installation's token may not call GET /user. Until its first write reveals the account, any bot
+// counts as ours, and no person does: a bot can act only where the repository's owner installed it.
 func (t *tracker) isOurs(ctx context.Context, author userJSON) (bool, error) {
 	if t.accountID.Load() == 0 {
 		self, _, err := call[userJSON](ctx, t.api, http.MethodGet, "user", nil)

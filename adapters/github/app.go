@@ -12,7 +12,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 )
 
-// tokenMargin is how long before its end an installation's token is replaced.
+// tokenMargin is how long before it expires an installation's token is replaced.
 const tokenMargin = 5 * time.Minute
 
 // installation gets an app's tokens, each of which lasts an hour.
@@ -20,10 +20,10 @@ type installation struct {
 	app string
 	id  int64
 	key *rsa.PrivateKey
-	// turn is held while ends is used.
-	turn chan struct{}
-	// ends is by GitHub's clock.
-	ends time.Time
+	// lock guards expiresAt. It is a channel so that a waiter can be cancelled.
+	lock chan struct{}
+	// expiresAt is by GitHub's clock.
+	expiresAt time.Time
 }
 
 func newInstallation(opts Options) (*installation, error) {
@@ -31,23 +31,23 @@ func newInstallation(opts Options) (*installation, error) {
 	if err != nil {
 		return nil, errors.New("the GitHub App's private key is not the PEM file that GitHub made for it")
 	}
-	return &installation{app: opts.AppID, id: opts.InstallationID, key: key, turn: make(chan struct{}, 1)}, nil
+	return &installation{app: opts.AppID, id: opts.InstallationID, key: key, lock: make(chan struct{}, 1)}, nil
 }
 
-// renew replaces an app's token if it is near its end, or is the one that was rejected. If GitHub
-// will not, its answer is returned, to be judged as any other refusal is.
+// renew replaces an app's token if it expires soon, or was rejected. If GitHub refuses,
+// renew returns that response, which the caller handles like any other error response.
 func (t *transport) renew(ctx context.Context) (refusal *http.Response, err error) {
 	select {
-	case t.app.turn <- struct{}{}:
-		defer func() { <-t.app.turn }()
+	case t.app.lock <- struct{}{}:
+		defer func() { <-t.app.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	now := time.Now().Add(-t.clockLag())
-	if t.token.Load() != t.rejected.Load() && now.Add(tokenMargin).Before(t.app.ends) {
+	if t.token.Load() != t.rejected.Load() && now.Add(tokenMargin).Before(t.app.expiresAt) {
 		return nil, nil
 	}
-	proof, err := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
+	appJWT, err := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
 		Issuer: t.app.app, IssuedAt: jwt.NewNumericDate(now.Add(-time.Minute)), ExpiresAt: jwt.NewNumericDate(now.Add(tokenMargin)),
 	}).SignedString(t.app.key)
 	if err != nil {
@@ -59,7 +59,7 @@ func (t *transport) renew(ctx context.Context) (refusal *http.Response, err erro
 	}
 	req.Header.Set("Accept", "application/vnd.github+json")
 	req.Header.Set("User-Agent", userAgent)
-	resp, err := t.send(req, proof)
+	resp, err := t.send(req, appJWT)
 	if err != nil || resp.StatusCode != http.StatusCreated {
 		return resp, err
 	}
@@ -72,6 +72,6 @@ func (t *transport) renew(ctx context.Context) (refusal *http.Response, err erro
 		return nil, fmt.Errorf("read the app's token: %w", err)
 	}
 	t.token.Store(&granted.Token)
-	t.app.ends = granted.ExpiresAt
+	t.app.expiresAt = granted.ExpiresAt
 	return nil, nil
 }

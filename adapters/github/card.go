@@ -35,7 +35,7 @@ fragment cards on ProjectV2ItemConnection { nodes {
 // columns are those that work passes through.
 var columns = []adapters.Column{adapters.ColumnReady, adapters.ColumnInProgress, adapters.ColumnInReview}
 
-// card is an issue's item on a board, with what it takes to move it.
+// card is an issue's item on a project board, with the ids needed to move it.
 type card struct {
 	ID      string
 	Status  struct{ Name string }
@@ -52,7 +52,7 @@ type card struct {
 
 // cardOf returns the zero card for an issue that is not on the board.
 func (t *tracker) cardOf(ctx context.Context, issue adapters.Issue, project int) (card, error) {
-	at, err := placeOf(issue.Repo, issue.Number)
+	at, err := locationOf(issue.Repo, issue.Number)
 	if err != nil {
 		return card{}, err
 	}
@@ -87,8 +87,8 @@ func (t *tracker) Move(ctx context.Context, issue adapters.Issue, project int, t
 	}
 	for _, option := range c.Project.Field.Options {
 		if strings.EqualFold(option.Name, string(to)) {
-			with := variables{Board: c.Project.ID, Item: c.ID, Field: c.Project.Field.ID, Option: option.ID}
-			_, err := graphQL[struct{}](ctx, t, fmt.Sprintf("move %s#%d to %s", issue.Repo, issue.Number, to), moveMutation, with)
+			vars := variables{Board: c.Project.ID, Item: c.ID, Field: c.Project.Field.ID, Option: option.ID}
+			_, err := graphQL[struct{}](ctx, t, fmt.Sprintf("move %s#%d to %s", issue.Repo, issue.Number, to), moveMutation, vars)
 			return err
 		}
 	}

@@ -66,10 +66,10 @@ func TestRequestsMatchTheSpecification(t *testing.T) {
 	keepRecord(t, w)
 	w.restart()
 	wantFound(t, w, first, time.Now(), true)
-	workOnBus(t, w, w.bus())
+	exerciseReads(t, w, w.reader())
 	w.AddOrganization("acme")
 	app := w.asApp(func(o *github.Options) { o.Board = github.Board{Repo: repo, Project: fakegithub.Project} })
-	workOnBus(t, w, app)
+	exerciseReads(t, w, app)
 	app.(adapters.Diagnoser).Diagnose(t.Context(), adapters.Requirements{Repos: []adapters.RepoRequirement{{Repo: repo}}})
 	for _, sent := range w.Requests() {
 		r := httptest.NewRequest(sent.Method, sent.Path+"?"+sent.Query.Encode(), strings.NewReader(sent.Body))

@@ -11,15 +11,15 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-func (t *tracker) Diagnose(ctx context.Context, duties adapters.Requirements) (findings []adapters.Finding) {
-	for _, duty := range duties.Repos {
-		findings = append(findings, t.examineRepo(ctx, duty)...)
+func (t *tracker) Diagnose(ctx context.Context, requirements adapters.Requirements) (findings []adapters.Finding) {
+	for _, required := range requirements.Repos {
+		findings = append(findings, t.checkRepo(ctx, required)...)
 	}
-	if fault := t.examineOwners(duties.Repos); fault != nil {
-		findings = append(findings, adapters.Finding{Subject: "token", Fault: fault})
+	if failure := t.checkOwners(requirements.Repos); failure != nil {
+		findings = append(findings, adapters.Finding{Subject: "token", Fault: failure})
 	}
 	if t.board != (Board{}) {
-		findings = append(findings, t.examineBoard(ctx))
+		findings = append(findings, t.checkBoard(ctx))
 	}
 	return findings
 }
@@ -28,12 +28,12 @@ func (t *tracker) isFineGrained() bool {
 	return strings.HasPrefix(*t.transport.token.Load(), "github_pat_")
 }
 
-// examineOwners goes by the kind of token. Asking GitHub would not do: any token reads a public
+// checkOwners decides by the kind of token. GitHub cannot be asked: any token reads a public
 // repository, and the role in the answer is the account's, not the token's.
-func (t *tracker) examineOwners(repos []adapters.RepoRequirement) error {
+func (t *tracker) checkOwners(repos []adapters.RepoRequirement) error {
 	var owners []string
-	for _, duty := range repos {
-		if owner := strings.ToLower(path.Dir(string(duty.Repo))); !slices.Contains(owners, owner) {
+	for _, required := range repos {
+		if owner := strings.ToLower(path.Dir(string(required.Repo))); !slices.Contains(owners, owner) {
 			owners = append(owners, owner)
 		}
 	}
@@ -50,9 +50,9 @@ func (t *tracker) examineOwners(repos []adapters.RepoRequirement) error {
 	}
 }
 
-func (t *tracker) examineRepo(ctx context.Context, duty adapters.RepoRequirement) []adapters.Finding {
-	name := string(duty.Repo)
-	at, err := placeOf(duty.Repo, 0)
+func (t *tracker) checkRepo(ctx context.Context, required adapters.RepoRequirement) []adapters.Finding {
+	name := string(required.Repo)
+	at, err := locationOf(required.Repo, 0)
 	if err != nil {
 		return []adapters.Finding{{Subject: name, Fault: err}}
 	}
@@ -64,38 +64,38 @@ func (t *tracker) examineRepo(ctx context.Context, duty adapters.RepoRequirement
 	visibility := adapters.Finding{Subject: name, Detail: "private"}
 	if !repo.Private {
 		visibility.Detail = "public: anyone can read the record"
-		if duty.Private {
+		if required.Private {
 			visibility.Fault = &adapters.PermanentError{
 				Cause: "it is public, so it gets only decisions",
 				Fix:   "use a private repository, or set github.content: decisions, or set github.allowPublic to publish all that is said",
 			}
 		}
 	}
-	access := examineAccess(repo, answer.Header)
+	access := checkAccess(repo, answer.Header)
 	access.Subject = name + " access"
-	return []adapters.Finding{visibility, {Subject: name + " issues", Detail: "on", Fault: t.examineIssues(ctx, at, repo)}, access}
+	return []adapters.Finding{visibility, {Subject: name + " issues", Detail: "on", Fault: t.checkIssues(ctx, at, repo)}, access}
 }
 
-func (t *tracker) examineIssues(ctx context.Context, at place, repo repoJSON) error {
+func (t *tracker) checkIssues(ctx context.Context, at location, repo repoJSON) error {
 	switch {
 	case repo.Archived:
-		return &adapters.PermanentError{Cause: "the repository is archived", Fix: cure(http.StatusForbidden, "archived")}
+		return &adapters.PermanentError{Cause: "the repository is archived", Fix: fixFor(http.StatusForbidden, "archived")}
 	case !repo.HasIssues:
-		return &adapters.PermanentError{Cause: "off", Fix: cure(http.StatusGone, "disabled")}
+		return &adapters.PermanentError{Cause: "off", Fix: fixFor(http.StatusGone, "disabled")}
 	}
 	// A fine-grained token may see a repository and not its issues.
 	_, _, err := call[unused](ctx, t.api, http.MethodGet, at.repoPath()+"/issues?per_page=1", nil)
 	return t.explain("list them", err)
 }
 
-// scopesOf reads a token's scopes from an answer. Only a classic token has any.
+// scopesOf reads a token's scopes from a response. Only a classic token has any.
 func scopesOf(header http.Header) (scopes []string, classic bool) {
 	listed := header.Values("X-OAuth-Scopes")
 	return strings.Fields(strings.ReplaceAll(strings.Join(listed, ","), ",", " ")), len(listed) > 0
 }
 
-// examineAccess judges by the account's role and, for a classic token, by its scopes.
-func examineAccess(repo repoJSON, header http.Header) adapters.Finding {
+// checkAccess checks the account's role and, for a classic token, its scopes.
+func checkAccess(repo repoJSON, header http.Header) adapters.Finding {
 	scopes, classic := scopesOf(header)
 	mayWrite := slices.Contains(scopes, "repo") || !repo.Private && slices.Contains(scopes, "public_repo")
 	switch role := repo.Permissions; {
@@ -104,7 +104,7 @@ func examineAccess(repo repoJSON, header http.Header) adapters.Finding {
 	case role.Push:
 		return adapters.Finding{Detail: "the token's account may push, which labels need"}
 	case role.Pull:
-		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's account may not push, so GitHub drops its labels", Fix: cureAccess}}
+		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's account may not push, so GitHub drops its labels", Fix: fixAccess}}
 	default: // An app's installation has no role.
 		return adapters.Finding{Minor: true, Fault: &adapters.PermanentError{
 			Cause: "GitHub does not say what this token may write", Fix: "make sure that it has the permission to write issues",

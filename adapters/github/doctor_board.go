@@ -36,20 +36,20 @@ type boardField struct {
 	Options        []struct{ Name string }
 }
 
-// examineBoard finds out whether cards can be read and moved.
-func (t *tracker) examineBoard(ctx context.Context) adapters.Finding {
-	at, err := placeOf(t.board.Repo, 0)
+// checkBoard finds out whether cards can be read and moved.
+func (t *tracker) checkBoard(ctx context.Context) adapters.Finding {
+	at, err := locationOf(t.board.Repo, 0)
 	subject := fmt.Sprintf("project %d of %s", t.board.Project, at.owner)
 	if err != nil {
 		return adapters.Finding{Subject: subject, Fault: err}
 	}
-	fault := func(cause, cure string) adapters.Finding {
-		return adapters.Finding{Subject: subject, Fault: &adapters.PermanentError{Cause: cause, Fix: cure}}
+	failure := func(cause, fix string) adapters.Finding {
+		return adapters.Finding{Subject: subject, Fault: &adapters.PermanentError{Cause: cause, Fix: fix}}
 	}
 	// If this fails, the repository's own finding says why.
 	if _, answer, err := call[unused](ctx, t.api, http.MethodGet, at.repoPath(), nil); err == nil {
 		if scopes, classic := scopesOf(answer.Header); classic && !slices.Contains(scopes, "project") {
-			return fault("the token's scopes do not let it move cards", "give it the scope project")
+			return failure("the token's scopes do not let it move cards", "give it the scope project")
 		}
 	}
 
@@ -57,15 +57,15 @@ func (t *tracker) examineBoard(ctx context.Context) adapters.Finding {
 	board := data.RepositoryOwner.ProjectV2
 	switch {
 	case data.RepositoryOwner.Type == "User" && t.isFineGrained(): // It may read a public one, but never write.
-		return fault("a fine-grained token cannot reach a project that a user owns", cureUserProject)
+		return failure("a fine-grained token cannot reach a project that a user owns", fixUserProject)
 	case err != nil || board == nil:
-		return adapters.Finding{Subject: subject, Fault: cmp.Or[error](err, &adapters.PermanentError{Cause: "GitHub does not show it", Fix: cureProject})}
+		return adapters.Finding{Subject: subject, Fault: cmp.Or[error](err, &adapters.PermanentError{Cause: "GitHub does not show it", Fix: fixProject})}
 	}
 	if missing := missingColumns(board.Fields.Nodes); len(missing) > 0 {
-		return fault("its field Status lacks "+strings.Join(missing, ", "), "add each as an option of the field Status")
+		return failure("its field Status lacks "+strings.Join(missing, ", "), "add each as an option of the field Status")
 	}
 	if !board.ViewerCanUpdate {
-		finding := fault("the token may not change it, so no card can be claimed", "give the token, and its account, write access to the project")
+		finding := failure("the token may not change it, so no card can be claimed", "give the token, and its account, write access to the project")
 		finding.Minor = t.transport.app != nil // An installation has no role, so GitHub's answer may understate what it can do.
 		return finding
 	}

@@ -14,18 +14,18 @@ import (
 )
 
 const (
-	cureAccess = "give the token's account write access to the repository, and the token permission to write issues"
-	cureApp    = "check the app's id, its installation's id, its private key, and this machine's clock"
+	fixAccess = "give the token's account write access to the repository, and the token permission to write issues"
+	fixApp    = "check the app's id, its installation's id, its private key, and this machine's clock"
 )
 
-// explain turns the library's error into the contract's. The action completes "could not …".
+// explain converts a go-github error to one of the Tracker contract. The action completes "could not …".
 func (t *tracker) explain(action string, err error) error {
 	if err == nil {
 		return nil
 	}
 	if wait, limited := rateLimit(err, t.transport.clockLag()); limited {
 		if wait == 0 {
-			wait = t.backoff.next(time.Now())
+			wait = t.limitBackoff.next(time.Now())
 		}
 		return &adapters.RateLimitError{RetryAfter: wait}
 	}
@@ -36,10 +36,10 @@ func (t *tracker) explain(action string, err error) error {
 	status, message := refusal.Response.StatusCode, t.transport.redact(describe(refusal))
 	cause := fmt.Sprintf("could not %s: GitHub answered %d (%.300s)", action, status, message)
 	if strings.HasSuffix(refusal.Response.Request.URL.Path, "/access_tokens") && status/100 == 4 {
-		return &adapters.PermanentError{Cause: cause, Fix: cureApp}
+		return &adapters.PermanentError{Cause: cause, Fix: fixApp}
 	}
 	if isRedirect(status) || status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusConflict {
-		return &adapters.PermanentError{Cause: cause, Fix: cure(status, strings.ToLower(message))}
+		return &adapters.PermanentError{Cause: cause, Fix: fixFor(status, strings.ToLower(message))}
 	}
 	return errors.New(cause)
 }
@@ -52,7 +52,7 @@ func describe(refusal *gh.ErrorResponse) string {
 	return strings.Join(parts, "; ")
 }
 
-func cure(status int, message string) string {
+func fixFor(status int, message string) string {
 	switch {
 	case isRedirect(status):
 		return "set the API address and the repository to where they are now; a redirect to another host is not followed"
@@ -71,7 +71,7 @@ func cure(status int, message string) string {
 	case strings.Contains(message, "archived"):
 		return "unarchive the repository"
 	default:
-		return cureAccess
+		return fixAccess
 	}
 }
 
@@ -81,9 +81,4 @@ func statusOf(err error) int {
 		return refusal.Response.StatusCode
 	}
 	return 0
-}
-
-func isPermanent(err error) bool {
-	_, ok := errors.AsType[*adapters.PermanentError](err)
-	return ok
 }

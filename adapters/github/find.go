@@ -13,7 +13,7 @@ import (
 const clockSlack = 5 * time.Minute
 
 func (t *tracker) FindIssue(ctx context.Context, repo adapters.Repo, marker string, since time.Time) (adapters.Issue, bool, error) {
-	at, err := placeOf(repo, 0)
+	at, err := locationOf(repo, 0)
 	if err != nil {
 		return adapters.Issue{}, false, err
 	}
@@ -27,26 +27,22 @@ func (t *tracker) FindIssue(ctx context.Context, repo adapters.Repo, marker stri
 }
 
 func (t *tracker) FindComment(ctx context.Context, issue adapters.Issue, marker string, since time.Time) (bool, error) {
-	at, err := placeOf(issue.Repo, issue.Number)
-	if err != nil {
-		return false, err
-	}
 	var found *commentJSON
-	err = t.following(ctx, at, func(at place) (err error) {
+	err := t.onIssue(ctx, issue, "list the comments of %s", func(at location) (err error) {
 		found, err = findOurs(ctx, t, at.issuePath()+"/comments", url.Values{}, since, func(comment commentJSON) bool {
 			return endsWith(comment.Body, marker)
 		})
 		return err
 	})
-	return found != nil, t.explain("list the comments of "+at.String(), err)
+	return found != nil, err
 }
 
 type authored interface {
 	author() userJSON
 }
 
-// findOurs returns the first item of a list that is sought and that we wrote, or nil.
-func findOurs[T authored](ctx context.Context, t *tracker, path string, query url.Values, since time.Time, sought func(T) bool) (*T, error) {
+// findOurs returns the first item of a list that matches and that we wrote, or nil.
+func findOurs[T authored](ctx context.Context, t *tracker, path string, query url.Values, since time.Time, matches func(T) bool) (*T, error) {
 	search := func(lag time.Duration) (*T, error) {
 		if !since.IsZero() {
 			query.Set("since", since.Add(-lag-clockSlack).UTC().Format(time.RFC3339))
@@ -55,7 +51,7 @@ func findOurs[T authored](ctx context.Context, t *tracker, path string, query ur
 			if err != nil {
 				return nil, err
 			}
-			if !sought(item) {
+			if !matches(item) {
 				continue
 			}
 			ours, err := t.isOurs(ctx, item.author())

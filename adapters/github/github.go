@@ -1,4 +1,4 @@
-// Package github keeps issues on GitHub or GitHub Enterprise Server, through the REST API, and moves
+// Package github reads and writes issues on GitHub or GitHub Enterprise Server, through the REST API, and moves
 // their cards on Projects boards through GraphQL.
 package github
 
@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	gh "github.com/google/go-github/v62/github"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/greenroom/greenroom/adapters"
 )
@@ -31,7 +32,7 @@ type Options struct {
 	// APIURL is the REST root, used as given: https://HOST/api/v3 for Enterprise Server.
 	// The default is https://api.github.com. The token goes to no other host.
 	APIURL string
-	// Board is the inbox's, for Examine to check. It is zero if there is none.
+	// Board is the inbox's project board, which Diagnose checks. It is zero if there is none.
 	Board Board
 	// Timeout bounds each request, with its redirects. The default is 30 seconds.
 	Timeout time.Duration
@@ -39,29 +40,30 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// Board is a project, by its number among those of a repository's owner.
+// Board is a project board of the repository's owner. Project is its number.
 type Board struct {
 	Repo    adapters.Repo
 	Project int
 }
 
 type tracker struct {
-	api       *gh.Client
-	transport *transport
-	log       *slog.Logger
-	backoff   backoff
-	board     Board
-	// accountID is the token's account, or zero until an answer tells it.
+	api          *gh.Client
+	transport    *transport
+	log          *slog.Logger
+	limitBackoff limitBackoff
+	board        Board
+	// accountID is the token's account, or zero until a response reveals it.
 	accountID atomic.Int64
-	polled    memory
-	// absent holds the addresses of boards that REST does not know: those of the wrong kind of owner,
+	// polled holds the last result for each polled URL.
+	polled *lru.Cache[string, pollResult]
+	// absent holds the project board URLs that returned 404: those for the wrong kind of owner,
 	// and all on an older Enterprise Server.
 	absent sync.Map
 }
 
 const userAgent = "greenroom"
 
-// New returns a tracker, which is also an adapters.Bus. It makes no request.
+// New returns a tracker, which is also an adapters.ReadableTracker. It makes no request.
 func New(opts Options) (adapters.Tracker, error) {
 	token := strings.TrimSpace(opts.Token)
 	if token == "" && opts.AppID == "" || strings.ContainsFunc(token, unicode.IsControl) {
@@ -72,6 +74,7 @@ func New(opts Options) (adapters.Tracker, error) {
 		return nil, errors.New("GitHub's API address must look like https://HOST or https://HOST/api/v3")
 	}
 	t := &tracker{transport: &transport{root: root}, log: cmp.Or(opts.Logger, slog.Default()), board: opts.Board}
+	t.polled, _ = lru.New[string, pollResult](maxPollResults) // It fails only for a size below one.
 	t.transport.token.Store(&token)
 	if opts.AppID != "" {
 		if t.transport.app, err = newInstallation(opts); err != nil {

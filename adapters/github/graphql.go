@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	cureUserProject = "a user's project needs a classic token with the scopes repo and project"
-	cureProject     = "check github.inbox.project, and give the token permission to read and write the organization's projects; " + cureUserProject
+	fixUserProject = "a user's project needs a classic token with the scopes repo and project"
+	fixProject     = "check github.inbox.project, and give the token permission to read and write the organization's projects; " + fixUserProject
 )
 
 // variables are those of every query here. Each query declares the ones that it is given.
@@ -30,7 +30,7 @@ type variables struct {
 }
 
 // graphQL runs a query, and explains its failure. The action completes "could not …".
-func graphQL[Data any](ctx context.Context, t *tracker, action, query string, with variables) (Data, error) {
+func graphQL[Data any](ctx context.Context, t *tracker, action, query string, vars variables) (Data, error) {
 	type result struct {
 		Data   Data
 		Errors []struct{ Type, Message string }
@@ -42,18 +42,18 @@ func graphQL[Data any](ctx context.Context, t *tracker, action, query string, wi
 	answer, _, err := call[result](ctx, t.api, http.MethodPost, address, struct {
 		Query     string    `json:"query"`
 		Variables variables `json:"variables"`
-	}{query, with})
+	}{query, vars})
 	if err != nil || len(answer.Errors) == 0 {
 		return answer.Data, t.explain(action, err)
 	}
 	first := answer.Errors[0]
-	fault := fmt.Errorf("could not %s: GitHub answered %.300q", action, t.transport.redact(first.Message))
+	failure := fmt.Errorf("could not %s: GitHub answered %.300q", action, t.transport.redact(first.Message))
 	switch first.Type {
 	case "RATE_LIMITED", "RATE_LIMIT":
-		return answer.Data, &adapters.RateLimitError{RetryAfter: t.backoff.next(time.Now())}
+		return answer.Data, &adapters.RateLimitError{RetryAfter: t.limitBackoff.next(time.Now())}
 	case "NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES":
-		return answer.Data, &adapters.PermanentError{Cause: fault.Error(), Fix: cureProject}
+		return answer.Data, &adapters.PermanentError{Cause: failure.Error(), Fix: fixProject}
 	default:
-		return answer.Data, fault
+		return answer.Data, failure
 	}
 }

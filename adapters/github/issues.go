@@ -11,11 +11,11 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// errEmptyAnswer is a success that does not show the work, which may or may not have been done.
-var errEmptyAnswer = errors.New("the answer does not describe what was written")
+// errEmptyResponse is a 2xx response without the created object. The write may or may not have happened.
+var errEmptyResponse = errors.New("the answer does not describe what was written")
 
 func (t *tracker) IsPrivate(ctx context.Context, repo adapters.Repo) (bool, error) {
-	at, err := placeOf(repo, 0)
+	at, err := locationOf(repo, 0)
 	if err != nil {
 		return false, err
 	}
@@ -24,7 +24,7 @@ func (t *tracker) IsPrivate(ctx context.Context, repo adapters.Repo) (bool, erro
 }
 
 func (t *tracker) OpenIssue(ctx context.Context, repo adapters.Repo, draft adapters.Draft) (adapters.Issue, error) {
-	at, err := placeOf(repo, 0)
+	at, err := locationOf(repo, 0)
 	if err != nil {
 		return adapters.Issue{}, err
 	}
@@ -34,7 +34,7 @@ func (t *tracker) OpenIssue(ctx context.Context, repo adapters.Repo, draft adapt
 	}
 	opened, _, err := call[issueJSON](ctx, t.api, http.MethodPost, at.repoPath()+"/issues", request)
 	if err == nil && opened.Number == 0 {
-		err = errEmptyAnswer
+		err = errEmptyResponse
 	}
 	if err != nil {
 		return adapters.Issue{}, t.explain("open an issue in "+string(repo), err)
@@ -43,25 +43,20 @@ func (t *tracker) OpenIssue(ctx context.Context, repo adapters.Repo, draft adapt
 	dropped := slices.DeleteFunc(slices.Clone(draft.Labels), func(name string) bool { return hasLabel(opened.Labels, name) })
 	if len(dropped) > 0 {
 		t.log.WarnContext(ctx, "GitHub dropped the labels of a new issue",
-			"issue", opened.HTMLURL, "labels", dropped, "cure", cureAccess)
+			"issue", opened.HTMLURL, "labels", dropped, "fix", fixAccess)
 	}
 	return issueIn(repo, opened), nil
 }
 
 func (t *tracker) Comment(ctx context.Context, issue adapters.Issue, body string) error {
-	at, err := placeOf(issue.Repo, issue.Number)
-	if err != nil {
-		return err
-	}
-	err = t.following(ctx, at, func(at place) error {
+	return t.onIssue(ctx, issue, "comment on %s", func(at location) error {
 		written, _, err := call[commentJSON](ctx, t.api, http.MethodPost, at.issuePath()+"/comments", &gh.IssueComment{Body: &body})
 		if err == nil && written.ID == 0 {
-			return errEmptyAnswer
+			return errEmptyResponse
 		}
 		t.learnAccount(written.User)
 		return err
 	})
-	return t.explain("comment on "+at.String(), err)
 }
 
 func issueIn(repo adapters.Repo, issue issueJSON) adapters.Issue {

@@ -12,7 +12,7 @@ import (
 )
 
 func (t *tracker) Labels(ctx context.Context, repo adapters.Repo) (names []string, err error) {
-	at, err := placeOf(repo, 0)
+	at, err := locationOf(repo, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +26,7 @@ func (t *tracker) Labels(ctx context.Context, repo adapters.Repo) (names []strin
 }
 
 func (t *tracker) CreateLabel(ctx context.Context, repo adapters.Repo, label adapters.Label) error {
-	at, err := placeOf(repo, 0)
+	at, err := locationOf(repo, 0)
 	if err != nil {
 		return err
 	}
@@ -39,13 +39,8 @@ func (t *tracker) CreateLabel(ctx context.Context, repo adapters.Repo, label ada
 }
 
 func (t *tracker) AddLabel(ctx context.Context, issue adapters.Issue, name string) error {
-	at, err := placeOf(issue.Repo, issue.Number)
-	if err != nil {
-		return err
-	}
-	err = t.following(ctx, at, func(at place) error {
+	return t.onIssue(ctx, issue, "label %s as "+name, func(at location) error {
 		_, err := t.addLabel(ctx, at, name)
 		return err
 	})
-	return t.explain(fmt.Sprintf("label %s as %s", at, name), err)
 }

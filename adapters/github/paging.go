@@ -43,7 +43,7 @@ func page[T any](ctx context.Context, api *gh.Client, address string) (items []T
 	return items, nextOf(resp), nil
 }
 
-// nextOf returns the query of the page that follows an answer, if one does.
+// nextOf returns the query of the next page, or "" on the last page.
 func nextOf(resp *gh.Response) string {
 	if match := nextQuery.FindStringSubmatch(resp.Header.Get("Link")); match != nil {
 		return match[1]

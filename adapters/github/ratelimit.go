@@ -21,12 +21,12 @@ func rateLimit(err error, clockLag time.Duration) (wait time.Duration, limited b
 	if primary, ok := errors.AsType[*gh.RateLimitError](err); ok {
 		header = primary.Response.Header
 		if reset := primary.Rate.Reset; !reset.IsZero() {
-			wait = lasting(time.Until(reset.Time))
+			wait = atLeastASecond(time.Until(reset.Time))
 		}
 	} else if secondary, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok {
 		header = secondary.Response.Header
 		if secondary.RetryAfter != nil {
-			wait = lasting(*secondary.RetryAfter)
+			wait = atLeastASecond(*secondary.RetryAfter)
 		}
 	} else if refusal, ok := errors.AsType[*gh.ErrorResponse](err); ok && isLimit(refusal) {
 		header = refusal.Response.Header
@@ -35,15 +35,15 @@ func rateLimit(err error, clockLag time.Duration) (wait time.Duration, limited b
 	}
 
 	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
-		wait = lasting(time.Duration(seconds) * time.Second)
+		wait = atLeastASecond(time.Duration(seconds) * time.Second)
 	} else if reset, err := strconv.ParseInt(header.Get(headerReset), 10, 64); err == nil && quotaSpent(header) {
-		wait = lasting(time.Until(time.Unix(reset, 0)) + clockLag)
+		wait = atLeastASecond(time.Until(time.Unix(reset, 0)) + clockLag)
 	}
 	return wait, true
 }
 
-// lasting keeps a wait that has already run out from causing a busy loop.
-func lasting(wait time.Duration) time.Duration { return max(wait, time.Second) }
+// atLeastASecond keeps a wait that has already expired from causing a busy loop.
+func atLeastASecond(wait time.Duration) time.Duration { return max(wait, time.Second) }
 
 func isLimit(refusal *gh.ErrorResponse) bool {
 	switch refusal.Response.StatusCode {
@@ -60,25 +60,25 @@ func isLimit(refusal *gh.ErrorResponse) bool {
 
 func quotaSpent(header http.Header) bool { return header.Get("X-Ratelimit-Remaining") == "0" }
 
-// backoff gives the wait that GitHub asks for after a limit that names none: a minute, doubled
-// while such limits follow each other.
-type backoff struct {
-	mu   sync.Mutex
-	wait time.Duration
-	ends time.Time
+// limitBackoff is the wait that GitHub asks for after a rate limit with no stated end: a minute,
+// doubled while such limits follow each other. Requests that fail during one wait share it.
+type limitBackoff struct {
+	mu        sync.Mutex
+	wait      time.Duration
+	expiresAt time.Time
 }
 
-func (b *backoff) next(now time.Time) time.Duration {
+func (b *limitBackoff) next(now time.Time) time.Duration {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
-	case now.Before(b.ends):
+	case now.Before(b.expiresAt):
 		return b.wait
-	case now.Before(b.ends.Add(b.wait)):
+	case now.Before(b.expiresAt.Add(b.wait)):
 		b.wait = min(2*b.wait, 16*time.Minute)
 	default:
 		b.wait = time.Minute
 	}
-	b.ends = now.Add(b.wait)
+	b.expiresAt = now.Add(b.wait)
 	return b.wait
 }

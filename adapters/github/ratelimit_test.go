@@ -6,7 +6,7 @@ import (
 )
 
 func TestBackoffDoublesWhileLimitsFollowEachOther(t *testing.T) {
-	var b backoff
+	var b limitBackoff
 	start := time.Now()
 	for _, step := range []struct{ minute, want time.Duration }{
 		{0, 1}, {0, 1}, {1, 2}, {3, 4}, {7, 8}, {15, 16}, {31, 16}, {100, 1},

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -16,7 +17,7 @@ import (
 
 // SetState never reopens an issue, nor changes the reason for which someone has closed it.
 func (t *tracker) SetState(ctx context.Context, issue adapters.Issue, state adapters.IssueState) error {
-	at, err := placeOf(issue.Repo, issue.Number)
+	at, err := locationOf(issue.Repo, issue.Number)
 	if err != nil {
 		return err
 	}
@@ -26,7 +27,7 @@ func (t *tracker) SetState(ctx context.Context, issue adapters.Issue, state adap
 	}
 	// An account that may not label can still close the issues that it opened.
 	labelErr := t.relabel(ctx, at, current.Labels, state.Label)
-	if labelErr != nil && !isPermanent(labelErr) {
+	if _, permanent := errors.AsType[*adapters.PermanentError](labelErr); labelErr != nil && !permanent {
 		return labelErr
 	}
 	if state.Close != "" && current.State != "closed" {
@@ -40,14 +41,14 @@ func (t *tracker) SetState(ctx context.Context, issue adapters.Issue, state adap
 
 // relabel adds and removes single labels, since writing the whole set would lose any that someone
 // adds meanwhile. It adds first, so that the issue never looks unclaimed.
-func (t *tracker) relabel(ctx context.Context, at place, labels []labelJSON, want string) (err error) {
+func (t *tracker) relabel(ctx context.Context, at location, labels []labelJSON, want string) (err error) {
 	if want != "" && !hasLabel(labels, want) {
 		labels, err = t.addLabel(ctx, at, want)
 		if err != nil {
 			return t.explain(fmt.Sprintf("label %s as %s", at, want), err)
 		}
 		if !hasLabel(labels, want) {
-			return &adapters.PermanentError{Cause: fmt.Sprintf("GitHub dropped the label %s of %s", want, at), Fix: cureAccess}
+			return &adapters.PermanentError{Cause: fmt.Sprintf("GitHub dropped the label %s of %s", want, at), Fix: fixAccess}
 		}
 	}
 	triaged := (want == envelope.LabelDone || want == envelope.LabelReady) && hasLabel(labels, envelope.LabelPlatformRequest)
@@ -57,7 +58,7 @@ func (t *tracker) relabel(ctx context.Context, at place, labels []labelJSON, wan
 		if !outdated || strings.EqualFold(name, want) {
 			continue
 		}
-		// A 404 means that someone else was quicker.
+		// A 404 means that someone else has already removed it.
 		_, _, err := call[unused](ctx, t.api, http.MethodDelete, at.issuePath()+"/labels/"+url.PathEscape(name), nil)
 		if err != nil && statusOf(err) != http.StatusNotFound {
 			return t.explain(fmt.Sprintf("remove the label %s from %s", name, at), err)
@@ -67,7 +68,7 @@ func (t *tracker) relabel(ctx context.Context, at place, labels []labelJSON, wan
 }
 
 // addLabel returns the labels that the issue then has.
-func (t *tracker) addLabel(ctx context.Context, at place, name string) (labels []labelJSON, err error) {
+func (t *tracker) addLabel(ctx context.Context, at location, name string) (labels []labelJSON, err error) {
 	labels, _, err = call[[]labelJSON](ctx, t.api, http.MethodPost, at.issuePath()+"/labels", &gh.IssueRequest{Labels: &[]string{name}})
 	return labels, err
 }

@@ -18,9 +18,9 @@ type transport struct {
 	token atomic.Pointer[string]
 	// app is nil if the token never changes.
 	app *installation
-	// rejected is the last token that GitHub did not know.
+	// rejected is the last token that got a 401.
 	rejected atomic.Pointer[string]
-	// lag is how far GitHub's clock was behind ours at its last answer, as a time.Duration.
+	// lag is how far GitHub's clock was behind ours at its last response, as a time.Duration.
 	lag atomic.Int64
 }
 
@@ -72,7 +72,7 @@ func (t *transport) send(req *http.Request, credential string) (*http.Response, 
 
 var belowIssue = regexp.MustCompile(`/issues/\d+(/[a-z].*)$`)
 
-// redirect returns where to repeat a request, if the answer asks for that and it is safe.
+// redirect returns where to repeat a request, if the response asks for that and it is safe.
 func (t *transport) redirect(resp *http.Response) (target *url.URL, follow bool) {
 	if !isRedirect(resp.StatusCode) {
 		return nil, false
@@ -81,7 +81,7 @@ func (t *transport) redirect(resp *http.Response) (target *url.URL, follow bool)
 	if err != nil || target.Scheme != t.root.Scheme || !strings.EqualFold(target.Host, t.root.Host) {
 		return nil, false
 	}
-	// A comment that was sent on to the issue itself could replace the issue's body.
+	// A comment that was redirected to the issue itself could replace the issue's body.
 	part := belowIssue.FindStringSubmatch(resp.Request.URL.Path)
 	return target, part == nil || strings.HasSuffix(target.Path, part[1])
 }

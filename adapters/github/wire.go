@@ -10,8 +10,8 @@ import (
 	gh "github.com/google/go-github/v62/github"
 )
 
-// Answers are decoded into the types below, which have only the fields that we use. The library's own
-// types fail a whole answer over any field whose shape GitHub has changed, such as custom_properties.
+// Responses are decoded into the types below, which have only the fields that we use. The library's own
+// types fail a whole response over any field whose shape GitHub has changed, such as custom_properties.
 
 type repoJSON struct {
 	Private     bool `json:"private"`
@@ -69,34 +69,34 @@ func (l *labelJSON) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*object)(l))
 }
 
-// unused is an answer of which nothing is needed.
+// unused is a response body that the caller does not need.
 type unused = json.RawMessage
 
 // call makes a request, with a JSON body unless that is nil.
-func call[Answer any](ctx context.Context, api *gh.Client, method, address string, body any) (answer Answer, resp *gh.Response, err error) {
+func call[Body any](ctx context.Context, api *gh.Client, method, address string, body any) (answer Body, resp *gh.Response, err error) {
 	req, err := api.NewRequest(method, address, body)
 	if err != nil {
 		return answer, nil, err
 	}
-	return do[Answer](ctx, api, req)
+	return do[Body](ctx, api, req)
 }
 
-// do returns the zero Answer with any error.
-func do[Answer any](ctx context.Context, api *gh.Client, req *http.Request) (Answer, *gh.Response, error) {
-	var answer, none Answer
+// do returns the zero Body with any error.
+func do[Body any](ctx context.Context, api *gh.Client, req *http.Request) (Body, *gh.Response, error) {
+	var answer, none Body
 	resp, err := api.Do(ctx, req, &answer)
 	if err == nil {
 		return answer, resp, nil
 	}
 	if refusal, ok := errors.AsType[*gh.ErrorResponse](err); ok && refusal.Message == "" && len(refusal.Errors) == 0 && refusal.Response.Body != nil {
-		rereadRefusal(refusal)
+		restoreErrorMessage(refusal)
 	}
 	return none, resp, err
 }
 
-// rereadRefusal restores the words that the library drops when another field has an unexpected shape.
-// They are all that tells some rate limits from a lack of permission.
-func rereadRefusal(refusal *gh.ErrorResponse) {
+// restoreErrorMessage restores the message that go-github drops when another field has an unexpected shape.
+// Only the message tells some rate limits from a lack of permission.
+func restoreErrorMessage(refusal *gh.ErrorResponse) {
 	var problem struct {
 		Message string
 		Errors  []struct{ Message, Field, Code string }

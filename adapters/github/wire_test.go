@@ -75,7 +75,7 @@ func TestNoUnusedFieldStopsACall(t *testing.T) {
 	tracker := connect(t, github.Options{APIURL: address})
 	issue := keepRecord(t, tracker)
 	wantFound(t, connect(t, github.Options{APIURL: address}), issue, time.Now(), true)
-	workOnBus(t, w, tracker.(adapters.ReadableTracker))
+	exerciseReads(t, w, tracker.(adapters.ReadableTracker))
 	for _, f := range tracker.(adapters.Diagnoser).Diagnose(t.Context(), adapters.Requirements{Repos: []adapters.RepoRequirement{{Repo: repo}}}) {
 		if f.Fault != nil && !f.Minor {
 			t.Errorf("%s: %v", f.Subject, f.Fault)
@@ -96,8 +96,8 @@ func TestAnIssueMayHaveBareLabelsAndNoAuthor(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"number":1,"user":null,"body":null,"labels":["Bug",{"name":"ui"}]}`)
 	})
-	ticket, err := connect(t, github.Options{APIURL: address}).(adapters.ReadableTracker).Details(t.Context(), first)
-	if err != nil || strings.Join(ticket.Labels, " ") != "bug ui" {
-		t.Errorf("got %+v, %v", ticket, err)
+	details, err := connect(t, github.Options{APIURL: address}).(adapters.ReadableTracker).Details(t.Context(), first)
+	if err != nil || strings.Join(details.Labels, " ") != "bug ui" {
+		t.Errorf("got %+v, %v", details, err)
 	}
 }

@@ -6,14 +6,14 @@ import (
 	"sync"
 )
 
-// Changes wakes those who wait each time that its owner announces a change. Its zero value is ready.
+// Changes wakes its waiters each time its owner announces a change. Its zero value is ready.
 type Changes struct {
 	mu sync.Mutex
 	// next is closed at the next change. It is nil while nobody waits.
 	next chan struct{}
 }
 
-// Announce has every Await ask its condition again.
+// Announce makes every Await check its condition again.
 func (c *Changes) Announce() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -23,8 +23,8 @@ func (c *Changes) Announce() {
 	}
 }
 
-// Await returns once done is true, which it asks now and after each change, or with ctx's error.
-// It holds no lock while it asks.
+// Await returns once done is true, which it checks now and after each change, or with ctx's error.
+// It holds no lock while it calls done.
 func (c *Changes) Await(ctx context.Context, done func() bool) error {
 	for {
 		changed := c.nextChange()

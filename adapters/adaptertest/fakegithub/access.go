@@ -21,7 +21,7 @@ type App struct {
 	Key            *rsa.PublicKey
 }
 
-// AddApp adds an app. Each token that it is given lasts an hour, and ends the one before.
+// AddApp adds an app. Each token that it is given lasts an hour, and revokes the previous one.
 func (s *Server) AddApp(app App) {
 	s.change(func() {
 		s.apps = append(s.apps, app)

@@ -78,7 +78,7 @@ func (b Board) options() (options []object) {
 	return options
 }
 
-// card is an issue's place on its owner's board. It has no column if the issue is not there.
+// card is an issue's position on its owner's board. It has no column if the issue is not there.
 type card struct {
 	column string
 	order  float64
@@ -117,7 +117,7 @@ func (s *Server) items(filter string) (items []object) {
 	return items
 }
 
-// listItems serves GraphQL's shape, which is right only in when it changes.
+// listItems returns the GraphQL shape, not the real REST one: clients use only its ETag.
 func (s *Server) listItems(c *call) reply {
 	owner := c.PathValue("owner")
 	if c.PathValue("project") != strconv.Itoa(Project) || s.account(owner).organization != strings.HasPrefix(c.URL.Path, "/orgs/") {
@@ -129,7 +129,7 @@ func (s *Server) listItems(c *call) reply {
 	return page(c, s.URL+c.URL.Path, s.items(c.URL.Query().Get("q")))
 }
 
-// graphQL answers by the operation's name. A test holds the queries to the schema.
+// graphQL answers by the operation's name. A separate test checks the queries against the schema.
 func (s *Server) graphQL(c *call) reply {
 	var in struct {
 		Query     string

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Fault is what goes wrong with one request. The zero Fault is nothing.
+// Fault is a failure to inject into one request. The zero Fault injects none.
 type Fault struct {
 	// Delay holds the request back. It is then served even if the client has gone.
 	Delay time.Duration
@@ -93,7 +93,7 @@ func (s *Server) LimitContent(count int, window time.Duration) {
 	s.change(func() { s.limits = append(s.limits, contentLimit{count, window}) })
 }
 
-// creating holds h to the limits on content.
+// creating applies the limits of LimitContent to h.
 func (s *Server) creating(h handler) handler {
 	return func(c *call) reply {
 		now := time.Now().Add(s.offset)

@@ -102,7 +102,7 @@ func (s *Server) onIssue(subpath string, h handler) handler {
 	}
 }
 
-// reaches reports whether the token is good for what an owner has.
+// reaches reports whether the token is valid for an owner's resources.
 func (c *call) reaches(owner string) bool {
 	return c.user.ResourceOwner == "" || strings.EqualFold(c.user.ResourceOwner, owner)
 }

@@ -73,7 +73,7 @@ func (c Call) promptTokens() int64 { return int64(len(c.Body)) * 2 / 7 }
 // Last returns the latest message.
 func (c Call) Last() Message { return c.Messages[len(c.Messages)-1] }
 
-// Results returns the tool results since the model last spoke.
+// Results returns the tool results since the model's last message.
 func (c Call) Results() []Message {
 	var results []Message
 	for _, m := range c.Messages {
@@ -99,7 +99,7 @@ func (c Call) Mentions(text string) bool {
 
 // Reply is the answer to a call. The zero Reply is an empty answer that reports no usage.
 type Reply struct {
-	// Text is the model's words or, with Status, the error's message.
+	// Text is the model's answer or, with Status, the error's message.
 	Text      string
 	ToolCalls []ToolCall
 	Usage     agents.Usage
@@ -126,7 +126,7 @@ type Reply struct {
 	Drop bool
 }
 
-// Say is a reply in words.
+// Say is a text reply.
 func Say(text string) Reply { return Reply{Text: text} }
 
 // Use is a reply that calls tools.

@@ -91,7 +91,7 @@ func checkContent(m Message) error {
 	return nil
 }
 
-// schema is the part of a tool's JSON Schema that the services judge.
+// schema is the part of a tool's JSON Schema that the services validate.
 type schema struct {
 	Type                string
 	Properties          map[string]json.RawMessage
@@ -99,7 +99,7 @@ type schema struct {
 	OneOf, AnyOf, AllOf json.RawMessage
 }
 
-// offer adds a tool to the call if its declaration is sound.
+// offer adds a tool to the call if its declaration is valid.
 func (c *Call) offer(name string, parameters json.RawMessage) error {
 	var s schema
 	switch {

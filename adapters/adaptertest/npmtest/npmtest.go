@@ -1,4 +1,4 @@
-// Package npmtest runs the Node programs that give our tests a second opinion.
+// Package npmtest runs the Node programs that tests use as independent implementations of a protocol.
 //
 // GREENROOM_TEST_NPM names the folder where they are installed (npm install --prefix DIR),
 // and the node on PATH must be version 24 or later.

@@ -65,7 +65,7 @@ func spans(n ast.Node, source []byte, base style) []span {
 type flattener struct {
 	source []byte
 	spans  []span
-	// prose is the span in the making.
+	// prose is the text of the unfinished span.
 	prose strings.Builder
 	style style
 }

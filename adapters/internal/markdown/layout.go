@@ -21,21 +21,21 @@ type layout struct {
 	source []byte
 	blocks []block
 
-	// gap is what will part the next block from the last.
+	// gap is what will separate the next block from the last.
 	gap string
 	// markers open the next line in place of its indentation, when that line opens list items.
 	markers string
 }
 
-// place is where a node stands among quotes and lists.
-type place struct {
+// nesting is the quotes and lists that a node is inside.
+type nesting struct {
 	// quote is quoteMark or empty. Neither platform nests quotes, or has them but at a line's start.
 	quote  string
 	indent string
 	lists  int
 }
 
-func (l *layout) children(parent ast.Node, p place) {
+func (l *layout) children(parent ast.Node, p nesting) {
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		if child.PreviousSibling() != nil {
 			l.gap = p.gap()
@@ -44,7 +44,7 @@ func (l *layout) children(parent ast.Node, p place) {
 		case *ast.Heading:
 			l.heading(n, p)
 		case *ast.Blockquote:
-			l.children(n, place{quoteMark, p.indent, p.lists})
+			l.children(n, nesting{quoteMark, p.indent, p.lists})
 		case *ast.List:
 			l.list(n, p)
 		case *ast.FencedCodeBlock:
@@ -61,15 +61,15 @@ func (l *layout) children(parent ast.Node, p place) {
 	}
 }
 
-// gap returns what parts two blocks here: a blank line or, in a list, none.
-func (p place) gap() string {
+// gap returns what separates two blocks here: a blank line or, in a list, none.
+func (p nesting) gap() string {
 	if p.lists > 0 {
 		return "\n"
 	}
 	return "\n" + p.quote + "\n"
 }
 
-func (l *layout) heading(n *ast.Heading, p place) {
+func (l *layout) heading(n *ast.Heading, p nesting) {
 	if n.Level <= l.headings && p.lists == 0 {
 		l.prose(spans(n, l.source, ""), strings.Repeat("#", n.Level)+" ", p)
 	} else {
@@ -77,7 +77,7 @@ func (l *layout) heading(n *ast.Heading, p place) {
 	}
 }
 
-func (l *layout) list(n *ast.List, p place) {
+func (l *layout) list(n *ast.List, p nesting) {
 	number := n.Start
 	for item := n.FirstChild(); item != nil; item = item.NextSibling() {
 		marker := l.bullets[p.lists%len(l.bullets)]
@@ -92,22 +92,22 @@ func (l *layout) list(n *ast.List, p place) {
 			l.markers = p.indent
 		}
 		l.markers += marker
-		l.children(item, place{p.quote, p.indent + l.indent(marker), p.lists + 1})
+		l.children(item, nesting{p.quote, p.indent + l.indent(marker), p.lists + 1})
 		l.loneMarkers(p)
 	}
 }
 
 // loneMarkers writes the markers of an item that opens with no prose, such as the answer "42.".
-func (l *layout) loneMarkers(p place) {
+func (l *layout) loneMarkers(p nesting) {
 	if l.markers != "" {
 		markers := strings.TrimSpace(l.markers)
 		l.markers = ""
-		l.prose([]span{{text: markers}}, "", place{quote: p.quote})
+		l.prose([]span{{text: markers}}, "", nesting{quote: p.quote})
 	}
 }
 
 // prose adds a block of text, whose first line opens with a heading's mark, if any.
-func (l *layout) prose(spans []span, mark string, p place) {
+func (l *layout) prose(spans []span, mark string, p nesting) {
 	var rows []string
 	for _, line := range l.lines(spans) {
 		indent := p.indent
@@ -124,7 +124,7 @@ func (l *layout) prose(spans []span, mark string, p place) {
 var language = regexp.MustCompile(`^[\w+#.-]{1,20}$`)
 
 // fenced shows what follows the opening fence as a caption, unless it only names the language.
-func (l *layout) fenced(n *ast.FencedCodeBlock, p place) {
+func (l *layout) fenced(n *ast.FencedCodeBlock, p nesting) {
 	code := string(n.Lines().Value(l.source))
 	if n.Info != nil {
 		if info := n.Info.Value(l.source); !language.Match(info) || strings.TrimSpace(code) == "" {
@@ -135,7 +135,7 @@ func (l *layout) fenced(n *ast.FencedCodeBlock, p place) {
 }
 
 // code adds a fenced block. It stands outside any quote or list, where both platforms show it best.
-func (l *layout) code(code, lang string, p place) {
+func (l *layout) code(code, lang string, p nesting) {
 	l.loneMarkers(p)
 	if strings.TrimSpace(code) == "" {
 		return

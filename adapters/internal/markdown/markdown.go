@@ -35,7 +35,7 @@ var cleaner = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD")
 func convert(d *dialect, source string, limit int) []string {
 	source = cleaner.Replace(strings.ToValidUTF8(strings.TrimPrefix(source, "\uFEFF"), "\uFFFD"))
 	l := layout{format: format{d, max(limit, minLimit)}, source: []byte(source)}
-	l.children(parse(l.source), place{})
+	l.children(parse(l.source), nesting{})
 	return l.pack(l.blocks)
 }
 
@@ -81,7 +81,7 @@ type format struct {
 }
 
 func (d *dialect) escapeName(plain string) string {
-	// Whoever asks may put the name in any style.
+	// The caller may put the name in any style.
 	line := literal(nil, oneLine(plain), bold+italic+struck)
 	d.escapeLine(line)
 	return d.escapeStart(join(line))

@@ -4,7 +4,7 @@ import "strings"
 
 // block is a paragraph, a list item or a piece of code, in the platform's markup.
 type block struct {
-	// gap parts it from the block before, if they share a part.
+	// gap separates it from the block before, if they share a part.
 	gap string
 	// open and close are the fences of code, which every part with some of its rows repeats.
 	open, close string

@@ -26,32 +26,32 @@ var gfm = parser.NewParser(
 	parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
-		util.Prioritized(shallow{parser.NewListParser()}, 300),
+		util.Prioritized(depthLimitParser{parser.NewListParser()}, 300),
 		util.Prioritized(parser.NewListItemParser(), 400),
 		util.Prioritized(parser.NewCodeBlockParser(), 500),
 		util.Prioritized(parser.NewATXHeadingParser(), 600),
 		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-		util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
+		util.Prioritized(depthLimitParser{parser.NewBlockquoteParser()}, 800),
 		util.Prioritized(parser.NewParagraphParser(), 900),
 	),
 	parser.WithInlineParsers(
-		util.Prioritized(verbatim{}, 100),
+		util.Prioritized(verbatimParser{}, 100),
 		util.Prioritized(extension.NewTaskCheckBoxParser(), 200),
 		util.Prioritized(parser.NewCodeSpanParser(), 300),
 		util.Prioritized(parser.NewLinkParser(), 400),
 		util.Prioritized(parser.NewAutoLinkParser(), 500),
-		util.Prioritized(unspaced{parser.NewEmphasisParser()}, 600),
+		util.Prioritized(cjkBoldParser{parser.NewEmphasisParser()}, 600),
 		util.Prioritized(extension.NewStrikethroughParser(), 700),
 	),
-	parser.WithParagraphTransformers(util.Prioritized(narrow{extension.NewTableParagraphTransformer()}, 100)),
+	parser.WithParagraphTransformers(util.Prioritized(columnLimitTransformer{extension.NewTableParagraphTransformer()}, 100)),
 )
 
 func parse(source []byte) ast.Node { return gfm.Parse(text.NewReader(source)) }
 
-// shallow opens no block below maxDepth.
-type shallow struct{ parser.BlockParser }
+// depthLimitParser opens no block below maxDepth.
+type depthLimitParser struct{ parser.BlockParser }
 
-func (s shallow) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (s depthLimitParser) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	depth := 0
 	for n := parent; n != nil; n = n.Parent() {
 		depth++
@@ -62,10 +62,10 @@ func (s shallow) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.No
 	return s.BlockParser.Open(parent, r, pc)
 }
 
-// narrow makes no table of more than maxColumns.
-type narrow struct{ parser.ParagraphTransformer }
+// columnLimitTransformer makes no table of more than maxColumns.
+type columnLimitTransformer struct{ parser.ParagraphTransformer }
 
-func (n narrow) Transform(p *ast.Paragraph, r text.Reader, pc parser.Context) {
+func (n columnLimitTransformer) Transform(p *ast.Paragraph, r text.Reader, pc parser.Context) {
 	for i := range p.Lines().Len() {
 		if line := p.Lines().At(i); bytes.Count(line.Value(r.Source()), []byte("|")) > maxColumns+1 {
 			return
@@ -74,11 +74,11 @@ func (n narrow) Transform(p *ast.Paragraph, r text.Reader, pc parser.Context) {
 	n.ParagraphTransformer.Transform(p, r, pc)
 }
 
-// unspaced reads "**注意：**内容" as bold. CommonMark wants a space beside such punctuation, and
+// cjkBoldParser reads "**注意：**内容" as bold. CommonMark wants a space beside such punctuation, and
 // the scripts that use it have none.
-type unspaced struct{ parser.InlineParser }
+type cjkBoldParser struct{ parser.InlineParser }
 
-func (u unspaced) Parse(block ast.Node, r text.Reader, pc parser.Context) ast.Node {
+func (u cjkBoldParser) Parse(block ast.Node, r text.Reader, pc parser.Context) ast.Node {
 	before := r.PrecendingCharacter()
 	n := u.InlineParser.Parse(block, r, pc)
 	if d, ok := n.(*parser.Delimiter); ok && d.Char == '*' && d.Length == 2 {
@@ -90,27 +90,27 @@ func (u unspaced) Parse(block ast.Node, r text.Reader, pc parser.Context) ast.No
 	return n
 }
 
-// verbatim claims as text what Markdown would take for markup against the writer's meaning.
-type verbatim struct{}
+// verbatimParser keeps as text what Markdown would wrongly read as markup, such as 2*3*4.
+type verbatimParser struct{}
 
 var (
-	urlTail = regexp.MustCompile(`^://[^\s<>*\[\]` + "`" + `]*[[:alnum:]/=]`)
-	dunder  = regexp.MustCompile(`^__[a-z]{1,32}__(\(|\.[a-z])?`)
-	tallies = parser.NewContextKey()
+	urlTail      = regexp.MustCompile(`^://[^\s<>*\[\]` + "`" + `]*[[:alnum:]/=]`)
+	dunder       = regexp.MustCompile(`^__[a-z]{1,32}__(\(|\.[a-z])?`)
+	markCountKey = parser.NewContextKey()
 )
 
-// tally counts the marks of the block that is being read.
-type tally struct {
+// markCount counts the marks of the block that is being read.
+type markCount struct {
 	block ast.Node
 	marks int
 }
 
-func (verbatim) Trigger() []byte { return []byte("*_~`[]!<:") }
+func (verbatimParser) Trigger() []byte { return []byte("*_~`[]!<:") }
 
-func (verbatim) Parse(block ast.Node, r text.Reader, pc parser.Context) ast.Node {
-	t := pc.ComputeIfAbsent(tallies, func() any { return new(tally) }).(*tally)
+func (verbatimParser) Parse(block ast.Node, r text.Reader, pc parser.Context) ast.Node {
+	t := pc.ComputeIfAbsent(markCountKey, func() any { return new(markCount) }).(*markCount)
 	if t.block != block {
-		*t = tally{block: block}
+		*t = markCount{block: block}
 	}
 	line, segment := r.PeekLine()
 	size := 1

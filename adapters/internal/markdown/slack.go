@@ -35,8 +35,8 @@ func utf16Size(s string) int {
 	return size
 }
 
-// slackEscape disarms only the marks that could pair with another, so that what people copy from
-// a post, such as snake_case or *.go, is seldom anything but what they see.
+// slackEscape escapes only the marks that could pair with another, so that text copied from a post,
+// such as snake_case or *.go, seldom contains invisible characters.
 func slackEscape(line []atom) {
 	later := map[rune]bool{} // the marks further along the line
 	for i, a := range slices.Backward(line) {

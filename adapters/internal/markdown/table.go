@@ -19,7 +19,7 @@ const maxGridWidth = 72
 type cell []span
 
 // table adds an aligned grid in a code block or, if that would be too wide, a record for each row.
-func (l *layout) table(n *gfmast.Table, p place) {
+func (l *layout) table(n *gfmast.Table, p nesting) {
 	var rows [][]cell
 	for row := n.FirstChild(); row != nil; row = row.NextSibling() {
 		rows = append(rows, l.cells(row))
@@ -95,7 +95,7 @@ func pad(text string, columns int, alignment gfmast.Alignment) string {
 
 // records adds a paragraph of "Heading: value" lines for each row. Headings that are too long to
 // repeat, or have no rows, are a paragraph of their own instead.
-func (l *layout) records(header []cell, rows [][]cell, p place) {
+func (l *layout) records(header []cell, rows [][]cell, p nesting) {
 	labels := make([]string, len(header))
 	for i, c := range header {
 		labels[i] = plain(c)

@@ -46,7 +46,7 @@ func (f format) row(line []atom, room int) (row string, used int) {
 	)
 	for i := 0; i < len(line); i++ {
 		if line[i].isSpace() {
-			// Spaces wait for the next atom, as marks must hug the text that they enclose.
+			// Spaces wait for the next atom, as marks must touch the text that they enclose.
 			gap, i = spaces(line, i)
 			atGap = atAtom
 			continue

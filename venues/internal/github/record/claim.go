@@ -12,12 +12,12 @@ import (
 
 // Gateways read each other's keys, so these forms never change.
 var (
-	claimKey  = regexp.MustCompile(`^claim-(\d+)-\w+$`)
-	finalKey  = regexp.MustCompile(`^(\w+)-final-(done|ready|human)$`)
-	letterKey = regexp.MustCompile(`^\w+-message-\d+-\d+$`)
+	claimKey         = regexp.MustCompile(`^claim-(\d+)-\w+$`)
+	finalKey         = regexp.MustCompile(`^(\w+)-final-(done|ready|human)$`)
+	gitHubMessageKey = regexp.MustCompile(`^\w+-message-\d+-\d+$`)
 )
 
-// Round is one turn of work on an issue: the ID of the final message that ended the one before, or zero.
+// Round identifies one attempt at an issue: the comment ID of the previous attempt's final message, or zero.
 // A claim names its round, so one that arrives after the work is over cannot win the next.
 type Round int64
 
@@ -52,7 +52,7 @@ func FinalOf(key string) (final Final, isFinal bool) {
 }
 
 // IsLetter reports whether a key is that of a github_message.
-func IsLetter(key string) bool { return letterKey.MatchString(key) }
+func IsLetter(key string) bool { return gitHubMessageKey.MatchString(key) }
 
 // Claim returns the comment that claims an issue for a venue.
 func Claim(key, venue string) Message {

@@ -14,7 +14,7 @@ var (
 	abandoned = adapters.IssueState{Label: envelope.LabelDone, Close: adapters.NotPlanned}
 )
 
-// causes word each cause without its Reason, which may hold a name or a provider's error.
+// causes describes each cause without its Reason, which may hold a name or a provider's error.
 var causes = map[event.Cause]string{
 	event.CauseAnswered:     "The lead answered, and no part of the work was left failing.",
 	event.CauseSilence:      "The lead chose to say nothing, and nothing was done.",
@@ -28,23 +28,23 @@ var causes = map[event.Cause]string{
 	event.CauseWithdrawn:    "The issue was closed before the work was over.",
 }
 
-func (p *page) ending(end event.Closed) Message {
+func (p *renderer) ending(end event.Closed) Message {
 	s, cause := p.s, explain(causes, end.Cause)
 	p.heading("Outcome: %s", end.Outcome)
-	p.say("%s Led by %s, the work took %s and cost %s.", cause, code(s.Lead), count(len(s.Mail), "mail"), wording.Cost(s.Spent))
+	p.paragraph("%s Led by %s, the work took %s and cost %s.", cause, code(s.Lead), count(len(s.Mail), "mail"), wording.Cost(s.Spent))
 	p.quote("The reason", end.Reason, shortQuote)
 	p.leadsResults()
 	if note := wording.Scripted(s); note != "" {
-		p.say("%s", note)
+		p.paragraph("%s", note)
 	}
 	if end.Cause == event.CauseStopped {
-		p.evidence(humansDecision, end.Checks...)
+		p.evidence(evidencePerson, end.Checks...)
 	} else {
-		p.evidence(modelsWords, end.Checks...)
+		p.evidence(evidenceModelText, end.Checks...)
 	}
 
 	m := Message{Role: Ending, Kind: envelope.KindVerdict, Footer: nextStep(stepFinished)}
-	next := remedy(end.Cause)
+	next := stepAfterEnding(end.Cause)
 	switch {
 	case !LeavesOpen(end.Outcome):
 		m.Status, m.State = envelope.StatusDone, completed
@@ -59,8 +59,8 @@ func (p *page) ending(end event.Closed) Message {
 	return m
 }
 
-// leadsResults quotes what the lead last told the person. The results share the room of one.
-func (p *page) leadsResults() {
+// leadsResults quotes what the lead last told the person. The results share one length limit.
+func (p *renderer) leadsResults() {
 	var (
 		results []*event.MailFinished
 		files   event.Files
@@ -75,7 +75,7 @@ func (p *page) leadsResults() {
 		}
 	}
 	if extra := len(results) - maxListed; extra > 0 && p.full {
-		p.say("Left out here: %s.", count(extra, "earlier answer"))
+		p.paragraph("Left out here: %s.", count(extra, "earlier answer"))
 		results = results[extra:]
 	}
 	for _, r := range results {
@@ -84,7 +84,7 @@ func (p *page) leadsResults() {
 	p.files(files)
 }
 
-// LeavesOpen reports whether an outcome leaves its issue open for a person, unless one stopped the work.
+// LeavesOpen reports whether an outcome leaves its issue open for a person, unless a person stopped the work.
 func LeavesOpen(outcome event.Outcome) bool { return outcome != event.Success && outcome != event.NoOp }
 
 // Farewell closes a record that was left open, when its engagement is about to be deleted.

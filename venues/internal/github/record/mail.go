@@ -11,7 +11,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-func (p *page) mail(m event.MailSent) Message {
+func (p *renderer) mail(m event.MailSent) Message {
 	switch {
 	case p.number == 0 && p.s.Assignment != nil:
 		return p.continuation(m)
@@ -24,25 +24,25 @@ func (p *page) mail(m event.MailSent) Message {
 	}
 }
 
-func (p *page) request(m event.MailSent) Message {
+func (p *renderer) request(m event.MailSent) Message {
 	s, lead := p.s, code(m.To)
 	p.title = envelope.QuoteTitle(fmt.Sprintf("Engagement %s: a request for %s in %s", s.ID.Short(), m.To, s.Venue))
 	if text := strings.TrimSpace(m.Text); p.full && text != "" {
 		firstLine, _, _ := strings.Cut(text, "\n")
 		p.title = envelope.QuoteTitle(firstLine)
 	}
-	p.say("This is the record of Greenroom engagement `%s`: one request in a chat, and what a team of AI agents made of it. "+
+	p.paragraph("This is the record of Greenroom engagement `%s`: one request in a chat, and what a team of AI agents made of it. "+
 		"Each decision follows as a numbered comment.", s.ID.Short())
-	p.say("%s wrote in the venue %s on %s. The request (%s) went to %s, because %s (rule %s).",
+	p.paragraph("%s wrote in the venue %s on %s. The request (%s) went to %s, because %s (rule %s).",
 		p.person(s.Principal), code(s.Venue), p.At.UTC().Format("2 January 2006 at 15:04 UTC"),
 		m.ID, lead, address.Rule(s.Rule).Explain(), code(s.Rule))
 	p.quote("The request", m.Text, longQuote)
 	if !p.full {
-		p.say("This record holds decisions only: what people, models and tools wrote is left out.")
+		p.paragraph("This record holds decisions only: what people, models and tools wrote is left out.")
 	}
 	p.files(event.Files{Attached: m.Attachments})
 	p.grant()
-	p.evidence(humansDecision)
+	p.evidence(evidencePerson)
 	return Message{Role: Request, Kind: envelope.KindHandoff, Status: envelope.StatusOpen, Footer: handoff{
 		done:    "The request was routed.",
 		notDone: "The work itself. The last comment will name its outcome.",
@@ -51,21 +51,21 @@ func (p *page) request(m event.MailSent) Message {
 	}.String()}
 }
 
-// grant tells what the person's words added to the budget, which is the very next event.
-func (p *page) grant() {
+// grant writes how much budget the person's message added. That is always the next event.
+func (p *renderer) grant() {
 	if next := p.following(); len(next) > 0 {
 		if granted, ok := next[0].Event.(event.Granted); ok {
-			p.say("It granted %s.", wording.Cost(granted.Amount))
+			p.paragraph("It granted %s.", wording.Cost(granted.Amount))
 		}
 	}
 }
 
-func (p *page) furtherMail(m event.MailSent) Message {
+func (p *renderer) furtherMail(m event.MailSent) Message {
 	p.heading("%s writes to %s again (%s)", p.person(p.s.Principal), code(m.To), m.ID)
 	p.quote("The message", m.Text, longQuote)
 	p.files(event.Files{Attached: m.Attachments})
 	p.grant()
-	p.evidence(humansDecision)
+	p.evidence(evidencePerson)
 	verdict := p.verdict(envelope.StatusAccepted)
 	if p.asking == "" {
 		verdict.State = inProgress
@@ -73,7 +73,7 @@ func (p *page) furtherMail(m event.MailSent) Message {
 	return verdict
 }
 
-func (p *page) agentMail(m event.MailSent) Message {
+func (p *renderer) agentMail(m event.MailSent) Message {
 	from, to := code(m.From), code(m.To)
 	caption, status := "The question", envelope.StatusAccepted
 	lines := handoff{
@@ -94,36 +94,36 @@ func (p *page) agentMail(m event.MailSent) Message {
 	default:
 	}
 	p.heading("%s %s %s (%s)", from, wording.Sends(m), to, m.ID)
-	p.say("It is part of the work on %s, and comes with a grant of %s.", m.CausedBy, wording.Cost(m.Grant))
+	p.paragraph("It is part of the work on %s, and comes with a grant of %s.", m.CausedBy, wording.Cost(m.Grant))
 	p.quote(caption, m.Text, longQuote)
 	p.quote("The deliverable", m.Deliverable, shortQuote)
-	p.evidence(modelsWords)
+	p.evidence(evidenceModelText)
 	return Message{Role: Decision, Kind: envelope.KindHandoff, Status: status, Footer: lines.String()}
 }
 
-func (p *page) result(r event.MailFinished) Message {
+func (p *renderer) result(r event.MailFinished) Message {
 	m := p.s.MailByID(r.Mail)
 	if r.Status == event.LimitReached {
 		p.heading("%s %s, and hands %s what it has (%s)", code(m.To), wording.Finishes(m), code(m.From), m.ID)
 	} else {
 		p.heading("%s answers %s (%s)", code(m.To), code(m.From), m.ID)
 	}
-	// What it passed on is left out, as a tell below it may still be spending.
+	// The cost of its own mails is left out, as a tell among them may still be spending.
 	own := m.Account.Spent
 	for child := range p.s.Children(m.ID) {
 		if child.Settled {
 			own = own.Minus(child.Account.Spent)
 		}
 	}
-	p.say("Its own work on this cost %s.", wording.Cost(own))
+	p.paragraph("Its own work on this cost %s.", wording.Cost(own))
 	p.quote("The result", r.Text, longQuote)
 	p.files(r.Files)
-	p.evidence(modelsWords, r.Checks...)
+	p.evidence(evidenceModelText, r.Checks...)
 	return p.verdict(envelope.StatusAnswered)
 }
 
 var inProgress = adapters.IssueState{Label: envelope.LabelInProgress}
 
-func (p *page) verdict(status envelope.Status) Message {
+func (p *renderer) verdict(status envelope.Status) Message {
 	return Message{Role: Decision, Kind: envelope.KindVerdict, Status: status, Footer: nextStep(stepWait)}
 }

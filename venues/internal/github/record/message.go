@@ -11,31 +11,31 @@ import (
 	"github.com/greenroom/greenroom/adapters/envelope"
 )
 
-// maxAccountChars leaves room for envelope, footer and marker within GitHub's 65,536 characters.
-const maxAccountChars = 62_000
+// maxTextChars leaves room for envelope, footer and marker within GitHub's 65,536 characters.
+const maxTextChars = 62_000
 
 // Message is an issue's body, or one comment.
 type Message struct {
-	// Key is the same whenever the message is worded, and ends its text as a marker.
+	// Key is the same each time the message is rendered, and ends its text as a marker.
 	Key string
 	// Number counts the comments from 1.
 	Number int
 	Role   Role
 	Kind   envelope.Kind
 	Status envelope.Status
-	// Bare holds nothing that a person, a model or a tool wrote. It stands in for a zero Full.
+	// Full quotes what people, models and tools wrote. Bare does not, and is used if Full is zero.
 	Full, Bare Wording
-	// Footer follows either wording with what comes next.
+	// Footer follows either wording, and gives the next step.
 	Footer string
-	// State is where the issue stands after a comment, or zero if it stays as it is.
+	// State is the issue's state after this comment, or zero if it stays as it is.
 	State adapters.IssueState
 	// Column is where the issue's card goes then, if it has one.
 	Column adapters.Column
-	// From is the repository that sends a letter. Any other message is from the one that it is in.
+	// From is the repository that sends a GitHubMessage. If it is empty, the sender is the issue's own.
 	From adapters.Repo
 }
 
-// Wording is one way to tell a decision.
+// Wording is one version of a message's text.
 type Wording struct {
 	// Title is the issue's. A comment has none.
 	Title string
@@ -43,7 +43,7 @@ type Wording struct {
 	Account string
 }
 
-// Role is a message's part in the record. Roles are stored, so their values never change.
+// Role is what a message is for. Roles are stored, so their values never change.
 type Role string
 
 // The roles.
@@ -55,15 +55,15 @@ const (
 	Digest   Role = "digest"
 	Question Role = "question"
 	Ending   Role = "ending"
-	// Continuation stands for the Request of an engagement that goes on with another's issue.
+	// Continuation replaces the Request when an engagement continues on an earlier one's issue.
 	Continuation Role = "continuation"
-	// Silent writes no comment. Its State takes effect in its turn.
+	// Silent writes no comment. Its State is applied in order with the other messages.
 	Silent Role = "silent"
-	// Sent is a letter.
+	// Sent is a GitHubMessage.
 	Sent Role = "sent"
 )
 
-// Draft returns the issue that a Request or a letter opens.
+// Draft returns the issue that a Request or a GitHubMessage opens.
 func (m Message) Draft(repo adapters.Repo) adapters.Draft {
 	return adapters.Draft{Title: m.wording().Title, Body: m.text(repo, envelope.Ref{}), Labels: labelsOf(m)}
 }
@@ -84,12 +84,12 @@ func (m Message) text(repo adapters.Repo, ref envelope.Ref) string {
 
 func (m Message) wording() Wording { return cmp.Or(m.Full, m.Bare) }
 
-// Fold joins the decisions that open queue, as many as fit in one comment, and returns how many
-// messages the result stands for. With nothing to join, that is the first one as it is.
+// Fold joins the decisions at the start of queue, as many as fit in one comment, and returns how many
+// messages the result replaces. With nothing to join, it returns the first one unchanged.
 func Fold(queue []Message) (Message, int) {
 	digest := Message{Key: queue[0].Key, Number: queue[0].Number, Role: Digest, Kind: envelope.KindHandoff, Status: envelope.StatusDone}
 	var full, bare []string
-	room := maxAccountChars
+	room := maxTextChars
 	for _, m := range queue {
 		room -= max(utf8.RuneCountInString(m.Full.Account), utf8.RuneCountInString(m.Bare.Account)) + len(paragraphBreak)
 		if m.Role != Decision || room < 0 {
@@ -119,7 +119,7 @@ const paragraphBreak = "\n\n"
 
 func paragraphs(parts ...string) string { return strings.Join(parts, paragraphBreak) }
 
-// handoff is the footer that the protocol asks of its kind.
+// handoff is the footer that the protocol requires for the kind handoff.
 type handoff struct {
 	done, notDone, stopped, next string
 }

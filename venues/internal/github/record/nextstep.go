@@ -13,46 +13,46 @@ const (
 	stepFinished = "Nothing is owed. If more is needed, open a new issue that links to this one."
 	stepStopped  = "Do not go on with this work. If it is still wanted, open a new issue that links to this one."
 
-	// whoIsHeard gives the conditions on which the inbox passes a comment on.
-	whoIsHeard = " Greenroom acts on a comment from a person with write access, if it has no envelope."
+	// whichCommentsCount tells the reader which comments the inbox acts on.
+	whichCommentsCount = " Greenroom acts on a comment from a person with write access, if it has no envelope."
 )
 
-// remedies are the next steps after an ending that leaves the issue to a person.
-var remedies = map[event.Cause]string{
-	event.CauseBudget:       "Say in a comment here what is still missing: the work then goes on, with a new budget." + whoIsHeard,
-	event.CauseError:        "Say in a comment here whether to try again, or what to do instead." + whoIsHeard,
-	event.CauseFailingCheck: "Say in a comment here how to fix the failure that the evidence names, or to try again." + whoIsHeard,
-	event.CauseUnanswered:   "Settle the question above in a comment here: the work then goes on, and asks again for any approval." + whoIsHeard,
+// stepsAfterEnding are the next steps after an ending that leaves the issue to a person.
+var stepsAfterEnding = map[event.Cause]string{
+	event.CauseBudget:       "Say in a comment here what is still missing: the work then goes on, with a new budget." + whichCommentsCount,
+	event.CauseError:        "Say in a comment here whether to try again, or what to do instead." + whichCommentsCount,
+	event.CauseFailingCheck: "Say in a comment here how to fix the failure that the evidence names, or to try again." + whichCommentsCount,
+	event.CauseUnanswered:   "Settle the question above in a comment here: the work then goes on, and asks again for any approval." + whichCommentsCount,
 	event.CauseVenueRemoved: "Take over what is left of the request yourself, and say so here: these agents can no longer do it.",
 }
 
-func remedy(cause event.Cause) string {
-	if step, ok := remedies[cause]; ok {
+func stepAfterEnding(cause event.Cause) string {
+	if step, ok := stepsAfterEnding[cause]; ok {
 		return step
 	}
-	return "Decide how to go on, and say so in a comment here: the work is then taken up again." + whoIsHeard
+	return "Decide how to go on, and say so in a comment here: the work is then taken up again." + whichCommentsCount
 }
 
 // stepAfterVerdict is the next step on an issue that the lead has settled.
-func stepAfterVerdict(a event.Assignment, fate event.IssueResult) string {
+func stepAfterVerdict(a event.Assignment, result event.IssueResult) string {
 	switch {
-	case fate == event.IssueNeedsHuman:
-		return remedy(event.CauseReview)
-	case fate == event.IssueReady && a.Project != 0:
+	case result == event.IssueNeedsHuman:
+		return stepAfterEnding(event.CauseReview)
+	case result == event.IssueReady && a.Project != 0:
 		return "Review the verdict above. To have the work go on, say how in a comment here, and move this issue's card to Ready."
-	case fate == event.IssueReady:
+	case result == event.IssueReady:
 		return "To take this issue, replace its label " + code(envelope.LabelReady) + " with " + code(envelope.LabelInProgress) + ", and go on from the verdict above."
 	case a.PullRequest:
 		return "Review this pull request with the verdict above, then merge or close it."
 	case a.Project != 0:
 		return "Review the verdict above. If you agree, close this issue and move its card to Done."
 	default:
-		return "Act on the verdict above. If it does not settle the matter, reopen this issue, say why, and " + offerAgain(a)
+		return "Act on the verdict above. If it does not settle the matter, reopen this issue, say why, and " + howToRequeue(a)
 	}
 }
 
-// offerAgain ends a sentence with what makes the inbox take an issue once more.
-func offerAgain(a event.Assignment) string {
+// howToRequeue ends a sentence with what makes the inbox take an issue once more.
+func howToRequeue(a event.Assignment) string {
 	if a.Project != 0 {
 		return "move its card to Ready."
 	}

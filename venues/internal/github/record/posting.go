@@ -11,14 +11,14 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// Posting is a letter on its way to one repository. It is all a model's words, so it has no Bare wording.
+// Posting is a GitHubMessage for one repository. A model wrote all of it, so it has no Bare wording.
 type Posting struct {
-	// To has no number if the letter opens an issue.
+	// To has no number if the message opens an issue.
 	To adapters.Issue
 	Message
 }
 
-// Postings returns what the calls of github_message that succeeded after a Seq ask to have written.
+// Postings returns the messages to write for the successful github_message calls with Seq > after.
 func Postings(s *engagement.State, after int) (postings []Posting) {
 	for _, r := range s.Journal[after:] {
 		answered, ok := r.Event.(event.ToolAnswered)
@@ -29,15 +29,15 @@ func Postings(s *engagement.State, after int) (postings []Posting) {
 		if call.Name != engagement.ToolGitHubMessage {
 			continue
 		}
-		letter, err := ReadLetter([]byte(engagement.ArgumentsOf(call)))
+		sent, err := ReadLetter([]byte(engagement.ArgumentsOf(call)))
 		if err != nil {
-			continue // Ours would have refused these, so it was an MCP server's tool of that name.
+			continue // Our tool would have refused these arguments, so it was an MCP server's tool of that name.
 		}
-		m := Message{Role: Sent, Kind: letter.Kind, Status: letter.Status}
+		m := Message{Role: Sent, Kind: sent.Kind, Status: sent.Status}
 		if !s.Recording.DecisionsOnly {
-			m.Full = (&page{decision: decision{s: s, Record: r}, full: true}).letter(letter, answered.Agent)
+			m.Full = (&renderer{decision: decision{s: s, Record: r}, full: true}).gitHubMessage(sent, answered.Agent)
 		}
-		for i, to := range letter.Issues {
+		for i, to := range sent.Issues {
 			m.Key = fmt.Sprintf("%s-message-%d-%d", s.ID, r.Seq, i)
 			postings = append(postings, Posting{to, m})
 		}
@@ -45,7 +45,7 @@ func Postings(s *engagement.State, after int) (postings []Posting) {
 	return postings
 }
 
-// callOf returns the call of a declared tool that an answer is to, or nothing if none ran.
+// callOf returns the call that a tool result belongs to, or the zero call if no declared tool ran.
 func callOf(journal []event.Record, answered event.ToolAnswered) event.ToolCall {
 	ran := false
 	for _, r := range slices.Backward(journal) {
@@ -74,14 +74,14 @@ var purposes = map[envelope.Kind]string{
 	envelope.KindBlocked:          "This work cannot go on until a person decides.",
 }
 
-func (p *page) letter(l Letter, author agents.Name) Wording {
+func (p *renderer) gitHubMessage(l GitHubMessage, author agents.Name) Wording {
 	p.title = envelope.QuoteTitle(l.Title)
-	p.say("%s Its status is **%s**. The agent %s wrote it, in Greenroom engagement `%s`.", purposes[l.Kind], l.Status, code(author), p.s.ID.Short())
-	p.say("%s", envelope.Quote(l.Text, longQuote))
+	p.paragraph("%s Its status is **%s**. The agent %s wrote it, in Greenroom engagement `%s`.", purposes[l.Kind], l.Status, code(author), p.s.ID.Short())
+	p.paragraph("%s", envelope.Quote(l.Text, longQuote))
 	if l.Outcome != "" {
-		p.say("**Outcome:** %s", l.Outcome)
+		p.paragraph("**Outcome:** %s", l.Outcome)
 	}
-	p.evidence(modelsWords, p.checksSoFar()...)
+	p.evidence(evidenceModelText, p.checksSoFar()...)
 	for _, line := range [][2]string{
 		{"To reproduce it", l.Reproduction},
 		{"Done", l.Done},
@@ -92,14 +92,14 @@ func (p *page) letter(l Letter, author agents.Name) Wording {
 		{"Test assertions changed", l.ChangedAssertions},
 	} {
 		if name, text := line[0], line[1]; text != "" {
-			p.say("**%s:**\n%s", name, envelope.Quote(text, maxLetterLine))
+			p.paragraph("**%s:**\n%s", name, envelope.Quote(text, maxMessageLine))
 		}
 	}
 	return p.wording()
 }
 
-// checksSoFar returns the last run of each command before the page's event.
-func (p *page) checksSoFar() (checks []event.Check) {
+// checksSoFar returns the last run of each command before the event being rendered.
+func (p *renderer) checksSoFar() (checks []event.Check) {
 	for _, r := range p.s.Journal[:p.Seq] {
 		if a, ok := r.Event.(event.ToolAnswered); ok && a.Check != nil {
 			checks = append(slices.DeleteFunc(checks, func(c event.Check) bool { return c.Tool == a.Check.Tool }), *a.Check)

@@ -10,7 +10,7 @@ import (
 )
 
 // Preview returns the whole issue as it would be written, unfolded, whether or not it is sent.
-// The issue's number is a stand-in, and so is the repository if none is set.
+// The issue's number is a placeholder, and so is the repository if none is set.
 func Preview(s *engagement.State) string {
 	all := messages(s, 0)
 	if len(s.Mail) == 0 {

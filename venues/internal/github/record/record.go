@@ -1,4 +1,4 @@
-// Package record words an engagement's journal as a GitHub issue: the request is its body, and each
+// Package record renders an engagement's journal as a GitHub issue: the request is its body, and each
 // later decision is a numbered comment. It does no I/O.
 package record
 
@@ -13,8 +13,8 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// Since returns the messages that the events with Seq > after call for, in order. An engagement that
-// only then comes to deserve a record gets all of it, from the body on.
+// Since returns the messages for the events with Seq > after, in order. If those events are the first
+// to require a record, it returns every message, starting with the issue's body.
 func Since(s *engagement.State, after int) []Message {
 	added := s.Journal[min(after, len(s.Journal)):]
 	if !slices.ContainsFunc(added, func(r event.Record) bool { return isDecision(s, r.Event) }) {
@@ -30,8 +30,8 @@ func Since(s *engagement.State, after int) []Message {
 	}
 }
 
-// Awaiting returns the key of the comment that a person's own would answer: that of the open question,
-// or of an ending that left the issue to a person. An approval has none, since no comment decides it.
+// Awaiting returns the key of the comment that is waiting for a person's reply: the open question,
+// or an ending that left the issue to a person. An approval has none, since no comment decides it.
 func Awaiting(s *engagement.State) string {
 	if q := s.Asking(); s.Ending == nil && (q == nil || q.Kind != event.Question) {
 		return ""
@@ -47,7 +47,7 @@ func Awaiting(s *engagement.State) string {
 	return ""
 }
 
-// startOf returns the Seq of the event from which the engagement deserves a record, or 0.
+// startOf returns the Seq of the first event that requires a record, or 0.
 func startOf(s *engagement.State) int {
 	for _, r := range s.Journal {
 		switch e := r.Event.(type) {
@@ -70,14 +70,14 @@ func isDecision(s *engagement.State, e event.Event) bool {
 	case event.TurnEnded:
 		return e.Status == event.Failed
 	case event.MailFinished:
-		// The lead's result is in the ending. A failure or a cancellation has had its message.
+		// The lead's result is in the ending. A failure or a cancellation already has a message.
 		return s.MailByID(e.Mail).Kind.Returns() && (e.Status == event.Answered || e.Status == event.LimitReached)
 	default:
 		return false
 	}
 }
 
-// messages words each decision by what was so when it was made, however far s has come since.
+// messages renders each decision as of the time when it was made, whatever has happened since.
 func messages(s *engagement.State, after int) (all []Message) {
 	for d := range decisionsOf(s) {
 		if d.Seq <= after {
@@ -115,13 +115,13 @@ func decisionsOf(s *engagement.State) iter.Seq[decision] {
 	}
 }
 
-// decision is an event that has a message, in its place.
+// decision is an event that has a message, with its position in the record.
 type decision struct {
 	s *engagement.State
 	event.Record
 	// number is 0 for the request.
 	number int
-	// asking is the question that a person has before them, if any.
+	// asking is the question that is open, if any.
 	asking event.QuestionID
 }
 
@@ -140,17 +140,17 @@ func (d decision) message() Message {
 
 // write returns one wording, and the parts of the message that both wordings share.
 func (d decision) write(full bool) (Message, Wording) {
-	p := &page{decision: d, full: full}
-	word := p.tell
+	p := &renderer{decision: d, full: full}
+	render := p.render
 	if d.s.OwesVerdict() {
-		word = p.inPlace
+		render = p.renderAssigned
 	}
-	m := word()
+	m := render()
 	return m, p.wording()
 }
 
-// tell words a decision for a record.
-func (p *page) tell() (m Message) {
+// render renders a decision for an issue that Greenroom opened.
+func (p *renderer) render() (m Message) {
 	switch e := p.Event.(type) {
 	case event.MailSent:
 		m = p.mail(e)

@@ -24,7 +24,7 @@ const bot = "greenroom[bot]"
 
 var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
 
-func (w *world) bus() adapters.ReadableTracker { return w.Tracker.(adapters.ReadableTracker) }
+func (w *world) reader() adapters.ReadableTracker { return w.Tracker.(adapters.ReadableTracker) }
 
 // asApp installs an app, and signs in as it with options that spoil may change.
 func (w *world) asApp(spoil func(*github.Options)) adapters.ReadableTracker {
@@ -44,57 +44,57 @@ func (w *world) asApp(spoil func(*github.Options)) adapters.ReadableTracker {
 	return tracker.(adapters.ReadableTracker)
 }
 
-// workOnBus makes every call of the contract.
-func workOnBus(t *testing.T, w *world, bus adapters.ReadableTracker) {
+// exerciseReads makes every call of the contract.
+func exerciseReads(t *testing.T, w *world, reader adapters.ReadableTracker) {
 	t.Helper()
 	ctx := t.Context()
 	issue := adapters.Issue{Repo: repo, Number: w.AddIssue(repo, fakegithub.Issue{
 		Author: "ann", Title: "Work", Labels: []string{"Agent:Ready"}, PullRequest: true, Comments: []fakegithub.Comment{{Author: "bob", Body: "Hello"}},
 	})}
-	labelled, err := bus.Labelled(ctx, repo, envelope.LabelReady)
+	labelled, err := reader.Labelled(ctx, repo, envelope.LabelReady)
 	must(t, err)
-	updated, err := bus.Updated(ctx, repo, time.Now().Add(-time.Minute))
+	updated, err := reader.Updated(ctx, repo, time.Now().Add(-time.Minute))
 	must(t, err)
-	ticket, err := bus.Details(ctx, issue)
+	details, err := reader.Details(ctx, issue)
 	must(t, err)
-	for _, got := range []adapters.IssueDetails{labelled[0], updated[0], ticket} {
+	for _, got := range []adapters.IssueDetails{labelled[0], updated[0], details} {
 		if got.Number != issue.Number || got.Author.Login != "ann" || !got.PullRequest || got.Comments != 1 || got.Labels[0] != envelope.LabelReady {
 			t.Errorf("read %+v", got)
 		}
 	}
-	if comments, err := bus.Comments(ctx, issue); err != nil || len(comments) != 1 || comments[0].Body != "Hello" {
+	if comments, err := reader.Comments(ctx, issue); err != nil || len(comments) != 1 || comments[0].Body != "Hello" {
 		t.Errorf("Comments = %+v, %v", comments, err)
 	}
 	for who, want := range map[string]bool{login: true, "ann": false, bot: false} {
-		if may, err := bus.MayWrite(ctx, repo, who); err != nil || may != want {
+		if may, err := reader.MayWrite(ctx, repo, who); err != nil || may != want {
 			t.Errorf("MayWrite(%s) = %t, %v", who, may, err)
 		}
 	}
 	for range 2 {
-		must(t, bus.CreateLabel(ctx, repo, adapters.Label{Name: "new", Color: "00ff00", Description: "New"}))
+		must(t, reader.CreateLabel(ctx, repo, adapters.Label{Name: "new", Color: "00ff00", Description: "New"}))
 	}
-	must(t, bus.AddLabel(ctx, issue, envelope.LabelDemandMulti))
-	if names, err := bus.Labels(ctx, repo); err != nil || !slices.Contains(names, "new") || !slices.Contains(names, envelope.LabelDemandMulti) {
+	must(t, reader.AddLabel(ctx, issue, envelope.LabelDemandMulti))
+	if names, err := reader.Labels(ctx, repo); err != nil || !slices.Contains(names, "new") || !slices.Contains(names, envelope.LabelDemandMulti) {
 		t.Errorf("Labels = %q, %v", names, err)
 	}
 
 	w.PlaceCard(repo, issue.Number, "Ready", 1)
-	if cards, err := bus.ReadyCards(ctx, repo, fakegithub.Project); err != nil || len(cards) != 1 || cards[0].Issue != issue {
+	if cards, err := reader.ReadyCards(ctx, repo, fakegithub.Project); err != nil || len(cards) != 1 || cards[0].Issue != issue {
 		t.Errorf("ReadyCards = %+v, %v", cards, err)
 	}
-	must(t, bus.Move(ctx, issue, fakegithub.Project, adapters.ColumnInProgress))
-	if column, err := bus.Column(ctx, issue, fakegithub.Project); err != nil || column != adapters.ColumnInProgress {
+	must(t, reader.Move(ctx, issue, fakegithub.Project, adapters.ColumnInProgress))
+	if column, err := reader.Column(ctx, issue, fakegithub.Project); err != nil || column != adapters.ColumnInProgress {
 		t.Errorf("Column = %q, %v", column, err)
 	}
 	w.Delete(repo, issue.Number)
-	if _, err := bus.Details(ctx, issue); !errors.Is(err, adapters.ErrIssueGone) {
+	if _, err := reader.Details(ctx, issue); !errors.Is(err, adapters.ErrIssueGone) {
 		t.Errorf("a deleted issue gave %v", err)
 	}
 }
 
 func TestEveryCallOfTheBus(t *testing.T) {
 	w := newWorld(t)
-	workOnBus(t, w, w.bus())
+	exerciseReads(t, w, w.reader())
 }
 
 func TestPollingPagesOnlyAfterAChange(t *testing.T) {
@@ -107,9 +107,9 @@ func TestPollingPagesOnlyAfterAChange(t *testing.T) {
 	wantPoll := func(wantLabelled, wantCharged int) {
 		t.Helper()
 		before := w.Charged()
-		labelled, err := w.bus().Labelled(t.Context(), repo, envelope.LabelReady)
+		labelled, err := w.reader().Labelled(t.Context(), repo, envelope.LabelReady)
 		must(t, err)
-		_, err = w.bus().Updated(t.Context(), repo, time.Now().Add(-time.Minute))
+		_, err = w.reader().Updated(t.Context(), repo, time.Now().Add(-time.Minute))
 		must(t, err)
 		if charged := w.Charged() - before; len(labelled) != wantLabelled || charged != wantCharged {
 			t.Errorf("%d issues for %d requests, want %d for %d", len(labelled), charged, wantLabelled, wantCharged)
@@ -124,7 +124,7 @@ func TestPollingPagesOnlyAfterAChange(t *testing.T) {
 		}
 		return fakegithub.Fault{}
 	})
-	_, err := w.bus().Labelled(t.Context(), repo, envelope.LabelReady)
+	_, err := w.reader().Labelled(t.Context(), repo, envelope.LabelReady)
 	wantAmbiguous(t, err)
 	w.SetFaults(nil)
 	wantPoll(251, 4)
@@ -135,11 +135,11 @@ func TestCardsComeInBuildOrderFromEveryPage(t *testing.T) {
 	for n := 1; n <= 120; n++ {
 		w.PlaceCard(repo, w.AddIssue(repo, fakegithub.Issue{Author: "ann", Title: "Work"}), "Ready", float64(120-n))
 	}
-	cards, err := w.bus().ReadyCards(t.Context(), repo, fakegithub.Project)
+	cards, err := w.reader().ReadyCards(t.Context(), repo, fakegithub.Project)
 	if err != nil || len(cards) != 120 || cards[0].Number != 119 || cards[119].Number != 120 {
 		t.Errorf("got %+v, %v", cards, err)
 	}
-	_, err = w.bus().ReadyCards(t.Context(), repo, fakegithub.Project+1)
+	_, err = w.reader().ReadyCards(t.Context(), repo, fakegithub.Project+1)
 	wantPermanent(t, err, "github.inbox.project")
 }
 
@@ -195,7 +195,7 @@ func TestEnterpriseServerHasGraphQLBesideREST(t *testing.T) {
 func TestARefusedBoardNamesTheTokenThatItNeeds(t *testing.T) {
 	w := newWorld(t)
 	w.AddUser(fakegithub.User{Login: login, Token: token, ResourceOwner: "acme"})
-	_, err := w.bus().ReadyCards(t.Context(), repo, fakegithub.Project)
+	_, err := w.reader().ReadyCards(t.Context(), repo, fakegithub.Project)
 	wantPermanent(t, err, "a user's project needs a classic token")
 }
 

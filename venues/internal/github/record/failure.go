@@ -6,7 +6,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
 )
 
-// guardRules word each rule without its Reason, which may quote a model.
+// guardRules describes each rule without its Reason, which may quote a model.
 var guardRules = map[guard.Rule]string{
 	guard.UnknownAgent:      "there is no such agent",
 	guard.ContactNotAllowed: "the receiver is not among the sender's contacts",
@@ -21,32 +21,32 @@ var guardRules = map[guard.Rule]string{
 	guard.Duplicate:         "the same message keeps being sent",
 }
 
-func (p *page) refusal(r event.Refused) Message {
+func (p *renderer) refusal(r event.Refused) Message {
 	call := code(r.Tool)
 	if r.To != "" && r.Rule != guard.UnknownAgent {
 		call += " to " + code(r.To)
 	}
 	p.heading("The guard refuses %s", code(r.From))
-	p.say("While working on %s it called %s. The rule %s refused: %s.", r.Mail, call, code(r.Rule), explain(guardRules, r.Rule))
+	p.paragraph("While working on %s it called %s. The rule %s refused: %s.", r.Mail, call, code(r.Rule), explain(guardRules, r.Rule))
 	p.quote("The reason given", r.Reason, shortQuote)
-	p.evidence(modelsCall)
+	p.evidence(evidenceModelCall)
 	return p.verdict(envelope.StatusRejected)
 }
 
-func (p *page) cancellation(c event.MailCancelled) Message {
+func (p *renderer) cancellation(c event.MailCancelled) Message {
 	m, verdict := p.s.MailByID(c.Mail), p.verdict(envelope.StatusRejected)
 	p.heading("%s cancels its delegation to %s (%s)", code(m.From), code(m.To), m.ID)
-	p.say("All the work below it ends, and no result will follow.")
+	p.paragraph("All the work below it ends, and no result will follow.")
 	if p.dropsQuestion(c) {
-		p.say("Question %s is withdrawn with it, and needs no answer.", code(p.asking))
+		p.paragraph("Question %s is withdrawn with it, and needs no answer.", code(p.asking))
 		verdict.State = inProgress
 	}
-	p.evidence(modelsCall)
+	p.evidence(evidenceModelCall)
 	return verdict
 }
 
-// dropsQuestion reads the events that end the cancelled work, of which the mail's own end is the last.
-func (p *page) dropsQuestion(c event.MailCancelled) bool {
+// dropsQuestion reports whether the cancellation withdrew the open question. It reads up to the mail's end.
+func (p *renderer) dropsQuestion(c event.MailCancelled) bool {
 	for _, r := range p.following() {
 		switch e := r.Event.(type) {
 		case event.QuestionDropped:
@@ -62,17 +62,17 @@ func (p *page) dropsQuestion(c event.MailCancelled) bool {
 	return false
 }
 
-func (p *page) failure(t event.TurnEnded) Message {
+func (p *renderer) failure(t event.TurnEnded) Message {
 	m, agent := p.s.MailByID(t.Mail), code(t.Agent)
 	sender := "the person"
 	if m.Kind != event.Human {
 		sender = code(m.From)
 	}
 	p.heading("A turn of %s fails (%s)", agent, m.ID)
-	p.say("It was working on mail from %s, and ended without a reply.", sender)
+	p.paragraph("It was working on mail from %s, and ended without a reply.", sender)
 	p.quote("The error", t.Error, shortQuote)
 	p.quote("The mail", m.Text, shortQuote)
-	p.say("**To repeat it:** someone in the venue %s can send %s the text of %s.", code(p.s.Venue), agent, m.ID)
-	p.evidence(modelsCall)
+	p.paragraph("**To repeat it:** someone in the venue %s can send %s the text of %s.", code(p.s.Venue), agent, m.ID)
+	p.evidence(evidenceModelCall)
 	return Message{Role: Decision, Kind: envelope.KindFinding, Status: envelope.StatusOpen, Footer: nextStep(stepFailure)}
 }

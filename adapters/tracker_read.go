@@ -9,17 +9,17 @@ import (
 // ErrIssueGone means that an issue has been deleted.
 var ErrIssueGone = errors.New("the issue has been deleted")
 
-// ReadableTracker is a Tracker that can also be read, so that work and answers come in through it. Its SetState
-// takes an empty Label to mean no agent:* label at all.
+// ReadableTracker is a Tracker that can also read issues and comments. In its SetState, an empty
+// Label removes every agent:* label.
 //
-// Labelled, Updated, Ticket and ReadyCards are made to be polled: while nothing changes, each costs one
-// conditional request. What they return is shared, and must not be changed.
+// Labelled, Updated, Details and ReadyCards are meant for polling: while nothing changes, each costs
+// one conditional request. Their results are cached, and must not be modified.
 type ReadableTracker interface {
 	Tracker
 
 	// Labelled returns the open issues that have a label. It may include some that no longer do.
 	Labelled(ctx context.Context, repo Repo, label string) ([]IssueDetails, error)
-	// Updated returns at least the issues, open or closed, that changed at or after a time of the tracker's.
+	// Updated returns at least the issues, open or closed, that changed at or after since, by the tracker's clock.
 	Updated(ctx context.Context, repo Repo, since time.Time) ([]IssueDetails, error)
 	// Details reads an issue as it is now, or fails with ErrIssueGone.
 	Details(ctx context.Context, issue Issue) (IssueDetails, error)
@@ -35,16 +35,16 @@ type ReadableTracker interface {
 	// AddLabel keeps the issue's other labels.
 	AddLabel(ctx context.Context, issue Issue, name string) error
 
-	// ReadyCards returns the repository's open issues in a board's Ready column, in build order.
-	// A project is a board's number among those of the repository's owner.
+	// ReadyCards returns the repository's open issues in a project board's Ready column, in build order.
+	// project is the number of a project board that belongs to the repository's owner.
 	ReadyCards(ctx context.Context, repo Repo, project int) ([]Card, error)
-	// Column returns where an issue stands on a board: nowhere, if it is in none of the named columns.
+	// Column returns an issue's column on a project board, or "" if it is not one of the Column constants.
 	Column(ctx context.Context, issue Issue, project int) (Column, error)
-	// Move puts an issue in a column. It does nothing to one that is not on the board.
+	// Move puts an issue in a column. It does nothing if the issue is not on the project board.
 	Move(ctx context.Context, issue Issue, project int, to Column) error
 }
 
-// IssueDetails is an issue or a pull request, as it stood when it was read.
+// IssueDetails is an issue or a pull request, as it was when it was read.
 type IssueDetails struct {
 	Issue
 	Author      Author
@@ -74,14 +74,14 @@ type Label struct {
 	Name, Color, Description string
 }
 
-// Card is an issue on a board.
+// Card is an issue on a project board.
 type Card struct {
 	Issue
 	// UpdatedAt is when the card or its issue last changed.
 	UpdatedAt time.Time
 }
 
-// Column is a value of a board's Status field.
+// Column is a value of a project board's Status field.
 type Column string
 
 // The columns that work passes through.

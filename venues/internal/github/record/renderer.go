@@ -11,7 +11,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-// What a page may hold. Together these keep any account within maxAccountChars.
+// Limits on a renderer's output. Together they keep it within maxTextChars.
 const (
 	// longQuote is for what a message is about, and shortQuote for an error or a reason beside it.
 	longQuote  = 36_000
@@ -19,42 +19,42 @@ const (
 	maxListed  = 12
 )
 
-// page is one wording of a decision, as it is being written. What a person, a model or a tool wrote
-// reaches it only through quote, files and person, which keep it out unless the page is full.
-type page struct {
+// renderer builds one Wording of a decision. Text from people, models and tools must be added only
+// through quote, files and person, which leave it out unless full is set.
+type renderer struct {
 	decision
 	full  bool
 	title string
-	// gist is the heading, without its number.
-	gist  string
-	parts []string
+	// summary is the heading, without its number.
+	summary string
+	parts   []string
 }
 
-func (p *page) wording() Wording { return Wording{Title: p.title, Account: paragraphs(p.parts...)} }
+func (p *renderer) wording() Wording { return Wording{Title: p.title, Account: paragraphs(p.parts...)} }
 
-func (p *page) say(format string, args ...any) {
+func (p *renderer) paragraph(format string, args ...any) {
 	p.parts = append(p.parts, fmt.Sprintf(format, args...))
 }
 
-func (p *page) heading(format string, args ...any) {
-	if p.gist = fmt.Sprintf(format, args...); p.s.OwesVerdict() {
-		p.say("### %s", p.gist)
+func (p *renderer) heading(format string, args ...any) {
+	if p.summary = fmt.Sprintf(format, args...); p.s.OwesVerdict() {
+		p.paragraph("### %s", p.summary)
 	} else {
-		p.say("### %d. %s", p.number, p.gist)
+		p.paragraph("### %d. %s", p.number, p.summary)
 	}
 }
 
-func (p *page) quote(caption, text string, maxChars int) {
+func (p *renderer) quote(caption, text string, maxChars int) {
 	if p.full && text != "" {
-		p.say("%s:\n%s", caption, envelope.Quote(text, maxChars))
+		p.paragraph("%s:\n%s", caption, envelope.Quote(text, maxChars))
 	}
 }
 
-func (p *page) files(files event.Files) {
+func (p *renderer) files(files event.Files) {
 	switch {
 	case files.IsZero():
 	case !p.full:
-		p.say("With %s.", count(len(files.Attached), "file"))
+		p.paragraph("With %s.", count(len(files.Attached), "file"))
 	default:
 		var names []string
 		for _, a := range files.Attached {
@@ -63,12 +63,12 @@ func (p *page) files(files event.Files) {
 		for _, name := range files.LeftOut {
 			names = append(names, code(name)+" (left out)")
 		}
-		p.say("Files: %s.", list(names))
+		p.paragraph("Files: %s.", list(names))
 	}
 }
 
 // person names someone, at the start of a sentence.
-func (p *page) person(who event.Person) string {
+func (p *renderer) person(who event.Person) string {
 	if !p.full || who.Name == "" {
 		return "A person"
 	}
@@ -77,13 +77,13 @@ func (p *page) person(who event.Person) string {
 
 // The evidence of a message in which no command ran.
 const (
-	modelsWords    = string(event.ModelsWords) + ", a model's own words"
-	modelsCall     = string(event.ModelsWords) + ", a model's own call, which no command checked"
-	humansDecision = string(event.HumansDecision) + ", a person decided"
+	evidenceModelText = string(event.ModelsWords) + ", a model's own words"
+	evidenceModelCall = string(event.ModelsWords) + ", a model's own call, which no command checked"
+	evidencePerson    = string(event.HumansDecision) + ", a person decided"
 )
 
-// evidence says how far the page can be trusted. Failing checks go first, so that none is cut off.
-func (p *page) evidence(level string, checks ...event.Check) {
+// evidence writes the evidence level. Failing checks go first, so that none is cut off.
+func (p *renderer) evidence(level string, checks ...event.Check) {
 	var failed, passed []string
 	for _, c := range checks {
 		line := fmt.Sprintf("%s, %s exited %d", c.Evidence, code(c.Tool), c.ExitCode)
@@ -96,7 +96,7 @@ func (p *page) evidence(level string, checks ...event.Check) {
 	if len(checks) > 0 {
 		level = list(slices.Concat(failed, passed)) + "; the rest is " + level
 	}
-	p.say("**Evidence:** %s.", level)
+	p.paragraph("**Evidence:** %s.", level)
 }
 
 func code[T ~string](name T) string { return envelope.QuoteInline(string(name)) }
@@ -110,7 +110,7 @@ func list(items []string) string {
 
 func count(n int, noun string) string { return wording.Count(int64(n), noun) }
 
-// explain returns the words for a stored value, or the value itself if this release has none.
-func explain[T ~string](words map[T]string, value T) string {
-	return cmp.Or(words[value], string(value))
+// explain returns the description of a stored value, or the value itself if this release has none.
+func explain[T ~string](descriptions map[T]string, value T) string {
+	return cmp.Or(descriptions[value], string(value))
 }

@@ -21,83 +21,77 @@ func (t *tracker) Updated(ctx context.Context, repo adapters.Repo, since time.Ti
 	return t.latest(ctx, repo, url.Values{"state": {"all"}}, since)
 }
 
-// latest lists issues from the most recently changed, back to a time. Whatever joins such a list
-// comes in on its first page, so that page's ETag speaks for all of them. The time stays out of the
-// query, where it would make every request a new one.
+// latest lists issues from the most recently changed, back to a time. A new or changed issue always
+// appears on the first page, so that page's ETag covers the whole list. The time is kept out of the
+// query, because a new URL for each poll would defeat the ETag.
 func (t *tracker) latest(ctx context.Context, repo adapters.Repo, query url.Values, since time.Time) ([]adapters.IssueDetails, error) {
-	at, err := placeOf(repo, 0)
+	at, err := locationOf(repo, 0)
 	if err != nil {
 		return nil, err
 	}
 	path := at.repoPath() + "/issues?"
 	first := path + "per_page=100&sort=updated&direction=desc&" + query.Encode()
-	tickets, err := poll(ctx, t, first, func(issues []issueJSON, next string) (tickets []adapters.IssueDetails, err error) {
+	found, err := poll(ctx, t, first, func(issues []issueJSON, next string) (found []adapters.IssueDetails, err error) {
 		for ; err == nil; issues, next, err = page[issueJSON](ctx, t.api, path+next) {
 			for _, issue := range issues {
-				tickets = append(tickets, ticketOf(repo, issue))
+				found = append(found, detailsOf(repo, issue))
 			}
-			if next == "" || len(tickets) > 0 && tickets[len(tickets)-1].UpdatedAt.Before(since) {
+			if next == "" || len(found) > 0 && found[len(found)-1].UpdatedAt.Before(since) {
 				break
 			}
 		}
-		return tickets, err
+		return found, err
 	})
-	return tickets, t.explain("list the issues of "+string(repo), err)
+	return found, t.explain("list the issues of "+string(repo), err)
 }
 
 func (t *tracker) Details(ctx context.Context, issue adapters.Issue) (adapters.IssueDetails, error) {
-	at, err := placeOf(issue.Repo, issue.Number)
+	at, err := locationOf(issue.Repo, issue.Number)
 	if err != nil {
 		return adapters.IssueDetails{}, err
 	}
-	ticket, err := poll(ctx, t, at.issuePath(), func(found issueJSON, _ string) (adapters.IssueDetails, error) {
-		ticket := ticketOf(issue.Repo, found)
-		ticket.Number = issue.Number // After a transfer, only the old number goes with the old repository.
-		return ticket, nil
+	details, err := poll(ctx, t, at.issuePath(), func(current issueJSON, _ string) (adapters.IssueDetails, error) {
+		details := detailsOf(issue.Repo, current)
+		details.Number = issue.Number // After a transfer, only the old number goes with the old repository.
+		return details, nil
 	})
 	if statusOf(err) == http.StatusGone {
-		return ticket, fmt.Errorf("%s: %w", at, adapters.ErrIssueGone)
+		return details, fmt.Errorf("%s: %w", at, adapters.ErrIssueGone)
 	}
-	return ticket, t.explain("read "+at.String(), err)
+	return details, t.explain("read "+at.String(), err)
 }
 
-func ticketOf(repo adapters.Repo, issue issueJSON) adapters.IssueDetails {
-	ticket := adapters.IssueDetails{
-		Issue: issueIn(repo, issue), Author: authorOf(issue.User), Title: issue.Title, Body: issue.Body,
+func detailsOf(repo adapters.Repo, issue issueJSON) adapters.IssueDetails {
+	details := adapters.IssueDetails{
+		Issue: issueIn(repo, issue), Author: issue.User.author(), Title: issue.Title, Body: issue.Body,
 		Closed: issue.State == "closed", PullRequest: issue.PullRequest != nil,
 		Comments: issue.Comments, UpdatedAt: issue.UpdatedAt,
 	}
 	for _, label := range issue.Labels {
-		ticket.Labels = append(ticket.Labels, strings.ToLower(label.Name))
+		details.Labels = append(details.Labels, strings.ToLower(label.Name))
 	}
-	return ticket
+	return details
 }
 
-func authorOf(user userJSON) adapters.Author {
-	return adapters.Author{Login: user.Login, Bot: user.isBot()}
-}
+func (u userJSON) author() adapters.Author { return adapters.Author{Login: u.Login, Bot: u.isBot()} }
 
 func (t *tracker) Comments(ctx context.Context, issue adapters.Issue) (comments []adapters.Comment, err error) {
-	at, err := placeOf(issue.Repo, issue.Number)
-	if err != nil {
-		return nil, err
-	}
-	err = t.following(ctx, at, func(at place) error {
+	err = t.onIssue(ctx, issue, "list the comments of %s", func(at location) error {
 		comments = nil
 		for c, err := range list[commentJSON](ctx, t.api, at.issuePath()+"/comments", nil) {
 			if err != nil {
 				return err
 			}
-			comments = append(comments, adapters.Comment{ID: c.ID, Author: authorOf(c.User), Body: c.Body})
+			comments = append(comments, adapters.Comment{ID: c.ID, Author: c.User.author(), Body: c.Body})
 		}
 		return nil
 	})
-	return comments, t.explain("list the comments of "+at.String(), err)
+	return comments, err
 }
 
-// MayWrite goes by the real permission: a post's author_association says little about it.
+// MayWrite asks for the account's permission, because author_association does not show write access.
 func (t *tracker) MayWrite(ctx context.Context, repo adapters.Repo, login string) (bool, error) {
-	at, err := placeOf(repo, 0)
+	at, err := locationOf(repo, 0)
 	if err != nil || login == "" {
 		return false, err
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// Letter is the arguments of github_message.
-type Letter struct {
+// GitHubMessage holds the arguments of github_message.
+type GitHubMessage struct {
 	Kind   envelope.Kind   `json:"kind"`
 	Status envelope.Status `json:"status"`
 	// To names the repositories to open an issue in, unless Ref names an issue to reply on.
@@ -35,20 +35,20 @@ type Letter struct {
 	WatchOut          string `json:"watchOut"`
 	ChangedAssertions string `json:"changedAssertions"`
 
-	// Issues are where it goes. One with no number is yet to be opened.
+	// Issues are the destinations. One with no number is a new issue.
 	Issues []adapters.Issue `json:"-"`
 }
 
-// The limits on a letter's text and on each of its lines. Together they fit in one comment.
+// The limits on a GitHubMessage's text and on each of its lines. Together they fit in one comment.
 const (
-	maxLetterText = 24_000
-	maxLetterLine = shortQuote
+	maxMessageText = 24_000
+	maxMessageLine = shortQuote
 )
 
 var outcomes = []event.Outcome{event.Success, event.NoOp, event.Blocked, event.Stalled, event.Exhausted, event.ApprovalRequired}
 
-// ReadLetter reads the arguments of a call. The error tells the model all that it must mend.
-func ReadLetter(arguments []byte) (l Letter, err error) {
+// ReadLetter reads the arguments of a call. The error tells the model everything that it must fix.
+func ReadLetter(arguments []byte) (l GitHubMessage, err error) {
 	if err := json.Unmarshal(arguments, &l); err != nil {
 		return l, fmt.Errorf("the arguments do not fit the tool's schema: %w", err)
 	}
@@ -61,7 +61,7 @@ func ReadLetter(arguments []byte) (l Letter, err error) {
 	return l, errors.Join(l.checkEnvelope(), l.address(), l.checkOutcome(), l.checkTexts())
 }
 
-func (l *Letter) checkEnvelope() error {
+func (l *GitHubMessage) checkEnvelope() error {
 	opening := envelope.Envelope{Kind: l.Kind, From: "sender", Status: l.Status}
 	read, err := envelope.Parse(opening.String())
 	if err == nil && read != opening {
@@ -70,7 +70,7 @@ func (l *Letter) checkEnvelope() error {
 	return err
 }
 
-func (l *Letter) address() error {
+func (l *GitHubMessage) address() error {
 	repo, digits, _ := strings.Cut(l.Ref, "#")
 	number, err := strconv.ParseUint(digits, 10, 31)
 	switch {
@@ -97,18 +97,18 @@ func (l *Letter) address() error {
 // SameRepo compares two names as GitHub does.
 func SameRepo(a, b adapters.Repo) bool { return strings.EqualFold(string(a), string(b)) }
 
-func (l *Letter) checkOutcome() error {
-	lastWord := l.Kind == envelope.KindVerdict || l.Kind == envelope.KindHandoff || l.Status != envelope.StatusOpen
+func (l *GitHubMessage) checkOutcome() error {
+	needsOutcome := l.Kind == envelope.KindVerdict || l.Kind == envelope.KindHandoff || l.Status != envelope.StatusOpen
 	i := slices.IndexFunc(outcomes, func(o event.Outcome) bool { return strings.EqualFold(string(o), string(l.Outcome)) })
 	if i >= 0 {
 		l.Outcome = outcomes[i]
-	} else if lastWord || l.Outcome != "" {
+	} else if needsOutcome || l.Outcome != "" {
 		return fmt.Errorf(`this message needs "outcome", one of %q`, outcomes)
 	}
 	return nil
 }
 
-func (l *Letter) checkTexts() error {
+func (l *GitHubMessage) checkTexts() error {
 	texts := map[string]string{
 		"text": l.Text, "nextStep": l.NextStep, "reproduction": l.Reproduction, "done": l.Done, "notDone": l.NotDone,
 		"stoppedBecause": l.StoppedBecause, "watchOut": l.WatchOut, "changedAssertions": l.ChangedAssertions,
@@ -117,17 +117,17 @@ func (l *Letter) checkTexts() error {
 		envelope.KindFinding: {"reproduction"},
 		envelope.KindHandoff: {"done", "notDone", "stoppedBecause", "changedAssertions"},
 	}[l.Kind]...)
-	var faults []error
+	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		limit := maxLetterLine
+		limit := maxMessageLine
 		if name == "text" {
-			limit = maxLetterText
+			limit = maxMessageText
 		}
 		if utf8.RuneCountInString(texts[name]) > limit {
-			faults = append(faults, fmt.Errorf("%q is over the limit of %d characters", name, limit))
+			errs = append(errs, fmt.Errorf("%q is over the limit of %d characters", name, limit))
 		} else if strings.TrimSpace(texts[name]) == "" && slices.Contains(needed, name) {
-			faults = append(faults, fmt.Errorf("this message needs %q", name))
+			errs = append(errs, fmt.Errorf("this message needs %q", name))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
