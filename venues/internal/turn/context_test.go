@@ -21,7 +21,7 @@ func TestAPromptAndItsAnswerFitTheContext(t *testing.T) {
 		model := Model{ContextTokens: 4096 + random.Int64N(30_000), MaxOutputTokens: 8192}
 		s.Models = map[string]Model{"default": model}
 		s.Setting.History = []event.HistoryLine{{Person: "Ada", Text: filler()}, {Person: "Bo", Text: filler()}}
-		s.Open("request " + filler())
+		s.Open("request " + filler() + "the question")
 		for range random.IntN(6) {
 			s.read(scenario.Builder, filler())
 		}
@@ -29,7 +29,7 @@ func TestAPromptAndItsAnswerFitTheContext(t *testing.T) {
 		if total := requestTokens(req)*5/4 + req.MaxOutputTokens; total > model.ContextTokens || req.MaxOutputTokens < 1024 {
 			t.Errorf("seed %d: %d tokens, %d of them for the answer, in a context of %d", seed, total, req.MaxOutputTokens, model.ContextTokens)
 		}
-		wantIn(t, flatten(req), "\nrequest ")
+		wantIn(t, flatten(req), "\nrequest ", "the question")
 		checkWhole(t, req.Messages)
 	}
 }

@@ -7,12 +7,38 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 )
 
-// code matches Markdown code. Markup in there is being talked about, and stays.
-const code = "```.*?```|`[^`\\n]*`"
+// code matches Markdown code: fenced, inline or indented. Markup in there is being talked about, and stays.
+const code = "```.*?```|`[^`\\n]*`|" + `\n\n(?:(?: {4}|\t)[^\n]*\n?)+`
+
+var (
+	sentenceBefore = regexp.MustCompile(`(?:[\pL\pN,:] |[("“'])$`)
+	sentenceAfter  = regexp.MustCompile(`^(?: [\p{Ll}(]|[.,;:?)"”'](?:\W|$))`)
+)
+
+// isQuoted reports whether the markup that was found between before and after is only being talked
+// about: it is in code, or in the middle of a sentence.
+func isQuoted(before, found, after string) bool {
+	const near = 8 // bytes
+	return found[0] == '`' || found[0] == '\n' ||
+		sentenceBefore.MatchString(before[max(0, len(before)-near):]) && sentenceAfter.MatchString(after[:min(near, len(after))])
+}
+
+// removeMarkup removes the pattern's matches, except those that are quoted, and returns them.
+func removeMarkup(pattern *regexp.Regexp, text string) (rest string, removed []string) {
+	var kept strings.Builder
+	from := 0
+	for _, at := range pattern.FindAllStringIndex(text, -1) {
+		if found := text[at[0]:at[1]]; !isQuoted(text[:at[0]], found, text[at[1]:]) {
+			kept.WriteString(text[from:at[0]])
+			from, removed = at[1], append(removed, found)
+		}
+	}
+	return strings.TrimSpace(kept.String() + text[from:]), removed
+}
 
 // The marks that models put around their reasoning, when their server does not take it out.
 const (
-	reasoningTags  = `(?:think|thinking|thought|reasoning|(?:seed|mm|antml):think(?:ing)?)`
+	reasoningTags  = `(?:think|thinking|(?:seed|mm|antml):think(?:ing)?)`
 	reasoningOpen  = `<` + reasoningTags + `>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel>thought|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>`
 	reasoningClose = `</` + reasoningTags + `>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<channel\|>`
 	// answerOpen ends the reasoning even where that was not closed.
@@ -21,7 +47,9 @@ const (
 
 var (
 	reasoningMark = regexp.MustCompile(`(?is)` + code + `|(` + reasoningOpen + `)|(` + reasoningClose + `)|` + answerOpen + `|</final>`)
-	// reasoningEnd heeds only the backticks that touch it, since thoughts may leave code unclosed.
+	// leadingReasoning has tags that are also ordinary XML names, so they count only where they open the reply.
+	leadingReasoning = regexp.MustCompile(`(?is)^\s*<(?:thought|reasoning)>.*?(?:</(?:thought|reasoning)>|$)`)
+	// reasoningEnd looks at only the backticks that touch it, since thoughts may leave code unclosed.
 	reasoningEnd = regexp.MustCompile("(?i)`(?:" + reasoningClose + "|<final>)`|" + reasoningClose + `|<\|end\|>|` + answerOpen)
 	closedLater  = regexp.MustCompile(`(?i)</final>|` + reasoningClose)
 	// controlToken matches the tokens that end a turn or frame an answer, or code.
@@ -42,6 +70,7 @@ func withoutReasoning(text string) string {
 	if !strings.ContainsAny(text, "<[◁") {
 		return strings.TrimSpace(text)
 	}
+	text = leadingReasoning.ReplaceAllString(text, "")
 	var kept strings.Builder
 	inFinal := false
 	for {
@@ -51,7 +80,7 @@ func withoutReasoning(text string) string {
 		}
 		before, found, after := text[:mark[0]], text[mark[0]:mark[1]], text[mark[1]:]
 		switch text = after; {
-		case found[0] == '`':
+		case isQuoted(before, found, after):
 			kept.WriteString(before + found)
 		case mark[2] >= 0:
 			kept.WriteString(before)
@@ -89,7 +118,7 @@ func afterReasoning(text string, wasInFinal bool) (rest string, inFinal bool) {
 	}
 }
 
-// silence is the silence word, as models dress it.
+// silence is the silence word, with the punctuation that models put around it.
 const silence = `(?:\{\s*"\w+"\s*:\s*"` + engagement.Silence + `"\s*\}|[*_"\[<(]*` + engagement.Silence + `[*_"\]>)/]*)\.?`
 
 var (
@@ -102,12 +131,7 @@ var (
 // from a real answer. A reply of that word alone becomes engagement.Silence.
 func withoutControlWords(text string) string {
 	if strings.Contains(text, "<") {
-		text = strings.TrimSpace(controlToken.ReplaceAllStringFunc(text, func(found string) string {
-			if found[0] == '`' {
-				return found
-			}
-			return ""
-		}))
+		text, _ = removeMarkup(controlToken, text)
 		text = strings.TrimSpace(answerTags.ReplaceAllString(text, "$1"))
 	}
 	switch {

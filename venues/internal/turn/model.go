@@ -15,7 +15,7 @@ import (
 // longTranscriptTokens is the size from which a refusal that gives no known reason may mean "too long".
 const longTranscriptTokens = 512
 
-// CallModel makes the call that s has reserved. The caller holds its place in the model's queue.
+// CallModel makes the call that s has reserved. The caller holds a slot in the model's queue.
 func (r *Runner) CallModel(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled) engagement.Command {
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout.Duration())
 	defer cancel()
@@ -109,7 +109,7 @@ func (c *modelCall) complete(ctx context.Context, name string, model Model) (age
 	return response, err
 }
 
-// logUnavailable tells the operator. What will not pass by itself is an error, even if a fallback answers.
+// logUnavailable tells the operator. A permanent failure is logged as an error, even if a fallback answers.
 func (c *modelCall) logUnavailable(name string, model Model, err error) {
 	log, message := c.Logger.With("engagement", c.state.ID, "model", name, "error", c.Redact.Replace(err.Error())), "a model is unavailable"
 	if model.Fallback != "" {
@@ -117,11 +117,11 @@ func (c *modelCall) logUnavailable(name string, model Model, err error) {
 	}
 	switch {
 	case errors.Is(err, agents.ErrOutOfCredit):
-		log.Error(message, "cure", "add credit to the provider's account, or raise the key's limit")
+		log.Error(message, "fix", "add credit to the provider's account, or raise the key's limit")
 	case errors.Is(err, agents.ErrUnknownModel):
-		log.Error(message, "cure", "change ai.models."+name+".model; greenroom doctor lists the nearest")
+		log.Error(message, "fix", "check the model and baseUrl of ai.models."+name+"; greenroom doctor says which is wrong")
 	case errors.Is(err, errTooManyTools):
-		log.Error(message, "cure", "list fewer tools in the agent's agent.json")
+		log.Error(message, "fix", "list fewer tools in the agent's agent.json")
 	default:
 		log.Warn(message)
 	}

@@ -1,7 +1,9 @@
 package turn
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
@@ -93,13 +95,22 @@ func shorten(messages []agents.Message, window int64) {
 	limit = max(limit, shortestCut)
 	for i := range messages {
 		m := &messages[i]
-		m.Text = cut(m.Text, limit)
+		m.Text = cutMiddle(m.Text, limit)
 		for j, call := range m.ToolCalls {
 			if len(call.Arguments) > limit {
 				m.ToolCalls[j].Arguments = leftOutArguments
 			}
 		}
 	}
+}
+
+// cutMiddle keeps both ends, since the question often follows what was pasted.
+func cutMiddle(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	note := fmt.Sprintf("\n[%d bytes were left out here, to fit the model.]\n", len(text)-limit)
+	return strings.ToValidUTF8(text[:limit/2]+note+text[len(text)-limit/2:], "")
 }
 
 // bytesPerToken agrees with engagement.EstimateTokens.

@@ -35,7 +35,7 @@ var (
 )
 
 // cutToolCalls takes the tool calls that a model wrote as text out of it. They pass the same guard
-// as any others. One that cannot be read becomes a faulty call, whose result tells the model so.
+// as any others. One that cannot be read becomes an invalid call, whose result tells the model so.
 func cutToolCalls(text string, tools []agents.ToolSpec) (rest string, calls []agents.ToolCall) {
 	if strings.HasPrefix(text, "{") { // Llama writes a bare object.
 		calls = jsonCalls(text)
@@ -47,16 +47,13 @@ func cutToolCalls(text string, tools []agents.ToolSpec) (rest string, calls []ag
 		return text, nil
 	}
 	calls = nil
-	rest = callMarkup.ReplaceAllStringFunc(text, func(found string) string {
-		if found[0] == '`' {
-			return found
+	rest, markups := removeMarkup(callMarkup, text)
+	for _, markup := range markups {
+		if !strings.HasPrefix(markup, "</") {
+			calls = append(calls, readCalls(markup, tools)...)
 		}
-		if !strings.HasPrefix(found, "</") {
-			calls = append(calls, readCalls(found, tools)...)
-		}
-		return ""
-	})
-	return strings.TrimSpace(rest), calls
+	}
+	return rest, calls
 }
 
 func readCalls(markup string, tools []agents.ToolSpec) []agents.ToolCall {
