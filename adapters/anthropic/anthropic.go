@@ -77,16 +77,16 @@ var (
 	aboutThinking      = regexp.MustCompile(`(?i)thinking|effort|output_config`)
 )
 
-func (messagesAPI) Repair(c *call, f *provider.Fault) bool {
+func (messagesAPI) Repair(c *call, f *provider.Failure) bool {
 	switch match := limitTooLarge.FindStringSubmatch(f.Message); {
-	case match != nil && f.Objects(limitTooLarge):
+	case match != nil && f.Rejects(limitTooLarge):
 		limit, _ := strconv.ParseInt(match[1], 10, 64) // Digits only.
 		lower := limit > 0 && limit < c.MaxOutputTokens
 		c.MaxOutputTokens = min(limit, c.MaxOutputTokens)
 		return lower
-	case len(c.Settings.thinking) > 0 && f.Objects(aboutThinking) && !f.Objects(aboutThinkingBlock):
+	case len(c.Settings.thinking) > 0 && f.Rejects(aboutThinking) && !f.Rejects(aboutThinkingBlock):
 		c.Settings.thinking = c.Settings.thinking[1:]
-	case !c.WithoutOpaque && f.Objects(aboutThinking):
+	case !c.WithoutOpaque && f.Rejects(aboutThinking):
 		// A signature binds its block to the model, the tools and the messages before it,
 		// which a fallback, a last call or a trimmed history changes.
 		c.WithoutOpaque = true

@@ -110,14 +110,14 @@ func TestObjectionsAreMetOnce(t *testing.T) {
 	req := agents.Request{Messages: []agents.Message{
 		hello, {Role: agents.RoleAssistant, Text: "hi", Opaque: agents.Opaque{API: opaqueAPI, Data: []byte("[" + thinking + "]")}}, hello,
 	}}
-	for objection, met := range map[string]func(fakemodel.Call) bool{
+	for rejection, met := range map[string]func(fakemodel.Call) bool{
 		"max_tokens: 8192 > 4096, which is the maximum allowed number of output tokens": func(c fakemodel.Call) bool { return c.MaxTokens == 4096 },
 		"messages.1.content.0: Invalid `signature` in `thinking` block":                 func(c fakemodel.Call) bool { return c.Messages[1].Opaque == "" },
 	} {
-		s, m := serve(t, fakemodel.Reply{Status: 400, Text: objection})
+		s, m := serve(t, fakemodel.Reply{Status: 400, Text: rejection})
 		_, err := m.Complete(t.Context(), req)
 		if calls := s.Calls(); err == nil || len(calls) != 2 || met(calls[0]) || !met(calls[1]) {
-			t.Errorf("%s: got %v after %d calls", objection, err, len(calls))
+			t.Errorf("%s: got %v after %d calls", rejection, err, len(calls))
 		}
 	}
 }

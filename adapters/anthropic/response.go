@@ -23,7 +23,7 @@ func readAnswer(body io.Reader, onText func(string)) (agents.Response, error) {
 	var message sdk.Message
 	switch err := json.Unmarshal(data, &message); {
 	case message.Type == "error":
-		return agents.Response{}, provider.ParseFault(data)
+		return agents.Response{}, provider.ParseFailure(data)
 	case err != nil || message.Type != "message":
 		return agents.Response{}, provider.ErrMalformed
 	}
@@ -62,7 +62,7 @@ func readStream(stream *ssestream.Stream[sdk.MessageStreamEventUnion], onText fu
 		}
 	}
 	if failed, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
-		return agents.Response{}, provider.ParseFault([]byte(failed.RawJSON()))
+		return agents.Response{}, provider.ParseFailure([]byte(failed.RawJSON()))
 	}
 	return agents.Response{}, provider.StreamError(stream.Err())
 }

@@ -67,8 +67,8 @@ func (a chatAPI) Send(ctx context.Context, c *call, onText func(string)) (agents
 
 var aboutThink = regexp.MustCompile(`(?i)\bthink(ing)?\b`)
 
-func (chatAPI) Repair(c *call, f *provider.Fault) bool {
-	if len(c.Settings.think) == 0 || !f.Objects(aboutThink) {
+func (chatAPI) Repair(c *call, f *provider.Failure) bool {
+	if len(c.Settings.think) == 0 || !f.Rejects(aboutThink) {
 		return false
 	}
 	c.Settings.think = c.Settings.think[1:]

@@ -31,7 +31,7 @@ func readAnswer(body io.Reader, onText func(string)) (agents.Response, error) {
 		case err != nil:
 			return agents.Response{}, provider.StreamError(err)
 		case c.Error != nil:
-			return agents.Response{}, provider.ParseFault(*c.Error)
+			return agents.Response{}, provider.ParseFailure(*c.Error)
 		case c.Message == nil && !c.Done:
 			return agents.Response{}, provider.ErrMalformed
 		}

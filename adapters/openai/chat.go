@@ -56,25 +56,25 @@ var (
 	aboutOpaque = regexp.MustCompile(`(?i)extra_content|reasoning_(content|details)|(invalid|corrupt).*signature`)
 )
 
-func (chatAPI) Repair(call *chatCall, f *provider.Fault) bool {
+func (chatAPI) Repair(call *chatCall, f *provider.Failure) bool {
 	switch s := &call.Settings; {
-	case !s.newLimitName && f.Objects(wantsNewLimitName):
+	case !s.newLimitName && f.Rejects(wantsNewLimitName):
 		s.newLimitName = true
-	case !s.effortForced && f.Objects(wantsNoReasoning):
+	case !s.effortForced && f.Rejects(wantsNoReasoning):
 		s.effort, s.effortForced = agents.ReasoningNone, true
-	case !s.effortForced && s.effort != "" && f.Objects(aboutEffort):
+	case !s.effortForced && s.effort != "" && f.Rejects(aboutEffort):
 		s.effort = nearestEffort(s.effort)
-	case call.MaxOutputTokens > 0 && f.Objects(limitTooLarge):
+	case call.MaxOutputTokens > 0 && f.Rejects(limitTooLarge):
 		call.MaxOutputTokens = 0 // The server's own limit is the lower, so the budget holds.
-	case !s.noStreamOptions && f.Objects(aboutStreamOptions):
+	case !s.noStreamOptions && f.Rejects(aboutStreamOptions):
 		s.noStreamOptions = true
-	case !s.noStream && (f.Objects(aboutStream) || f.Status == http.StatusInternalServerError && f.Says(aboutStream)):
+	case !s.noStream && (f.Rejects(aboutStream) || f.Status == http.StatusInternalServerError && f.Says(aboutStream)):
 		s.noStream = true
-	case !s.fillSignatures && f.Objects(wantsSignature):
+	case !s.fillSignatures && f.Rejects(wantsSignature):
 		s.fillSignatures = true
-	case !s.fillReasoning && f.Objects(wantsReasoning):
+	case !s.fillReasoning && f.Rejects(wantsReasoning):
 		s.fillReasoning = true
-	case !call.WithoutOpaque && f.Objects(aboutOpaque) && !f.Objects(wantsReasoning):
+	case !call.WithoutOpaque && f.Rejects(aboutOpaque) && !f.Rejects(wantsReasoning):
 		call.WithoutOpaque = true // They came from another server, before a fallback.
 	default:
 		return false

@@ -63,7 +63,7 @@ func readChatAnswer(body io.Reader, onText func(string)) (agents.Response, error
 	var c completion
 	switch err := json.Unmarshal(data, &c); {
 	case c.Error != nil && len(c.Choices) == 0:
-		return agents.Response{}, provider.ParseFault(data)
+		return agents.Response{}, provider.ParseFailure(data)
 	case err != nil || c.Choices == nil:
 		return agents.Response{}, provider.ErrMalformed
 	}
@@ -81,9 +81,9 @@ func (c completion) response() (agents.Response, error) {
 	m := choice.Message
 	switch {
 	case choice.Error != nil:
-		return resp, provider.ParseFault(*choice.Error)
+		return resp, provider.ParseFailure(*choice.Error)
 	case choice.FinishReason == "error":
-		return resp, provider.ParseFault(nil)
+		return resp, provider.ParseFailure(nil)
 	case choice.FinishReason == "content_filter" && m.Content == "" && len(m.ToolCalls) == 0:
 		return resp, provider.ErrWithheld
 	}

@@ -45,7 +45,7 @@ func readChatStream(body io.Reader, onText func(string)) (agents.Response, error
 		case string(data) == "[DONE]":
 			return s.completion().response()
 		case event.Type == "error":
-			return agents.Response{}, provider.ParseFault(data)
+			return agents.Response{}, provider.ParseFailure(data)
 		case len(data) == 0 || event.Type == "ping":
 		default:
 			if err := s.add(data, onText); err != nil {
@@ -63,7 +63,7 @@ func (s *chatStream) add(data []byte, onText func(string)) error {
 	var chunk completion
 	switch err := json.Unmarshal(data, &chunk); {
 	case chunk.Error != nil:
-		return provider.ParseFault(data)
+		return provider.ParseFailure(data)
 	case err != nil:
 		return provider.ErrMalformed
 	}
@@ -73,7 +73,7 @@ func (s *chatStream) add(data []byte, onText func(string)) error {
 	}
 	choice := chunk.Choices[0]
 	if choice.Error != nil {
-		return provider.ParseFault(*choice.Error)
+		return provider.ParseFailure(*choice.Error)
 	}
 	delta := choice.Delta
 	s.finishReason, s.extra = cmp.Or(choice.FinishReason, s.finishReason), cmp.Or(delta.ExtraContent, s.extra)

@@ -84,7 +84,7 @@ func decodeImage(body []byte) (agents.Attachment, error) {
 	}
 	switch err := json.Unmarshal(body, &answer); {
 	case answer.Error != nil && len(answer.Data) == 0:
-		return agents.Attachment{}, provider.ParseFault(*answer.Error)
+		return agents.Attachment{}, provider.ParseFailure(*answer.Error)
 	case err != nil || len(answer.Data) == 0:
 		return agents.Attachment{}, provider.ErrMalformed
 	}

@@ -38,14 +38,14 @@ func TestAFailedImageIsNotRequestedAgain(t *testing.T) {
 		reply fakemodel.Reply
 		want  string
 	}{
-		"dropped":      {fakemodel.Reply{Drop: true}, "may have been carried out"},
-		"server fault": {fakemodel.Reply{Status: 504, RetryAfter: "0"}, "may have been carried out"},
-		"error in 200": {fakemodel.Reply{Body: `{"error":{"message":"oops"}}`}, "may have been carried out"},
-		"refused":      {fakemodel.Reply{Status: 400, Text: "Rejected by the safety system"}, "safety system"},
-		"long prompt":  {fakemodel.Reply{Status: 413}, "shorten it"},
-		"none":         {fakemodel.Reply{Body: `{"data":[]}`}, "not an answer"},
-		"not an image": {fakemodel.Reply{Image: agents.Attachment{Data: []byte("<html>")}}, "not an answer"},
-		"local file":   {fakemodel.Reply{Image: agents.Attachment{URL: "file:///cat.png"}}, "not an answer"},
+		"dropped":        {fakemodel.Reply{Drop: true}, "may have been carried out"},
+		"server failure": {fakemodel.Reply{Status: 504, RetryAfter: "0"}, "may have been carried out"},
+		"error in 200":   {fakemodel.Reply{Body: `{"error":{"message":"oops"}}`}, "may have been carried out"},
+		"refused":        {fakemodel.Reply{Status: 400, Text: "Rejected by the safety system"}, "safety system"},
+		"long prompt":    {fakemodel.Reply{Status: 413}, "shorten it"},
+		"none":           {fakemodel.Reply{Body: `{"data":[]}`}, "not an answer"},
+		"not an image":   {fakemodel.Reply{Image: agents.Attachment{Data: []byte("<html>")}}, "not an answer"},
+		"local file":     {fakemodel.Reply{Image: agents.Attachment{URL: "file:///cat.png"}}, "not an answer"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// The 429 leaves an idle connection, on which net/http is readiest to repeat a request.

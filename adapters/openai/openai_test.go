@@ -74,23 +74,23 @@ func TestObjectionsAreMetOnce(t *testing.T) {
 		},
 		{Role: agents.RoleTool, CallID: "abcdefghi", Text: "done"},
 	}}
-	for objection, change := range map[string]struct{ gone, added string }{
+	for rejection, change := range map[string]struct{ gone, added string }{
 		"Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.":             {`"max_tokens"`, `"max_completion_tokens":8192`},
 		"max_tokens is too large: 8192. This model supports at most 4096 completion tokens":                                      {gone: `"max_`},
 		"maximum context length is 4096 tokens. However, you requested 8212 tokens (20 in the messages, 8192 in the completion)": {gone: `"max_`},
 		"Function call is missing a thought_signature in functionCall parts.":                                                    {added: "skip_thought_signature_validator"},
 		"property 'reasoning_content' is unsupported":                                                                            {gone: "reasoning_content"},
 	} {
-		s, o := serve(t, fakemodel.Reply{Status: 400, Text: objection})
+		s, o := serve(t, fakemodel.Reply{Status: 400, Text: rejection})
 		if _, err := New(o).Complete(t.Context(), req); err == nil || s.Count() != 2 {
-			t.Fatalf("%s: got %v after %d calls", objection, err, s.Count())
+			t.Fatalf("%s: got %v after %d calls", rejection, err, s.Count())
 		}
 		before, after := string(s.Calls()[0].Body), string(s.Calls()[1].Body)
 		differs := func(has, lacks, text string) bool {
 			return text == "" || strings.Contains(has, text) && !strings.Contains(lacks, text)
 		}
 		if !differs(before, after, change.gone) || !differs(after, before, change.added) {
-			t.Errorf("%s:\nfirst %s\nthen  %s", objection, before, after)
+			t.Errorf("%s:\nfirst %s\nthen  %s", rejection, before, after)
 		}
 	}
 }

@@ -77,11 +77,11 @@ func readResponsesStream(stream *ssestream.Stream[responses.ResponseStreamEventU
 			}
 			return readResponse(event.Response)
 		case "error":
-			return agents.Response{}, provider.ParseFault([]byte(event.RawJSON()))
+			return agents.Response{}, provider.ParseFailure([]byte(event.RawJSON()))
 		}
 	}
 	if failed, ok := errors.AsType[*ssestream.StreamError](stream.Err()); ok {
-		return agents.Response{}, provider.ParseFault(failed.Event.Data)
+		return agents.Response{}, provider.ParseFailure(failed.Event.Data)
 	}
 	return agents.Response{}, provider.StreamError(stream.Err())
 }
@@ -93,7 +93,7 @@ func readResponse(r responses.Response) (agents.Response, error) {
 		CacheReadTokens: u.InputTokensDetails.CachedTokens, CacheWriteTokens: u.InputTokensDetails.CacheWriteTokens,
 	}}
 	if r.JSON.Error.Valid() || r.Status == responses.ResponseStatusFailed {
-		return resp, provider.ParseFault([]byte(r.Error.RawJSON()))
+		return resp, provider.ParseFailure([]byte(r.Error.RawJSON()))
 	}
 	var layout []outputPlace
 	for _, item := range r.Output {
@@ -147,13 +147,13 @@ var (
 	aboutReasoningItem = regexp.MustCompile(`(?i)encrypted.content|type .reasoning|reasoning item|'rs_`)
 )
 
-func (responsesAPI) Repair(call *responsesCall, f *provider.Fault) bool {
+func (responsesAPI) Repair(call *responsesCall, f *provider.Failure) bool {
 	switch s := &call.Settings; {
-	case s.effort != "" && f.Objects(aboutEffort):
+	case s.effort != "" && f.Rejects(aboutEffort):
 		s.effort = nearestEffort(s.effort)
-	case call.MaxOutputTokens > 0 && f.Objects(limitTooLarge):
+	case call.MaxOutputTokens > 0 && f.Rejects(limitTooLarge):
 		call.MaxOutputTokens = 0 // The server's own limit is the lower, so the budget holds.
-	case !s.noEncryptedContent && f.Objects(noEncryptedContent):
+	case !s.noEncryptedContent && f.Rejects(noEncryptedContent):
 		s.noEncryptedContent = true
 	case !call.WithoutOpaque && f.Says(aboutReasoningItem):
 		call.WithoutOpaque = true // Another model or account wrote them, before a fallback.

@@ -95,14 +95,14 @@ func TestResponsesObjectionsAreMetOnce(t *testing.T) {
 		ToolCalls: []agents.ToolCall{{Name: "ask"}},
 		Opaque:    agents.Opaque{API: responsesOpaqueAPI, Data: []byte(`[{"reasoning":` + reasoningItem("rs_1") + `},{"call":true}]`)},
 	})
-	for objection, gone := range map[string]string{
+	for rejection, gone := range map[string]string{
 		"The encrypted content for item rs_1 could not be verified.": "rs_1",
 		"Encrypted content is not supported with this model.":        `"include"`,
 	} {
-		s, o := serve(t, fakemodel.Reply{Status: 400, Text: objection}, fakemodel.Say("ok"))
+		s, o := serve(t, fakemodel.Reply{Status: 400, Text: rejection}, fakemodel.Say("ok"))
 		_, err := NewResponses(o).Complete(t.Context(), req)
 		if calls := s.Calls(); err != nil || !strings.Contains(string(calls[0].Body), gone) || strings.Contains(string(calls[1].Body), gone) {
-			t.Errorf("%s: got %v, then sent %s", objection, err, calls[len(calls)-1].Body)
+			t.Errorf("%s: got %v, then sent %s", rejection, err, calls[len(calls)-1].Body)
 		}
 	}
 }

@@ -28,13 +28,15 @@ var (
 	ErrTooLarge  = errors.New("the model's answer is over the limit of 4 MiB")
 )
 
-// CutOff is the fault of a stream that ended before its last event.
-func CutOff() *Fault { return &Fault{Message: "the connection closed before the answer was complete"} }
+// CutOff is the failure of a stream that ended before its last event.
+func CutOff() *Failure {
+	return &Failure{Message: "the connection closed before the answer was complete"}
+}
 
 // StreamError turns the error of a stream's decoder into one of ours.
 func StreamError(err error) error {
-	if fault, ok := errors.AsType[*Fault](err); ok {
-		return fault
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure
 	}
 	switch {
 	case err == nil, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
@@ -60,65 +62,65 @@ func IsEventStream(resp *http.Response) bool {
 	return strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
 }
 
-// silenceWatch cancels a request whose server has sent nothing for too long.
-type silenceWatch struct {
+// idleTimer cancels a request whose server has sent nothing for too long.
+type idleTimer struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	limit  time.Duration
 	timer  *time.Timer
 }
 
-var errSilent = errors.New("the server is silent")
+var errIdle = errors.New("the server is silent")
 
-func watchSilence(ctx context.Context, limit time.Duration) (context.Context, *silenceWatch) {
-	w := &silenceWatch{limit: cmp.Or(limit, math.MaxInt64)}
+func startIdleTimer(ctx context.Context, limit time.Duration) (context.Context, *idleTimer) {
+	w := &idleTimer{limit: cmp.Or(limit, math.MaxInt64)}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
-	w.timer = time.AfterFunc(w.limit, func() { w.cancel(errSilent) })
+	w.timer = time.AfterFunc(w.limit, func() { w.cancel(errIdle) })
 	return w.ctx, w
 }
 
-func (w *silenceWatch) stop() {
+func (w *idleTimer) stop() {
 	w.timer.Stop()
 	w.cancel(nil)
 }
 
-func (w *silenceWatch) fault(err error) *Fault {
-	if errors.Is(context.Cause(w.ctx), errSilent) {
-		return &Fault{Message: "its server sent nothing for " + w.limit.String(), timedOut: true}
+func (w *idleTimer) failure(err error) *Failure {
+	if errors.Is(context.Cause(w.ctx), errIdle) {
+		return &Failure{Message: "its server sent nothing for " + w.limit.String(), timedOut: true}
 	}
-	return connectionFault(err)
+	return connectionFailure(err)
 }
 
 // body is a response's body, bounded in size and in silence. Its errors are ours.
 type body struct {
 	source io.ReadCloser
-	watch  *silenceWatch
+	idle   *idleTimer
 	size   int64
 }
 
-func newBody(source io.ReadCloser, watch *silenceWatch) *body {
-	watch.timer.Reset(watch.limit)
-	return &body{source: source, watch: watch}
+func newBody(source io.ReadCloser, idle *idleTimer) *body {
+	idle.timer.Reset(idle.limit)
+	return &body{source: source, idle: idle}
 }
 
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.source.Read(p)
 	if n > 0 {
-		b.watch.timer.Reset(b.watch.limit)
+		b.idle.timer.Reset(b.idle.limit)
 	}
 	switch b.size += int64(n); {
 	case b.size > maxStreamBytes:
 		return 0, ErrTooLarge
 	case err != nil && err != io.EOF:
-		return n, b.watch.fault(err)
+		return n, b.idle.failure(err)
 	}
 	return n, err
 }
 
 // Close first reads what follows a stream's last event, or net/http would not reuse the connection.
 func (b *body) Close() error {
-	defer b.watch.stop()
-	b.watch.timer.Reset(drainTimeout)
+	defer b.idle.stop()
+	b.idle.timer.Reset(drainTimeout)
 	_, _ = io.CopyN(io.Discard, b.source, 4<<10) // At worst, the connection is closed.
 	return b.source.Close()
 }

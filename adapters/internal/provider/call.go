@@ -20,19 +20,19 @@ const (
 
 // Exchange is a request that may be made more than once.
 type Exchange[T any] struct {
-	// Send makes one attempt. Only a *Fault leads to another.
+	// Send makes one attempt. Only a *Failure leads to another.
 	Send func(context.Context) (T, error)
-	// Repair, if set, changes the request to meet the server's objection, and reports whether it did.
-	Repair func(*Fault) bool
+	// Repair, if set, changes the request to avoid what the server rejected, and reports whether it did.
+	Repair func(*Failure) bool
 	// SideEffect forbids repeating a request that the server may have taken.
 	SideEffect bool
 }
 
-// Call carries out the exchange: it repairs what the server objects to, and retries temporary faults.
-// If a repaired request fails too, the error begins with the first objection.
+// Call carries out the exchange: it repairs what the server rejects, and retries temporary failures.
+// If a repaired request fails too, the error begins with the first rejection.
 func Call[T any](ctx context.Context, o Options, x Exchange[T]) (T, error) {
 	var failures, timeouts int
-	var firstObjection *Fault
+	var firstRejection *Failure
 	for {
 		result, err := attempt(ctx, cmp.Or(o.Timeout, defaultTimeout), x.Send)
 		if err == nil {
@@ -41,28 +41,28 @@ func Call[T any](ctx context.Context, o Options, x Exchange[T]) (T, error) {
 		if ctx.Err() != nil {
 			return result, ctx.Err()
 		}
-		fault, ok := errors.AsType[*Fault](err)
+		failure, ok := errors.AsType[*Failure](err)
 		if !ok {
-			return result, after(firstObjection, err, o)
+			return result, after(firstRejection, err, o)
 		}
-		if x.Repair != nil && !fault.needsOperator() && x.Repair(fault) {
-			firstObjection = cmp.Or(firstObjection, fault)
+		if x.Repair != nil && !failure.needsOperator() && x.Repair(failure) {
+			firstRejection = cmp.Or(firstRejection, failure)
 			continue
 		}
-		if x.SideEffect && fault.maybeTaken() {
-			return result, fmt.Errorf("%s, and the request may have been carried out: do not repeat it unasked", fault.cause())
+		if x.SideEffect && failure.maybeTaken() {
+			return result, fmt.Errorf("%s, and the request may have been carried out: do not repeat it unasked", failure.cause())
 		}
 
 		failures++
-		if fault.timedOut {
+		if failure.timedOut {
 			timeouts++
 		}
 		wait := backoff(failures)
-		if fault.retryAfter != nil {
-			wait = *fault.retryAfter
+		if failure.retryAfter != nil {
+			wait = *failure.retryAfter
 		}
-		if !fault.temporary() || fault.final || failures == maxAttempts || timeouts == maxTimeouts || tooLongToWait(ctx, wait) {
-			return result, after(firstObjection, fault.explain(o.secrets()), o)
+		if !failure.temporary() || failure.final || failures == maxAttempts || timeouts == maxTimeouts || tooLongToWait(ctx, wait) {
+			return result, after(firstRejection, failure.explain(o.secrets()), o)
 		}
 		select {
 		case <-ctx.Done():
@@ -72,12 +72,12 @@ func Call[T any](ctx context.Context, o Options, x Exchange[T]) (T, error) {
 	}
 }
 
-// after puts the objection that led to a repair before the last error, which still chooses the next step.
-func after(objection *Fault, last error, o Options) error {
-	if objection == nil {
+// after puts the rejection that led to a repair before the last error, which still chooses the next step.
+func after(rejection *Failure, last error, o Options) error {
+	if rejection == nil {
 		return last
 	}
-	if first := objection.quote(o.secrets()).Error(); first != last.Error() {
+	if first := rejection.quote(o.secrets()).Error(); first != last.Error() {
 		return fmt.Errorf("%s; with the request changed, %w", first, last)
 	}
 	return last
@@ -88,7 +88,7 @@ func attempt[T any](ctx context.Context, timeout time.Duration, send func(contex
 	defer cancel()
 	result, err := send(ctx)
 	if err != nil && ctx.Err() != nil {
-		return result, &Fault{Message: "no answer within " + timeout.String(), timedOut: true}
+		return result, &Failure{Message: "no answer within " + timeout.String(), timedOut: true}
 	}
 	return result, err
 }

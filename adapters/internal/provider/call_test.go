@@ -15,23 +15,23 @@ import (
 
 // The times are those of synctest's clock.
 func TestWaits(t *testing.T) {
-	limited := func(header, value string) func() *Fault {
-		return func() *Fault {
-			return &Fault{Status: http.StatusTooManyRequests, retryAfter: retryAfter(http.Header{header: {value}})}
+	limited := func(header, value string) func() *Failure {
+		return func() *Failure {
+			return &Failure{Status: http.StatusTooManyRequests, retryAfter: retryAfter(http.Header{header: {value}})}
 		}
 	}
-	inBody := func(body string) func() *Fault { return func() *Fault { return ParseFault([]byte(body)) } }
+	inBody := func(body string) func() *Failure { return func() *Failure { return ParseFailure([]byte(body)) } }
 	const gemini = `{"error":{"code":429,"message":"You exceeded your current quota, please check your plan and billing details.","status":"RESOURCE_EXHAUSTED",` +
 		`"details":[{"@type":"type.googleapis.com/google.rpc.QuotaFailure"},{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"20s"}]}}`
 	const s, ms, budget = time.Second, time.Millisecond, 10 * time.Minute
 	for name, tc := range map[string]struct {
-		fault       func() *Fault // nil: the server hangs
+		failure     func() *Failure // nil: the server hangs
 		deadline    time.Duration
 		attempts    int
 		least, most time.Duration
 		want        error
 	}{
-		"backoff":             {func() *Fault { return &Fault{Status: 500} }, budget, 4, 2625 * ms, 3500 * ms, agents.ErrUnavailable},
+		"backoff":             {func() *Failure { return &Failure{Status: 500} }, budget, 4, 2625 * ms, 3500 * ms, agents.ErrUnavailable},
 		"seconds":             {limited("Retry-After", "7"), budget, 4, 21 * s, 21 * s, agents.ErrUnavailable},
 		"a fraction":          {limited("Retry-After", "0.25"), budget, 4, 750 * ms, 750 * ms, agents.ErrUnavailable},
 		"milliseconds":        {limited("Retry-After-Ms", "20"), budget, 4, 60 * ms, 60 * ms, agents.ErrUnavailable},
@@ -52,8 +52,8 @@ func TestWaits(t *testing.T) {
 				defer cancel()
 				start, attempts := time.Now(), 0
 				_, err := Call(ctx, Options{Timeout: time.Minute}, Exchange[any]{Send: func(ctx context.Context) (any, error) {
-					if attempts++; tc.fault != nil {
-						return nil, tc.fault()
+					if attempts++; tc.failure != nil {
+						return nil, tc.failure()
 					}
 					<-ctx.Done()
 					return nil, ctx.Err()
@@ -75,7 +75,7 @@ func TestStopEndsAWait(t *testing.T) {
 		time.AfterFunc(time.Second, cancel)
 		start := time.Now()
 		_, err := Call(ctx, Options{}, Exchange[any]{Send: func(context.Context) (any, error) {
-			return nil, &Fault{Status: http.StatusTooManyRequests, retryAfter: new(time.Minute)}
+			return nil, &Failure{Status: http.StatusTooManyRequests, retryAfter: new(time.Minute)}
 		}})
 		if !errors.Is(err, context.Canceled) || time.Since(start) != time.Second {
 			t.Errorf("got %v after %v", err, time.Since(start))
@@ -84,25 +84,25 @@ func TestStopEndsAWait(t *testing.T) {
 }
 
 func TestSideEffectIsRepeatedOnlyIfUntaken(t *testing.T) {
-	for fault, want := range map[*Fault]int{
-		connectionFault(&net.OpError{Op: "dial"}): maxAttempts,
-		connectionFault(&net.DNSError{}):          maxAttempts,
-		{Status: 429}:                             maxAttempts,
-		connectionFault(&net.OpError{Op: "read"}): 1,
-		connectionFault(io.EOF):                   1,
-		{timedOut: true}:                          1,
-		{Status: 408}:                             1,
-		{Status: 504}:                             1,
-		{Status: 400}:                             1,
+	for failure, want := range map[*Failure]int{
+		connectionFailure(&net.OpError{Op: "dial"}): maxAttempts,
+		connectionFailure(&net.DNSError{}):          maxAttempts,
+		{Status: 429}:                               maxAttempts,
+		connectionFailure(&net.OpError{Op: "read"}): 1,
+		connectionFailure(io.EOF):                   1,
+		{timedOut: true}:                            1,
+		{Status: 408}:                               1,
+		{Status: 504}:                               1,
+		{Status: 400}:                               1,
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			attempts := 0
 			_, err := Call(t.Context(), Options{}, Exchange[any]{SideEffect: true, Send: func(context.Context) (any, error) {
 				attempts++
-				return nil, fault
+				return nil, failure
 			}})
 			if err == nil || attempts != want {
-				t.Errorf("%#v: %d attempts, want %d; error %v", fault, attempts, want, err)
+				t.Errorf("%#v: %d attempts, want %d; error %v", failure, attempts, want, err)
 			}
 		})
 	}

@@ -55,29 +55,29 @@ func (c *Client) BaseURL() (string, error) {
 }
 
 // Do sends a request with the credentials and the configured headers. A status of 300 or more is
-// a *Fault. So is a failure of the connection, or silence, also while the body is read.
+// a *Failure. So is a failure of the connection, or silence, also while the body is read.
 func (c *Client) Do(req *http.Request) (*http.Response, error) {
-	ctx, watch := watchSilence(req.Context(), c.options.IdleTimeout)
+	ctx, idle := startIdleTimer(req.Context(), c.options.IdleTimeout)
 	req = req.Clone(ctx)
 	c.addHeaders(req)
 	resp, err := transport.RoundTrip(req)
 	if err != nil {
-		defer watch.stop()
-		return nil, watch.fault(err)
+		defer idle.stop()
+		return nil, idle.failure(err)
 	}
-	resp.Body = newBody(resp.Body, watch)
+	resp.Body = newBody(resp.Body, idle)
 	if resp.StatusCode < http.StatusMultipleChoices {
 		return resp, nil
 	}
 	defer resp.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(resp.Body, MaxResponseBytes)) // The status is enough to go by.
-	fault := ParseFault(text)
-	fault.Status = resp.StatusCode
+	failure := ParseFailure(text)
+	failure.Status = resp.StatusCode
 	if wait := retryAfter(resp.Header); wait != nil {
-		fault.retryAfter = wait
+		failure.retryAfter = wait
 	}
-	fault.final = resp.Header.Get("X-Should-Retry") == "false"
-	return nil, fault
+	failure.final = resp.Header.Get("X-Should-Retry") == "false"
+	return nil, failure
 }
 
 func (c *Client) addHeaders(req *http.Request) {
@@ -129,18 +129,18 @@ func (c *Client) send(ctx context.Context, method, path string, payload io.Reade
 	return c.Do(req)
 }
 
-// connectionFault names the cause but not the address, since a room full of people will read it.
-func connectionFault(err error) *Fault {
+// connectionFailure names the cause but not the address, since a room full of people will read it.
+func connectionFailure(err error) *Failure {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &Fault{Message: "its server's certificate is not trusted", unsent: true, final: true}
+		return &Failure{Message: "its server's certificate is not trusted", unsent: true, final: true}
 	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
-		return &Fault{Message: "its server's name was not found", unsent: true}
+		return &Failure{Message: "its server's name was not found", unsent: true}
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return &Fault{Message: "its server cannot be reached", unsent: true}
+		return &Failure{Message: "its server cannot be reached", unsent: true}
 	}
-	return &Fault{Message: "the connection failed"}
+	return &Failure{Message: "the connection failed"}
 }
 
 // retryAfter returns the wait that the server asks for, or nil.

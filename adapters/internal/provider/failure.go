@@ -28,8 +28,8 @@ var (
 		`model\b.{0,80}\b(does not exist|not exist|(has been|was|is) (deprecated|retired|decommissioned|shut down)|no longer (available|supported))`)
 )
 
-// Fault is a failed attempt.
-type Fault struct {
+// Failure is a failed attempt.
+type Failure struct {
 	// Status is the HTTP status, or zero if there was no answer.
 	Status int
 	// Message is in the server's own words, if it answered, and may hold a secret.
@@ -42,58 +42,58 @@ type Fault struct {
 	unsent, final, timedOut bool
 }
 
-func (f *Fault) Error() string { return f.cause() }
+func (f *Failure) Error() string { return f.cause() }
 
-// Objects reports whether the server found the request invalid, in words that match.
-func (f *Fault) Objects(words *regexp.Regexp) bool { return f.invalid() && f.Says(words) }
+// Rejects reports whether the server found the request invalid, in words that match.
+func (f *Failure) Rejects(words *regexp.Regexp) bool { return f.invalid() && f.Says(words) }
 
 // Says reports whether the server's message or codes match.
-func (f *Fault) Says(words *regexp.Regexp) bool {
+func (f *Failure) Says(words *regexp.Regexp) bool {
 	return f.Status != 0 && (words.MatchString(f.Message) || words.MatchString(f.codes))
 }
 
-// mayBlameImages reports whether the same request might pass without its images.
+// mayBeCausedByImages reports whether the same request might pass without its images.
 // Local servers say so with a 500, OpenRouter with a 404, and many not in words at all.
-func (f *Fault) mayBlameImages() bool {
+func (f *Failure) mayBeCausedByImages() bool {
 	return f.Status == http.StatusRequestEntityTooLarge || f.invalid() && !f.overflows() ||
 		f.Status != http.StatusTooManyRequests && f.Says(aboutImages)
 }
 
-func (f *Fault) invalid() bool {
+func (f *Failure) invalid() bool {
 	return f.Status == http.StatusBadRequest || f.Status == http.StatusUnprocessableEntity
 }
 
-func (f *Fault) overflows() bool {
+func (f *Failure) overflows() bool {
 	if f.Status == http.StatusTooManyRequests {
 		return f.Says(overRateLimit)
 	}
 	return f.Status == http.StatusRequestEntityTooLarge || f.Says(overflow)
 }
 
-func (f *Fault) outOfCredit() bool {
+func (f *Failure) outOfCredit() bool {
 	return f.Status == http.StatusPaymentRequired || f.Status == http.StatusForbidden && f.Says(aboutMoney) || f.Says(outOfCredit)
 }
 
-func (f *Fault) unknownModel() bool {
+func (f *Failure) unknownModel() bool {
 	return f.Status == http.StatusNotFound || f.Status == http.StatusGone || f.Status < 500 && f.Says(unknownModel)
 }
 
 // needsOperator reports whether no change to the request can help.
-func (f *Fault) needsOperator() bool {
+func (f *Failure) needsOperator() bool {
 	return f.outOfCredit() || f.Status != http.StatusNotFound && f.unknownModel()
 }
 
-func (f *Fault) temporary() bool {
+func (f *Failure) temporary() bool {
 	statuses := []int{0, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
 	return (f.Status >= 500 || slices.Contains(statuses, f.Status)) && !f.overflows() && !f.needsOperator()
 }
 
-func (f *Fault) maybeTaken() bool {
+func (f *Failure) maybeTaken() bool {
 	return f.temporary() && !f.unsent && f.Status != http.StatusTooManyRequests
 }
 
-// cause words the fault without quoting the server.
-func (f *Fault) cause() string {
+// cause words the failure without quoting the server.
+func (f *Failure) cause() string {
 	switch f.Status {
 	case 0:
 		return f.Message
@@ -106,7 +106,7 @@ func (f *Fault) cause() string {
 }
 
 // explain makes the error that people read, and that chooses the caller's next step.
-func (f *Fault) explain(secrets []string) error {
+func (f *Failure) explain(secrets []string) error {
 	switch {
 	case f.outOfCredit(): // Its message may name the account.
 		return fmt.Errorf("%w (HTTP %d)", agents.ErrOutOfCredit, f.Status)
@@ -126,15 +126,15 @@ func (f *Fault) explain(secrets []string) error {
 	return errors.New(f.quote(secrets).Error())
 }
 
-// quote words the fault as a refusal, in the server's words.
-func (f *Fault) quote(secrets []string) error {
+// quote words the failure as a refusal, in the server's words.
+func (f *Failure) quote(secrets []string) error {
 	if f.Message == "" {
 		return fmt.Errorf("%w (HTTP %d)", agents.ErrInvalidRequest, f.Status)
 	}
 	return fmt.Errorf("%w (HTTP %d): %s", agents.ErrInvalidRequest, f.Status, f.excerpt(secrets))
 }
 
-func (f *Fault) excerpt(secrets []string) string {
+func (f *Failure) excerpt(secrets []string) string {
 	message := f.Message
 	for _, secret := range secrets {
 		if secret != "" {

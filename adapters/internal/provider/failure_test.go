@@ -78,14 +78,14 @@ func TestFaults(t *testing.T) {
 
 func TestPassingFaultsPass(t *testing.T) {
 	eachAdapter(t, func(t *testing.T, open newModel) {
-		for name, fault := range map[string]fakemodel.Reply{
+		for name, failure := range map[string]fakemodel.Reply{
 			"status":       {Status: 503, RetryAfter: "0"},
 			"dropped":      {Drop: true},
 			"error in 200": {Body: `{"type":"error","error":{"message":"upstream went away"}}`},
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				s := serve(t, fault, fakemodel.Say("ok"))
+				s := serve(t, failure, fakemodel.Say("ok"))
 				equal(t, complete(t, open.on(s), hello).Text, "ok")
 				equal(t, s.Calls()[1].Body, s.Calls()[0].Body)
 			})

@@ -1,5 +1,5 @@
 // Package provider is what the model adapters share: the HTTP client, limits, retries, the wording
-// of faults, and the repairs that make any transcript acceptable to a strict server.
+// of failures, and the repairs that make any transcript acceptable to a strict server.
 package provider
 
 import (
@@ -48,11 +48,11 @@ func (o Options) secrets() []string {
 // API is one way to talk to a model. S holds the settings that this model is found to need.
 type API[S any] interface {
 	// Send makes one request, and calls onText with each piece of the answer's text.
-	// A failure of the server, or of the connection to it, is a *Fault.
+	// A failure of the server, or of the connection to it, is a *Failure.
 	Send(ctx context.Context, req *Request[S], onText func(string)) (agents.Response, error)
-	// Repair changes the request to meet the server's objection, and reports whether it did.
+	// Repair changes the request to avoid what the server rejected, and reports whether it did.
 	// It must run out of changes to make.
-	Repair(req *Request[S], objection *Fault) bool
+	Repair(req *Request[S], rejection *Failure) bool
 	agents.ModelLister
 }
 
@@ -100,12 +100,12 @@ func (m *model[S]) Stream(ctx context.Context, original agents.Request, onDelta 
 			}
 		})
 	}
-	repair := func(f *Fault) bool {
+	repair := func(f *Failure) bool {
 		if m.Repair(req, f) {
 			repaired = true
 			return true
 		}
-		return f.mayBlameImages() && dropImages(req.Messages)
+		return f.mayBeCausedByImages() && dropImages(req.Messages)
 	}
 	resp, err := Call(ctx, m.options, Exchange[agents.Response]{Send: send, Repair: repair})
 	switch {

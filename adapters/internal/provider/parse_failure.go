@@ -15,10 +15,10 @@ const statusOverloaded = 529
 
 var waitInMessage = regexp.MustCompile(`(?i)(?:try again|retry) in ((?:[\d.]+(?:ms|h|m|s))+)\b`)
 
-// ParseFault reads an error in any of the shapes that servers give it. The status is the one that
+// ParseFailure reads an error in any of the shapes that servers give it. The status is the one that
 // the error names or implies, or else 502.
-func ParseFault(data []byte) *Fault {
-	f := new(Fault)
+func ParseFailure(data []byte) *Failure {
+	f := new(Failure)
 	f.read(data, 5)
 	if match := waitInMessage.FindStringSubmatch(f.Message); match != nil && f.retryAfter == nil {
 		f.setWait(match[1])
@@ -37,7 +37,7 @@ func ParseFault(data []byte) *Fault {
 }
 
 // read takes the innermost message, and the outermost status.
-func (f *Fault) read(data []byte, depth int) {
+func (f *Failure) read(data []byte, depth int) {
 	var (
 		list   []json.RawMessage // Gemini
 		object struct {
@@ -74,7 +74,7 @@ func (f *Fault) read(data []byte, depth int) {
 	}
 }
 
-func (f *Fault) setWait(text string) {
+func (f *Failure) setWait(text string) {
 	if wait, err := time.ParseDuration(text); err == nil && wait >= 0 {
 		f.retryAfter = &wait
 	}

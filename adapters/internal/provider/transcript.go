@@ -30,7 +30,7 @@ func outputTokens(setting, left int64) int64 {
 	return setting
 }
 
-// transcript returns a copy of messages that servers accept. A model's slips were answered in the
+// transcript returns a copy of messages that servers accept. A model's mistakes were answered in the
 // tool's result; sent back as they were, they would get every later call rejected.
 func transcript(messages []agents.Message) []agents.Message {
 	out := make([]agents.Message, 0, len(messages))

@@ -49,9 +49,9 @@ func (s *Site) exec(statement string) (sql.Result, error) {
 	return db.Exec(statement)
 }
 
-// outwaitKilled lets the lease on a database server run out at once, if all the site's gateways are
+// expireLease lets the lease on a database server run out at once, if all the site's gateways are
 // gone. A standby that was started beside its holder waits for the real thing.
-func (s *Site) outwaitKilled() {
+func (s *Site) expireLease() {
 	if s.database != "" && len(s.gateways) > 0 && !slices.ContainsFunc(s.gateways, func(g *Gateway) bool { return !g.HasExited() }) {
 		_, _ = s.exec("UPDATE lease SET expires_at = 0") // There is none if every gateway died too early.
 	}

@@ -29,7 +29,7 @@ type Gateway struct {
 	tb      testing.TB
 	process *exec.Cmd
 	client  *http.Client
-	log     journal
+	log     logBuffer
 	exited  chan struct{}
 }
 
@@ -186,22 +186,22 @@ func (g *Gateway) AwaitExit() int {
 	return g.process.ProcessState.ExitCode()
 }
 
-// journal is a log that can be waited on.
-type journal struct {
+// logBuffer is a log that can be waited on.
+type logBuffer struct {
 	await.Changes
 
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (j *journal) Write(p []byte) (int, error) {
+func (j *logBuffer) Write(p []byte) (int, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	defer j.Announce()
 	return j.text.Write(p)
 }
 
-func (j *journal) read() string {
+func (j *logBuffer) read() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.text.String()

@@ -42,7 +42,7 @@ func NewProxy(tb testing.TB, server string) *Proxy {
 	return p
 }
 
-// Cut ends every connection, and hangs up on new ones until Mend.
+// Cut ends every connection, and hangs up on new ones until Restore.
 func (p *Proxy) Cut() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

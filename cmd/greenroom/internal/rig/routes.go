@@ -72,7 +72,7 @@ type Upload struct {
 	Data      []byte `json:"data"`
 }
 
-// Stored is the answer to a Speech.
+// Stored is the answer to an Input.
 type Stored struct {
 	ID          string
 	Engagements []string

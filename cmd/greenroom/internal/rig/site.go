@@ -105,7 +105,7 @@ func (s *Site) RunWithInput(input string, args ...string) Result {
 }
 
 func (s *Site) command(ctx context.Context, args ...string) *exec.Cmd {
-	s.outwaitKilled()
+	s.expireLease()
 	command := exec.CommandContext(ctx, Binary(s.tb), args...)
 	command.Dir = s.Dir
 	// The race detector would otherwise sleep a second at every exit.
