@@ -68,7 +68,7 @@ func (a *audit) step(step scenario.Step) {
 	for _, r := range step.Added {
 		data, err := event.Encode(r.Event)
 		if err == nil {
-			r.Event, err = event.Decode(event.Type(r.Event), event.Version, data)
+			r.Event, err = event.Decode(event.Type(r.Event), event.VersionOf(r.Event), data)
 		}
 		a.require(err == nil, "an event cannot be stored")
 		a.require(a.replayed.Ending == nil, "an event follows the ending")

@@ -42,7 +42,7 @@ func (tx *Tx) Append(id event.EngagementID, records []event.Record) error {
 			return err
 		}
 		for part, data := range partsOf(data) {
-			values = append(values, string(id), r.Seq, part, event.Type(r.Event), event.Version, millisOf(r.At), data)
+			values = append(values, string(id), r.Seq, part, event.Type(r.Event), event.VersionOf(r.Event), millisOf(r.At), data)
 		}
 	}
 	for batch := range slices.Chunk(values, columns*partsPerInsert) {

@@ -8,7 +8,7 @@ import (
 	"unique"
 )
 
-// Version is the version of every event that this release writes.
+// Version is the first version of every event type. VersionOf gives the current one.
 const Version = 1
 
 // The name of each event in the journal.
@@ -39,41 +39,49 @@ func (QuestionDropped) name() string  { return "question_dropped" }
 func (RemoteAccepted) name() string   { return "remote_accepted" }
 func (Resolved) name() string         { return "resolved" }
 
-var decoders = index(
-	decoderOf[Opened](), decoderOf[Granted](), decoderOf[Recovered](), decoderOf[Closed](),
-	decoderOf[MailSent](), decoderOf[MailCancelled](), decoderOf[MailFinished](), decoderOf[Settled](), decoderOf[Refused](), decoderOf[BoardWritten](),
-	decoderOf[TurnStarted](), decoderOf[TurnEnded](), decoderOf[ModelCalled](), decoderOf[ModelAnswered](), decoderOf[ModelFailed](),
-	decoderOf[Trimmed](), decoderOf[ToolCleared](), decoderOf[ToolStarted](), decoderOf[ToolAnswered](),
-	decoderOf[QuestionOpened](), decoderOf[QuestionPut](), decoderOf[QuestionAnswered](), decoderOf[QuestionDropped](),
-	decoderOf[RemoteAccepted](), decoderOf[Resolved](),
+// formats lists every event type. To change one, append an upgrade: formatOf[Granted](grantedV1ToV2).
+var formats = byName(
+	formatOf[Opened](), formatOf[Granted](), formatOf[Recovered](), formatOf[Closed](), formatOf[Resolved](),
+	formatOf[MailSent](), formatOf[MailCancelled](), formatOf[MailFinished](), formatOf[Settled](), formatOf[Refused](), formatOf[BoardWritten](),
+	formatOf[TurnStarted](), formatOf[TurnEnded](), formatOf[ModelCalled](), formatOf[ModelAnswered](), formatOf[ModelFailed](),
+	formatOf[Trimmed](), formatOf[ToolCleared](), formatOf[ToolStarted](), formatOf[ToolAnswered](), formatOf[RemoteAccepted](),
+	formatOf[QuestionOpened](), formatOf[QuestionPut](), formatOf[QuestionAnswered](), formatOf[QuestionDropped](),
 )
 
-type decoder struct {
-	name   string
-	decode func([]byte) (Event, error)
+// upgrade rewrites an event's JSON from one version to the next.
+type upgrade func(data []byte) ([]byte, error)
+
+// format is how one event type is stored. Each upgrade raises its version by one.
+type format struct {
+	name     string
+	upgrades []upgrade
+	decode   func([]byte) (Event, error)
 }
 
-func decoderOf[E Event]() decoder {
+func formatOf[E Event](upgrades ...upgrade) format {
 	var zero E
-	return decoder{zero.name(), func(data []byte) (Event, error) {
+	return format{zero.name(), upgrades, func(data []byte) (Event, error) {
 		var e E
 		err := json.Unmarshal(data, &e)
 		return e, err
 	}}
 }
 
-func index(all ...decoder) map[string]decoder {
-	byName := make(map[string]decoder, len(all))
-	for _, d := range all {
-		byName[d.name] = d
+func byName(all ...format) map[string]format {
+	index := make(map[string]format, len(all))
+	for _, f := range all {
+		index[f.name] = f
 	}
-	return byName
+	return index
 }
+
+// VersionOf returns the version that e is stored with.
+func VersionOf(e Event) int { return Version + len(formats[e.name()].upgrades) }
 
 // Type returns the name that e is stored under.
 func Type(e Event) string { return e.name() }
 
-// Encode returns the stored form of e, at Version.
+// Encode returns the stored form of e, at VersionOf(e).
 func Encode(e Event) ([]byte, error) {
 	return json.Marshal(e)
 }
@@ -90,7 +98,7 @@ func AsStored(e Event) Event {
 	}
 	data, err := Encode(e)
 	if err == nil {
-		e, err = Decode(Type(e), Version, data)
+		e, err = Decode(Type(e), VersionOf(e), data)
 	}
 	if err != nil {
 		panic(err) // Every event is a plain struct, and is registered.
@@ -102,13 +110,18 @@ func (l HistoryLine) isInvalid() bool {
 	return !utf8.ValidString(string(l.Agent)) || !utf8.ValidString(l.Person) || !utf8.ValidString(l.Text)
 }
 
-// Decode reads a stored event.
-func Decode(typ string, version int, data []byte) (Event, error) {
-	d, known := decoders[typ]
-	if !known || version != Version {
+// Decode reads a stored event, and upgrades an older version. An unknown type or a newer version is an error.
+func Decode(typ string, version int, data []byte) (e Event, err error) {
+	f, known := formats[typ]
+	if !known || version < Version || version > Version+len(f.upgrades) {
 		return nil, fmt.Errorf("event %q version %d is unknown to this release", typ, version)
 	}
-	e, err := d.decode(data)
+	for _, next := range f.upgrades[version-Version:] {
+		if data, err = next(data); err != nil {
+			return nil, fmt.Errorf("upgrade event %q from version %d: %w", typ, version, err)
+		}
+	}
+	e, err = f.decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("event %q: %w", typ, err)
 	}

@@ -66,7 +66,7 @@ func fill(v reflect.Value) {
 
 func TestEveryEventIsRegisteredAndRoundTrips(t *testing.T) {
 	var registered []string
-	for name := range decoders {
+	for name := range formats {
 		zero, err := Decode(name, Version, []byte("{}"))
 		if err != nil {
 			t.Fatal(err)
@@ -79,7 +79,7 @@ func TestEveryEventIsRegisteredAndRoundTrips(t *testing.T) {
 				t.Errorf("%s: %+v would be kept as %+v", name, e, got)
 			}
 			data, _ := Encode(e)
-			if got, err := Decode(name, Version, data); err != nil || !reflect.DeepEqual(got, e) {
+			if got, err := Decode(name, VersionOf(e), data); err != nil || !reflect.DeepEqual(got, e) {
 				t.Errorf("%s: stored %+v, read %+v, %v", name, e, got, err)
 			}
 		}
@@ -109,7 +109,8 @@ func TestDecodeRefusesWhatItCannotRead(t *testing.T) {
 		data    string
 	}{
 		{"teleported", Version, `{}`},
-		{"settled", Version + 1, `{}`},
+		{"settled", VersionOf(Settled{}) + 1, `{}`},
+		{"settled", 0, `{}`},
 		{"settled", Version, `{"mail":`},
 		{"settled", Version, `{"mail":"m1"}`},
 	} {

@@ -38,7 +38,7 @@ func TestGoldenJournalsHoldEveryEventAndLoseNoField(t *testing.T) {
 			}
 		}
 	}
-	for name := range decoders {
+	for name := range formats {
 		if !held[name] {
 			t.Errorf("no golden journal holds %s: bring it about in writeGolden, and run TestGolden with -golden.write", name)
 		}
