@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+
+	"github.com/greenroom/greenroom/adapters"
 )
 
 // Limits on what a tool returns.
@@ -58,12 +60,33 @@ type ToolSpec struct {
 	PathArgument string
 }
 
+// VenueName is a venue's name in the configuration.
+type VenueName string
+
+// EngagementID is random, so a short prefix is enough to find it.
+type EngagementID string
+
+// Short is the prefix that is shown to people.
+func (id EngagementID) Short() string { return string(id[:min(len(id), 8)]) }
+
+// Owner says whose a tool call is.
+type Owner struct {
+	Venue      VenueName
+	Thread     adapters.Location
+	Engagement EngagementID
+	Agent      Name
+	// Person made the request. The id is unique on the thread's platform.
+	Person adapters.UserID
+}
+
 // Invocation is one call of a tool.
 type Invocation struct {
-	// Arguments is a JSON object, not yet checked against the tool's schema.
+	Owner
+	// Arguments is a JSON object with no repeated key, not yet checked against the tool's schema.
 	Arguments json.RawMessage
-	// Files are the clean, slash-separated folders below the workspace that this call may use;
-	// "." is all of it.
+	// Workspace is the folder that Files.Folder gave for the Owner; empty if the gateway has no Files.
+	Workspace string
+	// Files are the clean, slash-separated folders below Workspace that this call may use; "." is all.
 	Files []string
 }
 
@@ -94,9 +117,12 @@ type Attachment struct {
 	Path string
 }
 
-// Files reads the local files that tools attach by Path.
+// Files chooses each tool call's workspace, and reads the files that tools attach by Path.
 type Files interface {
-	// Load reads the file at path, which is absolute or relative to the workspace, if it lies
-	// below one of roots. Otherwise the error wraps ErrOutsideAuthority.
-	Load(roots []string, path string) (Attachment, error)
+	// Folder returns the absolute path of the owner's workspace. On an error the tool does not run,
+	// and the model reads the error.
+	Folder(ctx context.Context, owner Owner) (string, error)
+	// Load reads the file at path, which is absolute or relative to call.Workspace, if it lies
+	// below one of call.Files. Otherwise the error wraps ErrOutsideAuthority.
+	Load(call Invocation, path string) (Attachment, error)
 }

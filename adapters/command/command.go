@@ -18,9 +18,9 @@ type Options struct {
 	Name        string
 	Description string
 	// Argv runs with no shell, and takes nothing from the model.
-	// It begins with a name on the gateway's PATH, or a path, which may be relative to Dir.
+	// It begins with a name on the gateway's PATH, or a path, which may be relative to the working folder.
 	Argv []string
-	// Dir is the working folder; by default, the gateway's.
+	// Dir is the working folder of a call that has no workspace; by default, the gateway's.
 	Dir string
 	// Env is added to the few harmless variables that the command inherits.
 	Env map[string]string
@@ -55,7 +55,7 @@ func (c *command) Spec() agents.ToolSpec {
 func (c *command) Run(ctx context.Context, call agents.Invocation) (agents.Result, error) {
 	limited, cancel := context.WithTimeout(ctx, c.opts.Timeout)
 	defer cancel()
-	exit, err := child.Program{Argv: c.opts.Argv, Dir: c.opts.Dir, Env: c.opts.Env}.Run(limited)
+	exit, err := child.Program{Argv: c.opts.Argv, Dir: cmp.Or(call.Workspace, c.opts.Dir), Env: c.opts.Env}.Run(limited)
 
 	var verdict string
 	switch {

@@ -215,3 +215,14 @@ func TestTheGroupEndsWhenTheGatewayIsKilled(t *testing.T) {
 	_ = gateway.Wait()
 	f.awaitDeaths()
 }
+
+func TestACommandRunsInTheWorkspaceOfItsCall(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(dir+"/marker", []byte("the call's own"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	got, err := command.New(command.Options{Argv: argv("look"), Dir: t.TempDir()}).Run(t.Context(), agents.Invocation{Workspace: dir})
+	if err != nil || !strings.Contains(got.Text, "the call's own") {
+		t.Errorf("got %q, %v", got.Text, err)
+	}
+}

@@ -58,8 +58,8 @@ func below(root, file string) (string, bool) {
 
 // enter calls use with the place's root, which no name can lead out of, and words any error for the model.
 // With create, a missing root is made.
-func (w *Workspace) enter(at place, create bool, use func(*os.Root) error) error {
-	dir, err := os.OpenRoot(w.dir)
+func (s scope) enter(at place, create bool, use func(*os.Root) error) error {
+	dir, err := os.OpenRoot(s.dir)
 	if err != nil {
 		return at.explain(err)
 	}

@@ -18,19 +18,23 @@ import (
 // maxEntries bounds the work of a listing as well as its text.
 const maxEntries = 500
 
-func (w *Workspace) list(roots []string, a pathArguments) (agents.Result, error) {
-	if path.Clean(a.Path) == "." && !slices.Contains(roots, ".") {
-		if len(roots) == 0 {
+type listArguments struct {
+	Path string `json:"path,omitempty"`
+}
+
+func list(s scope, a listArguments) (agents.Result, error) {
+	if path.Clean(a.Path) == "." && !slices.Contains(s.roots, ".") {
+		if len(s.roots) == 0 {
 			return agents.Result{Text: "This request may use no files."}, nil
 		}
-		return agents.Result{Text: "Folders that you may use:\n" + strings.Join(roots, "/\n") + "/"}, nil
+		return agents.Result{Text: "Folders that you may use:\n" + strings.Join(s.roots, "/\n") + "/"}, nil
 	}
-	at, err := locate(roots, cmp.Or(a.Path, "."))
+	at, err := locate(s.roots, cmp.Or(a.Path, "."))
 	if err != nil {
 		return agents.Result{}, err
 	}
 	var lines []string
-	err = w.enter(at, false, func(root *os.Root) (err error) {
+	err = s.enter(at, false, func(root *os.Root) (err error) {
 		lines, err = entries(root, at.name)
 		return err
 	})

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,8 +34,8 @@ var (
 	errTooLarge = fmt.Errorf("over the %d MiB limit for an attachment; name it in your reply instead", agents.MaxAttachmentBytes>>20)
 )
 
-func (w *Workspace) read(roots []string, a pathArguments) (result agents.Result, err error) {
-	err = w.open(roots, a.Path, func(_ place, file *os.File, size int64) error {
+func read(s scope, a pathArguments) (result agents.Result, err error) {
+	err = s.open(a.Path, func(_ place, file *os.File, size int64) error {
 		text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTextBytes+1))
 		if err != nil {
 			return err
@@ -60,8 +61,8 @@ func (w *Workspace) read(roots []string, a pathArguments) (result agents.Result,
 	return result, err
 }
 
-func (w *Workspace) attach(roots []string, a pathArguments) (result agents.Result, err error) {
-	err = w.open(roots, a.Path, func(at place, _ *os.File, size int64) error {
+func attach(s scope, a pathArguments) (result agents.Result, err error) {
+	err = s.open(a.Path, func(at place, _ *os.File, size int64) error {
 		if size > agents.MaxAttachmentBytes {
 			return errTooLarge
 		}
@@ -73,8 +74,9 @@ func (w *Workspace) attach(roots []string, a pathArguments) (result agents.Resul
 }
 
 // Load implements agents.Files. The attachment has a Name, a MediaType and Data.
-func (w *Workspace) Load(roots []string, name string) (loaded agents.Attachment, err error) {
-	err = w.open(roots, w.relative(name), func(at place, file *os.File, size int64) error {
+func (w *Workspace) Load(call agents.Invocation, name string) (loaded agents.Attachment, err error) {
+	s := w.scopeOf(call)
+	err = s.open(s.relative(name), func(at place, file *os.File, size int64) error {
 		if size > agents.MaxAttachmentBytes {
 			return errTooLarge
 		}
@@ -92,8 +94,9 @@ func (w *Workspace) Load(roots []string, name string) (loaded agents.Attachment,
 }
 
 // relative turns an absolute path into the workspace into a relative one, and leaves any other as it is.
-func (w *Workspace) relative(name string) string {
-	for _, dir := range []string{w.dir, w.realDir} {
+func (s scope) relative(name string) string {
+	resolved, _ := filepath.EvalSymlinks(s.dir) // If the folder is gone, opening it will say so.
+	for _, dir := range []string{s.dir, cmp.Or(resolved, s.dir)} {
 		if rel, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(rel) {
 			return rel
 		}
@@ -102,12 +105,12 @@ func (w *Workspace) relative(name string) string {
 }
 
 // open calls use with the regular file at name, if that lies below one of roots.
-func (w *Workspace) open(roots []string, name string, use func(at place, file *os.File, size int64) error) error {
-	at, err := locate(roots, name)
+func (s scope) open(name string, use func(at place, file *os.File, size int64) error) error {
+	at, err := locate(s.roots, name)
 	if err != nil {
 		return err
 	}
-	return w.enter(at, false, func(root *os.Root) error {
+	return s.enter(at, false, func(root *os.Root) error {
 		// Look first, since merely opening a pipe or a device can set something off.
 		if _, err := regular(root.Stat(at.name)); err != nil {
 			return err

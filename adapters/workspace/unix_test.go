@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/greenroom/greenroom/adapters/workspace"
+	"github.com/greenroom/greenroom/agents"
 )
 
 func (b bench) link(name, target string) { must(b.T, os.Symlink(target, b.at(name))) }
@@ -57,7 +58,7 @@ func TestAWorkspaceBehindALinkLoadsByEitherPath(t *testing.T) {
 	w, err := workspace.New(workspace.Options{Root: b.at("../current")})
 	must(t, err)
 	for _, path := range []string{b.at("../current/public/a.txt"), b.at("public/a.txt")} {
-		if got, err := w.Load(public, path); err != nil || string(got.Data) != "hello" {
+		if got, err := w.Load(agents.Invocation{Files: public}, path); err != nil || string(got.Data) != "hello" {
 			t.Errorf("%s: got %q, %v", path, got.Data, err)
 		}
 	}
@@ -71,7 +72,7 @@ func TestAPipeHangsNothing(t *testing.T) {
 		b.fails(tool, "public/pipe/below", "not a directory")
 	}
 	b.fails("list_files", "public/pipe", "not a folder")
-	if _, err := b.Load([]string{"public/pipe"}, "public/pipe/below"); err == nil {
+	if _, err := b.Load(agents.Invocation{Files: []string{"public/pipe"}}, "public/pipe/below"); err == nil {
 		t.Error("a pipe served as a root")
 	}
 }

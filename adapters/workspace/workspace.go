@@ -3,12 +3,14 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/greenroom/greenroom/agents"
 )
@@ -24,9 +26,8 @@ type Options struct {
 // Workspace is an agents.Toolbox of file tools, and the agents.Files behind attachments.
 // It holds nothing open, and its tools' errors name no path of the host.
 type Workspace struct {
-	// dir is absolute; realDir is the same with its symbolic links resolved.
-	dir, realDir string
-	skipApproval bool
+	dir   string // absolute
+	tools []agents.Tool
 }
 
 // New returns the workspace at o.Root.
@@ -41,29 +42,32 @@ func New(o Options) (*Workspace, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
-	realDir, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return nil, fmt.Errorf("workspace: %w", err)
+	w := &Workspace{dir: dir}
+	writeFile := newTool(w, "write_file", "Create or replace a text file in the workspace.", write)
+	writeFile.spec.SideEffect, writeFile.spec.InWorkspace, writeFile.spec.SkipApproval = true, true, o.SkipApproval
+	w.tools = []agents.Tool{
+		newTool(w, "read_file", "Read a text file in the workspace.", read),
+		newTool(w, "list_files", "List a workspace folder. Omit path to see what you may use.", list),
+		newTool(w, "attach_file", "Attach a workspace file to your reply.", attach),
+		writeFile,
 	}
-	return &Workspace{dir: dir, realDir: realDir, skipApproval: o.SkipApproval}, nil
+	return w, nil
 }
 
-const (
-	optionalPath   = `{"type":"object","properties":{"path":{"type":"string"}}}`
-	requiredPath   = `{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`
-	pathAndContent = `{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`
-)
-
 // Tools returns read_file, list_files, attach_file and write_file.
-func (w *Workspace) Tools() []agents.Tool {
-	write := newTool("write_file", "Create or replace a text file in the workspace.", pathAndContent, w.write)
-	write.spec.SideEffect, write.spec.InWorkspace, write.spec.SkipApproval = true, true, w.skipApproval
-	return []agents.Tool{
-		newTool("read_file", "Read a text file in the workspace.", requiredPath, w.read),
-		newTool("list_files", "List a workspace folder. Omit path to see what you may use.", optionalPath, w.list),
-		newTool("attach_file", "Attach a workspace file to your reply.", requiredPath, w.attach),
-		write,
-	}
+func (w *Workspace) Tools() []agents.Tool { return slices.Clone(w.tools) }
+
+// Folder implements agents.Files. Every owner gets the root.
+func (w *Workspace) Folder(context.Context, agents.Owner) (string, error) { return w.dir, nil }
+
+// scope is a call's workspace folder, and the roots in it that the call may use.
+type scope struct {
+	dir   string
+	roots []string
+}
+
+func (w *Workspace) scopeOf(call agents.Invocation) scope {
+	return scope{cmp.Or(call.Workspace, w.dir), call.Files}
 }
 
 type pathArguments struct {
@@ -72,15 +76,13 @@ type pathArguments struct {
 
 // tool is a function whose arguments are the JSON object A.
 type tool[A any] struct {
-	spec agents.ToolSpec
-	run  func(roots []string, arguments A) (agents.Result, error)
+	workspace *Workspace
+	spec      agents.ToolSpec
+	run       func(scope, A) (agents.Result, error)
 }
 
-func newTool[A any](name, description, schema string, run func([]string, A) (agents.Result, error)) tool[A] {
-	return tool[A]{
-		spec: agents.ToolSpec{Name: name, Description: description, Parameters: json.RawMessage(schema), PathArgument: "path"},
-		run:  run,
-	}
+func newTool[A any](w *Workspace, name, description string, run func(scope, A) (agents.Result, error)) tool[A] {
+	return tool[A]{w, agents.ToolSpec{Name: name, Description: description, Parameters: agents.SchemaOf[A](), PathArgument: "path"}, run}
 }
 
 func (t tool[A]) Spec() agents.ToolSpec { return t.spec }
@@ -98,5 +100,5 @@ func (t tool[A]) Run(ctx context.Context, call agents.Invocation) (agents.Result
 			return agents.Result{}, fmt.Errorf("bad arguments; call %s again with these and no others: %s", t.spec.Name, t.spec.Parameters)
 		}
 	}
-	return t.run(call.Files, arguments)
+	return t.run(t.workspace.scopeOf(call), arguments)
 }

@@ -109,7 +109,7 @@ func (b bench) refuses(roots []string, path string) {
 			b.Errorf("%s %q within %q: got %+v, %v", tool.Spec().Name, path, roots, result, err)
 		}
 	}
-	if _, err := b.Load(roots, path); !errors.Is(err, agents.ErrOutsideAuthority) || strings.Contains(err.Error(), b.host) {
+	if _, err := b.Load(agents.Invocation{Files: roots}, path); !errors.Is(err, agents.ErrOutsideAuthority) || strings.Contains(err.Error(), b.host) {
 		b.Errorf("Load %q within %q: got %v", path, roots, err)
 	}
 	for _, secret := range []string{"../outside.txt", "private/plan.txt", "public-not/plan.txt"} {
@@ -261,7 +261,7 @@ func TestAttachAndLoad(t *testing.T) {
 		t.Errorf("got %+v", result.Attachments)
 	}
 	for _, path := range []string{"public/data.json", b.at("public/data.json")} {
-		got, err := b.Load(public, path)
+		got, err := b.Load(agents.Invocation{Files: public}, path)
 		if want := (agents.Attachment{Name: "data.json", MediaType: "application/json", Data: []byte("{}")}); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v", got, err)
 		}
@@ -269,12 +269,12 @@ func TestAttachAndLoad(t *testing.T) {
 
 	b.put("public/big", "GIF89a")
 	must(t, os.Truncate(b.at("public/big"), agents.MaxAttachmentBytes))
-	if got, err := b.Load(public, "public/big"); err != nil || len(got.Data) != agents.MaxAttachmentBytes || got.MediaType != "image/gif" {
+	if got, err := b.Load(agents.Invocation{Files: public}, "public/big"); err != nil || len(got.Data) != agents.MaxAttachmentBytes || got.MediaType != "image/gif" {
 		t.Errorf("at the limit: got %d bytes of %s, %v", len(got.Data), got.MediaType, err)
 	}
 	must(t, os.Truncate(b.at("public/big"), agents.MaxAttachmentBytes+1))
 	b.fails("attach_file", "public/big", "25 MiB")
-	if _, err := b.Load(public, "public/big"); err == nil || !strings.Contains(err.Error(), "25 MiB") {
+	if _, err := b.Load(agents.Invocation{Files: public}, "public/big"); err == nil || !strings.Contains(err.Error(), "25 MiB") {
 		t.Errorf("past the limit: got %v", err)
 	}
 }

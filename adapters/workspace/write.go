@@ -18,8 +18,8 @@ type writeArguments struct {
 	Content *string `json:"content"`
 }
 
-func (w *Workspace) write(roots []string, a writeArguments) (agents.Result, error) {
-	at, err := locate(roots, a.Path)
+func write(s scope, a writeArguments) (agents.Result, error) {
+	at, err := locate(s.roots, a.Path)
 	switch {
 	case err != nil:
 		return agents.Result{}, err
@@ -28,7 +28,7 @@ func (w *Workspace) write(roots []string, a writeArguments) (agents.Result, erro
 	case at.name == "." || strings.HasSuffix(a.Path, "/"):
 		return agents.Result{}, at.explain(errFolder)
 	}
-	if err := w.enter(at, true, func(root *os.Root) error { return replace(root, at.name, *a.Content) }); err != nil {
+	if err := s.enter(at, true, func(root *os.Root) error { return replace(root, at.name, *a.Content) }); err != nil {
 		return agents.Result{}, err
 	}
 	return agents.Result{Text: fmt.Sprintf("Wrote %q (%d bytes).", at.path, len(*a.Content))}, nil

@@ -116,3 +116,27 @@ func TestAWiderConfigurationWidensNothing(t *testing.T) {
 	p.Calls(planner, ask(builder, "Go"))
 	equal(t, "offered", offered(p, 3), []string{scenario.ReadFile})
 }
+
+func TestTheGuardReadsArgumentsAsTheToolDoes(t *testing.T) {
+	p := beginAsked(t, func(p *scenario.Play) {
+		p.Terms(builder).Authority.Files = []string{"src"}
+		p.Policy.Tools[2].Parameters = []byte(`{"properties":{"a":{},"A":{}}}`)
+	})
+	call := func(tool, arguments string) scenario.Step {
+		return p.Calls(builder, event.ToolCall{Name: tool, Arguments: arguments})
+	}
+	for _, key := range []string{"Path", "PATH", `\u0070ath`} {
+		refused(t, call(scenario.WriteFile, `{"`+key+`":"other/x"}`), guard.Authority, "other/x")
+	}
+	for _, tool := range []string{scenario.WriteFile, scenario.ReadFile} {
+		for _, arguments := range []string{
+			`{"path":"other/x","path":"src/a"}`, `{"path":"src/a","Path":"other/x"}`, `{"path":"other/x","path":null}`,
+			`{"path":"src/a","options":[1e999,{"force":false,"force":true}]}`,
+		} {
+			says(t, resultFor(t, builder, call(tool, arguments)).Text, "given twice")
+		}
+	}
+	scenario.One[event.ToolStarted](t, call(scenario.RunTests, `{"a":{"a":1,"A":1},"A":["a","a"]}`).Added)
+	p.Reports(builder, scenario.Exited(0))
+	scenario.One[event.QuestionOpened](t, call(scenario.WriteFile, `{"Path":"src/a"}`).Added)
+}

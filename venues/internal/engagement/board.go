@@ -18,21 +18,26 @@ const (
 
 var errBoardKind = errors.New(`the argument "kind" must be note, todo or artifact`)
 
-type boardArguments struct {
-	Key     string `json:"key"`
-	Kind    string `json:"kind"`
-	Status  string `json:"status"`
-	Content string `json:"content"`
+type readBoardArguments struct {
+	Key  string `json:"key,omitempty"`
+	Kind string `json:"kind,omitempty" enum:"note,todo,artifact"`
 }
 
-func (a boardArguments) kind() (kind event.BoardKind, known bool) {
-	kind = event.BoardKind(strings.ToLower(strings.TrimSpace(a.Kind)))
+type writeBoardArguments struct {
+	Key     string `json:"key"`
+	Kind    string `json:"kind,omitempty" enum:"note,todo,artifact"`
+	Content string `json:"content,omitempty"`
+	Status  string `json:"status,omitempty" enum:"pending,in_progress,done"`
+}
+
+func boardKind(text string) (kind event.BoardKind, known bool) {
+	kind = event.BoardKind(strings.ToLower(strings.TrimSpace(text)))
 	return kind, kind == event.Note || kind == event.Todo || kind == event.Artifact
 }
 
-func (d *decision) readBoard(c toolCall, a boardArguments) error {
+func (d *decision) readBoard(c toolCall, a readBoardArguments) error {
 	key := strings.TrimSpace(a.Key)
-	kind, known := a.kind()
+	kind, known := boardKind(a.Kind)
 	if kind != "" && !known {
 		return errBoardKind
 	}
@@ -57,7 +62,7 @@ func (d *decision) readBoard(c toolCall, a boardArguments) error {
 }
 
 // writeBoard adds an entry, or updates the one with its key.
-func (d *decision) writeBoard(c toolCall, a boardArguments) error {
+func (d *decision) writeBoard(c toolCall, a writeBoardArguments) error {
 	key, err := required("key", a.Key)
 	if err != nil {
 		return err
@@ -82,8 +87,8 @@ func (d *decision) writeBoard(c toolCall, a boardArguments) error {
 
 // applyTo returns the entry with the fields that were given. A blank one counts as not given, as
 // some models fill in every field. A new entry comes with only its key.
-func (a boardArguments) applyTo(e event.BoardEntry) (event.BoardEntry, error) {
-	kind, known := a.kind()
+func (a writeBoardArguments) applyTo(e event.BoardEntry) (event.BoardEntry, error) {
+	kind, known := boardKind(a.Kind)
 	status := event.TodoStatus(strings.ToLower(strings.TrimSpace(a.Status)))
 	hasContent := strings.TrimSpace(a.Content) != ""
 	e.Kind = cmp.Or(kind, e.Kind)

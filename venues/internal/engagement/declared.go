@@ -1,8 +1,6 @@
 package engagement
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -54,7 +52,7 @@ func (s *State) OfferedTools(p Policy, id event.MailID) []agents.ToolSpec {
 		}
 	}
 	if s.mayResolve(s.MailByID(id).To) {
-		offered = append(offered, resolveIssueSpec)
+		offered = append(offered, resolveIssueTool.spec)
 	}
 	return offered
 }
@@ -85,50 +83,30 @@ func (d *decision) admitTool(c toolCall) (spec agents.ToolSpec, ok bool) {
 		return spec, false
 	}
 	spec = d.policy.Tools[i]
-	args, err := parseArguments[map[string]json.RawMessage](c)
+	file, err := parseDeclared(c, spec)
 	switch arguments := ArgumentsOf(c.ToolCall); {
 	case err != nil:
 		d.reject(c, err)
-	case !d.admit(c, d.useOf(spec, args, c.under)):
+	case !d.admit(c, d.useOf(spec, file, c.under)):
 	case d.timeLeft(c.under) <= 0:
 		d.fail(c.by, c.ID, "There is no time left to run this.")
 	case !needsApproval(spec) || d.Member(c.by).Turn.call(c.ID).approved:
 		return spec, true
 	case len(arguments) > maxTextBytes:
 		d.reject(c, fmt.Errorf("a person has to read and approve these arguments, and the limit for that is 64 KiB; call %s again with less", c.Name))
-	case repeatsKey(arguments):
-		d.reject(c, errors.New("an argument is given twice, so a person could not tell which counts; call again with each once"))
 	default:
 		d.openQuestion(c, event.QuestionOpened{Kind: event.Approval, Tool: c.Name, Text: arguments, ForAdmins: d.policy.AdminsApprove})
 	}
 	return spec, false
 }
 
-// repeatsKey reports whether a valid JSON object has a key twice, in any letter case.
-func repeatsKey(object string) bool {
-	seen := map[string]bool{}
-	tokens := json.NewDecoder(strings.NewReader(object))
-	for _, err := tokens.Token(); err == nil && tokens.More(); err = tokens.Decode(new(json.RawMessage)) {
-		key, _ := tokens.Token()
-		folded := strings.ToLower(strings.ToUpper(fmt.Sprint(key)))
-		if seen[folded] {
-			return true
-		}
-		seen[folded] = true
-	}
-	return false
-}
-
 // useOf gathers what the guard needs to know about a call of a declared tool.
-func (d *decision) useOf(spec agents.ToolSpec, args map[string]json.RawMessage, under event.MailID) guard.Action {
+func (d *decision) useOf(spec agents.ToolSpec, file string, under event.MailID) guard.Action {
 	action := guard.Action{
 		Use:   &guard.Use{Tool: spec.Name, Authority: d.usable(d.policy, under)},
 		Funds: d.budgetOwner(under).Account.Left(),
 	}
-	// Left to the tool: a path that is no string, and the workspace itself, where it shows only
-	// the folders that may be used.
-	var file string
-	if spec.PathArgument != "" && json.Unmarshal(args[spec.PathArgument], &file) == nil && path.Clean(file) != "." {
+	if path.Clean(file) != "." { // For the workspace itself, a tool shows only the folders that may be used.
 		action.Use.Path = file
 	}
 	if spec.SideEffect {

@@ -16,14 +16,13 @@ const (
 	ToolGitHubMessage = "github_message"
 )
 
-var resolveIssueSpec = agents.ToolSpec{
-	Name:        ToolResolveIssue,
-	Description: "Give your verdict on the issue, then reply: your reply is posted there. Without this, it stays open for a human.",
-	Parameters: []byte(`{"type":"object","properties":{` +
-		`"status":{"type":"string","enum":["answered","accepted","rejected","done"]},` +
-		`"issue":{"type":"string","enum":["done","ready","human"],` +
-		`"description":"done closes it; ready leaves it for another agent to do; human leaves it for a person to decide."},` +
-		`"nextStep":{"type":"string","description":"What the next reader should run or do. They have only GitHub, not this chat or your tools."}},"required":["status","issue"]}`),
+var resolveIssueTool = builtin(ToolResolveIssue, (*decision).resolveIssue,
+	"Give your verdict on the issue, then reply: your reply is posted there. Without this, it stays open for a human.")
+
+type resolveArguments struct {
+	Status   string            `json:"status" enum:"answered,accepted,rejected,done"`
+	Issue    event.IssueResult `json:"issue" enum:"done,ready,human" jsonschema:"done closes it; ready leaves it for another agent to do; human leaves it for a person to decide."`
+	NextStep string            `json:"nextStep,omitempty" jsonschema:"What the next reader should run or do. They have only GitHub, not this chat or your tools."`
 }
 
 // OwesVerdict reports whether the engagement works on an issue that someone else opened.
@@ -31,7 +30,7 @@ func (s *State) OwesVerdict() bool { return s.Assignment != nil && s.Assignment.
 
 func (s *State) mayResolve(agent agents.Name) bool { return s.OwesVerdict() && agent == s.Lead }
 
-func (d *decision) resolveIssue(c toolCall, r event.Resolved) error {
+func (d *decision) resolveIssue(c toolCall, r resolveArguments) error {
 	r.Status, r.Issue = strings.ToLower(r.Status), event.IssueResult(strings.ToLower(string(r.Issue)))
 	switch {
 	case !d.mayResolve(c.by):
@@ -43,7 +42,7 @@ func (d *decision) resolveIssue(c toolCall, r event.Resolved) error {
 	case len(r.NextStep) > maxTextBytes:
 		return errors.New(`the argument "nextStep" is over the limit of 64 KiB; call again with less`)
 	}
-	d.emit(r)
+	d.emit(event.Resolved(r))
 	d.answer(c.by, c.ID, "Noted. Now reply with what the issue's readers need to know.")
 	return nil
 }

@@ -25,9 +25,9 @@ type (
 	delegateArguments struct {
 		Agent       string          `json:"agent"`
 		Brief       string          `json:"brief"`
-		Deliverable string          `json:"deliverable"`
-		Budget      requestedBudget `json:"budget"`
-		Tools       []string        `json:"tools"`
+		Deliverable string          `json:"deliverable,omitempty"`
+		Budget      requestedBudget `json:"budget,omitzero" jsonschema:"Omit for a fair share."`
+		Tools       []string        `json:"tools,omitempty" jsonschema:"Limit it to these tools: [] means none. Omit for no limit."`
 	}
 	followUpArguments struct {
 		MailID  string `json:"mailId"`
@@ -35,10 +35,10 @@ type (
 	}
 	// requestedBudget takes zero for not given, as models fill in every field. Only zero side effects make sense.
 	requestedBudget struct {
-		ModelCalls  int64        `json:"modelCalls"`
-		Tokens      int64        `json:"tokens"`
-		SideEffects *int64       `json:"sideEffects"`
-		WallMs      event.Millis `json:"wallMs"`
+		ModelCalls  int64        `json:"modelCalls,omitempty"`
+		Tokens      int64        `json:"tokens,omitempty"`
+		WallMs      event.Millis `json:"wallMs,omitempty"`
+		SideEffects *int64       `json:"sideEffects,omitempty"`
 	}
 )
 

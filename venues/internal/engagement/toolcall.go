@@ -12,19 +12,6 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
 )
 
-// The collaboration tools.
-const (
-	ToolAgents     = "agents"
-	ToolAsk        = "ask"
-	ToolDelegate   = "delegate"
-	ToolTell       = "tell"
-	ToolFollowUp   = "follow_up"
-	ToolCancel     = "cancel_delegation"
-	ToolBoardRead  = "board_read"
-	ToolBoardWrite = "board_write"
-	ToolEscalate   = "escalate"
-)
-
 // maxTextBytes bounds a mail's text, a question and a board entry.
 const maxTextBytes = 64 << 10
 
@@ -62,58 +49,16 @@ func (d *decision) decideToolCall() bool {
 
 // dispatch decides one call. An error is the model's mistake, which it is told.
 func (d *decision) dispatch(c toolCall) error {
-	switch c.Name {
-	case ToolAgents:
-		return d.listAgents(c)
-	case ToolAsk:
-		return withArguments(c, d.ask)
-	case ToolDelegate:
-		return withArguments(c, d.delegate)
-	case ToolTell:
-		return withArguments(c, d.tell)
-	case ToolFollowUp:
-		return withArguments(c, d.followUp)
-	case ToolCancel:
-		return withArguments(c, d.cancelDelegation)
-	case ToolBoardRead:
-		return withArguments(c, d.readBoard)
-	case ToolBoardWrite:
-		return withArguments(c, d.writeBoard)
-	case ToolEscalate:
-		return withArguments(c, d.escalate)
-	case ToolResolveIssue:
-		return withArguments(c, d.resolveIssue)
-	default:
-		d.clearTool(c)
-		return nil
+	if c.Name == ToolResolveIssue {
+		return resolveIssueTool.decide(d, c)
 	}
-}
-
-func withArguments[A any](c toolCall, decide func(toolCall, A) error) error {
-	args, err := parseArguments[A](c)
-	if err != nil {
-		return err
+	for _, tool := range collaborationTools {
+		if tool.spec.Name == c.Name {
+			return tool.decide(d, c)
+		}
 	}
-	return decide(c, args)
-}
-
-func parseArguments[A any](c toolCall) (args A, err error) {
-	err = json.Unmarshal([]byte(ArgumentsOf(c.ToolCall)), &args)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return args, fmt.Errorf("the argument %q cannot be a JSON %s; see the tool's schema and call again", mismatch.Field, mismatch.Value)
-	}
-	if err != nil {
-		return args, errors.New("the arguments are not a valid JSON object; call again with one")
-	}
-	return args, nil
-}
-
-// ArgumentsOf returns a call's arguments. Some models write nothing for an empty object.
-func ArgumentsOf(c event.ToolCall) string {
-	if args := strings.TrimSpace(c.Arguments); args != "" && args != "null" {
-		return args
-	}
-	return "{}"
+	d.clearTool(c)
+	return nil
 }
 
 // required returns an argument that must have text, without the blank space around it.

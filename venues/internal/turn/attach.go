@@ -27,8 +27,8 @@ const (
 
 // permission is what an agent may do with local files, under the mail that it works on.
 type permission struct {
-	roots []string
-	read  bool
+	call agents.Invocation
+	read bool
 }
 
 // linkEnds escapes what package url leaves in a query, and what would end a link in a post.
@@ -52,7 +52,7 @@ func (r *Runner) attach(ctx context.Context, a agents.Attachment, may permission
 	case r.Files == nil || !may.read:
 		return event.Attachment{}, fmt.Errorf("without %s, %q is %w", readFile, FileName(a.Path), agents.ErrOutsideAuthority)
 	default:
-		loaded, err := r.Files.Load(may.roots, a.Path)
+		loaded, err := r.Files.Load(may.call, a.Path)
 		if err != nil {
 			return event.Attachment{}, err
 		}

@@ -20,8 +20,11 @@ End each turn with a reply in Markdown. It goes to the mail's sender. To reach a
 Every call spends a shared budget, so involve others only when it helps, and give them all that they need.
 Say plainly what failed or was not checked. If a person's message needs no answer from you, reply only ` + engagement.Silence + `.`
 
-const lastCallNotice = "The budget has room for only this one call, so you have no tools. " +
+// lastCallNotice ends the input of the last call that the budget or max_iterations allows.
+const lastCallNotice = "This is your last model call for this work, so you have no tools. " +
 	"Reply now with what you have, and say what is not done."
+
+var collaborationTools = engagement.CollaborationTools()
 
 // systemPrompt depends on the configuration alone, so that providers can cache it.
 func systemPrompt(agent *agents.Agent) string {

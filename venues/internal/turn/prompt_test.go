@@ -178,3 +178,21 @@ func TestAPromptHoldsOnlySoManyBytesOfImages(t *testing.T) {
 		t.Errorf("the model is shown %q", shown)
 	}
 }
+
+func TestTheLastIterationIsToldToAnswer(t *testing.T) {
+	s := newScene(t)
+	s.Policy.Agents[scenario.Planner].MaxIterations = 2
+	s.Open("Plan it")
+	first := s.prompt(scenario.Planner)
+	wantOut(t, flatten(first), lastCallNotice)
+	s.Calls(scenario.Planner, scenario.Call("agents", nil))
+	last := s.prompt(scenario.Planner)
+	notice := last.Messages[len(last.Messages)-1].Text
+	wantIn(t, notice, "last model call", "Reply now")
+	wantOut(t, notice, "budget")
+	if last.System != first.System || len(last.Tools) > 0 {
+		t.Errorf("the last call has %d tools, and the system prompt %q", len(last.Tools), last.System)
+	}
+	s.Replies(scenario.Planner, "Half a plan.")
+	wantIn(t, s.Root().Result.Text, "Half a plan.")
+}

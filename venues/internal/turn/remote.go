@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,7 +54,7 @@ func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engageme
 	for _, a := range task.Attachments[:min(len(task.Attachments), maxAttachmentsNamed)] {
 		if stored, err := r.attach(ctx, a, permission{}, len(result.Attachments) < event.MaxAttachments); err != nil {
 			result.Text += fmt.Sprintf("\n\n(A file was not attached: %v.)", err)
-		} else {
+		} else if !slices.Contains(result.Attachments, stored) {
 			result.Attachments = append(result.Attachments, stored)
 		}
 	}

@@ -2,10 +2,12 @@ package turn
 
 import (
 	"context"
+	"slices"
 	"testing"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
@@ -32,6 +34,22 @@ func TestAnAnswerThatArrivesAsWeStopKeepsItsFiles(t *testing.T) {
 	stop()
 	got := s.CallRemote(stopping, s.State, s.Policy, *s.Member(scenario.Builder).Turn.ModelCall, nil)
 	if answer, _ := got.(engagement.Return); answer.Text != "Here." || len(answer.Attachments) != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestRepeatedRemoteFilesLeaveRoomForTheNext(t *testing.T) {
+	s := newScene(t)
+	files := slices.Repeat([]agents.Attachment{{Name: "same", Data: []byte("same")}}, event.MaxAttachments)
+	s.Policy.Agents[scenario.Builder].Remote = true
+	s.Remotes = map[agents.Name]agents.Remote{scenario.Builder: outright{task: agents.Task{
+		State: agents.TaskAnswered, Attachments: append(files, agents.Attachment{Name: "ninth", Data: []byte("content")}),
+	}}}
+	s.Open("Build it")
+	s.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Please"))
+	s.Do(s.CallRemote(t.Context(), s.State, s.Policy, *s.Member(scenario.Builder).Turn.ModelCall, nil))
+	got := s.MailByID(2).Files.Attached
+	if data, _ := s.Blobs.Blob(t.Context(), got[len(got)-1].Blob); len(got) != 2 || string(data) != "content" {
 		t.Errorf("got %+v", got)
 	}
 }

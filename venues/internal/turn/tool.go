@@ -21,8 +21,12 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	allowed := s.AuthorityNow(p, turn.Mail)
 	// An agent that is given a file tool is meant to use it. Any other tool's path needs read_file.
 	reads := func(t agents.ToolSpec) bool { return t.Name == readFile || t.Name == run.Tool && t.PathArgument != "" }
-	may := permission{roots: allowed.Files, read: allowed.AllowsTool(readFile) && slices.ContainsFunc(s.OfferedTools(p, turn.Mail), reads)}
-	result, err := r.run(ctx, run, agents.Invocation{Arguments: []byte(engagement.ArgumentsOf(turn.RunningCall().ToolCall)), Files: may.roots})
+	may := permission{read: allowed.AllowsTool(readFile) && slices.ContainsFunc(s.OfferedTools(p, turn.Mail), reads)}
+	may.call = agents.Invocation{
+		Owner:     agents.Owner{Venue: agents.VenueName(s.Venue), Thread: s.Origin.Location, Engagement: s.ID, Agent: run.Agent, Person: s.Principal.ID},
+		Arguments: []byte(engagement.ArgumentsOf(turn.RunningCall().ToolCall)), Files: allowed.Files,
+	}
+	result, err := r.run(ctx, run, &may.call)
 
 	report := engagement.Report{Attempt: run.Attempt, Text: r.shown(result.Text), IsError: err != nil}
 	if result.Check != nil {
@@ -49,14 +53,20 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	return report
 }
 
-func (r *Runner) run(ctx context.Context, run event.ToolStarted, call agents.Invocation) (agents.Result, error) {
+// run fills in the call's workspace, and runs the tool there.
+func (r *Runner) run(ctx context.Context, run event.ToolStarted, call *agents.Invocation) (result agents.Result, err error) {
 	tool := r.tool(run.Tool)
 	if tool == nil {
 		return agents.Result{}, fmt.Errorf("%s is no longer offered", run.Tool)
 	}
 	ctx, cancel := context.WithTimeout(ctx, run.Timeout.Duration())
 	defer cancel()
-	result, err := tool.Run(ctx, call)
+	if r.Files != nil {
+		if call.Workspace, err = r.Files.Folder(ctx, call.Owner); err != nil {
+			return result, fmt.Errorf("%s did not run, because its workspace is unavailable: %w", run.Tool, err)
+		}
+	}
+	result, err = tool.Run(ctx, *call)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("the time in the budget ran out while %s ran, so its outcome is unknown", run.Tool)
 	}

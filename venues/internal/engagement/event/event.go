@@ -1,7 +1,7 @@
-// Package event is the vocabulary of the journal, and its stored form.
+// Package event defines the journal's events and their stored form.
 //
-// Every struct here is a format that is kept for good. A field may be added if its absence means
-// what the event meant before; any other change needs a new version, and an upgrade in Decode.
+// A field may be added if its absence means what the event meant before. Any other change needs
+// an upgrade in formats, which raises that type's version.
 package event
 
 import (
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
 )
 
 // Event is a fact about an engagement: one of this package's structs, by value.
@@ -26,8 +27,8 @@ type Record struct {
 }
 
 type (
-	// EngagementID is random, so a short prefix is enough to find it.
-	EngagementID string
+	// EngagementID identifies a journal.
+	EngagementID = agents.EngagementID
 	// MailID counts an engagement's mail from 1. People and models see it as "m1".
 	MailID int
 	// CallID names a tool call in its engagement.
@@ -43,9 +44,6 @@ type (
 )
 
 func (id MailID) String() string { return "m" + strconv.Itoa(int(id)) }
-
-// Short is the prefix that is shown to people.
-func (id EngagementID) Short() string { return string(id[:min(len(id), 8)]) }
 
 // Duration converts m.
 func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }

@@ -1,0 +1,54 @@
+package agents
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// SchemaOf returns ToolSpec.Parameters for the argument struct A, in field order. A field is required
+// unless its json tag has omitempty. The tag jsonschema describes it, and enum:"a,b" lists its values.
+// It panics if JSON cannot hold A.
+func SchemaOf[A any]() json.RawMessage {
+	schema, err := jsonschema.For[A](nil)
+	if err != nil {
+		panic(err)
+	}
+	simplify(schema, reflect.TypeFor[A]())
+	data, err := json.Marshal(schema)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// simplify adds the enums, and removes what some providers refuse: null types and closed objects.
+func simplify(s *jsonschema.Schema, t reflect.Type) {
+	if len(s.Types) == 2 { // The first is "null".
+		s.Type, s.Types = s.Types[1], nil
+	}
+	switch {
+	case t.Kind() == reflect.Pointer:
+		simplify(s, t.Elem())
+	case s.Items != nil:
+		simplify(s.Items, t.Elem())
+	case t.Kind() == reflect.Map:
+		simplify(s.AdditionalProperties, t.Elem())
+	case s.Type == "object":
+		if s.AdditionalProperties = nil; s.Properties == nil {
+			s.Properties = map[string]*jsonschema.Schema{}
+		}
+		for _, field := range reflect.VisibleFields(t) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if property := s.Properties[cmp.Or(name, field.Name)]; property != nil {
+				simplify(property, field.Type)
+				for value := range strings.FieldsFuncSeq(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }) {
+					property.Enum = append(property.Enum, value)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package engagement
+
+import "github.com/greenroom/greenroom/agents"
+
+// The collaboration tools.
+const (
+	ToolAgents     = "agents"
+	ToolAsk        = "ask"
+	ToolDelegate   = "delegate"
+	ToolTell       = "tell"
+	ToolFollowUp   = "follow_up"
+	ToolCancel     = "cancel_delegation"
+	ToolBoardRead  = "board_read"
+	ToolBoardWrite = "board_write"
+	ToolEscalate   = "escalate"
+)
+
+// collaborationTools are offered to every agent. Each byte of their specs is paid for on every call.
+var collaborationTools = []builtinTool{
+	{
+		agents.ToolSpec{Name: ToolAgents, Description: "List the agents you can reach and what each does.", Parameters: agents.SchemaOf[struct{}]()},
+		(*decision).listAgents, // It ignores even malformed arguments.
+	},
+	builtin(ToolAsk, (*decision).ask, "Ask an agent and wait for its reply. Several asks in one response run side by side."),
+	builtin(ToolDelegate, (*decision).delegate, "Hand work to an agent without waiting. Its result wakes you in a new turn, so end this one."),
+	builtin(ToolTell, (*decision).tell, "Notify an agent. Nothing comes back."),
+	builtin(ToolFollowUp, (*decision).followUp, "Ask more about your own earlier ask or delegation, and wait for the reply."),
+	builtin(ToolCancel, (*decision).cancelDelegation, "Withdraw work you delegated. No result follows."),
+	builtin(ToolBoardRead, (*decision).readBoard, "Read the team's shared board, or only one key or kind."),
+	builtin(ToolBoardWrite, (*decision).writeBoard,
+		"Add a board entry, with kind and content, or update one: omitted fields are kept. Only a todo has a status."),
+	builtin(ToolEscalate, (*decision).escalate, "Pause all work and put a question to the person who asked. Their answer is the result."),
+}
+
+// builtinTool is a tool that the core decides itself, with no I/O.
+type builtinTool struct {
+	spec   agents.ToolSpec
+	decide func(*decision, toolCall) error
+}
+
+func builtin[A any](name string, decide func(*decision, toolCall, A) error, description string) builtinTool {
+	spec := agents.ToolSpec{Name: name, Description: description, Parameters: agents.SchemaOf[A]()}
+	return builtinTool{spec, func(d *decision, c toolCall) error {
+		args, err := parseArguments[A](c)
+		if err != nil {
+			return err
+		}
+		return decide(d, c, args)
+	}}
+}
+
+// CollaborationTools returns the tools that every agent is offered.
+func CollaborationTools() (specs []agents.ToolSpec) {
+	for _, tool := range collaborationTools {
+		specs = append(specs, tool.spec)
+	}
+	return specs
+}
