@@ -14,7 +14,7 @@ type Chat interface {
 	Identify(ctx context.Context) (Person, error)
 
 	// Listen holds one connection, and returns when that is lost or ctx ends; the caller
-	// reconnects, with backoff. A *PermanentError, which gives the cause and the cure, ends that.
+	// reconnects, with backoff. A *PermanentError, which gives the cause and the fix, ends that.
 	Listen(ctx context.Context, to Listener) error
 
 	// Render converts Markdown to the platform's markup, cut into texts that each fit one post
@@ -36,10 +36,22 @@ type HistoryReader interface {
 	Missed(ctx context.Context, gap Gap) (Backlog, error)
 }
 
-// Finder is a Chat that can tell whether a post arrived.
+// Finder is a Chat that can tell whether a post arrived. Without it, one in doubt is sent again.
 type Finder interface {
 	// Find looks for a part that an earlier Send may have posted.
 	Find(ctx context.Context, part Part, since Attempt) (r Receipt, found bool, err error)
+}
+
+// Editor is a Chat that can change what it has posted. Without it, an edit becomes another post.
+//
+// Both methods take what Send returned, and a part with the same Persona. Like Send, they neither
+// retry nor wait. They are safe to repeat, and a message that somebody has deleted is no error.
+type Editor interface {
+	// Edit replaces a message's text with the part's Label, Ping and Text. It notifies nobody new.
+	// The message's files stay, and Uploads are ignored. Text is empty only if it has files.
+	Edit(ctx context.Context, posted Receipt, part Part) error
+	// Delete removes a message.
+	Delete(ctx context.Context, posted Receipt, part Part) error
 }
 
 // Typer is a Chat that has a typing indicator.
@@ -49,7 +61,7 @@ type Typer interface {
 	ShowTyping(ctx context.Context, thread Location, request MessageID)
 }
 
-// Listener hears from one connection, one call at a time.
+// Listener receives from one connection, one call at a time.
 type Listener interface {
 	// Connected is called when live traffic begins, and again whenever some may have been missed.
 	// It does not block.
@@ -138,7 +150,7 @@ type File struct {
 	Fetch func(ctx context.Context, limit int64) ([]byte, error)
 }
 
-// Gap is the stretch of a thread that Missed reads.
+// Gap is the range of a thread that Missed reads.
 type Gap struct {
 	Location Location
 	// After is the last message known. If it is empty, only Backlog.Latest is wanted.
@@ -164,7 +176,7 @@ type Backlog struct {
 	Threads []ThreadID
 }
 
-// Part is one post.
+// Part is one platform message of a post.
 type Part struct {
 	// Key is unique to the part and the same on every attempt: at most 25 letters, digits and hyphens.
 	Key      string
@@ -176,7 +188,7 @@ type Part struct {
 	// Persona, if it has a Name, is who the post appears to be from. Where the platform cannot
 	// show one, the name opens the text, like a Label.
 	Persona Persona
-	// Label, if set, is plain text that opens the post: the speaker whose words this bot carries.
+	// Label, if set, is plain text that opens the post: the speaker whom this bot posts for.
 	Label string
 	// Ping is the one person whom the post notifies, if any.
 	Ping UserID
@@ -186,7 +198,7 @@ type Part struct {
 	Uploads []Upload
 }
 
-// Persona is a name and a face that a bot posts under.
+// Persona is a name and an avatar that a bot posts under.
 type Persona struct {
 	Name      string
 	AvatarURL string

@@ -106,6 +106,12 @@ func (r *Reader) Engagement(ctx context.Context, id event.EngagementID) (Engagem
 	return row.engagement(), err
 }
 
+// Engagement is Reader.Engagement within a write.
+func (tx *Tx) Engagement(id event.EngagementID) (Engagement, error) {
+	row, err := one[engagementRow](withID(tx.db, id))
+	return row.engagement(), err
+}
+
 // Filter chooses engagements. An empty field chooses all.
 type Filter struct {
 	Venue, State string

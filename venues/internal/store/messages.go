@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -42,7 +43,12 @@ type Content struct {
 	Endpoint   string             `json:"endpoint,omitempty"`
 	Engagement event.EngagementID `json:"engagement,omitempty"`
 	Question   event.QuestionID   `json:"question,omitempty"`
+	// RelayedBy is the endpoint that posted it, if that is not Endpoint.
+	RelayedBy string `json:"relayedBy,omitempty"`
 }
+
+// SentBy is the endpoint that made a post, and so can edit it.
+func (c Content) SentBy() string { return cmp.Or(c.RelayedBy, c.Endpoint) }
 
 type messageRow struct {
 	Seq               int64 `gorm:"primaryKey"`

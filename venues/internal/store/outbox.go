@@ -33,9 +33,9 @@ const (
 	GivenUp OutboxState = "given_up"
 )
 
-// OutboxItem is an outbox item: one thing to send. Items are sent in order within their queue.
+// OutboxItem is one thing to send. Items are sent in order within their queue.
 type OutboxItem struct {
-	// Seq is the order of sending within a Line. The store sets it.
+	// Seq is the order of sending within a queue. The store sets it.
 	Seq         int64
 	Destination Destination
 	// Queue names its queue: a chat thread, or the engagement that an issue records.
@@ -109,6 +109,11 @@ func (tx *Tx) RemoveItem(seq int64) error {
 	return tx.db.Exec("DELETE FROM outbox WHERE seq = ?", seq).Error
 }
 
+// RemoveEarlierItems deletes the items before p in its queue that have its key.
+func (tx *Tx) RemoveEarlierItems(p OutboxItem) error {
+	return inQueue(tx.db, p.Destination, p.Queue).Where("seq < ? AND send_key = ?", p.Seq, p.Key).Delete(&outboxRow{}).Error
+}
+
 // RetryItems queues every given-up item again, and returns their number.
 // They become Sending, because an attempt before the last may have delivered one.
 func (tx *Tx) RetryItems() (int64, error) {
@@ -122,9 +127,9 @@ type Queue struct {
 	// First is the Seq of its oldest item, and Since is when that was enqueued.
 	First int64
 	Since time.Time
-	// OutboxItems counts them, and Urgent is set if any is.
-	OutboxItems int
-	Urgent      bool
+	// Items counts them, and Urgent is set if any is.
+	Items  int
+	Urgent bool
 }
 
 // Queues returns a destination's queues that have items that are not given up, oldest first.
@@ -185,7 +190,7 @@ func (r *Reader) WholeQueue(ctx context.Context, d Destination, queue string, li
 	return mapped(rows, outboxRow.item), err
 }
 
-// DelayQueue gives up the items behind a given-up one, with its Fault, so that none is sent before it.
+// DelayQueue gives up the items behind a given-up one, with its LastError, so that none is sent before it.
 // It does nothing if that one has been retried meanwhile.
 func (tx *Tx) DelayQueue(d Destination, queue string) error {
 	first, err := one[outboxRow](inQueue(tx.db, d, queue).Omit("data").Where("state = ?", GivenUp).Order("seq"))

@@ -133,8 +133,7 @@ func (s *Store) sweepThreads(ctx context.Context, before, cutoff millis) error {
 		perWrite: rowsPerSweep,
 		keep:     func(row messageRow) bool { return kept.include(row.Location, row.At) },
 		remove: func(tx *Tx, row messageRow) (bool, error) {
-			gone, err := tx.remove("DELETE FROM messages WHERE seq = ?", row.Seq)
-			return gone, cmp.Or(err, tx.releaseBlobs(messageOwner(row.Seq)))
+			return true, tx.RemoveMessage(row.Seq)
 		},
 	}.run(ctx, s, cutoff)
 	_, participantsErr := sweeper[participantRow, millis]{

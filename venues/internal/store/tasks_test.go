@@ -58,6 +58,7 @@ func TestADatabaseFromBeforeTheTaskIndexIsReadAndMigrated(t *testing.T) {
 		s.write(addToken)
 		check(t, s.Close())
 		s.sql("DROP TABLE ended_tasks")
+		s.sql("DROP TABLE post_messages")
 		s.sql("DELETE FROM goose_db_version WHERE version_id > 2")
 
 		r := must(OpenReader(t.Context(), s.url))

@@ -22,7 +22,7 @@ import (
 
 var (
 	errUnavailable = errors.New("503 Service Unavailable")
-	// errLostAnswer is the one fault after which the part is posted.
+	// errLostAnswer is the one failure after which the part is posted.
 	errLostAnswer = errors.New("connection reset")
 	errForbidden  = &adapters.PermanentError{Cause: "no right to post", Fix: "grant it"}
 )
@@ -35,9 +35,9 @@ type world struct {
 	causes int
 
 	mu sync.Mutex
-	// fault decides the fate of each call, whose method is "Send" or "Find".
-	fault func(method, bot string, part adapters.Part) error
-	posts []sent
+	// failure decides the fate of each call, whose method is "Send" or "Find".
+	failure func(method, bot string, part adapters.Part) error
+	posts   []sent
 }
 
 type sent struct {
@@ -85,11 +85,11 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) fail(fault func(method, bot string, part adapters.Part) error) {
+func (w *world) fail(failure func(method, bot string, part adapters.Part) error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.fault = fault; fault == nil {
-		w.fault = func(string, string, adapters.Part) error { return nil }
+	if w.failure = failure; failure == nil {
+		w.failure = func(string, string, adapters.Part) error { return nil }
 	}
 }
 
@@ -111,12 +111,12 @@ func (w *world) say(agent agents.Name, thread adapters.ThreadID, text string) {
 func (w *world) sayBy(route delivery.Route, agent agents.Name, text string) {
 	w.causes++
 	route.Venue, route.Platform, route.Scene, route.Entry, route.EntryEndpoint = "room", "slack", "C1", "planner", "planner"
-	shipment, err := w.outbox.Pack(time.Now(), delivery.Post{
+	batch, err := w.outbox.Pack(time.Now(), delivery.Post{
 		Cause: fmt.Sprint(w.causes), Route: route, Content: store.Content{Text: text, Agent: agent, Endpoint: string(agent)},
 	})
 	w.must(err)
-	w.must(w.store.Write(w.Context(), shipment.Store))
-	w.outbox.Dispatch(shipment)
+	w.must(w.store.Write(w.Context(), batch.Store))
+	w.outbox.Dispatch(batch)
 	synctest.Wait()
 }
 
@@ -144,7 +144,7 @@ func (w *world) after(d time.Duration, want ...string) {
 	}
 }
 
-func (w *world) wantParcels(want ...store.OutboxState) {
+func (w *world) wantItems(want ...store.OutboxState) {
 	w.Helper()
 	items, err := w.store.OutboxItems(w.Context())
 	w.must(err)
@@ -171,7 +171,7 @@ func (c chat) Send(_ context.Context, part adapters.Part) (adapters.Receipt, err
 	w := c.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	id, err := adapters.MessageID(fmt.Sprintf("%04d", len(w.posts)+1)), w.fault("Send", c.bot, part)
+	id, err := adapters.MessageID(fmt.Sprintf("%04d", len(w.posts)+1)), w.failure("Send", c.bot, part)
 	if err == nil || errors.Is(err, errLostAnswer) {
 		w.posts = append(w.posts, sent{part, c.bot, id})
 	}
@@ -183,7 +183,7 @@ func (c chat) Find(_ context.Context, part adapters.Part, since adapters.Attempt
 	w := c.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err := w.fault("Find", c.bot, part); err != nil {
+	if err := w.failure("Find", c.bot, part); err != nil {
 		return adapters.Receipt{}, false, err
 	}
 	for _, p := range w.posts {

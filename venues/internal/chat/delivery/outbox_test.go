@@ -24,7 +24,7 @@ func TestAMinuteOfFailuresOnlyDelays(t *testing.T) {
 			w.Errorf("%d calls in a minute are no backoff", calls)
 		}
 		w.after(10*time.Second, "planner:one", "planner:two", "builder:three")
-		w.wantParcels()
+		w.wantItems()
 	})
 }
 
@@ -45,7 +45,7 @@ func TestALostAnswerIsNoRepeatEvenAfterARestart(t *testing.T) {
 		w.kill()
 		w.start()
 		w.after(time.Minute, "planner:one", "planner:two")
-		w.wantParcels()
+		w.wantItems()
 	})
 }
 
@@ -72,13 +72,13 @@ func TestARetryFindsAPostThatOthersHaveOvertaken(t *testing.T) {
 		w.say("planner", "", "one")
 		w.fail(func(string, string, adapters.Part) error { return errForbidden })
 		w.after(time.Minute, "planner:one")
-		w.wantParcels(store.GivenUp)
+		w.wantItems(store.GivenUp)
 
 		w.fail(nil)
 		w.say("planner", "", "two")
 		w.retry()
 		w.after(time.Minute, "planner:one", "planner:two")
-		w.wantParcels()
+		w.wantItems()
 	})
 }
 
@@ -90,16 +90,16 @@ func TestALaterPostWithTheSameTextDoesNotStandInForOneGivenUp(t *testing.T) {
 		w.say("planner", "", "yes")
 		w.retry()
 		w.after(time.Minute, "planner:yes", "planner:yes")
-		w.wantParcels()
+		w.wantItems()
 	})
 }
 
 func forbid(bots ...string) func(string, string, adapters.Part) error {
-	faults := map[string]error{}
+	errs := map[string]error{}
 	for _, bot := range bots {
-		faults[bot] = errForbidden
+		errs[bot] = errForbidden
 	}
-	return func(_, bot string, _ adapters.Part) error { return faults[bot] }
+	return func(_, bot string, _ adapters.Part) error { return errs[bot] }
 }
 
 func TestTheEntryCarriesTheWordsAndExplainsOnce(t *testing.T) {
@@ -118,12 +118,12 @@ func TestWhatNobodyCanPostWaitsForItsOwnBot(t *testing.T) {
 		w.fail(forbid("builder", "planner"))
 		w.say("builder", "", "one")
 		w.after(time.Hour)
-		w.wantParcels(store.GivenUp)
+		w.wantItems(store.GivenUp)
 
 		w.fail(forbid("planner"))
 		w.retry()
 		w.after(time.Minute, "builder:one")
-		w.wantParcels()
+		w.wantItems()
 	})
 }
 
@@ -134,7 +134,7 @@ func TestNoOtherBotEntersADirectChat(t *testing.T) {
 		w.fail(forbid("builder"))
 		w.sayBy(direct, "builder", "two")
 		w.after(time.Minute, "builder/planner:one")
-		w.wantParcels(store.GivenUp)
+		w.wantItems(store.GivenUp)
 	})
 }
 

@@ -20,9 +20,9 @@ type Post struct {
 }
 
 // Posts returns the posts for the events that follow the Seq after.
-// issueURL is the engagement's record, if it has one yet.
-func Posts(s *engagement.State, after int, issueURL string) []Post {
-	v := view{State: s, issueURL: issueURL}
+// The last parameter is unused: delivery adds the summary's link.
+func Posts(s *engagement.State, after int, _ string) []Post {
+	v := view{s}
 	var posts []Post
 	for _, r := range s.Journal[after:] {
 		post := v.post(r.Event)
@@ -34,10 +34,7 @@ func Posts(s *engagement.State, after int, issueURL string) []Post {
 	return posts
 }
 
-type view struct {
-	*engagement.State
-	issueURL string
-}
+type view struct{ *engagement.State }
 
 func (v view) post(e event.Event) Post {
 	switch e := e.(type) {
@@ -64,7 +61,7 @@ func (v view) post(e event.Event) Post {
 	return Post{}
 }
 
-// showsInterim reports whether the room sees a reply that the lead gave while work was still out.
+// showsInterim reports whether the room sees a reply that the lead gave while work was still pending.
 func (v view) showsInterim(reply event.TurnEnded) bool {
 	if !reply.Interim || v.MailByID(reply.Mail).Kind != event.Human {
 		return false

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/projection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
@@ -241,16 +242,16 @@ func TestAResultAtTheEndOfItsBudgetSaysSo(t *testing.T) {
 }
 
 func TestTheSummaryHasTheChecksAndTheRecordOnlyIfAgentsCollaborated(t *testing.T) {
-	const issue = "https://github.test/acme/shop/issues/7"
 	summary := func(play func(*scenario.Play)) string {
 		p := scenario.New(t)
 		p.Setting.Visibility, p.Setting.Lead = event.Summary, builder
+		p.Setting.Recording.Repo = "acme/shop"
 		p.Open("Test it")
 		p.Calls(builder, scenario.Call(scenario.RunTests, scenario.Args{}))
 		p.Reports(builder, scenario.Exited(0))
 		play(p)
 		p.Replies(builder, "Green.")
-		return projection.Posts(p.State, 0, issue)[0].Text
+		return projection.Posts(p.State, 0, "")[0].Text
 	}
 	if got := summary(func(*scenario.Play) {}); got != "Green." {
 		t.Errorf("alone: %q", got)
@@ -260,7 +261,7 @@ func TestTheSummaryHasTheChecksAndTheRecordOnlyIfAgentsCollaborated(t *testing.T
 		p.Replies(reviewer, "Fine.")
 	})
 	want := "Green.\n\n" + account("**Success.**", "4 model calls, 1,000 tokens, 1 side effect",
-		"builder asked reviewer: answered", "run_tests exited 0 (L1)") + " Record: " + issue
+		"builder asked reviewer: answered", "run_tests exited 0 (L1)") + delivery.IssueLink
 	if got != want {
 		t.Errorf("together:\n%q, want\n%q", got, want)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/wording"
@@ -20,8 +21,8 @@ func (v view) summary() Post {
 		}
 	}
 	post := answer(v.Entry, paragraphs(answers...), files)
-	if deeds := v.deeds(); len(deeds) > 0 {
-		post.Text = paragraphs(post.Text, v.account(deeds))
+	if actions := v.actions(); len(actions) > 0 {
+		post.Text = paragraphs(post.Text, v.account(actions))
 	} else {
 		post.Text = paragraphs(post.Text, endingText(*v.Ending))
 	}
@@ -42,8 +43,8 @@ var statusWords = map[event.Status]string{
 	event.Cancelled:    "cancelled",
 }
 
-// deeds says who did what, without their words: those stay backstage.
-func (v view) deeds() (lines []string) {
+// actions says who did what, without what they wrote.
+func (v view) actions() (lines []string) {
 	for _, r := range v.Journal {
 		switch e := r.Event.(type) {
 		case event.MailSent:
@@ -70,20 +71,20 @@ func (v view) deeds() (lines []string) {
 	return lines
 }
 
-// account lists each deed once, then the checks, the outcome and the cost.
-func (v view) account(deeds []string) string {
+// account lists each action once, then the checks, the outcome and the cost.
+func (v view) account(actions []string) string {
 	times := map[string]int{}
-	for _, deed := range deeds {
-		times[deed]++
+	for _, action := range actions {
+		times[action]++
 	}
 	lines := []string{"**Who did what**"}
-	for _, deed := range deeds {
-		if n := times[deed]; n > 1 {
-			lines = append(lines, fmt.Sprintf("- %s (%d times)", deed, n))
+	for _, action := range actions {
+		if n := times[action]; n > 1 {
+			lines = append(lines, fmt.Sprintf("- %s (%d times)", action, n))
 		} else if n == 1 {
-			lines = append(lines, "- "+deed)
+			lines = append(lines, "- "+action)
 		}
-		delete(times, deed)
+		delete(times, action)
 	}
 	for _, check := range engagement.DescribeChecks(v.Ending.Checks) {
 		lines = append(lines, "- "+wording.Plain(check))
@@ -94,8 +95,8 @@ func (v view) account(deeds []string) string {
 		outcome = fmt.Sprintf("**%s.**", v.Ending.Outcome)
 	}
 	outcome += " Cost: " + wording.Cost(v.Spent) + "."
-	if v.issueURL != "" {
-		outcome += " Record: " + v.issueURL
+	if v.Recording.Repo != "" {
+		outcome += delivery.IssueLink
 	}
 	return paragraphs(strings.Join(lines, "\n"), outcome)
 }

@@ -76,7 +76,7 @@ func howToAnswer(agent agents.Name) string {
 	return fmt.Sprintf("To answer, reply to this or address `@%s`.", agent)
 }
 
-// endingText is empty for an ending that the answer speaks for.
+// endingText is empty for an ending that needs no more than the answer.
 func endingText(end event.Closed) string {
 	if end.Reason == "" {
 		return ""

@@ -35,21 +35,21 @@ func TestWritesARecordInOrderAndPaced(t *testing.T) {
 	})
 }
 
-func TestParcelsHoldNoMoreThanMayBeSent(t *testing.T) {
+func TestItemsHoldNoMoreThanMayBeSent(t *testing.T) {
 	p := scenario.New(t)
 	p.Open("Secret request")
 	p.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Secret question"))
-	if parcels, err := recorder.Items(p.State, 0, p.Now); parcels != nil || err != nil {
-		t.Errorf("with no repository: %v, %v", parcels, err)
+	if items, err := recorder.Items(p.State, 0, p.Now); items != nil || err != nil {
+		t.Errorf("with no repository: %v, %v", items, err)
 	}
 	p.Recording = event.Recording{Repo: "acme/shop", DecisionsOnly: true}
-	parcels, err := recorder.Items(p.State, 0, p.Now)
-	if len(parcels) != 2 || err != nil {
-		t.Fatalf("got %d parcels, %v", len(parcels), err)
+	items, err := recorder.Items(p.State, 0, p.Now)
+	if len(items) != 2 || err != nil {
+		t.Fatalf("got %d items, %v", len(items), err)
 	}
-	for _, parcel := range parcels {
-		if strings.Contains(string(parcel.Data), "Secret") {
-			t.Errorf("stored: %s", parcel.Data)
+	for _, item := range items {
+		if strings.Contains(string(item.Data), "Secret") {
+			t.Errorf("stored: %s", item.Data)
 		}
 	}
 }
@@ -76,7 +76,7 @@ func TestReadsTheStoredFormat(t *testing.T) {
 			t.Errorf("got %v and:\n%s", got.state, got.text())
 		}
 		if left := r.outbox(); len(left) != 1 || left[0].State != store.GivenUp {
-			t.Errorf("the unreadable parcel is not given up: %v", left)
+			t.Errorf("the unreadable item is not given up: %v", left)
 		}
 	})
 }
@@ -89,7 +89,7 @@ func TestOnlyAPrivateRepositoryGetsTheWords(t *testing.T) {
 		"public":          {func(r *rig) { r.public = true }, false},
 		"public, allowed": {func(r *rig) { r.public, r.options.AllowPublic = true, true }, true},
 		"will not say":    {func(r *rig) { r.fail("private", -1, errRefused) }, false},
-		"says later":      {func(r *rig) { r.fail("private", 3, errPassing) }, true},
+		"says later":      {func(r *rig) { r.fail("private", 3, errTransient) }, true},
 		"made public between two attempts": {func(r *rig) {
 			r.fail("open", 1, &adapters.RateLimitError{RetryAfter: 5 * time.Minute})
 			time.AfterFunc(time.Minute, func() { r.change(func() { r.public = true }) })
@@ -170,7 +170,7 @@ func TestFarewell(t *testing.T) {
 			withRig(t, func(t *testing.T, r *rig) {
 				p := r.open().consult()
 				test.end(p)
-				if parcels, _ := recorder.Farewell(store.Engagement{ID: p.ID, Summary: store.Summary{Outcome: p.Ending.Outcome}}, time.Now()); parcels != nil {
+				if items, _ := recorder.Farewell(store.Engagement{ID: p.ID, Summary: store.Summary{Outcome: p.Ending.Outcome}}, time.Now()); items != nil {
 					t.Error("an engagement with no issue has a farewell")
 				}
 				p.commit()
@@ -182,10 +182,10 @@ func TestFarewell(t *testing.T) {
 				e, err := r.store.Engagement(t.Context(), p.ID)
 				r.must(err)
 				e.Outcome = p.Ending.Outcome
-				parcels, err := recorder.Farewell(e, time.Now())
+				items, err := recorder.Farewell(e, time.Now())
 				r.must(err)
 				r.must(r.sql("DELETE FROM engagements"))
-				r.write(func(tx *store.Tx) error { return tx.Enqueue(parcels...) })
+				r.write(func(tx *store.Tx) error { return tx.Enqueue(items...) })
 				r.flush()
 
 				got := r.issues[0]

@@ -104,7 +104,7 @@ func (r *rig) sql(statements string) error {
 const (
 	breakStore = `CREATE TRIGGER no_update BEFORE UPDATE ON outbox BEGIN SELECT RAISE(ABORT, 'disk full'); END;
 		CREATE TRIGGER no_delete BEFORE DELETE ON outbox BEGIN SELECT RAISE(ABORT, 'disk full'); END`
-	mendStore = `DROP TRIGGER no_update; DROP TRIGGER no_delete`
+	fixStore = `DROP TRIGGER no_update; DROP TRIGGER no_delete`
 )
 
 func (r *rig) flush() {
@@ -121,12 +121,12 @@ func (r *rig) pass(d time.Duration) {
 }
 
 func (r *rig) outbox() []store.OutboxItem {
-	parcels, err := r.store.OutboxItems(r.t.Context())
+	items, err := r.store.OutboxItems(r.t.Context())
 	r.must(err)
-	return parcels
+	return items
 }
 
-// play is an engagement whose parcels a test enqueues, as the router would.
+// play is an engagement whose items a test enqueues, as the router would.
 type play struct {
 	*scenario.Play
 	rig       *rig
@@ -145,10 +145,10 @@ func (r *rig) open() *play {
 }
 
 func (p *play) commit() *play {
-	parcels, err := recorder.Items(p.State, p.committed, time.Now())
+	items, err := recorder.Items(p.State, p.committed, time.Now())
 	p.rig.must(err)
 	p.committed = len(p.Journal)
-	p.rig.write(func(tx *store.Tx) error { return tx.Enqueue(parcels...) })
+	p.rig.write(func(tx *store.Tx) error { return tx.Enqueue(items...) })
 	return p
 }
 

@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	errPassing = errors.New("GitHub answered 502")
-	// errLost is a fault after which the call has still had its effect.
+	errTransient = errors.New("GitHub answered 502")
+	// errLost is a failure after which the call has still had its effect.
 	errLost    = errors.New("the answer was lost")
 	errRefused = &adapters.PermanentError{Cause: "GitHub answered 401", Fix: "replace the token"}
 )
@@ -24,8 +24,8 @@ type tracker struct {
 	public bool
 	issues []*issue
 	calls  []call
-	// fault, if set, is asked before each call.
-	fault func(context.Context, call) error
+	// failure, if set, is asked before each call.
+	failure func(context.Context, call) error
 	// lag is how long a write stays out of the lists.
 	lag time.Duration
 }
@@ -54,10 +54,10 @@ func (t *tracker) do(ctx context.Context, name string, number int, effect func()
 	c := call{name, number, time.Now()}
 	t.mu.Lock()
 	t.calls = append(t.calls, c)
-	fault := t.fault
+	failure := t.failure
 	t.mu.Unlock()
-	if fault != nil {
-		err = fault(ctx, c)
+	if failure != nil {
+		err = failure(ctx, c)
 	}
 	if err == nil || errors.Is(err, errLost) {
 		t.change(effect)
@@ -71,8 +71,8 @@ func (t *tracker) change(change func()) {
 	change()
 }
 
-func (t *tracker) failWith(fault func(context.Context, call) error) {
-	t.change(func() { t.fault = fault })
+func (t *tracker) failWith(failure func(context.Context, call) error) {
+	t.change(func() { t.failure = failure })
 }
 
 // fail makes the next calls of one name fail, or all of them if times is negative.

@@ -9,11 +9,11 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// privacyLasts is short, because a repository can be made public at any time.
-const privacyLasts = 2 * time.Minute
+// privacyTTL is short, because a repository can be made public at any time.
+const privacyTTL = 2 * time.Minute
 
-// audience knows which repositories may be sent what people, models and tools wrote.
-type audience struct {
+// privacyCache knows which repositories may be sent what people, models and tools wrote.
+type privacyCache struct {
 	tracker     adapters.Tracker
 	allowPublic bool
 	log         *slog.Logger
@@ -26,14 +26,14 @@ type privacy struct {
 }
 
 // mayReadAll fails if GitHub may yet answer. If it refuses to, the repository is not known to be private.
-func (a *audience) mayReadAll(ctx context.Context, repo adapters.Repo) (bool, error) {
+func (a *privacyCache) mayReadAll(ctx context.Context, repo adapters.Repo) (bool, error) {
 	last, asked := a.known[repo]
 	if a.allowPublic || time.Now().Before(last.until) {
 		return a.allowPublic || last.private, nil
 	}
 	private, err := a.tracker.IsPrivate(ctx, repo)
 	if _, refused := errors.AsType[*adapters.PermanentError](err); refused {
-		// It is not remembered: once the token is mended, the very next write should be whole.
+		// It is not remembered: once the token is fixed, the very next write should be whole.
 		a.log.WarnContext(ctx, "cannot tell whether the repository is private, so it gets only decisions", "repo", repo, "error", err)
 		return false, nil
 	}
@@ -41,8 +41,8 @@ func (a *audience) mayReadAll(ctx context.Context, repo adapters.Repo) (bool, er
 		return false, err
 	}
 	if !private && (last.private || !asked) {
-		a.log.WarnContext(ctx, "the repository is public, so it gets only decisions", "repo", repo, "cure", "use a private one, or set github.allowPublic")
+		a.log.WarnContext(ctx, "the repository is public, so it gets only decisions", "repo", repo, "fix", "use a private one, or set github.allowPublic")
 	}
-	a.known[repo] = privacy{private, time.Now().Add(privacyLasts)}
+	a.known[repo] = privacy{private, time.Now().Add(privacyTTL)}
 	return private, nil
 }

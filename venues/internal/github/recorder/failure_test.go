@@ -32,7 +32,7 @@ func TestALostAnswerIsFoundEvenIfTheListLags(t *testing.T) {
 
 func TestAnAttemptedCommentNeverFolds(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
-		r.fail("comment", 8, errPassing)
+		r.fail("comment", 8, errTransient)
 		p := r.open().consult().consult().finish().commit()
 		r.start()
 		r.flush()
@@ -65,7 +65,7 @@ func TestAStuckIssueBacksOffAndHoldsUpNoOther(t *testing.T) {
 		r.options.WriteInterval = 0
 		r.failWith(func(_ context.Context, c call) error {
 			if c.name == "comment" && c.issue == 1 {
-				return errPassing
+				return errTransient
 			}
 			return nil
 		})
@@ -85,7 +85,7 @@ func TestAStuckIssueBacksOffAndHoldsUpNoOther(t *testing.T) {
 		r.wantRecord(other, 3, completed)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		if err := r.recorder.Flush(ctx); !errors.Is(err, context.DeadlineExceeded) || r.outbox()[0].LastError != errPassing.Error() {
+		if err := r.recorder.Flush(ctx); !errors.Is(err, context.DeadlineExceeded) || r.outbox()[0].LastError != errTransient.Error() {
 			t.Errorf("Flush gave %v, with %+v", err, r.outbox()[0])
 		}
 		r.failWith(nil)
@@ -105,13 +105,13 @@ func TestARefusalHoldsTheRecordUntilItIsRetried(t *testing.T) {
 		r.flush()
 		r.wantRecord(other, 3, completed)
 		left := r.outbox()
-		for _, parcel := range left {
-			if parcel.State != store.GivenUp || parcel.LastError != errRefused.Error() {
-				t.Errorf("not given up: %+v", parcel)
+		for _, item := range left {
+			if item.State != store.GivenUp || item.LastError != errRefused.Error() {
+				t.Errorf("not given up: %+v", item)
 			}
 		}
 		if len(left) != 3 || strings.Count(r.log.String(), errRefused.Fix) != 1 {
-			t.Errorf("%d parcels are left, and the log is:\n%s", len(left), &r.log)
+			t.Errorf("%d items are left, and the log is:\n%s", len(left), &r.log)
 		}
 		r.retry()
 		r.flush()
@@ -122,10 +122,10 @@ func TestARefusalHoldsTheRecordUntilItIsRetried(t *testing.T) {
 	})
 }
 
-func TestALabelsFaultCostsNoComment(t *testing.T) {
-	for _, fault := range []error{errRefused, errPassing} {
+func TestALabelsFailureCostsNoComment(t *testing.T) {
+	for _, failure := range []error{errRefused, errTransient} {
 		withRig(t, func(t *testing.T, r *rig) {
-			r.fail("state", -1, fault)
+			r.fail("state", -1, failure)
 			p := r.open().escalate()
 			p.Answer("Blue.")
 			p.finish().commit()
@@ -159,7 +159,7 @@ func TestAFailingStoreIsWaitedOut(t *testing.T) {
 			return nil
 		})
 		for range 2 {
-			r.must(r.sql(mendStore))
+			r.must(r.sql(fixStore))
 			r.pass(time.Minute)
 		}
 		r.wantRecord(p, 3, completed)
@@ -203,7 +203,7 @@ func TestNothingIsLostOrRepeated(t *testing.T) {
 					plays = append(plays, p.consult().finish().commit())
 				}
 				random, killed := rand.New(rand.NewPCG(seed, 0)), make(chan error, 1)
-				faults := []error{errPassing, errRefused, &adapters.RateLimitError{RetryAfter: 15 * time.Second}, nil, nil, nil, nil, nil}
+				errs := []error{errTransient, errRefused, &adapters.RateLimitError{RetryAfter: 15 * time.Second}, nil, nil, nil, nil, nil}
 				r.failWith(func(_ context.Context, c call) error {
 					if random.IntN(6) == 0 && len(killed) == 0 {
 						killed <- r.sql(breakStore)
@@ -211,13 +211,13 @@ func TestNothingIsLostOrRepeated(t *testing.T) {
 					if c.writes() && random.IntN(5) == 0 {
 						return errLost
 					}
-					return faults[random.IntN(len(faults))]
+					return errs[random.IntN(len(errs))]
 				})
 				r.start()
 				for deadline := time.Now().Add(time.Hour); len(r.outbox()) > 0 && time.Now().Before(deadline); {
 					if r.pass(5 * time.Second); len(killed) > 0 {
 						r.stop()
-						r.must(errors.Join(<-killed, r.sql(mendStore)))
+						r.must(errors.Join(<-killed, r.sql(fixStore)))
 						r.start()
 					} else {
 						r.retry()
@@ -233,7 +233,7 @@ func TestNothingIsLostOrRepeated(t *testing.T) {
 
 func TestAFailureThatLastsIsLoggedAsAnErrorOnce(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
-		r.failWith(func(context.Context, call) error { return errPassing })
+		r.failWith(func(context.Context, call) error { return errTransient })
 		r.open().consult().commit()
 		r.start()
 		r.pass(30 * time.Second)

@@ -12,26 +12,27 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/github/record"
+	"github.com/greenroom/greenroom/venues/internal/outbox"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
-// Items returns what the events with Seq > after oblige us to write. Enqueue them with the events.
+// Items returns what the events with Seq > after require us to write. Enqueue them with the events.
 func Items(s *engagement.State, after int, now time.Time) ([]store.OutboxItem, error) {
 	var (
-		parcels []store.OutboxItem
-		faults  []error
+		items []store.OutboxItem
+		errs  []error
 	)
-	add := func(line string, m record.Message, c contents) {
+	add := func(queue string, m record.Message, c contents) {
 		p, err := pack(s.ID, m, c, now)
-		p.Queue = line
-		parcels, faults = append(parcels, p), append(faults, err)
+		p.Queue = queue
+		items, errs = append(items, p), append(errs, err)
 	}
-	// A letter has a line of its own, so that a fault of one repository's holds up no other.
-	for _, letter := range record.Postings(s, after) {
-		replies := letter.To.Number != 0
-		add(letter.Key, letter.Message, contents{
-			Repo: letter.To.Repo, Issue: letter.To.Number, Joins: replies && letter.Kind == envelope.KindPlatformRequest,
-			Sender: &store.Sender{Key: letter.Key, Replied: replies, Venue: s.Venue, Origin: s.Origin},
+	// A GitHub message has a queue of its own, so that one repository's failure delays no other.
+	for _, sent := range record.Postings(s, after) {
+		replies := sent.To.Number != 0
+		add(sent.Key, sent.Message, contents{
+			Repo: sent.To.Repo, Issue: sent.To.Number, Joins: replies && sent.Kind == envelope.KindPlatformRequest,
+			Sender: &store.Sender{Key: sent.Key, Replied: replies, Venue: s.Venue, Origin: s.Origin},
 		})
 	}
 	if c := (contents{Repo: s.Recording.Repo}); c.Repo != "" {
@@ -42,7 +43,7 @@ func Items(s *engagement.State, after int, now time.Time) ([]store.OutboxItem, e
 			add(string(s.ID), m, c)
 		}
 	}
-	return parcels, errors.Join(faults...)
+	return items, errors.Join(errs...)
 }
 
 // Farewell returns what closes a record that was left open. It is delivered without the engagement's rows.
@@ -64,22 +65,22 @@ func Farewell(e store.Engagement, now time.Time) ([]store.OutboxItem, error) {
 	return []store.OutboxItem{p}, nil
 }
 
-// contents is a parcel's Data. It and the structs in it are a stored format: a field may be added
-// only if its absence means what the parcel meant before.
+// contents is an item's Data. It and the structs in it are a stored format: a field may be added
+// only if its absence means what the item meant before.
 type contents struct {
 	Repo adapters.Repo `json:"repo"`
-	// Issue is zero if the engagement's row has the issue, or will by the parcel's turn.
+	// Issue is zero if the engagement's row has the issue, or will by the item's turn.
 	Issue int `json:"issue,omitzero"`
-	// Message is zero in a parcel that only sets the State.
+	// Message is zero in an item that only sets the State.
 	Message message `json:"message,omitzero"`
 	State   state   `json:"state,omitzero"`
-	// MayExistSince is set if an earlier parcel may have had the same key.
+	// MayExistSince is set if an earlier item may have had the same key.
 	MayExistSince time.Time `json:"mayExistSince,omitzero"`
 
-	// Project is the board that rules the issue, and Column is where the State takes its card.
+	// Project is the project board that the issue is on, and Column is where the State takes its card.
 	Project int             `json:"project,omitzero"`
 	Column  adapters.Column `json:"column,omitempty"`
-	// Sender is set on a letter, and Joins on one that seconds a request.
+	// Sender is set on a GitHub message, and Joins on one that supports another repository's request.
 	Sender *store.Sender `json:"sender,omitempty"`
 	Joins  bool          `json:"joins,omitzero"`
 }
@@ -118,59 +119,58 @@ func pack(id event.EngagementID, m record.Message, c contents, now time.Time) (s
 	}, err
 }
 
-// parcel is a row of the outbox, unpacked.
-type parcel struct {
-	row store.OutboxItem
+// item is an attempt at an outbox item, with its Data decoded.
+type item struct {
+	*outbox.Attempt
 	contents
 }
 
-func unpack(row store.OutboxItem) (parcel, error) {
-	p := parcel{row: row}
-	if err := json.Unmarshal(row.Data, &p.contents); err != nil {
-		return p, &adapters.PermanentError{Cause: fmt.Sprintf("this release cannot read the parcel (%v)", err), Fix: "run the release that wrote it"}
+func (p *item) decode() error {
+	if err := json.Unmarshal(p.Item.Data, &p.contents); err != nil {
+		return &adapters.PermanentError{Cause: fmt.Sprintf("this release cannot read the outbox item (%v)", err), Fix: "run the release that wrote it"}
 	}
-	return p, nil
+	return nil
 }
 
-func (p *parcel) message() record.Message {
+func (p *item) message() record.Message {
 	m := p.Message
 	return record.Message{
-		Key: p.row.Key, Number: m.Number, Role: m.Role, Kind: m.Kind, Status: m.Status,
+		Key: p.Item.Key, Number: m.Number, Role: m.Role, Kind: m.Kind, Status: m.Status,
 		Full: record.Wording(m.Full), Bare: record.Wording(m.Bare), Footer: m.Footer, State: adapters.IssueState(p.State),
 	}
 }
 
-// An issue's label and closing wait in a line of their own, so that their faults hold up no comment.
-// That line has one parcel at most: the state that the latest comment called for.
+// An issue's label and closing wait in a queue of their own, so that their failures delay no comment.
+// That queue has one item at most: the state that the latest comment called for.
 const stateSuffix = "/state"
 
-func isStateLine(line string) bool { return strings.HasSuffix(line, stateSuffix) }
+func isStateQueue(queue string) bool { return strings.HasSuffix(queue, stateSuffix) }
 
 // enqueueState follows the delivery of p.
-func (p *parcel) enqueueState(tx *store.Tx, issue adapters.Issue) error {
+func (p *item) enqueueState(tx *store.Tx, issue adapters.Issue) error {
 	data, err := json.Marshal(contents{Repo: issue.Repo, Issue: issue.Number, State: p.State, Project: p.Project, Column: p.Column, Joins: p.Joins})
 	if err != nil {
 		return err
 	}
-	line := p.row.Queue + stateSuffix
-	if err := tx.ClearQueue(store.GitHub, line); err != nil {
+	queue := p.Item.Queue + stateSuffix
+	if err := tx.ClearQueue(store.GitHub, queue); err != nil {
 		return err
 	}
 	return tx.Enqueue(store.OutboxItem{
-		Destination: store.GitHub, Queue: line, Key: p.row.Key + stateSuffix, Engagement: p.row.Engagement,
+		Destination: store.GitHub, Queue: queue, Key: p.Item.Key + stateSuffix, Engagement: p.Item.Engagement,
 		CreatedAt: time.Now(), Data: data,
 	})
 }
 
-// opens reports whether the parcel's message is the body of a new issue.
-func (p *parcel) opens() bool {
+// opens reports whether the item's message is the body of a new issue.
+func (p *item) opens() bool {
 	return p.Issue == 0 && (p.Message.Role == record.Request || p.Message.Role == record.Sent)
 }
 
-// watch has the inbox listen for an answer, if the message that has just been delivered calls for one.
-func (p *parcel) watch(tx *store.Tx, issue adapters.Issue) error {
+// watch makes the inbox watch for an answer, if the message that has just been delivered calls for one.
+func (p *item) watch(tx *store.Tx, issue adapters.Issue) error {
 	if p.Sender == nil && p.Message.Status != envelope.StatusBlocked {
 		return nil
 	}
-	return tx.AddWatch(store.Watch{Repo: issue.Repo, Number: issue.Number, Engagement: p.row.Engagement, Sender: p.Sender})
+	return tx.AddWatch(store.Watch{Repo: issue.Repo, Number: issue.Number, Engagement: p.Item.Engagement, Sender: p.Sender})
 }

@@ -1,0 +1,89 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+// planEdit assigns the post's existing messages to its new parts, in order, and drops the files that
+// are posted already. A message that is left over gets a part with no text.
+func (a *attempt) planEdit(ctx context.Context, chat adapters.Chat, parts []part, files []event.Attachment) ([]part, []event.Attachment, error) {
+	existing, err := a.Store.PostMessages(ctx, a.Item.Key)
+	if err != nil {
+		return nil, nil, err
+	}
+	_, canEdit := chat.(adapters.Editor)
+	for i, m := range existing {
+		files = without(files, m.Attachments)
+		if !canEdit {
+			continue
+		}
+		if i == len(parts) {
+			parts = append(parts, part{})
+		}
+		parts[i].Replaces, parts[i].Files = m.ID, m.Attachments
+	}
+	// An earlier version that was given up must not overwrite this one when it is retried.
+	return parts, files, a.Save(ctx, func(tx *store.Tx) error { return tx.RemoveEarlierItems(a.Item) })
+}
+
+// edit edits or deletes the message that a part replaces. Both are safe to repeat, so nothing is looked for.
+func (a *attempt) edit(ctx context.Context, p part) error {
+	m, err := a.Store.Message(ctx, a.Location, p.Replaces)
+	if errors.Is(err, store.ErrNotFound) { // Retention has deleted it since the edit was planned.
+		return a.finishPart(ctx, nil)
+	} else if err != nil {
+		return err
+	}
+	chat, out, err := a.outgoing(p, m.SentBy())
+	if err != nil {
+		return err
+	}
+	editor, ok := chat.(adapters.Editor)
+	if !ok {
+		return &adapters.PermanentError{Cause: "the endpoint " + m.SentBy() + " cannot edit messages"}
+	}
+	posted, deletes := adapters.Receipt{ID: m.ID, Location: m.Location}, p.Text == "" && len(p.Files) == 0
+	if err := a.Call(ctx, true, func() error {
+		if deletes {
+			return editor.Delete(ctx, posted, out)
+		}
+		return editor.Edit(ctx, posted, out)
+	}); err != nil {
+		return err
+	}
+	content := a.contentOf(p, m.SentBy())
+	return a.finishPart(ctx, func(tx *store.Tx) error {
+		if deletes {
+			return tx.RemoveMessage(m.Seq)
+		}
+		return tx.UpdateMessage(m.Seq, content)
+	})
+}
+
+func editInSandbox(tx *store.Tx, m store.Message) error {
+	old, err := tx.Message(m.Location, m.ID)
+	m.Attachments = append(old.Attachments, without(m.Attachments, old.Attachments)...)
+	switch blank, missing := strings.TrimSpace(m.Text) == "" && len(m.Attachments) == 0, errors.Is(err, store.ErrNotFound); {
+	case missing && blank:
+		return nil
+	case missing:
+		return tx.AddMessage(m)
+	case err != nil:
+		return err
+	case blank:
+		return tx.RemoveMessage(old.Seq)
+	default:
+		return tx.UpdateMessage(old.Seq, m.Content)
+	}
+}
+
+func without(files, posted []event.Attachment) []event.Attachment {
+	return slices.DeleteFunc(slices.Clone(files), func(f event.Attachment) bool { return slices.Contains(posted, f) })
+}

@@ -1,0 +1,127 @@
+package delivery
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+// SandboxPostPrefix begins the id of every post in the sandbox, and of no person's message.
+const SandboxPostPrefix = "post-"
+
+// IssueLink, at the end of a post's Text, stands for the link to its engagement's issue. The link is
+// added at delivery, if the issue exists by then. It is not UTF-8, so no text from outside holds it.
+const IssueLink = "\xffissue"
+
+// Post is something that a member says, in Markdown of any length. It is a stored format.
+type Post struct {
+	// Cause is the post's key: unique to it, such as the event that it shows, and repeated by its edits.
+	Cause string `json:"-"`
+	Route `json:"route"`
+	// Content has the Text, the Attachments, the Agent and its Endpoint.
+	store.Content `json:"record"`
+	Ping          adapters.UserID `json:"ping,omitempty"`
+	// Edit replaces the text of the earlier post with the same Cause and Route, or makes the post if
+	// there is none. Attachments are added, never removed. Blank text deletes a post that has none.
+	// A platform that cannot edit gets the new text as another post.
+	Edit bool `json:"edit,omitzero"`
+}
+
+// Route says where posts go, and which other endpoint can post them there.
+type Route struct {
+	Venue string `json:"venue"`
+	adapters.Location
+	// ThreadTitle is set if the thread may not exist yet.
+	ThreadTitle string `json:"threadTitle,omitempty"`
+	// Bot is set in a direct chat, where no other can post.
+	Bot string `json:"bot,omitempty"`
+	// The entry posts for a member whose endpoint cannot.
+	Entry         agents.Name `json:"entry"`
+	EntryEndpoint string      `json:"entryEndpoint"`
+}
+
+// payload is an outbox item's Data: a post, and how far its delivery is. It is a stored format.
+type payload struct {
+	Post
+	// LinksIssue is set while the issue's link has yet to be added to the Text.
+	LinksIssue bool `json:"linksIssue,omitzero"`
+	// Parts is what is left to do. It is empty until the post is rendered.
+	Parts []part `json:"parts,omitempty"`
+	// Refusal is why the member's endpoint cannot post it. While that is set, the entry's posts it.
+	Refusal string `json:"refusal,omitempty"`
+	// Rendered is set by release 1, which stored an item for each part, with this text.
+	Rendered *string `json:"text,omitempty"`
+}
+
+func (p *payload) addLink(issue adapters.Issue) {
+	if p.LinksIssue = false; issue.URL != "" {
+		p.Text += " Record: " + issue.URL
+	}
+}
+
+// Batch is posts that are ready to be stored.
+type Batch struct {
+	at    time.Time
+	items []store.OutboxItem
+	// The sandbox's transcript is the messages table, so storing a post there delivers it.
+	sandbox []payload
+}
+
+// Pack encodes posts, and uses neither the store nor an adapter. The caller stores the batch, then calls Dispatch.
+func (*Outbox) Pack(now time.Time, posts ...Post) (Batch, error) {
+	b := Batch{at: now}
+	for _, post := range posts {
+		p := payload{Post: post}
+		p.Text, p.LinksIssue = strings.CutSuffix(post.Text, IssueLink)
+		if p.Platform == string(config.Sandbox) {
+			b.sandbox = append(b.sandbox, p)
+			continue
+		}
+		data, err := json.Marshal(p)
+		if err != nil {
+			return Batch{}, err
+		}
+		b.items = append(b.items, store.OutboxItem{
+			Destination: store.Chat, Queue: p.Location.String(), Key: keyOf(p.Cause, 0),
+			Engagement: p.Engagement, Urgent: p.Question != "", CreatedAt: now, Data: data,
+		})
+	}
+	return b, nil
+}
+
+// Store adds the batch to a transaction.
+func (b Batch) Store(tx *store.Tx) error {
+	for _, p := range b.sandbox {
+		if p.LinksIssue {
+			e, err := tx.Engagement(p.Engagement)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+			p.addLink(e.Issue)
+		}
+		write := (*store.Tx).AddMessage
+		if p.Edit {
+			write = editInSandbox
+		}
+		id := adapters.MessageID(SandboxPostPrefix + keyOf(p.Cause, 0))
+		if err := write(tx, store.Message{Location: p.Location, ID: id, Venue: p.Venue, At: b.at, Content: p.Content}); err != nil {
+			return err
+		}
+	}
+	return tx.Enqueue(b.items...)
+}
+
+// keyOf fits Discord's nonce, the shortest key that a platform takes.
+func keyOf(name string, part int) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s#%d", name, part))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:15]))
+}
