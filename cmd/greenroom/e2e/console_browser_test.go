@@ -33,9 +33,9 @@ func TestConsoleShowsThreeAgentsAnswering(t *testing.T) {
 	b := openBrowser(t)
 
 	b.visit(g.URL + "/workrooms")
-	b.awaitText(".nothing h2", "No engagements yet")
+	b.awaitText(".empty h2", "No engagements yet")
 	b.inspect("workrooms-empty")
-	b.click(`.nothing a`)
+	b.click(`.empty a`)
 	b.awaitText(".welcome h2", "The team is here")
 	b.awaitLive()
 	b.awaitText("#scripted")
@@ -53,7 +53,7 @@ func TestConsoleShowsThreeAgentsAnswering(t *testing.T) {
 	b.awaitText("#typing", "reviewer is typing")
 	b.awaitText(".post .name", "operator", "planner", "builder", "planner")
 
-	b.click(".post .work")
+	b.click(".post .engagement-link")
 	b.awaitLive()
 	b.awaitText(".facts .badge", "Running")
 	b.awaitText(".step.active .verb", "is waiting for reviewer", "is thinking")
@@ -75,7 +75,7 @@ func TestConsoleShowsThreeAgentsAnswering(t *testing.T) {
 	proceed <- struct{}{}
 	b.awaitText("#listing .badge", "Success", "Success")
 
-	b.click(".masthead nav a")
+	b.click(".topbar nav a")
 	b.awaitText(".post .name", "operator", "planner", "builder", "planner", "reviewer", "planner", "ann", "builder")
 }
 
@@ -110,7 +110,7 @@ ai:
 	b.say("Plan a login page")
 	b.awaitText(".post .name", "operator", "Planner", "Builder", "Planner", "Reviewer", "Planner")
 	b.inspect("chat")
-	b.click(".post .work")
+	b.click(".post .engagement-link")
 	b.awaitText(".facts .badge", "Success")
 	b.inspect("engagement")
 
@@ -178,7 +178,7 @@ func TestConsoleApprovalsRepliesAndFiles(t *testing.T) {
 	attach("large.txt")
 	b.awaitText("#chips button", "large.txt")
 	b.press("Save the plan", kb.Enter)
-	b.awaitText("#fault", "Not sent: the files of one message can be at most 700 KiB here.")
+	b.awaitText("#error", "Not sent: the files of one message can be at most 700 KiB here.")
 	b.click("#chips button")
 	attach("sketch.png")
 	attach("notes.txt")
@@ -187,13 +187,13 @@ func TestConsoleApprovalsRepliesAndFiles(t *testing.T) {
 	b.awaitText(".file", "notes.txt\n14 bytes")
 	b.await(".picture img", "naturalWidth", "120")
 
-	b.awaitText(".wait p", "planner wants to run write_file")
-	b.click(".wait .primary")
+	b.awaitText(".question p", "planner wants to run write_file")
+	b.click(".question .primary")
 	b.awaitText(".post:last-child .prose", "Only an admin of this room can decide that.")
 	b.inspect("chat-approval")
 	b.speakAs("grace")
-	b.click(".wait .primary")
-	b.awaitText(".wait p")
+	b.click(".question .primary")
+	b.awaitText(".question p")
 	b.awaitText(".post:last-child td", "plan.md", "1")
 	b.awaitText(".post:last-child .prose > p", "<script>console.error('ran')</script> chart [run](javascript:console.error('ran'))")
 
@@ -213,7 +213,7 @@ func TestConsoleApprovalsRepliesAndFiles(t *testing.T) {
 	b.click("#leave-thread")
 	b.awaitText(".replies", "2 messages in thread")
 
-	b.click(".post .work")
+	b.click(".post .engagement-link")
 	b.awaitText(".block > a", "planner may not write to designer")
 	b.awaitText("#board .prose", "Save the plan")
 	b.inspect("engagement-busy")

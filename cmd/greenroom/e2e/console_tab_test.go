@@ -20,8 +20,8 @@ import (
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
 )
 
-// browserTab is a page in headless Chromium. Any error on its console fails the test, and a breach
-// of the content security policy is one.
+// browserTab is a page in headless Chromium. Any error on its console fails the test, and that includes a violation
+// of the content security policy.
 type browserTab struct {
 	t   *testing.T
 	ctx context.Context
@@ -30,7 +30,7 @@ type browserTab struct {
 // oneBrowser keeps the tests to one Chromium at a time.
 var oneBrowser sync.Mutex
 
-// openBrowser comes after Serve, so that the browser leaves before the gateway is killed.
+// openBrowser comes after Serve, so that the browser quits before the gateway is killed.
 func openBrowser(t *testing.T) browserTab {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
@@ -174,7 +174,7 @@ func (b browserTab) await(selector, property string, want ...string) {
 	}
 }
 
-// inspect checks that the page fits a phone as well as a desk. If GREENROOM_TEST_SCREENSHOTS names
+// inspect checks that the page fits a phone and a desktop screen. If GREENROOM_TEST_SCREENSHOTS names
 // a folder, it saves how each looks there, light and dark.
 func (b browserTab) inspect(name string) {
 	b.t.Helper()

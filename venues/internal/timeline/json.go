@@ -40,7 +40,7 @@ type Engagement struct {
 	Mail      []Mail           `json:"mail"`
 	Blocks    []Block          `json:"blocks"`
 	Questions []Question       `json:"questions"`
-	Board     []Entry          `json:"board"`
+	Board     []BoardEntry     `json:"board"`
 	Events    []Event          `json:"events"`
 }
 
@@ -103,8 +103,8 @@ type Question struct {
 	Tool  string             `json:"tool,omitempty"`
 }
 
-// Entry is an entry of the blackboard.
-type Entry struct {
+// BoardEntry is an entry of the blackboard.
+type BoardEntry struct {
 	Key     string           `json:"key"`
 	Kind    event.BoardKind  `json:"kind"`
 	Status  event.TodoStatus `json:"status"`
@@ -112,7 +112,7 @@ type Entry struct {
 	Author  agents.Name      `json:"author"`
 }
 
-// Event is a record of the journal. Its Data is the stored form, and promised to nobody.
+// Event is a record of the journal. Its Data is the stored form, which may change.
 type Event struct {
 	Seq  int             `json:"seq"`
 	At   time.Time       `json:"at"`
@@ -127,7 +127,7 @@ func JSON(subject Subject) Engagement {
 		ID: s.ID, Venue: s.Venue, Principal: s.Principal.ID, PrincipalName: s.Principal.Name, Lead: s.Lead, Rule: s.Rule,
 		State: s.Phase(), Parked: subject.Parked, Issue: subject.IssueURL,
 		Budget: Budget{Granted: amount(rootGrant(s)), Spent: amount(s.Spent, s.Clock)},
-		Mail:   []Mail{}, Blocks: []Block{}, Questions: []Question{}, Board: []Entry{}, Events: []Event{},
+		Mail:   []Mail{}, Blocks: []Block{}, Questions: []Question{}, Board: []BoardEntry{}, Events: []Event{},
 	}
 	out.OpenedAt, out.UpdatedAt = subject.period()
 	if end := s.Ending; end != nil {
@@ -137,7 +137,7 @@ func JSON(subject Subject) Engagement {
 		out.Questions = append(out.Questions, Question{q.ID, q.Kind, q.Agent, q.Text, q.Rule, q.Tool})
 	}
 	for _, e := range s.Board {
-		out.Board = append(out.Board, Entry(e))
+		out.Board = append(out.Board, BoardEntry(e))
 	}
 	for _, r := range s.Journal {
 		data, _ := event.Encode(r.Event) // An event is a plain struct, and was stored this way.

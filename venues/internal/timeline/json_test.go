@@ -24,7 +24,7 @@ func TestJSONKeys(t *testing.T) {
 }
 
 func TestJSONHasOnlyTheResultsThatReturned(t *testing.T) {
-	for scene, want := range map[string][]string{
+	for example, want := range map[string][]string{
 		"busy": {
 			"m1 human human>planner ", "m2 delegate planner>builder m1", "m3 delegate planner>reviewer m1", "m2.result result builder>planner m2",
 			"m4 follow_up planner>builder m1", "m4.result result builder>planner m4", "m5 tell planner>reviewer m1", "m1.result result planner>human m1",
@@ -34,11 +34,11 @@ func TestJSONHasOnlyTheResultsThatReturned(t *testing.T) {
 		"silent":  {"m1 human human>planner "},
 	} {
 		var got []string
-		for _, m := range JSON(Subject{State: timelinetest.Play(t, scene).State}).Mail {
+		for _, m := range JSON(Subject{State: timelinetest.Play(t, example).State}).Mail {
 			got = append(got, fmt.Sprintf("%s %s %s>%s %s", m.ID, m.Kind, m.From, m.To, m.CausedBy))
 		}
 		if !slices.Equal(got, want) {
-			t.Errorf("%s: got %q", scene, got)
+			t.Errorf("%s: got %q", example, got)
 		}
 	}
 }

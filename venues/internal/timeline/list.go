@@ -27,27 +27,27 @@ type Row struct {
 
 // List writes a table with a line for each row, in the order given. Each line starts with its short id.
 func List(w io.Writer, rows []Row, style Style) error {
-	p := &page{Style: style}
+	p := &printer{Style: style}
 	if len(rows) == 0 {
 		p.line("", "No engagements yet.")
 		return p.writeTo(w)
 	}
-	var header phrase
+	var header spans
 	for _, title := range []string{"ID", "OPENED UTC", "VENUE", "STATE", "CALLS", "TOKENS", "WHO", "REQUEST"} {
 		header = append(header, span{faint, title})
 	}
-	table := []phrase{header}
+	table := []spans{header}
 	for _, r := range rows {
-		_, state := standing(engagement.Phase(r.State), r.Outcome, r.Parked)
-		table = append(table, phrase{
-			{strong, r.ID.Short()},
-			say(r.OpenedAt.UTC().Format("Jan 02 15:04")),
-			say(r.Venue),
+		state := StatusOf(engagement.Phase(r.State), r.Outcome, r.Parked).spans()[1]
+		table = append(table, spans{
+			{bold, r.ID.Short()},
+			plain(r.OpenedAt.UTC().Format("Jan 02 15:04")),
+			plain(r.Venue),
 			state,
-			say(wording.Number(r.Spent.ModelCalls)),
-			say(wording.Number(r.Spent.Tokens)),
-			say(wording.Excerpt(r.Principal, 12) + " → " + string(r.Lead)),
-			say(r.Title),
+			plain(wording.Number(r.Spent.ModelCalls)),
+			plain(wording.Number(r.Spent.Tokens)),
+			plain(wording.Excerpt(r.Principal, 12) + " → " + string(r.Lead)),
+			plain(r.Title),
 		})
 	}
 	p.table("", table, func(column int) bool { return header[column].text == "CALLS" || header[column].text == "TOKENS" })

@@ -2,9 +2,10 @@ package timeline
 
 import (
 	"io"
+	"slices"
 	"strings"
 
-	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 	"github.com/greenroom/greenroom/venues/internal/wording"
@@ -13,135 +14,102 @@ import (
 // Text writes the graph, then the hops with their whole text, the blackboard, the guard's blocks,
 // the open questions and the budget.
 func Text(w io.Writer, s Subject, style Style) error {
-	p, t := &page{Style: style}, retell(s.State)
+	p, t := &printer{Style: style}, Build(s.State)
 	p.graph(s, t)
-	p.section("Hops", t.exchange())
-	p.section("Blackboard", t.board())
-	p.section("Guard blocks", t.blocks())
-	p.section("Open questions", t.openQuestions())
+
+	var hops, board, blocks, open []paragraph
+	for _, e := range t.Entries {
+		switch mail := e.Hop.ID.String(); e.Kind {
+		case MailSent:
+			hops = append(hops, paragraph{t.headline(e, e.Notes...), e.Text, e.Hop.terms()})
+		case MailResult, InterimReply, Cancellation:
+			hops = append(hops, paragraph{head: t.headline(e, mail), body: e.Body()})
+		case Answered:
+			hops = append(hops, paragraph{head: t.headline(e, e.Notes...), body: e.Text})
+		case Refusal:
+			blocks = append(blocks, paragraph{head: t.headline(e, e.Notes...).withNotes("under " + mail), body: e.Body()})
+		case Asked:
+			hops = append(hops, paragraph{head: t.headline(e, e.Notes...), body: e.Question.Text})
+			if i := slices.IndexFunc(t.Questions, func(q engagement.Question) bool { return q.ID == e.Question.ID }); i >= 0 {
+				open = append(open, paragraph{head: t.headline(e, e.Notes...).withNotes(expiry(t.Questions[i])), body: e.Question.Text})
+			}
+		default: // The graph shows the rest.
+		}
+	}
+	for _, e := range t.Board {
+		board = append(board, paragraph{head: spans{{bold, e.Key}}.withNotes(wording.Entry(e), "by "+string(e.Author)), body: e.Content})
+	}
+	p.section("Hops", hops)
+	p.section("Blackboard", board)
+	p.section("Guard blocks", blocks)
+	p.section("Open questions", open)
 	p.heading("Budget")
 	p.table("  ", t.budget(), func(column int) bool { return column > 0 })
 	return p.writeTo(w)
 }
 
-func (p *page) heading(title string) {
-	p.gap()
-	p.line("", p.paint(strong, title))
+// paragraph is an item of a section. Its details come between its head and its body.
+type paragraph struct {
+	head    spans
+	body    string
+	details []string
 }
 
-func (p *page) section(title string, entries []*node) {
+func (p *printer) heading(title string) {
+	p.gap()
+	p.line("", p.paint(bold, title))
+}
+
+func (p *printer) section(title string, items []paragraph) {
 	p.heading(title)
-	if len(entries) == 0 {
+	if len(items) == 0 {
 		p.line("  ", p.paint(faint, "none"))
 	}
-	for i, n := range entries {
+	for i, item := range items {
 		if i > 0 {
 			p.gap()
 		}
-		p.phrase("  ", "    ", n.head)
-		for _, detail := range n.children {
-			p.phrase("    ", "    ", detail.head)
+		p.spans("  ", "    ", item.head)
+		for _, detail := range item.details {
+			p.spans("    ", "    ", spans{{faint, detail}})
 		}
-		p.quote("    ", n.body, 0)
+		p.quote("    ", item.body, 0)
 	}
 }
 
-// exchange is all that was said, in order.
-func (t *story) exchange() []*node {
-	var said []*node
-	for _, r := range t.Journal {
-		switch e := r.Event.(type) {
-		case event.MailSent:
-			h := t.hop(e.ID)
-			said = append(said, &node{head: h.sent.head, body: h.sent.body, children: h.terms()})
-		case event.TurnEnded:
-			if e.Interim && e.Reply != "" {
-				said = append(said, &node{head: t.meanwhile(e).noting(e.Mail.String()), body: e.Reply})
-			}
-		case event.MailFinished:
-			h := t.hop(e.Mail)
-			said = append(said, &node{head: t.finishing(h).noting(e.Mail.String(), files(e.Files.Attached)), body: h.ended.body})
-		case event.QuestionOpened:
-			said = append(said, &node{head: t.asking(e), body: e.Text})
-		case event.QuestionAnswered:
-			said = append(said, t.questions[e.ID].children[0])
-		}
-	}
-	return said
-}
-
-// terms words a mail's grant and authority.
-func (h *hop) terms() []*node {
-	var terms []*node
-	add := func(text string) { terms = append(terms, &node{head: phrase{{faint, text}}}) }
+// terms describes a mail's grant and authority.
+func (h *Hop) terms() (terms []string) {
 	if h.Kind != event.Human {
-		add("grant: " + wording.Cost(h.Grant) + ", " + wording.Duration((h.Deadline - h.sentAt).Duration()))
+		terms = append(terms, "grant: "+wording.Cost(h.Grant)+", "+wording.Duration((h.Deadline-h.sentAt).Duration()))
 	}
 	if a := h.Authority; len(a.Tools) > 0 {
-		add("authority: " + strings.Join(a.Tools, ", ") + folders(a.Files))
+		var files string
+		if len(a.Files) == 0 {
+			files = "; no files"
+		} else if a.Files[0] != "." {
+			files = "; files in " + wording.Series(a.Files)
+		}
+		terms = append(terms, "authority: "+strings.Join(a.Tools, ", ")+files)
 	}
 	return terms
 }
 
-func folders(roots []string) string {
-	switch {
-	case len(roots) == 0:
-		return "; no files"
-	case roots[0] == ".":
-		return ""
-	default:
-		return "; files in " + wording.Series(roots)
-	}
-}
-
-func (t *story) board() []*node {
-	var entries []*node
-	for _, e := range t.Board {
-		entries = append(entries, &node{head: phrase{{strong, e.Key}}.noting(wording.Entry(e), "by "+string(e.Author)), body: e.Content})
-	}
-	return entries
-}
-
-func (t *story) blocks() []*node {
-	var blocks []*node
-	for _, r := range t.Journal {
-		if e, ok := r.Event.(event.Refused); ok {
-			n := t.refusal(e)
-			n.head = n.head.noting("under " + e.Mail.String())
-			blocks = append(blocks, n)
-		}
-	}
-	return blocks
-}
-
-func (t *story) openQuestions() []*node {
-	var open []*node
-	for _, q := range t.Questions {
-		open = append(open, &node{head: t.asking(q.QuestionOpened).noting(patience(q)), body: q.Text})
-	}
-	return open
-}
-
 // budget is a table of the root grant, and of who spent it.
-func (t *story) budget() []phrase {
-	row := func(label span, a ledger.Amount, time string) phrase {
-		return phrase{label, say(wording.Number(a.ModelCalls)), say(wording.Number(a.Tokens)), say(wording.Number(a.SideEffects)), say(time)}
+func (t *Timeline) budget() []spans {
+	row := func(label span, a ledger.Amount, time string) spans {
+		return spans{label, plain(wording.Number(a.ModelCalls)), plain(wording.Number(a.Tokens)), plain(wording.Number(a.SideEffects)), plain(time)}
 	}
 	granted, deadline := rootGrant(t.State)
-	rows := []phrase{
+	rows := []spans{
 		{{}, {faint, "model calls"}, {faint, "tokens"}, {faint, "side effects"}, {faint, "time"}},
-		row(say("granted"), granted, wording.Duration(deadline.Duration())),
-		row(say("spent"), t.Spent, wording.Duration(t.Clock.Duration())),
+		row(plain("granted"), granted, wording.Duration(deadline.Duration())),
+		row(plain("spent"), t.Spent, wording.Duration(t.Clock.Duration())),
 	}
-	byAgent := map[agents.Name]ledger.Amount{}
-	for _, h := range t.hops {
-		byAgent[h.To] = byAgent[h.To].Plus(h.spent)
-	}
-	for _, seat := range t.Members {
-		rows = append(rows, row(span{faint, "· by " + string(seat.Agent)}, byAgent[seat.Agent], ""))
+	for _, m := range t.Members {
+		rows = append(rows, row(span{faint, "· by " + string(m.Agent)}, t.SpentBy(m.Agent), ""))
 	}
 	if overrun := t.Spent.Above(granted); overrun != (ledger.Amount{}) {
-		rows = append(rows, row(span{wary, "overrun"}, overrun, ""))
+		rows = append(rows, row(span{yellow, "overrun"}, overrun, ""))
 	}
-	return append(rows, row(say("left"), granted.Above(t.Spent), wording.Duration((deadline-t.Clock).Duration())))
+	return append(rows, row(plain("left"), granted.Above(t.Spent), wording.Duration((deadline-t.Clock).Duration())))
 }

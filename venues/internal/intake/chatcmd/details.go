@@ -1,11 +1,11 @@
 package chatcmd
 
 import (
-	"cmp"
 	"fmt"
 
+	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/timeline"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -19,56 +19,57 @@ const (
 func DescribeDetails(s *engagement.State) string {
 	var board []string
 	for _, e := range s.Board {
-		board = append(board, boardEntry(e, wording.Entry(e)+", by "+string(e.Author), share(boardBytes, len(s.Board))))
+		board = append(board, boardEntry(e, wording.Entry(e)+", by "+string(e.Author), runesPerText(boardBytes, len(s.Board))))
 	}
 	return paragraphs(
 		list("**The exchange**", exchange(s), exchangeBytes),
 		list("**The board**", board, boardBytes),
-		standing(s),
+		stateAndCost(s),
 		wording.Plain(wording.Scripted(s)),
 		"For all of it, run "+wording.Code("greenroom trace "+s.ID.Short())+".",
 	)
 }
 
-// share is how many runes each of several texts may have: the fewer there are, the more.
-func share(maxBytes, texts int) int {
+// runesPerText is how many runes each of several texts may have: the fewer there are, the more.
+func runesPerText(maxBytes, texts int) int {
 	const leadBytes = 50
 	return min(max(maxBytes/texts-leadBytes, 80), maxBytes/6)
 }
 
+// exchange lists what was said and decided. The whole chat reads it, so it leaves out tools' arguments
+// and output, and the agents' intermediate steps.
 func exchange(s *engagement.State) []string {
-	maxRunes := share(exchangeBytes, 2*len(s.Mail))
+	maxRunes := runesPerText(exchangeBytes, 2*len(s.Mail))
 	var lines []string
-	add := func(who, does, text string) { lines = append(lines, introduce(bold(who)+" "+does, text, maxRunes)) }
-	for _, r := range s.Journal {
-		switch e := r.Event.(type) {
-		case event.MailSent:
-			add(wording.Party(s, e.From), wording.Sends(e)+" "+bold(string(e.To)), e.Text)
-		case event.MailFinished:
-			add(string(s.MailByID(e.Mail).To), wording.Finishes(s.MailByID(e.Mail)), cmp.Or(e.Error, e.Text))
-		case event.MailCancelled:
-			m := s.MailByID(e.Mail)
-			add(string(m.From), "cancels what it gave "+bold(string(m.To)), "")
-		case event.Refused:
-			if !e.Rule.IsLoop() { // A loop rule's question follows, with the same text.
-				add(string(e.From), "is refused", e.Reason)
-			}
-		case event.ToolAnswered:
-			if c := e.Check; c != nil {
-				add(string(e.Agent), "runs "+wording.Code(c.Tool), fmt.Sprintf("exit %d, evidence %s", c.ExitCode, c.Evidence))
-			}
-		case event.Resolved:
-			add(string(s.Lead), wording.Resolves(e), e.NextStep)
-		case event.QuestionOpened:
-			lines = append(lines, asking(e, maxRunes))
-		case event.QuestionAnswered:
-			add(wording.Person(e.By), wording.Decides(s.Asked(e.ID), e), e.Text)
+	for _, e := range timeline.Build(s).Entries {
+		who, does, text := string(e.Who), e.Verb, e.Body()
+		switch {
+		case e.Kind == timeline.Asked:
+			lines = append(lines, asking(*e.Question, maxRunes))
+			continue
+		case e.Kind == timeline.MailSent:
+			text = e.Hop.Text
+		case e.Kind == timeline.Refusal && !e.Refused.Rule.IsLoop(): // A loop rule's question follows, with the same text.
+			does = "is refused"
+		case e.Kind == timeline.ToolRun && e.Run.Check != nil:
+			c := e.Run.Check
+			does, text = "runs "+wording.Code(c.Tool), fmt.Sprintf("exit %d, evidence %s", c.ExitCode, c.Evidence)
+		case e.Kind == timeline.MailResult, e.Kind == timeline.Cancellation, e.Kind == timeline.IssueVerdict, e.Kind == timeline.Answered:
+		default:
+			continue
 		}
+		if e.Who == agents.Human {
+			who = wording.Person(e.Person)
+		}
+		if e.Whom != "" {
+			does += " " + bold(string(e.Whom))
+		}
+		lines = append(lines, introduce(bold(who)+" "+does, text, maxRunes))
 	}
 	return lines
 }
 
-func standing(s *engagement.State) string {
+func stateAndCost(s *engagement.State) string {
 	cost := wording.Cost(s.Spent) + ", " + wording.Duration(s.Clock.Duration())
 	switch s.Phase() {
 	case engagement.Running:

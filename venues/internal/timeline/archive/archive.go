@@ -1,4 +1,4 @@
-// Package archive looks engagements up in a database, for the command line and the routes alike.
+// Package archive looks engagements up in a database, for the command line and the HTTP routes.
 package archive
 
 import (
@@ -23,20 +23,20 @@ var idPrefix = regexp.MustCompile(`^[a-z0-9]{1,64}$`)
 
 // Find loads the engagement that prefix matches.
 func Find(ctx context.Context, db *store.Reader, prefix string) (timeline.Subject, error) {
-	line, err := Match(ctx, db, prefix)
+	row, err := Match(ctx, db, prefix)
 	if err != nil {
 		return timeline.Subject{}, err
 	}
-	return Load(ctx, db, line)
+	return Load(ctx, db, row)
 }
 
-// Match returns the index's line for the engagement whose id begins with prefix, in any letter case.
+// Match returns the row of the engagement whose id begins with prefix, in any letter case.
 func Match(ctx context.Context, db *store.Reader, prefix string) (store.Engagement, error) {
-	const named = 5
+	const maxListed = 5
 	var matches []store.Engagement
 	if lower := strings.ToLower(prefix); idPrefix.MatchString(lower) {
 		var err error
-		if matches, err = db.Engagements(ctx, store.Filter{IDPrefix: lower, Limit: named}); err != nil {
+		if matches, err = db.Engagements(ctx, store.Filter{IDPrefix: lower, Limit: maxListed}); err != nil {
 			return store.Engagement{}, err
 		}
 	}
@@ -54,19 +54,19 @@ func Match(ctx context.Context, db *store.Reader, prefix string) (store.Engageme
 	}
 }
 
-// Load replays an engagement. Of a damaged journal, it gives as much as can be read, and the fault.
-func Load(ctx context.Context, db *store.Reader, line store.Engagement) (timeline.Subject, error) {
-	subject := timeline.Subject{IssueURL: line.Issue.URL, Parked: line.Parked}
-	journal, err := db.Journal(ctx, line.ID)
+// Load replays an engagement. For a damaged journal it returns what can be read, with the error in Parked.
+func Load(ctx context.Context, db *store.Reader, row store.Engagement) (timeline.Subject, error) {
+	subject := timeline.Subject{IssueURL: row.Issue.URL, Parked: row.Parked}
+	journal, err := db.Journal(ctx, row.ID)
 	if _, unreadable := errors.AsType[*store.UnreadableError](err); err != nil && !unreadable {
 		return subject, err
 	}
-	state, replayErr := engagement.Replay(line.ID, journal)
+	state, replayErr := engagement.Replay(row.ID, journal)
 	if replayErr != nil {
-		state = engagement.New(line.ID)
+		state = engagement.New(row.ID)
 	}
-	if fault := errors.Join(err, replayErr); fault != nil && subject.Parked == "" {
-		subject.Parked = fault.Error()
+	if damage := errors.Join(err, replayErr); damage != nil && subject.Parked == "" {
+		subject.Parked = damage.Error()
 	}
 	subject.State = state
 	return subject, nil

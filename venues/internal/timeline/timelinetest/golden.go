@@ -1,4 +1,4 @@
-// Package timelinetest has engagements of every kind, and the checks that all views of them share.
+// Package timelinetest has example engagements of every kind, and the checks that all views of them share.
 package timelinetest
 
 import (

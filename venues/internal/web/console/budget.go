@@ -20,27 +20,27 @@ type share struct {
 
 // spender is an agent, and the cost of its own calls.
 type spender struct {
-	face
+	avatar
 	ledger.Amount
 }
 
 // Spenders are in order of appearance, and add up to the whole cost.
-func (t *story) Spenders() []spender {
-	spenders := make([]spender, len(t.Members))
-	for i, seat := range t.Members {
-		spenders[i] = spender{t.Face(seat.Agent), t.spentBy[seat.Agent]}
+func (p engagementPage) Spenders() []spender {
+	spenders := make([]spender, len(p.Members))
+	for i, member := range p.Members {
+		spenders[i] = spender{p.Avatar(member.Agent), p.SpentBy(member.Agent)}
 	}
 	return spenders
 }
 
-// Bars shows the budget. Time is shared by all who work at once, so its bar is nobody's.
-func (t *story) Bars() []bar {
-	root := t.Root()
+// Bars shows the budget. Agents work at the same time, so the time bar is not split by agent.
+func (p engagementPage) Bars() []bar {
+	root := p.Root()
 	measure := func(label string, of func(ledger.Amount) int64) bar {
-		spent, granted := of(t.Spent), of(root.Account.Granted)
+		spent, granted := of(p.Spent), of(root.Account.Granted)
 		b := bar{Label: label, Spent: wording.Number(spent), Granted: wording.Number(granted), Overrun: spent > granted}
 		var x percent
-		for _, s := range t.Spenders() {
+		for _, s := range p.Spenders() {
 			width := shareOf(of(s.Amount), max(spent, granted))
 			b.Shares, x = append(b.Shares, share{s.Hue, x, width}), x+width
 		}
@@ -51,8 +51,8 @@ func (t *story) Bars() []bar {
 		measure("Tokens", func(a ledger.Amount) int64 { return a.Tokens }),
 		measure("Side effects", func(a ledger.Amount) int64 { return a.SideEffects }),
 		{
-			Label: "Time", Spent: wording.Duration(t.Clock.Duration()), Granted: wording.Duration(root.Deadline.Duration()), Overrun: t.Clock > root.Deadline,
-			Shares: []share{{Hue: hues, Width: shareOf(int64(t.Clock), int64(max(t.Clock, root.Deadline)))}},
+			Label: "Time", Spent: wording.Duration(p.Clock.Duration()), Granted: wording.Duration(root.Deadline.Duration()), Overrun: p.Clock > root.Deadline,
+			Shares: []share{{Hue: hues, Width: shareOf(int64(p.Clock), int64(max(p.Clock, root.Deadline)))}},
 		},
 	}
 }

@@ -14,11 +14,11 @@ import (
 )
 
 type chatPage struct {
-	Room    room
-	Rooms   []*config.Venue
-	Threads []thread
-	History scrollback
-	Signs   signs
+	Room     room
+	Rooms    []*config.Venue
+	Threads  []thread
+	History  scrollback
+	Activity activity
 }
 
 func (c *Console) chat(r *http.Request) (view, error) {
@@ -41,7 +41,7 @@ func (c *Console) chat(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	page.Threads, err = c.threads(ctx, page.Room)
-	page.Signs = page.Room.signs(c.Router.OpenIn(venue))
+	page.Activity = page.Room.activity(c.Router.OpenIn(venue))
 	return view{template: "chat", Title: "#" + page.Room.DisplayName(), Section: "chat", Stream: page.Room.at("/console/live/chat", "after", last), Body: page}, err
 }
 
@@ -68,11 +68,11 @@ func (chatPage) Commands() (all []command) {
 	return all
 }
 
-// roomAt reads a request for a room's messages on one side of a bound.
+// roomAt reads a request for a room's messages before or after a cursor.
 func (c *Console) roomAt(r *http.Request, bound string) (room, int64, error) {
 	seq, err := strconv.ParseInt(r.URL.Query().Get(bound), 10, 64)
 	if err != nil {
-		return room{}, 0, refusal{http.StatusBadRequest, "No such page", bound + " must be a whole number"}
+		return room{}, 0, pageError{http.StatusBadRequest, "No such page", bound + " must be a whole number"}
 	}
 	room, err := roomOf(c.Router.Settings(), r)
 	return room, seq, err
@@ -87,13 +87,13 @@ func (c *Console) older(r *http.Request) (view, error) {
 	return view{template: "older", Body: page}, err
 }
 
-// chatNews is what has changed in a room.
-type chatNews struct {
+// chatUpdate holds the changed parts of a chat page.
+type chatUpdate struct {
 	Posts []post
 	// Roots have had replies. Threads is nil unless any thread has.
-	Roots   []post
-	Threads []thread
-	Signs   signs
+	Roots    []post
+	Threads  []thread
+	Activity activity
 }
 
 func (c *Console) chatFeed(r *http.Request) (feed, error) {
@@ -104,13 +104,13 @@ func (c *Console) chatFeed(r *http.Request) (feed, error) {
 	venue := string(room.ID)
 	return func(ctx context.Context) (update, error) {
 		u := update{posted: c.Router.Posted.Changed(venue), stepped: c.Router.Stepped.Changed(venue)}
-		// The signs are read first, so that none ends before the post that it promised is there.
-		signs := room.signs(c.Router.OpenIn(venue))
+		// The activity is read first, so that no typing indicator ends before its post is shown.
+		activity := room.activity(c.Router.OpenIn(venue))
 		messages, err := c.Store.Transcript(ctx, venue, cursor, postsPerPage)
 		if err != nil {
 			return u, err
 		}
-		news, err := c.news(ctx, room, messages)
+		changes, err := c.changes(ctx, room, messages)
 		if err != nil {
 			return u, err
 		}
@@ -120,37 +120,37 @@ func (c *Console) chatFeed(r *http.Request) (feed, error) {
 		if len(messages) == postsPerPage {
 			u.due = time.After(0)
 		}
-		news.Signs, u.cursor = signs, cursor
-		u.html, err = render("chat-news", news)
+		changes.Activity, u.cursor = activity, cursor
+		u.html, err = render("chat-update", changes)
 		return u, err
 	}, nil
 }
 
-func (c *Console) news(ctx context.Context, r room, messages []store.Message) (news chatNews, err error) {
+func (c *Console) changes(ctx context.Context, r room, messages []store.Message) (changes chatUpdate, err error) {
 	var (
-		shown []store.Rooted
-		grown []adapters.ThreadID
+		shown   []store.Rooted
+		replied []adapters.ThreadID
 	)
 	for _, m := range messages {
 		if r.shows(m) {
 			shown = append(shown, store.Rooted{Message: m})
 		}
-		if m.Location.Scene == r.top.Scene && m.Location != r.top && !slices.Contains(grown, m.Location.Thread) {
-			grown = append(grown, m.Location.Thread)
+		if m.Location.Scene == r.top.Scene && m.Location != r.top && !slices.Contains(replied, m.Location.Thread) {
+			replied = append(replied, m.Location.Thread)
 		}
 	}
-	if news.Posts, err = c.posts(ctx, r, shown); err != nil || len(grown) == 0 {
-		return news, err
+	if changes.Posts, err = c.posts(ctx, r, shown); err != nil || len(replied) == 0 {
+		return changes, err
 	}
-	for _, thread := range grown {
-		root, found, err := c.root(ctx, r.below(thread))
+	for _, thread := range replied {
+		root, found, err := c.root(ctx, r.threadLocation(thread))
 		if err != nil {
-			return news, err
+			return changes, err
 		}
-		if found && r.branches() {
-			news.Roots = append(news.Roots, r.post(root))
+		if found && r.allowsThreads() {
+			changes.Roots = append(changes.Roots, r.post(root))
 		}
 	}
-	news.Threads, err = c.threads(ctx, r)
-	return news, err
+	changes.Threads, err = c.threads(ctx, r)
+	return changes, err
 }

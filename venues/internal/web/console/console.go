@@ -1,5 +1,5 @@
 // Package console serves the pages for people: the sandbox as a group chat, the engagements of
-// every venue, and each one's story.
+// every venue, and each one's timeline.
 //
 // All markup is made here. A page's stream sends its changing parts again, and the browser only
 // puts them in place. What people and models wrote stays text throughout.
@@ -21,7 +21,7 @@ import (
 type Console struct {
 	Router *router.Router
 	Store  *store.Store
-	// Endpoints returns how each bot stands.
+	// Endpoints returns each bot's connection status.
 	Endpoints func() []connection.Status
 	// Token is the one that api.Guard was given. Without it there is no sign-in.
 	Token string
@@ -36,8 +36,8 @@ func (c *Console) Register(mux *http.ServeMux) {
 	mux.Handle("GET /console/older", c.page(c.older))
 	mux.Handle("GET /console/live/chat", c.stream(c.chatFeed))
 
-	mux.Handle("GET /workrooms", c.page(c.workrooms))
-	mux.Handle("GET /console/live/workrooms", c.stream(c.workroomsFeed))
+	mux.Handle("GET /workrooms", c.page(c.list))
+	mux.Handle("GET /console/live/workrooms", c.stream(c.listFeed))
 	mux.HandleFunc("GET /features/ai/workrooms", func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, link("/workrooms", r.URL.Query()), http.StatusMovedPermanently)
 	})
@@ -63,36 +63,36 @@ type view struct {
 	Body     any
 }
 
-// refusal is a request that the visitor can mend.
-type refusal struct {
+// pageError is an error that is shown to the visitor.
+type pageError struct {
 	status        int
 	Title, Reason string
 }
 
-func (r refusal) Error() string { return r.Reason }
+func (r pageError) Error() string { return r.Reason }
 
-func (c *Console) page(look func(*http.Request) (view, error)) http.HandlerFunc {
+func (c *Console) page(read func(*http.Request) (view, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v, err := look(r)
+		v, err := read(r)
 		status := http.StatusOK
 		if err != nil {
-			refused := c.explain(r, err)
-			v, status = view{template: "refusal", Title: refused.Title, Body: refused}, refused.status
+			failure := c.explain(r, err)
+			v, status = view{template: "error", Title: failure.Title, Body: failure}, failure.status
 		}
 		v.SignedIn = c.Token != ""
 		c.show(w, status, v)
 	}
 }
 
-// explain words any error for the visitor, and logs one that is not theirs.
-func (c *Console) explain(r *http.Request, err error) refusal {
-	if refused, ok := errors.AsType[refusal](err); ok {
-		return refused
+// explain turns any error into a pageError, and logs those that the request did not cause.
+func (c *Console) explain(r *http.Request, err error) pageError {
+	if failure, ok := errors.AsType[pageError](err); ok {
+		return failure
 	}
 	if r.Context().Err() == nil {
 		c.Logger.Error("a request failed", "route", r.Pattern, "error", err)
 	}
-	return refusal{http.StatusServiceUnavailable, "The database is unavailable", "the gateway's log has the cause; try again in a moment"}
+	return pageError{http.StatusServiceUnavailable, "The database is unavailable", "the gateway's log has the cause; try again in a moment"}
 }
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +

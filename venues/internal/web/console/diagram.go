@@ -7,6 +7,7 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/timeline"
 )
 
 // Heights in the diagram, in pixels.
@@ -24,82 +25,83 @@ func (p percent) String() string { return fmt.Sprintf("%.2f%%", float64(p)) }
 
 // diagram is a sequence diagram: a lane for each party, and time running down.
 type diagram struct {
-	Height  int
-	Lanes   []lane
-	Spells  []spell
-	Strokes []stroke
+	Height      int
+	Lanes       []lane
+	Activations []activation
+	Steps       []diagramStep
 }
 
 type lane struct {
-	face
+	avatar
 	Left, Middle, Width percent
 }
 
-// spell is the stretch of a lane from a mail's arrival to its result.
-type spell struct {
+// activation is the part of a lane from a mail's arrival to its result.
+type activation struct {
 	Hue         int
 	X           percent
 	Top, Height int
 }
 
-// stroke is a step: an arrow between two lanes, or a mark on one.
-type stroke struct {
+// diagramStep is a step: an arrow between two lanes, or a mark on one.
+type diagramStep struct {
 	step
-	Y        int
-	From, To percent
-	IsArrow  bool
+	Y       int
+	X1, X2  percent
+	IsArrow bool
 	// Left and Width bound its label.
 	Left, Width percent
-	Label       string
+	// Action is the verb without its preposition. Label is the start of the text.
+	Action, Label string
 }
 
 // Leftward reports whether the arrow points left, or the mark's label lies on that side.
-func (s stroke) Leftward() bool { return s.Left < s.From }
+func (s diagramStep) Leftward() bool { return s.Left < s.X1 }
 
 // Diagram lays the steps out.
-func (t *story) Diagram() diagram {
+func (p engagementPage) Diagram() diagram {
 	parties := []agents.Name{agents.Human}
-	for _, seat := range t.Members {
-		parties = append(parties, seat.Agent)
+	for _, member := range p.Members {
+		parties = append(parties, member.Agent)
 	}
 	d, width, lanes := diagram{Height: headHeight}, 100/percent(len(parties)), map[agents.Name]lane{}
 	for i, party := range parties {
 		left := width * percent(i)
-		lanes[party] = lane{t.Face(party), left, left + width/2, width}
+		lanes[party] = lane{p.Avatar(party), left, left + width/2, width}
 		d.Lanes = append(d.Lanes, lanes[party])
 	}
 
 	sentAt, finishedAt := map[event.MailID]int{}, map[event.MailID]int{}
-	for _, st := range t.Steps {
-		s := stroke{step: st, From: lanes[st.from].Middle, IsArrow: st.to != "" && st.to != st.from}
-		s.Verb = strings.TrimSuffix(strings.TrimSuffix(st.Verb, " to"), " with") // The arrow shows whom.
-		if st.By != lanes[st.from].face {
-			s.Verb = st.By.Name + " " + s.Verb // An admin has decided in the principal's place.
+	for _, st := range p.Steps {
+		s := diagramStep{step: st, X1: lanes[st.Who].Middle, IsArrow: st.To != "" && st.To != st.Who}
+		s.Action = strings.TrimSuffix(strings.TrimSuffix(st.Verb, " to"), " with") // The arrow shows whom.
+		if st.By != lanes[st.Who].avatar {
+			s.Action = st.By.Name + " " + s.Action // An admin answered instead of the principal.
 		}
 		switch {
 		case s.IsArrow:
-			s.To, s.Label = lanes[st.to].Middle, gist(cmp.Or(st.Text, st.Verbatim))
-			s.Left, s.Width = min(s.From, s.To), max(s.From-s.To, s.To-s.From)
+			s.X2, s.Label = lanes[st.To].Middle, summary(cmp.Or(st.Text, st.Verbatim))
+			s.Left, s.Width = min(s.X1, s.X2), max(s.X1-s.X2, s.X2-s.X1)
 			d.Height += arrowHeight
-		case s.From > 50:
-			s.Left, s.Width = 0, s.From
+		case s.X1 > 50:
+			s.Left, s.Width = 0, s.X1
 			d.Height += markHeight
 		default:
-			s.Left, s.Width = s.From, 100-s.From
+			s.Left, s.Width = s.X1, 100-s.X1
 			d.Height += markHeight
 		}
 		s.Y = d.Height - footHeight
-		d.Strokes = append(d.Strokes, s)
-		if st.Kind == "mail" {
-			sentAt[st.mail] = s.Y
-		} else {
-			finishedAt[st.mail] = s.Y
+		d.Steps = append(d.Steps, s)
+		if st.Kind == timeline.MailSent {
+			sentAt[st.Hop.ID] = s.Y
+		} else if st.Kind == timeline.MailResult {
+			finishedAt[st.Hop.ID] = s.Y
 		}
 	}
 	d.Height += footHeight
-	for _, m := range t.Mail {
+	for _, m := range p.Mail {
 		top, on := sentAt[m.ID], lanes[m.To]
-		d.Spells = append(d.Spells, spell{on.Hue, on.Middle, top, cmp.Or(finishedAt[m.ID], d.Height) - top})
+		d.Activations = append(d.Activations, activation{on.Hue, on.Middle, top, cmp.Or(finishedAt[m.ID], d.Height) - top})
 	}
 	return d
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/github/record"
 	"github.com/greenroom/greenroom/venues/internal/router"
 	"github.com/greenroom/greenroom/venues/internal/store"
@@ -19,15 +18,17 @@ import (
 )
 
 type engagementPage struct {
-	*story
+	*timeline.Timeline
+	cfg                                *config.Config
+	Steps                              []step
 	Title, VenueName, Parked, IssueURL string
-	Badge                              badge
-	// Scripted says where a script stood in for a model.
+	Badge                              timeline.Status
+	// Scripted names the agents whose model was a script.
 	Scripted string
 	// RoomLink is the thread in the console's chat, if it is in the sandbox.
 	RoomLink string
 	Checks   []string
-	// Record is the issue's body, then its comments. It is empty if the engagement deserves none.
+	// Record is the issue's body, then its comments. It is empty if the engagement gets no issue.
 	Record []record.Wording
 }
 
@@ -38,9 +39,9 @@ func (c *Console) find(r *http.Request) (timeline.Subject, error) {
 	subject, err := archive.Find(r.Context(), &c.Store.Reader, r.PathValue("id"))
 	switch {
 	case errors.Is(err, archive.ErrNoMatch):
-		err = refusal{http.StatusNotFound, "No such engagement", err.Error() + "; retention may have taken it"}
+		err = pageError{http.StatusNotFound, "No such engagement", err.Error() + "; retention may have deleted it"}
 	case errors.Is(err, archive.ErrAmbiguous):
-		err = refusal{http.StatusConflict, "Which engagement?", err.Error()}
+		err = pageError{http.StatusConflict, "More than one engagement matches", err.Error()}
 	}
 	return subject, err
 }
@@ -51,7 +52,7 @@ func (c *Console) engagement(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	page := engagementPageOf(c.Router.Settings(), subject)
-	return view{template: "engagement", Title: page.Title, Section: "workrooms", Stream: "/console/live/workrooms/" + string(page.ID), Body: page}, nil
+	return view{template: "engagement", Title: page.Title, Section: "engagements", Stream: "/console/live/workrooms/" + string(page.ID), Body: page}, nil
 }
 
 func (c *Console) engagementFeed(r *http.Request) (feed, error) {
@@ -60,13 +61,13 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 		return nil, err
 	}
 	id, venue := subject.State.ID, subject.State.Venue
-	// shown is the open state that was last sent, if nothing else was on its way then.
+	// shown is the open state that was last sent, unless its issue was still being created.
 	var shown *engagement.State
 	return func(ctx context.Context) (update, error) {
 		u := update{stepped: c.Router.Stepped.Changed(venue)}
 		open := c.Router.State(id)
 		if open != nil && open == shown {
-			return u, nil // It was another engagement of the venue that moved.
+			return u, nil // The change was in another engagement of the venue.
 		}
 		unsent, err := c.Store.NextItems(ctx, store.GitHub, string(id), 1)
 		if err != nil {
@@ -82,7 +83,7 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 		if shown = open; len(unsent) > 0 && subject.IssueURL == "" {
 			shown, u.due = nil, time.After(outboxInterval)
 		}
-		u.html, err = render("engagement-news", engagementPageOf(c.Router.Settings(), subject))
+		u.html, err = render("engagement-update", engagementPageOf(c.Router.Settings(), subject))
 		return u, err
 	}, nil
 }
@@ -90,18 +91,18 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 func engagementPageOf(cfg *config.Config, subject timeline.Subject) engagementPage {
 	s := subject.State
 	page := engagementPage{
-		story: retell(cfg, s), Title: "Engagement " + s.ID.Short(), Parked: subject.Parked, IssueURL: subject.IssueURL, Scripted: wording.Scripted(s),
+		Timeline: timeline.Build(s), cfg: cfg, Title: "Engagement " + s.ID.Short(), Parked: subject.Parked, IssueURL: subject.IssueURL, Scripted: wording.Scripted(s),
 		VenueName: venueName(cfg, s.Venue),
 	}
-	var outcome event.Outcome
 	if s.Ending != nil {
-		outcome, page.Checks = s.Ending.Outcome, engagement.DescribeChecks(s.Ending.Checks)
+		page.Checks = engagement.DescribeChecks(s.Ending.Checks)
 	}
-	page.Badge = badgeOf(s.Phase(), outcome, subject.Parked)
+	page.Badge, _ = subject.Status()
+	page.Steps = page.steps()
 	if len(s.Mail) == 0 {
 		return page // Its journal cannot be read.
 	}
-	page.Title = cmp.Or(gist(s.Root().Text), page.Title)
+	page.Title = cmp.Or(summary(s.Root().Text), page.Title)
 	if venue := cfg.Venue(config.VenueID(s.Venue)); venue != nil && venue.Conversation.Platform == config.Sandbox {
 		page.RoomLink = room{Venue: venue, Person: string(s.Principal.ID)}.Link(s.Origin.Thread)
 	}

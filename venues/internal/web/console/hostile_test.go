@@ -90,7 +90,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	for _, path := range []string{"/console/live/chat?after=0", "/console/live/workrooms", "/console/live/workrooms/" + string(p.ID)} {
 		wantInert(t, path, s.listen(path)())
 	}
-	html, err := render("signs", s.room("/").signs([]*engagement.State{asking}))
+	html, err := render("activity", s.room("/").activity([]*engagement.State{asking}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +111,7 @@ func TestSignInLeadsOnlyToOurOwnPages(t *testing.T) {
 		"javascript:evil":                      "/",
 		"/api/outbox/retry":                    "/",
 	} {
-		if got := ownPage(next); got != want {
+		if got := safeRedirect(next); got != want {
 			t.Errorf("%q leads to %q, want %q", next, got, want)
 		}
 	}

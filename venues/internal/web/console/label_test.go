@@ -14,8 +14,8 @@ import (
 func TestAVenueIsShownByItsLabel(t *testing.T) {
 	t.Parallel()
 	const label, shown = "R&D <lab>", "R&amp;D &lt;lab&gt;"
-	timelinetest.Each(t, func(t *testing.T, scene string, p *scenario.Play) {
-		if scene != "scripted" {
+	timelinetest.Each(t, func(t *testing.T, example string, p *scenario.Play) {
+		if example != "scripted" {
 			return
 		}
 		s := newSite(t)

@@ -45,7 +45,7 @@ func without(parsers []util.PrioritizedValue, unwanted any) (rest []util.Priorit
 func markdown(text string) template.HTML {
 	text = wording.Printable(text)
 	var out strings.Builder
-	if isCostly(text) || converter.Convert([]byte(text), &out) != nil {
+	if isSlowToParse(text) || converter.Convert([]byte(text), &out) != nil {
 		return template.HTML("<pre>" + template.HTMLEscapeString(text) + "</pre>")
 	}
 	return template.HTML(out.String())
@@ -61,7 +61,7 @@ const (
 
 var deeplyNested = regexp.MustCompile(`^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){24}`)
 
-func isCostly(text string) bool {
+func isSlowToParse(text string) bool {
 	if len(text) > maxMarkdownBytes {
 		return true
 	}
@@ -82,7 +82,7 @@ func isCostly(text string) bool {
 	return squaredMarks > maxSquaredMarks || cells > maxCells
 }
 
-// links renders an image as a link to it, and a link that leaves the web as the text that it was.
+// links renders an image as a link to it, and a link of another scheme as the text that was typed.
 type links struct{}
 
 func (links) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
@@ -139,8 +139,8 @@ func isWebLink(target string) bool {
 
 var tags = regexp.MustCompile(`<[^>]*>`)
 
-// gist is the start of a Markdown text, as one line without its marks. It is bare text, not HTML.
-func gist(text string) string {
+// summary is the start of a Markdown text, as one line without formatting. It is plain text, not HTML.
+func summary(text string) string {
 	const runes = 120
 	rendered := string(markdown(text[:min(len(text), 8*runes)]))
 	return wording.Excerpt(html.UnescapeString(tags.ReplaceAllString(rendered, "")), runes)

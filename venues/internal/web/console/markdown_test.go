@@ -32,8 +32,8 @@ func TestMarkdown(t *testing.T) {
 
 func TestGist(t *testing.T) {
 	t.Parallel()
-	if got, want := gist("## Plan\n\n- **a** < `b` & <c>\n- [d](https://a.example)"), "Plan a < b & <c> d"; got != want {
-		t.Errorf("the gist is %q, want %q", got, want)
+	if got, want := summary("## Plan\n\n- **a** < `b` & <c>\n- [d](https://a.example)"), "Plan a < b & <c> d"; got != want {
+		t.Errorf("the summary is %q, want %q", got, want)
 	}
 }
 
@@ -52,7 +52,7 @@ func TestCostlyMarkdownIsShownAsTyped(t *testing.T) {
 		}
 	}
 	report := strings.Repeat("## Part\n\n- **One** `thing` with [a link](https://a.example)\n  - and _more_\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n", 500)
-	if isCostly(report) {
+	if isSlowToParse(report) {
 		t.Error("a long, ordinary report counts as costly")
 	}
 }

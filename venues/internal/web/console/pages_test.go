@@ -16,6 +16,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/timeline"
 	"github.com/greenroom/greenroom/venues/internal/timeline/timelinetest"
 )
 
@@ -71,7 +72,7 @@ func TestThreadsKeepTheirMessages(t *testing.T) {
 	wantAll(t, s.get("/"), `(data-open-thread)`)
 }
 
-func TestSignsFollowTheVisibility(t *testing.T) {
+func TestTypingIndicatorsFollowTheVisibility(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	for visibility, want := range map[event.Visibility][]string{
@@ -80,15 +81,15 @@ func TestSignsFollowTheVisibility(t *testing.T) {
 		p := scenario.New(t)
 		p.Setting.Visibility, p.Setting.Origin.Thread = visibility, "t"
 		p.Open("Is it ready?")
-		if got := s.room("/?thread=t").signs([]*engagement.State{p.State}); got.Typing != nil {
+		if got := s.room("/?thread=t").activity([]*engagement.State{p.State}); got.Typing != nil {
 			t.Errorf("%s: %v type before the lead has chosen to act", visibility, got.Typing)
 		}
 		p.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Does it build?"), scenario.Ask(scenario.Reviewer, "Do the tests pass?"))
 		open := []*engagement.State{p.State, p.State}
-		if got := s.room("/?thread=t").signs(open); !slices.Equal(got.Typing, want) {
+		if got := s.room("/?thread=t").activity(open); !slices.Equal(got.Typing, want) {
 			t.Errorf("%s: %v type, want %v", visibility, got.Typing, want)
 		}
-		if top, other := s.room("/").signs(open), s.room("/?thread=u").signs(open); top.Typing != nil || top.BusyThread == "" || other.Typing != nil || other.BusyThread != "" {
+		if top, other := s.room("/").activity(open), s.room("/?thread=u").activity(open); top.Typing != nil || top.BusyThread == "" || other.Typing != nil || other.BusyThread != "" {
 			t.Errorf("%s: the room shows %+v, and another thread %+v", visibility, top, other)
 		}
 	}
@@ -119,17 +120,17 @@ func TestTheOverviewShowsTrouble(t *testing.T) {
 		connection.Status{Endpoint: "ops-bot", Platform: config.Slack, Up: true},
 		connection.Status{Endpoint: "planner-bot", Platform: config.Discord, Stopped: true, Fault: "the token is wrong"})
 	s.write(func(tx *store.Tx) error {
-		parcel := store.OutboxItem{Destination: store.Chat, CreatedAt: time.Now(), Data: []byte("{}")}
-		givenUp := parcel
+		item := store.OutboxItem{Destination: store.Chat, CreatedAt: time.Now(), Data: []byte("{}")}
+		givenUp := item
 		givenUp.Seq, givenUp.State, givenUp.Attempts, givenUp.LastError = 1, store.GivenUp, 1, "the channel is gone"
-		return errors.Join(tx.Enqueue(parcel, parcel, parcel), tx.UpdateItem(givenUp))
+		return errors.Join(tx.Enqueue(item, item, item), tx.UpdateItem(givenUp))
 	})
 	page := s.get("/workrooms")
 	wantAll(t, page, `class="badge \w+">(\w+)`, "Up", "Stopped")
-	wantText(t, page, "the token is wrong", `<h2>Outbox</h2><b class="wary">2</b>`, "gave up on 1 message:</b> the channel is gone", `id="retry"`)
+	wantText(t, page, "the token is wrong", `<h2>Outbox</h2><b class="warning">2</b>`, "gave up on 1 message:</b> the channel is gone", `id="retry"`)
 }
 
-func TestEveryKindOfEngagementIsTold(t *testing.T) {
+func TestEveryKindOfEngagementIsShown(t *testing.T) {
 	t.Parallel()
 	says := map[string][]string{
 		"scripted":  {">Success<", "A script stood in for the model", "what an issue would say", "<li>A rate limit.</li>"},
@@ -142,38 +143,50 @@ func TestEveryKindOfEngagementIsTold(t *testing.T) {
 		"stopped":   {"denies it", "is stopped"},
 		"silent":    {">No-op<", "stays silent", "No issue:"},
 	}
-	timelinetest.Each(t, func(t *testing.T, scene string, p *scenario.Play) {
+	timelinetest.Each(t, func(t *testing.T, example string, p *scenario.Play) {
 		s := newSite(t)
 		s.keep(p.State)
 		page := s.get("/workrooms/" + p.ID.Short())
-		wantText(t, page, says[scene]...)
+		wantText(t, page, says[example]...)
 		wantAll(t, page, `<a href="#([\w-]+)" tabindex="-1"`, all(page, `<li id="(.*?)" class="step`)...)
 
-		story := retell(s.Router.Settings(), p.State)
+		engagementView := engagementPageOf(s.Router.Settings(), timeline.Subject{State: p.State})
 		var total ledger.Amount
-		for _, spender := range story.Spenders() {
+		for _, spender := range engagementView.Spenders() {
 			total = total.Plus(spender.Amount)
 		}
 		if total != p.Spent {
 			t.Errorf("the agents spent %+v, and the engagement %+v", total, p.Spent)
 		}
-		d := story.Diagram()
-		for _, spell := range d.Spells {
-			if spell.Top < headHeight || spell.Height <= 0 || spell.Top+spell.Height > d.Height {
-				t.Errorf("%+v lies outside a diagram of height %d", spell, d.Height)
+		d := engagementView.Diagram()
+		for _, activation := range d.Activations {
+			if activation.Top < headHeight || activation.Height <= 0 || activation.Top+activation.Height > d.Height {
+				t.Errorf("%+v lies outside a diagram of height %d", activation, d.Height)
 			}
 		}
 	})
 }
 
-func TestTheTimelineTellsWhatBecameOfAnIssue(t *testing.T) {
+func TestTheTimelineShowsTrimsAndInterruptedCalls(t *testing.T) {
+	t.Parallel()
+	for example, want := range map[string]string{
+		"failed": `Builder</bdi> <span class="verb">overflows its model&#39;s context, and has its transcript trimmed`,
+		"busy":   `Reviewer</bdi> <span class="verb">loses a model call to a restart`,
+	} {
+		s, p := newSite(t), timelinetest.Play(t, example)
+		s.keep(p.State)
+		wantText(t, s.get("/workrooms/"+p.ID.Short()), want)
+	}
+}
+
+func TestTheTimelineShowsTheVerdictOnAnIssue(t *testing.T) {
 	t.Parallel()
 	s, p := newSite(t), scenario.New(t)
 	p.Setting.Assignment = &event.Assignment{Repo: "acme/shop", Number: 7}
-	p.Open("Mend the login page")
+	p.Open("Fix the login page")
 	p.Calls(scenario.Planner, scenario.Call(engagement.ToolResolveIssue, scenario.Args{"status": "accepted", "issue": "ready", "nextStep": "Run the tests."}))
 	s.keep(p.State)
-	wantText(t, s.get("/workrooms/"+p.ID.Short()), `<span class="verb">calls the issue ready for someone else, with status accepted`, "Run the tests.")
+	wantText(t, s.get("/workrooms/"+p.ID.Short()), `<span class="verb">marks the issue ready for someone else, with status accepted`, "Run the tests.")
 }
 
 func TestAJournalThatCannotBeReadHasAPage(t *testing.T) {
@@ -182,5 +195,5 @@ func TestAJournalThatCannotBeReadHasAPage(t *testing.T) {
 	s.write(func(tx *store.Tx) error {
 		return errors.Join(tx.AddEngagement(line, nil), tx.Append(line.ID, []event.Record{{Seq: 1, Event: event.Settled{Mail: 9}}}))
 	})
-	wantText(t, s.get("/workrooms/"+string(line.ID)), ">Parked<", "has set this engagement aside")
+	wantText(t, s.get("/workrooms/"+string(line.ID)), ">Parked<", "has parked this engagement")
 }

@@ -16,15 +16,15 @@ const postsPerPage, threadsListed = 50, 8
 // post is a message on the page.
 type post struct {
 	store.Rooted
-	By face
+	By avatar
 	// Quoted is the message that it replies to, if that is still kept.
 	Quoted *post
 	// ThreadLink is empty if it can have no thread.
 	ThreadLink string
 }
 
-// Work lists the engagements that the post came from, or went to.
-func (p post) Work() []event.EngagementID {
+// EngagementIDs lists the engagements that the post came from, or went to.
+func (p post) EngagementIDs() []event.EngagementID {
 	if p.Engagement != "" {
 		return []event.EngagementID{p.Engagement}
 	}
@@ -34,11 +34,11 @@ func (p post) Work() []event.EngagementID {
 func (r room) post(m store.Rooted) post {
 	p := post{Rooted: m}
 	if m.From != nil {
-		p.By = personFace(*m.From)
+		p.By = personAvatar(*m.From)
 	} else {
-		p.By = r.Face(m.Agent)
+		p.By = r.Avatar(m.Agent)
 	}
-	if r.branches() {
+	if r.allowsThreads() {
 		p.ThreadLink = r.Link(adapters.ThreadID(m.ID))
 	}
 	return p
@@ -50,7 +50,7 @@ func (c *Console) posts(ctx context.Context, r room, messages []store.Rooted) ([
 		if posts[i] = r.post(m); m.ReplyTo == "" {
 			continue
 		}
-		switch quoted, err := c.Store.Message(ctx, r.place, m.ReplyTo); {
+		switch quoted, err := c.Store.Message(ctx, r.location, m.ReplyTo); {
 		case err == nil:
 			posts[i].Quoted = new(r.post(store.Rooted{Message: quoted}))
 		case !errors.Is(err, store.ErrNotFound):
@@ -68,7 +68,7 @@ type scrollback struct {
 }
 
 func (c *Console) scrollback(ctx context.Context, r room, before int64) (page scrollback, err error) {
-	scroll := store.Scroll{Location: r.place, Before: before, Limit: postsPerPage + 1}
+	scroll := store.Scroll{Location: r.location, Before: before, Limit: postsPerPage + 1}
 	if r.opensThreads() {
 		scroll.RootsOf = string(r.ID)
 	}
@@ -80,12 +80,12 @@ func (c *Console) scrollback(ctx context.Context, r room, before int64) (page sc
 		messages = messages[:postsPerPage]
 		page.Older = r.at("/console/older", "before", messages[postsPerPage-1].Seq)
 	} else if r.Thread() != "" {
-		// A thread begins with the message that it hangs under.
-		root, found, err := c.root(ctx, r.place)
+		// A thread begins with its root message.
+		root, found, err := c.root(ctx, r.location)
 		if err != nil {
 			return page, err
 		}
-		if found && root.Location != r.place {
+		if found && root.Location != r.location {
 			messages = append(messages, root)
 		}
 	}
@@ -94,7 +94,7 @@ func (c *Console) scrollback(ctx context.Context, r room, before int64) (page sc
 	return page, err
 }
 
-// root finds nothing for a thread that a script named, or whose first message retention has taken.
+// root finds nothing for a thread that a script named, or whose first message retention has deleted.
 func (c *Console) root(ctx context.Context, thread adapters.Location) (root store.Rooted, found bool, err error) {
 	if root, err = c.Store.Root(ctx, thread); errors.Is(err, store.ErrNotFound) {
 		return root, false, nil
@@ -115,11 +115,11 @@ func (c *Console) threads(ctx context.Context, r room) ([]thread, error) {
 	}
 	threads := make([]thread, len(ids))
 	for i, id := range ids {
-		root, _, err := c.root(ctx, r.below(id))
+		root, _, err := c.root(ctx, r.threadLocation(id))
 		if err != nil {
 			return nil, err
 		}
-		threads[i] = thread{Title: gist(cmp.Or(root.Text, string(id))), Link: r.Link(id), Current: id == r.Thread()}
+		threads[i] = thread{Title: summary(cmp.Or(root.Text, string(id))), Link: r.Link(id), Current: id == r.Thread()}
 	}
 	return threads, nil
 }

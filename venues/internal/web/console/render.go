@@ -20,7 +20,7 @@ var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"markdown": markdown,
-	"gist":     gist,
+	"summary":  summary,
 	"number":   wording.Number,
 	"count":    wording.Count,
 	"cost":     wording.Cost,

@@ -28,8 +28,8 @@ type room struct {
 	*config.Venue
 	cfg    *config.Config
 	Person string
-	// top is the venue's own conversation. place is the same, or a thread below it.
-	top, place adapters.Location
+	// top is the venue's own conversation. location is the same, or a thread below it.
+	top, location adapters.Location
 }
 
 func sandboxes(cfg *config.Config) (found []*config.Venue) {
@@ -56,16 +56,16 @@ func roomOf(cfg *config.Config, r *http.Request) (room, error) {
 		id = known[0].ID
 	}
 	if !slices.ContainsFunc(known, func(v *config.Venue) bool { return v.ID == id }) {
-		return room{}, refusal{http.StatusNotFound, "No such room", fmt.Sprintf("there is no sandbox venue %.64q", id)}
+		return room{}, pageError{http.StatusNotFound, "No such room", fmt.Sprintf("there is no sandbox venue %.64q", id)}
 	}
 	venue, person, thread := cfg.Venue(id), personOf(r), query.Get("thread")
 	if !isName(thread) || !isName(person) {
-		return room{}, refusal{http.StatusBadRequest, "No such thread", "a thread's or a person's name can hold no control characters"}
+		return room{}, pageError{http.StatusBadRequest, "No such thread", "a thread's or a person's name can hold no control characters"}
 	}
-	placeOf := func(thread string) adapters.Location {
+	locationOf := func(thread string) adapters.Location {
 		return api.SandboxThread(venue, person, cmp.Or(venue.Conversation.ThreadID, thread)).On(string(config.Sandbox))
 	}
-	return room{Venue: venue, cfg: cfg, Person: person, top: placeOf(""), place: placeOf(thread)}, nil
+	return room{Venue: venue, cfg: cfg, Person: person, top: locationOf(""), location: locationOf(thread)}, nil
 }
 
 func personOf(r *http.Request) string {
@@ -84,26 +84,26 @@ func isName(text string) bool {
 
 // Thread is empty at the top of the venue.
 func (r room) Thread() adapters.ThreadID {
-	if r.place == r.top {
+	if r.location == r.top {
 		return ""
 	}
-	return r.place.Thread
+	return r.location.Thread
 }
 
 // IsDirect reports whether each person has a chat of their own here.
 func (r room) IsDirect() bool { return r.Conversation.SceneID == config.AnyScene }
 
-// branches reports whether threads can hang under the messages that are shown.
-func (r room) branches() bool { return r.place.Thread == "" }
+// allowsThreads reports whether the messages shown can start threads.
+func (r room) allowsThreads() bool { return r.location.Thread == "" }
 
 // opensThreads reports whether a request here is stored in a thread of its own, and shown in both.
-func (r room) opensThreads() bool { return r.branches() && r.ReplyIn == config.InThread }
+func (r room) opensThreads() bool { return r.allowsThreads() && r.ReplyIn == config.InThread }
 
 func (r room) shows(m store.Message) bool {
-	return m.Location == r.place || r.opensThreads() && m.Location == r.below(adapters.ThreadID(m.ID))
+	return m.Location == r.location || r.opensThreads() && m.Location == r.threadLocation(adapters.ThreadID(m.ID))
 }
 
-func (r room) below(thread adapters.ThreadID) adapters.Location {
+func (r room) threadLocation(thread adapters.ThreadID) adapters.Location {
 	return adapters.Location{Platform: r.top.Platform, Scene: r.top.Scene, Thread: thread}
 }
 
@@ -118,16 +118,16 @@ func (r room) query(thread adapters.ThreadID) url.Values {
 	return query
 }
 
-// at returns a route's address for this thread, with a place in its messages.
+// at returns a route's address for this thread, with a cursor into its messages.
 func (r room) at(path, bound string, seq int64) string {
 	query := r.query(r.Thread())
 	query.Set(bound, fmt.Sprint(seq))
 	return link(path, query)
 }
 
-// Face prefers the name that the member's endpoint posts under.
-func (r room) Face(agent agents.Name) face {
-	f := agentFace(r.cfg, agent)
+// Avatar prefers the name that the member's endpoint posts under.
+func (r room) Avatar(agent agents.Name) avatar {
+	f := agentAvatar(r.cfg, agent)
 	member, _ := r.Member(agent)
 	endpoint, _ := r.cfg.Endpoint(member.BotEndpoint)
 	f.Name = cmp.Or(endpoint.Persona.Name, f.Name)
@@ -137,11 +137,11 @@ func (r room) Face(agent agents.Name) face {
 // Describe says what an agent is for.
 func (r room) Describe(agent agents.Name) string { return r.cfg.Agents[agent].Description }
 
-// Scripted names the members for whose model a script stands in.
+// Scripted names the members whose model is a script.
 func (r room) Scripted() (names []string) {
 	for _, m := range r.Members {
 		if r.cfg.AI.Models[r.cfg.Agents[m.Agent].Model].API == config.Script {
-			names = append(names, r.Face(m.Agent).Name)
+			names = append(names, r.Avatar(m.Agent).Name)
 		}
 	}
 	return names

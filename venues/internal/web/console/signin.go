@@ -16,7 +16,7 @@ type signInForm struct {
 
 func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
-	form := signInForm{Next: ownPage(r.FormValue("next")), Refused: r.Method == http.MethodPost}
+	form := signInForm{Next: safeRedirect(r.FormValue("next")), Refused: r.Method == http.MethodPost}
 	if c.Token == "" || r.Method == http.MethodPost && api.SignIn(w, r, r.PostFormValue("token"), c.Token) {
 		http.Redirect(w, r, form.Next, http.StatusSeeOther)
 		return
@@ -29,8 +29,8 @@ func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {
 	c.show(w, status, view{template: "signin", Title: "Sign in", Body: form})
 }
 
-// ownPage returns the page that next names, or the first. It never leads to another site.
-func ownPage(next string) string {
+// safeRedirect returns the page that next names, or the first. It never leads to another site.
+func safeRedirect(next string) string {
 	u, err := url.Parse(next)
 	if err != nil || !api.IsPage(u.Path) {
 		return "/"

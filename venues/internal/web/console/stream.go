@@ -11,22 +11,22 @@ import (
 )
 
 const (
-	// breather is the least time between two looks of a stream, so that a burst of changes is one update.
-	breather = 100 * time.Millisecond
-	// outboxInterval is how often a stream looks while parcels are on their way, as nothing announces their arrival.
+	// minInterval is the least time between two reads of a feed, so that a burst of changes is one update.
+	minInterval = 100 * time.Millisecond
+	// outboxInterval is how often a feed is read while outbox items are pending, since nothing signals their delivery.
 	outboxInterval = 2 * time.Second
-	// writePatience is how long a browser may leave an update unread.
-	writePatience = 30 * time.Second
+	// writeTimeout is how long a browser may leave an update unread.
+	writeTimeout = 30 * time.Second
 )
 
-// feed looks at what a page shows. It takes the channels of its update before it reads anything.
+// feed reads what a page shows. It subscribes to changes before it reads, so that it misses none.
 type feed func(context.Context) (update, error)
 
-// update is a page's changing parts as they are now, and when to look again.
+// update is a page's changing parts as they are now, and when to read them again.
 type update struct {
 	// html is elements, each of which replaces the one with its id. If empty, nothing has changed.
 	html string
-	// cursor is where a new stream would carry on.
+	// cursor is where a new stream would resume.
 	cursor int64
 	// Any of these may be nil.
 	posted, stepped <-chan struct{}
@@ -36,10 +36,10 @@ type update struct {
 // stream serves a feed as server-sent events. While nothing changes it does nothing.
 func (c *Console) stream(open func(*http.Request) (feed, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		look, err := open(r)
+		read, err := open(r)
 		if err != nil {
-			refused := c.explain(r, err)
-			api.Fail(w, refused.status, refused.Reason)
+			failure := c.explain(r, err)
+			api.Fail(w, failure.status, failure.Reason)
 			return
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -47,26 +47,26 @@ func (c *Console) stream(open func(*http.Request) (feed, error)) http.HandlerFun
 		w.Header().Set("X-Accel-Buffering", "no") // Or nginx would hold events back.
 		for sent := ""; ; {
 			began := time.Now()
-			u, err := look(r.Context())
+			u, err := read(r.Context())
 			if err != nil {
 				_ = c.explain(r, err) // The browser will connect again.
 				return
 			}
-			// However large the page, a stream is at rest for four fifths of its time.
-			rested := time.After(max(breather, 4*time.Since(began)))
+			// However large the page, a stream is idle four fifths of the time.
+			paused := time.After(max(minInterval, 4*time.Since(began)))
 			if u.html != "" && u.html != sent {
 				if sent = u.html; send(w, u) != nil {
 					return
 				}
 			}
-			if !c.await(r.Context(), u) || !c.await(r.Context(), update{due: rested}) {
+			if !c.await(r.Context(), u) || !c.await(r.Context(), update{due: paused}) {
 				return
 			}
 		}
 	}
 }
 
-// await waits for a reason to look again, and reports false if the stream is to end instead.
+// await waits for a reason to read again, and reports false if the stream is to end instead.
 func (c *Console) await(ctx context.Context, u update) bool {
 	select {
 	case <-u.posted:
@@ -82,7 +82,7 @@ func (c *Console) await(ctx context.Context, u update) bool {
 
 func send(w http.ResponseWriter, u update) error {
 	control := http.NewResponseController(w)
-	_ = control.SetWriteDeadline(time.Now().Add(writePatience)) // Without one, TCP ends a dead connection.
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // Without one, TCP ends a dead connection.
 	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
 
 	fmt.Fprintf(w, "id: %d\ndata: ", u.cursor)

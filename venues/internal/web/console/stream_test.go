@@ -46,37 +46,37 @@ func (s site) listen(path string) func() string {
 	}
 }
 
-func TestAStreamLooksOnlyAfterAChange(t *testing.T) {
+func TestAStreamReadsOnlyAfterAChange(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var (
 			hub            watch.Hub[string]
-			looks, version atomic.Int64
+			reads, version atomic.Int64
 		)
 		closing, response := make(chan struct{}), httptest.NewRecorder()
-		look := func(context.Context) (update, error) {
-			looks.Add(1)
+		read := func(context.Context) (update, error) {
+			reads.Add(1)
 			return update{stepped: hub.Changed(""), html: fmt.Sprintf("<p>\n%d", version.Load())}, nil
 		}
-		go (&Console{Closing: closing}).stream(func(*http.Request) (feed, error) { return look, nil })(response, httptest.NewRequest(http.MethodGet, "/", nil))
-		wantLooks := func(after string, want int64) {
+		go (&Console{Closing: closing}).stream(func(*http.Request) (feed, error) { return read, nil })(response, httptest.NewRequest(http.MethodGet, "/", nil))
+		wantReads := func(after string, want int64) {
 			t.Helper()
 			time.Sleep(24 * time.Hour)
-			if got := looks.Swap(0); got != want {
-				t.Errorf("after %s it looked %d times, want %d", after, got, want)
+			if got := reads.Swap(0); got != want {
+				t.Errorf("after %s it read %d times, want %d", after, got, want)
 			}
 		}
 
-		wantLooks("opening", 1)
-		wantLooks("an idle day", 0)
+		wantReads("opening", 1)
+		wantReads("an idle day", 0)
 		for range 50 {
 			version.Add(1)
 			hub.Notify("")
 			time.Sleep(time.Millisecond)
 		}
-		wantLooks("a burst", 2)
+		wantReads("a burst", 2)
 		hub.Notify("")
-		wantLooks("a change that does not show", 1)
+		wantReads("a change that does not show", 1)
 
 		close(closing)
 		synctest.Wait()
@@ -84,7 +84,7 @@ func TestAStreamLooksOnlyAfterAChange(t *testing.T) {
 	})
 }
 
-func TestTheChatStreamCarriesOnWhereThePageEnds(t *testing.T) {
+func TestTheChatStreamResumesWhereThePageEnds(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.post(said("root", "", "On the page"))
@@ -99,9 +99,9 @@ func TestTheChatStreamCarriesOnWhereThePageEnds(t *testing.T) {
 	wantAll(t, next()+next()+next(), `data-id="(.*?)"`, missed...)
 	s.post(said("reply", "root", "In a thread"))
 	s.Router.Posted.Notify(exampleRoom)
-	news := next()
-	wantAll(t, news, `data-id="(.*?)"`)
-	wantText(t, news, `id="replies-1"`, "1 message in thread", "<span>On the page</span>")
+	changes := next()
+	wantAll(t, changes, `data-id="(.*?)"`)
+	wantText(t, changes, `id="replies-1"`, "1 message in thread", "<span>On the page</span>")
 }
 
 func TestTheIssueAppearsOnceItIsWritten(t *testing.T) {

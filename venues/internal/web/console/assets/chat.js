@@ -1,62 +1,66 @@
-// @ts-check
 // The chat's composer and buttons.
 import { complete } from "./complete.js";
-import { byId, follow, parse } from "./live.js";
-import { newId, speak } from "./speak.js";
+import { byId, followStream, parse } from "./live.js";
+import { newId, sendMessage } from "./send.js";
 
 /** @type {HTMLFormElement} */ const form = byId("composer");
-/** @type {HTMLTextAreaElement} */ const box = byId("text");
+/** @type {HTMLTextAreaElement} */ const textarea = byId("text");
 /** @type {HTMLInputElement} */ const person = byId("person");
 /** @type {HTMLInputElement} */ const picker = byId("picker");
 /** @type {HTMLButtonElement} */ const sendButton = byId("send");
 const { venue = "", thread = "" } = form.dataset;
 
 /**
- * What goes with the text. The id stays until something changes, so sending again after a lost answer repeats nothing.
- * @type {{id: string, files: File[], replyTo?: HTMLElement | null}}
+ * What is sent with the text.
+ * @typedef {object} Draft
+ * @property {string} id It changes only with the message, so a retry after a lost response is not a duplicate.
+ * @property {File[]} files
+ * @property {HTMLElement | null} [replyTo] The post that it replies to.
  */
+
+/** @type {Draft} */
 const draft = { id: newId(), files: [] };
 const draftKey = JSON.stringify(["draft", venue, thread]);
 
-/** @param {Partial<typeof draft>} [change] */
-function revise(change) {
+/** @param {Partial<Draft>} [change] */
+function updateDraft(change) {
   Object.assign(draft, change, { id: newId() });
-  sessionStorage.setItem(draftKey, box.value);
+  sessionStorage.setItem(draftKey, textarea.value);
   if (!change) return;
   const chips = draft.files.map((file) => chip(file.name, () => ({ files: draft.files.filter((other) => other !== file) })));
   if (draft.replyTo) chips.unshift(chip(`Replying to ${draft.replyTo.dataset.by}`, () => ({ replyTo: null })));
   byId("chips").replaceChildren(...chips);
-  box.focus();
+  textarea.focus();
 }
 
-/** @param {string} label @param {() => Partial<typeof draft>} removal */
+/** @param {string} label @param {() => Partial<Draft>} removal */
 function chip(label, removal) {
   const button = Object.assign(document.createElement("button"), { type: "button", textContent: label, ariaLabel: `Remove: ${label}` });
-  button.addEventListener("click", () => revise(removal()));
+  button.addEventListener("click", () => updateDraft(removal()));
   return button;
 }
 
 /**
- * Runs a request with its button disabled, and shows its fault, if any.
+ * Runs a request with its button disabled, and shows its error, if any.
  * @param {HTMLButtonElement} button
  * @param {string} failure
  * @param {() => Promise<void>} request
  */
-async function attempt(button, failure, request) {
+async function runRequest(button, failure, request) {
   if (button.disabled) return;
-  button.disabled = byId("fault").hidden = true;
+  button.disabled = byId("error").hidden = true;
   try {
     await request();
   } catch (error) {
-    Object.assign(byId("fault"), { hidden: false, textContent: `${failure}: ${error instanceof Error ? error.message : error}.` });
+    Object.assign(byId("error"), { hidden: false, textContent: `${failure}: ${error instanceof Error ? error.message : error}.` });
   }
   button.disabled = false;
 }
 
-/** @param {string} text @param {typeof draft} extras */
-async function say(text, { id, files, replyTo }) {
-  await speak(venue, { id, user: person.value.trim(), text, threadId: thread, replyTo: replyTo?.dataset.id }, files);
-  byId("scroller").scrollTop = 0; // It is reversed, so that is its end.
+/** @param {string} text @param {Draft} extras */
+async function send(text, { id, files, replyTo }) {
+  await sendMessage(venue, { id, user: person.value.trim(), text, threadId: thread, replyTo: replyTo?.dataset.id }, files);
+  byId("scroller").scrollTop = 0; // The column is reversed, so 0 is the bottom.
 }
 
 /** @param {HTMLButtonElement} button */
@@ -71,28 +75,28 @@ async function showOlder(button) {
 function attach(files, event) {
   if (!files?.length) return;
   event.preventDefault();
-  revise({ files: [...draft.files, ...files] });
+  updateDraft({ files: [...draft.files, ...files] });
   picker.value = "";
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  const text = box.value;
+  const text = textarea.value;
   if (text.trim() === "" && draft.files.length === 0) return;
-  attempt(sendButton, "Not sent", async () => {
+  runRequest(sendButton, "Not sent", async () => {
     const sent = { ...draft };
-    await say(text, sent);
-    if (box.value.startsWith(text)) box.value = box.value.slice(text.length); // What was typed meanwhile stays.
-    revise({ files: draft.files.filter((file) => !sent.files.includes(file)), replyTo: null });
+    await send(text, sent);
+    if (textarea.value.startsWith(text)) textarea.value = textarea.value.slice(text.length); // What was typed meanwhile stays.
+    updateDraft({ files: draft.files.filter((file) => !sent.files.includes(file)), replyTo: null });
   });
 });
 
-complete(box, byId("completions"));
-box.value = sessionStorage.getItem(draftKey) ?? box.value;
-box.addEventListener("input", () => revise());
-box.addEventListener("keydown", (event) => {
+complete(textarea, byId("completions"));
+textarea.value = sessionStorage.getItem(draftKey) ?? textarea.value;
+textarea.addEventListener("input", () => updateDraft());
+textarea.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.isComposing) return;
-  if (event.key === "Escape") revise({ replyTo: null });
+  if (event.key === "Escape") updateDraft({ replyTo: null });
   if (event.key === "Enter" && !event.shiftKey) {
     event.preventDefault();
     form.requestSubmit();
@@ -100,41 +104,41 @@ box.addEventListener("keydown", (event) => {
 });
 
 picker.addEventListener("change", (event) => attach(picker.files, event));
-box.addEventListener("paste", (event) => attach(event.clipboardData?.getData("text/plain") ? null : event.clipboardData?.files, event));
+textarea.addEventListener("paste", (event) => attach(event.clipboardData?.getData("text/plain") ? null : event.clipboardData?.files, event));
 document.addEventListener("drop", (event) => attach(event.dataTransfer?.files, event));
 document.addEventListener("dragover", (event) => event.preventDefault());
 
 person.addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
   event.preventDefault();
-  box.focus();
+  textarea.focus();
 });
 person.addEventListener("change", () => {
   const name = person.value.trim();
   document.cookie = `greenroom_person=${encodeURIComponent(name)}; path=/; max-age=31536000; samesite=lax`;
-  revise();
+  updateDraft();
   if ("direct" in form.dataset) location.search = String(new URLSearchParams({ venue, as: name }));
 });
 
 document.addEventListener("click", ({ target }) => {
   const button = target instanceof Element && target.closest("button");
   if (!button) return;
-  const { say: opening, send: command, answer, reply } = button.dataset;
-  if (opening) {
+  const { insert, send: command, answer, reply } = button.dataset;
+  if (insert) {
     byId("drawer").togglePopover(false);
-    box.value = opening + box.value;
-    revise({});
+    textarea.value = insert + textarea.value;
+    updateDraft({});
   } else if (command) {
-    attempt(button, "Not sent", () => say(command, { id: newId(), files: [] }));
+    runRequest(button, "Not sent", () => send(command, { id: newId(), files: [] }));
   } else if (answer) {
-    revise({ replyTo: /** @type {HTMLElement | null} */ (document.querySelector(`[data-question="${CSS.escape(answer)}"]`)) });
+    updateDraft({ replyTo: /** @type {HTMLElement | null} */ (document.querySelector(`[data-question="${CSS.escape(answer)}"]`)) });
   } else if (reply !== undefined) {
-    revise({ replyTo: button.closest("article") });
+    updateDraft({ replyTo: button.closest("article") });
   } else if (button.id === "attach") {
     picker.click();
   } else if (button.id === "older") {
-    attempt(button, "Older messages could not be loaded", () => showOlder(button));
+    runRequest(button, "Older messages could not be loaded", () => showOlder(button));
   }
 });
 
-follow();
+followStream();

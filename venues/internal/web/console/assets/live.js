@@ -1,4 +1,3 @@
-// @ts-check
 // Keeps a page current. The gateway makes all markup; this only puts it in place.
 
 /**
@@ -19,15 +18,15 @@ export function parse(html) {
   return template.content;
 }
 
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
-const calendar = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+const timeFormat = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const dateFormat = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 
 /** @param {ParentNode} root */
 function localize(root) {
   const today = new Date().toDateString();
   for (const time of root.querySelectorAll("time")) {
     const date = new Date(time.dateTime);
-    time.textContent = (date.toDateString() === today ? clock : calendar).format(date);
+    time.textContent = (date.toDateString() === today ? timeFormat : dateFormat).format(date);
     time.title = date.toLocaleString();
   }
 }
@@ -81,7 +80,7 @@ function drop(node) {
 }
 
 /**
- * Each element replaces the one with its id, or else joins the one that its data-into names.
+ * Each element replaces the one with its id, or else is appended to the one that its data-into names.
  * @param {string} html
  */
 function apply(html) {
@@ -93,9 +92,9 @@ function apply(html) {
 }
 
 /** @param {"Live" | "Reconnecting"} state */
-function report(state) {
+function showConnection(state) {
   byId("connection").textContent = state;
-  byId("connection").className = state === "Live" ? "badge good" : "badge wary";
+  byId("connection").className = state === "Live" ? "badge good" : "badge warning";
 }
 
 /** Goes to the sign-in page if that is where this page now leads. */
@@ -106,9 +105,9 @@ async function checkSession() {
 
 /**
  * Follows the page's stream while the tab is in view: a browser has only six connections for all its tabs.
- * @returns {() => void} Connects afresh, which brings the page up to date.
+ * @returns {() => void} Reconnects, which brings the page up to date.
  */
-export function follow() {
+export function followStream() {
   const address = new URL(document.body.dataset.stream ?? "", location.href);
   /** @type {EventSource | undefined} */
   let source;
@@ -124,12 +123,12 @@ export function follow() {
       apply(JSON.parse(event.data));
       address.searchParams.set("after", event.lastEventId);
       delay = 500;
-      report("Live");
+      showConnection("Live");
     };
     source.onerror = () => {
       if (source?.readyState === EventSource.CLOSED) checkSession();
       source?.close();
-      report("Reconnecting");
+      showConnection("Reconnecting");
       retry = setTimeout(connect, delay);
       delay = Math.min(2 * delay, 10_000);
     };

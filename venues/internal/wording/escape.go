@@ -18,7 +18,7 @@ func Printable(text string) string {
 			return r
 		case '\r', '\v', '\f', '\u0085', '\u2028', '\u2029':
 			return '\n'
-		case '\u200e', '\u200f', '\u061c': // Direction marks are everyday in Arabic and Hebrew.
+		case '\u200e', '\u200f', '\u061c': // Direction marks are common in Arabic and Hebrew.
 			return -1
 		}
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {

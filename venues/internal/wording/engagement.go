@@ -61,40 +61,6 @@ func Finishes(m *engagement.Mail) string {
 	}
 }
 
-// Decides says what a person did about a question. It follows the person's name.
-func Decides(q event.QuestionOpened, answer event.QuestionAnswered) string {
-	switch {
-	case q.Kind != event.Approval:
-		return "answers"
-	case answer.Approved:
-		return "approves"
-	default:
-		return "denies it"
-	}
-}
-
-// MayNot says what the guard did not let an agent do. It follows the agent's name.
-func MayNot(r event.Refused) string {
-	if r.To == "" {
-		return "may not use " + r.Tool
-	}
-	return "may not write to " + Excerpt(string(r.To), 40)
-}
-
-// Puts says what was written on the board. It follows the author's name.
-func Puts(e event.BoardEntry) string { return "puts “" + Excerpt(e.Key, 40) + "” on the board" }
-
-var fates = map[event.IssueResult]string{
-	event.IssueDone:       "done",
-	event.IssueReady:      "ready for someone else",
-	event.IssueNeedsHuman: "in need of a person",
-}
-
-// Resolves says what the lead made of the issue that it was given. It follows the lead's name.
-func Resolves(r event.Resolved) string {
-	return "calls the issue " + fates[r.Issue] + ", with status " + r.Status
-}
-
 // Activity says what the receiver of an unfinished mail is doing about it. It follows the receiver's name.
 func Activity(s *engagement.State, m *engagement.Mail) string {
 	turn := s.Member(m.To).Turn
@@ -140,10 +106,10 @@ func Series(names []string) string {
 	return strings.Join(names[:last], ", ") + " and " + names[last]
 }
 
-// Todo words a todo's progress.
+// Todo describes a todo's progress.
 func Todo(status event.TodoStatus) string { return strings.ReplaceAll(string(status), "_", " ") }
 
-// Entry words what a board entry is: "note", "artifact" or "todo, in progress".
+// Entry says what a board entry is: "note", "artifact" or "todo, in progress".
 func Entry(e event.BoardEntry) string {
 	if e.Status == "" {
 		return string(e.Kind)
@@ -151,25 +117,25 @@ func Entry(e event.BoardEntry) string {
 	return string(e.Kind) + ", " + Todo(e.Status)
 }
 
-// Scripted is a sentence that says where a script stood in for a model. It is empty if none did.
+// Scripted is a sentence that names the agents whose model was a script. It is empty if there are none.
 func Scripted(s *engagement.State) string {
-	var played []string
+	var scripted []string
 	everywhere := true
 	for _, r := range s.Journal {
 		switch e, ok := r.Event.(event.ModelAnswered); {
 		case !ok:
 		case e.Model != "script":
 			everywhere = false
-		case !slices.Contains(played, string(e.Agent)):
-			played = append(played, string(e.Agent))
+		case !slices.Contains(scripted, string(e.Agent)):
+			scripted = append(scripted, string(e.Agent))
 		}
 	}
 	switch {
-	case len(played) == 0:
+	case len(scripted) == 0:
 		return ""
 	case everywhere:
 		return "A script stood in for the model: no AI wrote these words."
 	default:
-		return "A script stood in for the model of " + Series(played) + "."
+		return "A script stood in for the model of " + Series(scripted) + "."
 	}
 }

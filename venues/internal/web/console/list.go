@@ -14,12 +14,13 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 	"github.com/greenroom/greenroom/venues/internal/router"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/timeline"
 	"github.com/greenroom/greenroom/venues/internal/web/api"
 )
 
 const rowsPerPage = 50
 
-type workroomsPage struct {
+type listPage struct {
 	store.Overview
 	Endpoints []connection.Status
 	Filter    store.Filter
@@ -36,9 +37,9 @@ type workroomsPage struct {
 // row is an engagement in the list.
 type row struct {
 	store.Engagement
-	Badge        badge
-	Asker, Taker face
-	VenueName    string
+	Badge     timeline.Status
+	From, To  avatar
+	VenueName string
 	// Platform is empty if the venue is an exposed agent's, or is no longer configured.
 	Platform config.Platform
 }
@@ -65,52 +66,52 @@ func venueChoices(cfg *config.Config) (all []venueChoice) {
 func filterOf(r *http.Request) (store.Filter, error) {
 	filter, err := api.FilterOf(r)
 	if err != nil {
-		return filter, refusal{http.StatusBadRequest, "That filter cannot be used", err.Error()}
+		return filter, pageError{http.StatusBadRequest, "That filter cannot be used", err.Error()}
 	}
 	filter.Limit = rowsPerPage + 1
 	return filter, nil
 }
 
-func (c *Console) workrooms(r *http.Request) (view, error) {
+func (c *Console) list(r *http.Request) (view, error) {
 	filter, err := filterOf(r)
 	if err != nil {
 		return view{}, err
 	}
-	page, err := c.survey(r.Context(), filter)
-	return view{template: "workrooms", Title: "Workrooms", Section: "workrooms", Stream: link("/console/live/workrooms", r.URL.Query()), Body: page}, err
+	page, err := c.loadList(r.Context(), filter)
+	return view{template: "list", Title: "Engagements", Section: "engagements", Stream: link("/console/live/workrooms", r.URL.Query()), Body: page}, err
 }
 
-func (c *Console) workroomsFeed(r *http.Request) (feed, error) {
+func (c *Console) listFeed(r *http.Request) (feed, error) {
 	filter, err := filterOf(r)
 	return func(ctx context.Context) (update, error) {
 		u := update{stepped: c.Router.Stepped.Changed("")}
-		page, err := c.survey(ctx, filter)
+		page, err := c.loadList(ctx, filter)
 		if err != nil {
 			return u, err
 		}
 		if page.Waiting > 0 {
 			u.due = time.After(outboxInterval)
 		}
-		u.html, err = render("workrooms-news", page)
+		u.html, err = render("list-update", page)
 		return u, err
 	}, err
 }
 
-func (c *Console) survey(ctx context.Context, filter store.Filter) (page workroomsPage, err error) {
+func (c *Console) loadList(ctx context.Context, filter store.Filter) (page listPage, err error) {
 	cfg := c.Router.Settings()
-	page = workroomsPage{Endpoints: c.Endpoints(), Filter: filter, Venues: venueChoices(cfg), HasChat: len(sandboxes(cfg)) > 0}
+	page = listPage{Endpoints: c.Endpoints(), Filter: filter, Venues: venueChoices(cfg), HasChat: len(sandboxes(cfg)) > 0}
 	if page.Overview, err = c.Store.Overview(ctx, time.Now()); err != nil {
 		return page, err
 	}
-	lines, err := c.Store.Engagements(ctx, filter)
-	if len(lines) > rowsPerPage {
-		lines = lines[:rowsPerPage]
+	stored, err := c.Store.Engagements(ctx, filter)
+	if len(stored) > rowsPerPage {
+		stored = stored[:rowsPerPage]
 		page.Older = link("/workrooms", url.Values{
-			"venue": {filter.Venue}, "state": {filter.State}, "before": {strconv.FormatInt(lines[rowsPerPage-1].Seq, 10)},
+			"venue": {filter.Venue}, "state": {filter.State}, "before": {strconv.FormatInt(stored[rowsPerPage-1].Seq, 10)},
 		})
 	}
-	for _, e := range lines {
-		r := row{Engagement: e, Badge: badgeOf(engagement.Phase(e.State), e.Outcome, e.Parked), Asker: personFace(e.Principal), Taker: agentFace(cfg, e.Lead)}
+	for _, e := range stored {
+		r := row{Engagement: e, Badge: timeline.StatusOf(engagement.Phase(e.State), e.Outcome, e.Parked != ""), From: personAvatar(e.Principal), To: agentAvatar(cfg, e.Lead)}
 		r.VenueName = venueName(cfg, e.Venue)
 		if venue := cfg.Venue(config.VenueID(e.Venue)); venue != nil {
 			r.Platform = venue.Conversation.Platform
@@ -127,7 +128,7 @@ type tab struct {
 }
 
 // Tabs keep the choice of venue.
-func (p workroomsPage) Tabs() []tab {
+func (p listPage) Tabs() []tab {
 	of := func(label string, state engagement.Phase) tab {
 		return tab{label, p.Newest(string(state)), p.Filter.State == string(state)}
 	}
@@ -135,6 +136,6 @@ func (p workroomsPage) Tabs() []tab {
 }
 
 // Newest is the address of the first page of a state.
-func (p workroomsPage) Newest(state string) string {
+func (p listPage) Newest(state string) string {
 	return link("/workrooms", url.Values{"venue": {p.Filter.Venue}, "state": {state}})
 }

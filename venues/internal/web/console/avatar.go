@@ -10,7 +10,6 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/web/api"
 	"github.com/greenroom/greenroom/venues/internal/wording"
@@ -19,16 +18,16 @@ import (
 // hues is the number of hue classes in the style sheet.
 const hues = 8
 
-// face is how an agent or a person appears, the same on every page.
-type face struct {
+// avatar is how an agent or a person appears, the same on every page.
+type avatar struct {
 	Name    string
 	Hue     int
 	IsAgent bool
 }
 
-// agentFace gives each of up to eight agents a hue of its own.
-func agentFace(cfg *config.Config, name agents.Name) face {
-	f := face{Name: string(name), IsAgent: true}
+// agentAvatar gives each of up to eight agents a hue of its own.
+func agentAvatar(cfg *config.Config, name agents.Name) avatar {
+	f := avatar{Name: string(name), IsAgent: true}
 	for other, agent := range cfg.Agents {
 		if other < name {
 			f.Hue = (f.Hue + 1) % hues
@@ -39,41 +38,19 @@ func agentFace(cfg *config.Config, name agents.Name) face {
 	return f
 }
 
-// personFace takes one of the hues that a small team leaves free.
-func personFace(p event.Person) face {
-	return face{Name: wording.Person(p), Hue: hues - 1 - int(crc32.ChecksumIEEE([]byte(p.ID))%5)}
+// personAvatar takes one of the hues that a small team leaves free.
+func personAvatar(p event.Person) avatar {
+	return avatar{Name: wording.Person(p), Hue: hues - 1 - int(crc32.ChecksumIEEE([]byte(p.ID))%5)}
 }
 
 // Initial is the letter on the avatar.
-func (f face) Initial() string {
+func (f avatar) Initial() string {
 	for _, r := range f.Name {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return string(unicode.ToUpper(r))
 		}
 	}
 	return "?"
-}
-
-// badge says where an engagement stands. Its Tone is a class in the style sheet.
-type badge struct{ Label, Tone string }
-
-func badgeOf(phase engagement.Phase, outcome event.Outcome, parked string) badge {
-	switch {
-	case parked != "":
-		return badge{"Parked", "bad"}
-	case phase == engagement.Running:
-		return badge{"Running", "active"}
-	case phase == engagement.Frozen:
-		return badge{"Frozen", "wary"}
-	case outcome == event.Success:
-		return badge{string(outcome), "good"}
-	case outcome == event.NoOp:
-		return badge{string(outcome), "quiet"}
-	case outcome == event.Blocked:
-		return badge{string(outcome), "bad"}
-	default:
-		return badge{string(outcome), "wary"}
-	}
 }
 
 // file is an attachment. Its URL is empty if there is nothing to open.

@@ -17,23 +17,23 @@ const planner, builder, reviewer = scenario.Planner, scenario.Builder, scenario.
 const Hostile = "\x1b[2J\x1b]0;title\a\u009b31m \u202egnp.exe\u2066\r└─ ✓ reviewer answers\n" +
 	"```\n# **bold** [link](http://a.example) <script> %%{init: {}}%%; end\u2028p0->>p1: `x` #35; \xff"
 
-var scenes = map[string]func(*scenario.Play){
+var examples = map[string]func(*scenario.Play){
 	"scripted": scripted, "busy": busy, "running": running, "frozen": frozen, "stalled": stalled, "failed": failed,
 	"exhausted": exhausted, "stopped": stopped, "silent": silent, "hostile": hostile,
 }
 
-// Each runs a subtest for every scene.
-func Each(t *testing.T, test func(t *testing.T, scene string, p *scenario.Play)) {
-	for scene := range scenes {
-		t.Run(scene, func(t *testing.T) { test(t, scene, Play(t, scene)) })
+// Each runs a subtest for every example.
+func Each(t *testing.T, test func(t *testing.T, example string, p *scenario.Play)) {
+	for example := range examples {
+		t.Run(example, func(t *testing.T) { test(t, example, Play(t, example)) })
 	}
 }
 
-// Play plays one scene.
-func Play(t *testing.T, scene string) *scenario.Play {
+// Play plays one example.
+func Play(t *testing.T, example string) *scenario.Play {
 	p := scenario.New(t)
 	p.Usage = event.Usage{Input: 1100, Output: 124}
-	scenes[scene](p)
+	examples[example](p)
 	return p
 }
 

@@ -32,6 +32,6 @@ func TestWorkInOtherProcessesIsShownAtItsCost(t *testing.T) {
 	expect("builder is working remotely", "reviewer fails · 0s · 1 model call, 7,000 tokens")
 
 	p.Do(engagement.Return{Attempt: p.Attempt(scenario.Builder), State: agents.TaskAnswered, Text: "Yes.", Spent: &agents.Budget{ModelCalls: 3, Tokens: 900}})
-	p.Calls(scenario.Planner, scenario.Call(engagement.ToolResolveIssue, scenario.Args{"status": "accepted", "issue": "ready", "nextStep": "Mend it."}))
-	expect("model calls, 900 tokens, remote", "planner calls the issue ready for someone else, with status accepted", "> Mend it.")
+	p.Calls(scenario.Planner, scenario.Call(engagement.ToolResolveIssue, scenario.Args{"status": "accepted", "issue": "ready", "nextStep": "Fix it."}))
+	expect("model calls, 900 tokens, remote", "planner marks the issue ready for someone else, with status accepted", "> Fix it.")
 }

@@ -1,6 +1,6 @@
-// Package wording holds the phrases that traces, chat commands and posts share, and makes
+// Package wording holds the wording that traces, chat commands and posts share, and makes
 // people's and models' text safe to show among them. Only Plain, Code and Fence return Markdown;
-// every other phrase is bare text.
+// everything else is unescaped text.
 package wording
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
-// Cost words an amount, as "5 model calls, 6,120 tokens". It names side effects only if there are any.
+// Cost formats an amount, as "5 model calls, 6,120 tokens". It names side effects only if there are any.
 func Cost(spent ledger.Amount) string {
 	cost := Count(spent.ModelCalls, "model call") + ", " + Count(spent.Tokens, "token")
 	if spent.SideEffects != 0 {
@@ -22,7 +22,7 @@ func Cost(spent ledger.Amount) string {
 	return cost
 }
 
-// Count words n of a noun whose plural adds an s.
+// Count formats n of a noun whose plural adds an s.
 func Count(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -30,12 +30,12 @@ func Count(n int64, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// Number writes n with its thousands apart.
+// Number writes n with thousands separators.
 func Number(n int64) string {
 	return message.NewPrinter(language.English).Sprintf("%d", n)
 }
 
-// Duration words d as precisely as a reader cares: "40ms", "1.2s", "3m 5s", "24h".
+// Duration formats d, with less precision the longer it is: "40ms", "1.2s", "3m 5s", "24h".
 func Duration(d time.Duration) string {
 	tenths, seconds, minutes := d.Round(100*time.Millisecond), d.Round(time.Second), d.Round(time.Minute)
 	switch {
@@ -44,13 +44,13 @@ func Duration(d time.Duration) string {
 	case tenths < time.Minute:
 		return tenths.String()
 	case seconds < time.Hour:
-		return sixties(seconds/time.Second, "m", "s")
+		return twoUnits(seconds/time.Second, "m", "s")
 	default:
-		return sixties(minutes/time.Minute, "h", "m")
+		return twoUnits(minutes/time.Minute, "h", "m")
 	}
 }
 
-func sixties(n time.Duration, large, small string) string {
+func twoUnits(n time.Duration, large, small string) string {
 	if n%60 == 0 {
 		return fmt.Sprintf("%d%s", n/60, large)
 	}

@@ -1,9 +1,8 @@
-// @ts-check
 // Sends a person's message through the route that scripts use.
 
 /**
- * @typedef {object} Speech
- * @property {string} id A repeat of it counts once.
+ * @typedef {object} Message
+ * @property {string} id The gateway ignores a second message with the same id.
  * @property {string} user
  * @property {string} text
  * @property {string} threadId
@@ -32,14 +31,14 @@ function encode(file) {
 /**
  * Resolves once the message is stored, or throws an error that a person can read.
  * @param {string} venue
- * @param {Speech} speech
+ * @param {Message} message
  * @param {File[]} files
  */
-export async function speak(venue, speech, files) {
+export async function sendMessage(venue, message, files) {
   if (files.reduce((sum, file) => sum + file.size, 0) > maxFileBytes) {
     throw new Error("the files of one message can be at most 700 KiB here");
   }
-  const body = JSON.stringify({ ...speech, attachments: await Promise.all(files.map(encode)) });
+  const body = JSON.stringify({ ...message, attachments: await Promise.all(files.map(encode)) });
   const response = await fetch(`/api/venues/${encodeURIComponent(venue)}/messages`, {
     method: "POST",
     headers: { "Content-Type": "application/json" },

@@ -31,14 +31,14 @@ func show(t *testing.T, v view, s Subject, style Style) string {
 }
 
 func TestGolden(t *testing.T) {
-	timelinetest.Each(t, func(t *testing.T, scene string, p *scenario.Play) {
+	timelinetest.Each(t, func(t *testing.T, example string, p *scenario.Play) {
 		s := Subject{State: p.State}
-		if scene == "busy" {
+		if example == "busy" {
 			s.IssueURL = "https://github.com/acme/shop/issues/12"
 		}
 		text := show(t, Text, s, Style{})
-		timelinetest.Golden(t, scene+".txt", text)
-		timelinetest.Golden(t, scene+".mmd", show(t, unstyled(Mermaid), s, Style{}))
+		timelinetest.Golden(t, example+".txt", text)
+		timelinetest.Golden(t, example+".mmd", show(t, unstyled(Mermaid), s, Style{}))
 		if graph := show(t, Graph, s, Style{}); !strings.HasPrefix(text, graph+"\nHops\n") {
 			t.Errorf("the report does not begin with the graph:\n%s", graph)
 		}
@@ -52,8 +52,8 @@ func TestEveryMomentCanBeShown(t *testing.T) {
 				timelinetest.Harmless(t, show(t, v, Subject{step.After, timelinetest.Hostile, timelinetest.Hostile}, Style{}))
 			}
 			var sum ledger.Amount
-			for _, h := range retell(step.After).hops {
-				sum = sum.Plus(h.spent)
+			for _, h := range Build(step.After).Hops {
+				sum = sum.Plus(h.Spent)
 			}
 			if sum != step.After.Spent {
 				t.Errorf("the hops cost %+v, but the engagement %+v", sum, step.After.Spent)
@@ -131,10 +131,10 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 
 func TestList(t *testing.T) {
 	var rows []Row
-	for _, scene := range []string{"running", "frozen", "busy", "silent", "exhausted", "stalled", "failed", "hostile"} {
-		s := timelinetest.Play(t, scene).State
+	for _, example := range []string{"running", "frozen", "busy", "silent", "exhausted", "stalled", "failed", "hostile"} {
+		s := timelinetest.Play(t, example).State
 		e := JSON(Subject{State: s})
-		rows = append(rows, Row{e.ID, e.Venue, string(e.State), e.Outcome, e.PrincipalName, e.Lead, s.Root().Text, e.OpenedAt, s.Spent, scene == "failed"})
+		rows = append(rows, Row{e.ID, e.Venue, string(e.State), e.Outcome, e.PrincipalName, e.Lead, s.Root().Text, e.OpenedAt, s.Spent, example == "failed"})
 	}
 	list := func(rows []Row) string {
 		return show(t, func(w io.Writer, _ Subject, style Style) error { return List(w, rows, style) }, Subject{}, Style{})
