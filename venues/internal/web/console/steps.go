@@ -32,6 +32,9 @@ func (p engagementPage) steps() []step {
 		if e.Kind == timeline.MailSent && e.Hop.Kind != event.Human {
 			s.Note += " · granted " + wording.Cost(e.Hop.Grant)
 		}
+		if e.Kind == timeline.MailResult {
+			s.Note = e.Hop.ID.String() + " · " + s.Note
+		}
 		if e.Run != nil && e.Run.Arguments != "" {
 			s.Note = wording.Excerpt(e.Run.Arguments, 80) + " · " + s.Note
 		}
