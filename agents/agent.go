@@ -3,7 +3,17 @@
 // The folders beside this file hold the example team.
 package agents
 
-import "slices"
+import (
+	"embed"
+	"io/fs"
+	"slices"
+)
+
+//go:embed planner builder reviewer
+var team embed.FS
+
+// StarterTeam returns the example team, as a folder for each agent.
+func StarterTeam() fs.FS { return team }
 
 // Name identifies an agent: it is the name of the agent's folder.
 type Name string
@@ -45,7 +55,7 @@ type TriggerRules struct {
 	FilePatterns []string `json:"file_patterns"`
 }
 
-// Collaboration bounds an agent's dealings with others.
+// Collaboration limits an agent's work with others.
 type Collaboration struct {
 	Contacts []Name `json:"contacts"`
 	// AcceptsFrom is nil if everyone may write to the agent.

@@ -9,7 +9,7 @@ import (
 
 // Model answers for an agent. It is safe for concurrent use.
 type Model interface {
-	// Complete makes one call, retrying passing faults for as long as ctx and its own limits allow.
+	// Complete makes one call, retrying transient errors for as long as ctx and its own limits allow.
 	// The error is shown to people, so it is one short clause and holds no secret.
 	Complete(ctx context.Context, req Request) (Response, error)
 }
@@ -27,7 +27,7 @@ type Delta struct {
 	// Text is as the model wrote it. It has no reasoning that the provider sends apart,
 	// but may have reasoning in tags.
 	Text string
-	// Restart voids the deltas so far: their attempt failed, and another begins.
+	// Restart discards the deltas so far: their attempt failed, and another begins.
 	Restart bool
 }
 

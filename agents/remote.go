@@ -10,12 +10,12 @@ import (
 // Its errors are shown to people, so each is one short clause and holds no secret.
 type Remote interface {
 	// Card returns what the agent last said of itself, which may be nothing. It does not block,
-	// and may set about asking again.
+	// and may start a refresh.
 	Card() Card
-	// Send returns as soon as the agent has taken the letter, or has answered it outright.
+	// Send returns as soon as the agent has accepted the message, or has answered it at once.
 	// It tries again only where that cannot make the agent do the work twice.
-	Send(ctx context.Context, letter RemoteMessage) (Task, error)
-	// Await returns a task once it is no longer TaskWorking. It outlasts the agent's restart.
+	Send(ctx context.Context, message RemoteMessage) (Task, error)
+	// Await returns a task once it is no longer TaskWorking. It retries across the agent's restart.
 	Await(ctx context.Context, taskID string) (Task, error)
 	Cancel(ctx context.Context, taskID string) error
 }
@@ -28,9 +28,9 @@ type Host interface {
 	// Authenticate returns who holds a token for an exposed agent.
 	Authenticate(agent Name, token string) (Caller, bool)
 
-	// Take stores a letter. One with a Task answers or adds to that task; any other opens one.
+	// Take stores a message. One with a Task answers or adds to that task; any other opens one.
 	// A repeated ID counts once.
-	Take(ctx context.Context, caller Caller, letter RemoteMessage) (Task, error)
+	Take(ctx context.Context, caller Caller, message RemoteMessage) (Task, error)
 	Task(ctx context.Context, caller Caller, taskID string) (Task, error)
 	// Await returns a task once it is no longer TaskWorking.
 	Await(ctx context.Context, caller Caller, taskID string) (Task, error)
@@ -68,12 +68,12 @@ type TaskPage struct {
 	Total int
 }
 
-// Errors of a Host that are the caller's to mend. Any other is passing.
+// Errors of a Host that the caller must fix. Any other is transient.
 var (
 	ErrNoTask       = errors.New("there is no such task")
 	ErrTaskEnded    = errors.New("the task has ended")
-	ErrBadMessage   = errors.New("the message cannot be taken")
-	ErrBadPageToken = errors.New("the page token is not one that a list gave")
+	ErrBadMessage   = errors.New("the message is invalid")
+	ErrBadPageToken = errors.New("the page token is invalid")
 )
 
 // Caller is one holder of a token for an exposed agent.
@@ -92,7 +92,7 @@ type Card struct {
 
 // RemoteMessage is a message to an agent in another process.
 type RemoteMessage struct {
-	// ID is the same whenever the letter is sent again.
+	// ID is the same whenever the message is sent again.
 	ID string
 	// Context groups tasks that build on each other. If it is empty, the receiver starts one.
 	Context string
@@ -117,11 +117,11 @@ type Bounds struct {
 
 // Task is work that an agent has taken from another process.
 type Task struct {
-	// ID is empty if the agent answered outright.
+	// ID is empty if the agent answered at once.
 	ID      string
 	Context string
 	State   TaskState
-	// Step grows as a Host's task moves on, and so tells two questions with the same words apart.
+	// Step grows as a Host's task advances, which tells identical questions apart.
 	Step int
 	// Text is the answer, the question, or why it failed.
 	Text string
@@ -135,7 +135,7 @@ type Task struct {
 	History []TaskMessage
 }
 
-// TaskMessage is the text of a caller's letter, or of an agent's question.
+// TaskMessage is the text of a caller's message, or of an agent's question.
 type TaskMessage struct {
 	// Step is the task's Step when it was said.
 	Step      int
@@ -149,7 +149,7 @@ type TaskState string
 // The states of a Task.
 const (
 	TaskWorking TaskState = "working"
-	// TaskAsking waits for a letter that answers its question.
+	// TaskAsking waits for a message that answers its question.
 	TaskAsking   TaskState = "asking"
 	TaskAnswered TaskState = "answered"
 	// TaskExhausted has as much of an answer as its budget allowed.

@@ -20,7 +20,7 @@ const (
 // The gateway journals it as a refusal.
 var ErrOutsideAuthority = errors.New("outside the files that this request may use")
 
-// Tool is something that an agent can do beside writing to others. It is safe for concurrent use.
+// Tool is an action that an agent can take besides sending mail. It is safe for concurrent use.
 type Tool interface {
 	Spec() ToolSpec
 	// Run returns promptly once ctx ends. The model reads an error as the call's result,
@@ -51,7 +51,7 @@ type ToolSpec struct {
 	// SideEffect calls are paid for from the sideEffects budget, wait for a person's approval,
 	// and are never repeated after a crash.
 	SideEffect bool
-	// SkipApproval lets a side effect run unasked.
+	// SkipApproval lets a side effect run without approval.
 	SkipApproval bool
 	// InWorkspace side effects run one at a time.
 	InWorkspace bool
@@ -98,7 +98,7 @@ type Result struct {
 	Check *Check
 }
 
-// Check is a command's verdict.
+// Check is a command's result.
 type Check struct {
 	// Evidence is L1, L2 or L3.
 	Evidence string

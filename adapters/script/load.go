@@ -42,7 +42,7 @@ func load(file string) (script, error) {
 	return parse(file, top)
 }
 
-// document returns the file's only document, free of repeated keys and of aliases that loop or explode.
+// document returns the file's only document, with no repeated keys, and no looping or oversized aliases.
 func document(data []byte) (*yaml.Node, error) {
 	var top *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -59,15 +59,15 @@ func document(data []byte) (*yaml.Node, error) {
 			return nil, fmt.Errorf(`line %d: a second document starts here: remove the "---"`, doc.Line)
 		default:
 			top = doc.Content[0]
-			if err := settle(top); err != nil {
+			if err := normalize(top); err != nil {
 				return nil, err
 			}
 		}
 	}
 }
 
-// settle undoes two of YAML's readings: a date is text here, and {{name}} is no mapping.
-func settle(n *yaml.Node) error {
+// normalize keeps a date as text, and refuses an unquoted {{name}}, which YAML reads as a mapping.
+func normalize(n *yaml.Node) error {
 	if n.ShortTag() == "!!timestamp" {
 		n.Tag = "!!str"
 	}
@@ -75,14 +75,14 @@ func settle(n *yaml.Node) error {
 		return fmt.Errorf("line %d: text that starts with {{ needs quotes", n.Line)
 	}
 	for _, child := range n.Content {
-		if err := settle(child); err != nil {
+		if err := normalize(child); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-var yamlFault = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
 // advice explains the YAML library's commonest errors.
 var advice = map[string]string{
@@ -96,10 +96,10 @@ func locate(file string, err error) error {
 	if several, ok := errors.AsType[*yaml.TypeError](err); ok {
 		causes = several.Errors
 	}
-	var faults []error
+	var errs []error
 	for _, cause := range causes {
-		parts := yamlFault.FindStringSubmatch(cause)
-		faults = append(faults, fmt.Errorf("%s:%s: %s%s", file, cmp.Or(parts[1], "1"), parts[2], advice[parts[2]]))
+		parts := yamlError.FindStringSubmatch(cause)
+		errs = append(errs, fmt.Errorf("%s:%s: %s%s", file, cmp.Or(parts[1], "1"), parts[2], advice[parts[2]]))
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }

@@ -1,6 +1,6 @@
-// Package script is a stand-in for a model: it plays the script.yaml in each agent's folder.
+// Package script is a fake model that plays the script.yaml in each agent's folder.
 //
-// It keeps no state. Where a turn stands is read from the request, so a turn resumes after a restart.
+// It keeps no state. A turn's progress is read from the request, so a turn resumes after a restart.
 package script
 
 import (
@@ -20,16 +20,16 @@ type Options struct {
 	Dirs map[agents.Name]string
 }
 
-// New reads every agent's script.yaml. The error has a line for each fault, as "file:line: cause".
+// New reads every agent's script.yaml. The error has a line for each error, as "file:line: cause".
 // An agent with no script says so in a fixed reply. The model reports no usage.
 func New(opts Options) (agents.Model, error) {
 	m := model{}
-	var faults []error
+	var errs []error
 	for _, agent := range slices.Sorted(maps.Keys(opts.Dirs)) {
 		s, err := load(filepath.Join(opts.Dirs[agent], "script.yaml"))
-		m[agent], faults = s, append(faults, err)
+		m[agent], errs = s, append(errs, err)
 	}
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -66,8 +66,8 @@ func (s script) steps(kind string) []step {
 	return s[anyKind]
 }
 
-// given returns the script to play with those tools.
-func (s script) given(tools []agents.ToolSpec) script {
+// forTools returns the script to play with those tools.
+func (s script) forTools(tools []agents.ToolSpec) script {
 	steps, ok := s[withTools]
 	if !ok {
 		return s
@@ -90,7 +90,7 @@ func (m model) Complete(ctx context.Context, req agents.Request) (agents.Respons
 	if !ok {
 		return agents.Response{}, fmt.Errorf("%s has no script", req.Agent)
 	}
-	s = s.given(req.Tools)
+	s = s.forTools(req.Tools)
 	t := replay(s, req.Messages)
 	if t.kind == "" {
 		return agents.Response{}, errors.New("the script model was given no mail to answer")
@@ -114,7 +114,7 @@ func (m model) Complete(ctx context.Context, req agents.Request) (agents.Respons
 	return resp, nil
 }
 
-// turn is where a transcript has got to.
+// turn is the script's position in a transcript.
 type turn struct {
 	kind   string
 	played int
@@ -133,7 +133,7 @@ func replay(s script, messages []agents.Message) turn {
 			t.values.setMail(m.Mail)
 			for _, step := range s.steps(t.kind) {
 				for _, c := range step.calls {
-					delete(t.values, c.as) // An earlier turn's result must not pass for this one's.
+					delete(t.values, c.as) // An earlier turn's result must not be taken for this one's.
 				}
 			}
 		case m.Role == agents.RoleAssistant:

@@ -19,9 +19,9 @@ var (
 )
 
 type parser struct {
-	file   string
-	names  map[string]bool // of results
-	faults []error
+	file  string
+	names map[string]bool // of results
+	errs  []error
 }
 
 func parse(file string, top *yaml.Node) (script, error) {
@@ -33,24 +33,24 @@ func parse(file string, top *yaml.Node) (script, error) {
 		turns := p.mapping(top, "a script is a list of steps, or such lists by kind of mail")
 		for _, kind := range slices.Sorted(maps.Keys(turns)) {
 			if !slices.Contains(kinds, kind) {
-				p.faultf(turns[kind], "%q is not one of %s", kind, strings.Join(kinds, ", "))
+				p.errorf(turns[kind], "%q is not one of %s", kind, strings.Join(kinds, ", "))
 			}
 			s[kind] = p.steps(turns[kind])
 		}
 	}
 	p.checkPlaceholders(top)
-	return s, errors.Join(p.faults...)
+	return s, errors.Join(p.errs...)
 }
 
-func (p *parser) faultf(at *yaml.Node, format string, args ...any) {
-	p.faults = append(p.faults, fmt.Errorf("%s:%d: %s", p.file, at.Line, fmt.Sprintf(format, args...)))
+func (p *parser) errorf(at *yaml.Node, format string, args ...any) {
+	p.errs = append(p.errs, fmt.Errorf("%s:%d: %s", p.file, at.Line, fmt.Sprintf(format, args...)))
 }
 
 // mapping returns the values of n. The format's own words among its keys are put in lower case.
 func (p *parser) mapping(n *yaml.Node, otherwise string) map[string]*yaml.Node {
 	var nodes map[string]yaml.Node
 	if n.Decode(&nodes) != nil || len(nodes) == 0 {
-		p.faultf(n, "%s", otherwise)
+		p.errorf(n, "%s", otherwise)
 		return nil
 	}
 	values := map[string]*yaml.Node{}
@@ -59,7 +59,7 @@ func (p *parser) mapping(n *yaml.Node, otherwise string) map[string]*yaml.Node {
 			key = word
 		}
 		if values[key] != nil {
-			p.faultf(n, "%q is given twice", key)
+			p.errorf(n, "%q is given twice", key)
 		}
 		if values[key] = &value; value.Alias != nil {
 			values[key] = value.Alias
@@ -70,7 +70,7 @@ func (p *parser) mapping(n *yaml.Node, otherwise string) map[string]*yaml.Node {
 
 func (p *parser) list(n *yaml.Node, of string) []*yaml.Node {
 	if n.Kind != yaml.SequenceNode || len(n.Content) == 0 {
-		p.faultf(n, "a list of %s belongs here", of)
+		p.errorf(n, "expected a list of %s", of)
 		return nil
 	}
 	return n.Content
@@ -87,11 +87,11 @@ func (p *parser) steps(n *yaml.Node) []step {
 		case keys == nil:
 			continue
 		case (reply != nil || together != nil) && len(keys) > 1:
-			p.faultf(item, `reply and together each need a step of their own: start a new one with "-"`)
+			p.errorf(item, `reply and together each need a step of their own: start a new one with "-"`)
 			continue
 		case reply != nil:
 			if s.reply = reply.Value; reply.Kind != yaml.ScalarNode {
-				p.faultf(reply, "a reply is text: put it in quotes")
+				p.errorf(reply, "a reply is text: put it in quotes")
 			}
 		case together != nil:
 			for _, one := range p.list(together, "calls") {
@@ -101,7 +101,7 @@ func (p *parser) steps(n *yaml.Node) []step {
 			s.calls = []call{p.call(item, keys)}
 		}
 		if isLast := i == len(items)-1; isLast != (reply != nil) {
-			p.faultf(item, "the last step, and only the last, must be a reply")
+			p.errorf(item, "the last step, and only the last, must be a reply")
 		}
 		steps = append(steps, s)
 	}
@@ -112,13 +112,13 @@ func (p *parser) call(n *yaml.Node, keys map[string]*yaml.Node) call {
 	var c call
 	if as := keys["as"]; as != nil {
 		if c.as = as.Value; !resultName.MatchString(c.as) || slices.Contains(builtIn, c.as) {
-			p.faultf(as, "as takes one word other than %s", strings.Join(builtIn, ", "))
+			p.errorf(as, "as takes one word other than %s", strings.Join(builtIn, ", "))
 		}
 		p.names[c.as] = true
 		delete(keys, "as")
 	}
 	if keys != nil && len(keys) != 1 {
-		p.faultf(n, "a call names one tool; list several under together")
+		p.errorf(n, "a call names one tool; list several under together")
 		return c
 	}
 	for tool, arguments := range keys {
@@ -128,7 +128,7 @@ func (p *parser) call(n *yaml.Node, keys map[string]*yaml.Node) call {
 			_, err = json.Marshal(c.arguments)
 		}
 		if err != nil {
-			p.faultf(arguments, "the arguments of %s must be keys with values that JSON can hold", tool)
+			p.errorf(arguments, "the arguments of %s must be keys with values that JSON can hold", tool)
 		}
 	}
 	return c
@@ -138,9 +138,9 @@ func (p *parser) checkPlaceholders(n *yaml.Node) {
 	for _, parts := range placeholder.FindAllStringSubmatch(n.Value, -1) {
 		switch name, field := parts[1], parts[2]; {
 		case !p.names[name] && !slices.Contains(builtIn, name):
-			p.faultf(n, `%s is not one of %s, and no call has "as: %s"`, parts[0], strings.Join(builtIn, ", "), name)
+			p.errorf(n, `%s is not one of %s, and no call has "as: %s"`, parts[0], strings.Join(builtIn, ", "), name)
 		case fields[field] == nil || field != "" && name != lastResult && !p.names[name]:
-			p.faultf(n, "%s: only a call's result has fields, and they are reply, mailId and status", parts[0])
+			p.errorf(n, "%s: only a call's result has fields, and they are reply, mailId and status", parts[0])
 		}
 	}
 	for _, child := range n.Content {

@@ -148,7 +148,7 @@ func TestNothingToPlay(t *testing.T) {
 	wantError("b has no script")
 }
 
-func TestFaults(t *testing.T) {
+func TestErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                      "1: is empty",
 		"hello":                                 "1: a script is a list",

@@ -15,21 +15,21 @@ import (
 // maxPathBytes is the most that Linux takes.
 const maxPathBytes = 4096
 
-// place is a path that lies, by its letters, below a root that the call may use.
-type place struct {
+// target is a path that is lexically below a root that the call may use.
+type target struct {
 	// path is relative to the workspace, and name to the root. All three are clean.
 	path, root, name string
 }
 
 // locate finds the widest of roots that holds file.
-func locate(roots []string, file string) (place, error) {
+func locate(roots []string, file string) (target, error) {
 	switch {
 	case file == "":
-		return place{}, errors.New("path is missing; give one relative to the workspace")
+		return target{}, errors.New("path is missing; give one relative to the workspace")
 	case len(file) > maxPathBytes || strings.ContainsRune(file, 0):
-		return place{}, fmt.Errorf("path is not valid; give one of at most %d bytes, with no NUL", maxPathBytes)
+		return target{}, fmt.Errorf("path is not valid; give one of at most %d bytes, with no NUL", maxPathBytes)
 	}
-	best := place{path: path.Clean(filepath.ToSlash(file))}
+	best := target{path: path.Clean(filepath.ToSlash(file))}
 	for _, root := range roots {
 		name, ok := below(root, best.path)
 		if ok && (best.root == "" || root == "." || strings.HasPrefix(best.root, root+"/")) {
@@ -38,9 +38,9 @@ func locate(roots []string, file string) (place, error) {
 	}
 	switch {
 	case len(roots) == 0:
-		return place{}, fmt.Errorf("the path is %w, which has none; go on without files", agents.ErrOutsideAuthority)
+		return target{}, fmt.Errorf("the path is %w, and it has no folders; go on without files", agents.ErrOutsideAuthority)
 	case best.root == "" || !filepath.IsLocal(best.path):
-		return place{}, fmt.Errorf("the path is %w; give one relative to the workspace, within %q", agents.ErrOutsideAuthority, roots)
+		return target{}, fmt.Errorf("the path is %w; give one relative to the workspace, within %q", agents.ErrOutsideAuthority, roots)
 	}
 	return best, nil
 }
@@ -56,9 +56,9 @@ func below(root, file string) (string, bool) {
 	return strings.CutPrefix(file, root+"/")
 }
 
-// enter calls use with the place's root, which no name can lead out of, and words any error for the model.
+// enter calls use with the target's root, which no name can escape, and rewrites any error for the model.
 // With create, a missing root is made.
-func (s scope) enter(at place, create bool, use func(*os.Root) error) error {
+func (s scope) enter(at target, create bool, use func(*os.Root) error) error {
 	dir, err := os.OpenRoot(s.dir)
 	if err != nil {
 		return at.explain(err)
@@ -115,8 +115,8 @@ func descend(dir *os.Root, folder string, create bool) (*os.Root, error) {
 	return sub, nil
 }
 
-// explain names the place as the model knows it, and drops the host's paths that package os puts in err.
-func (at place) explain(err error) error {
+// explain names the target as the model knows it, and drops the host's paths that package os puts in err.
+func (at target) explain(err error) error {
 	for {
 		if e, ok := errors.AsType[*fs.PathError](err); ok {
 			err = e.Err
@@ -127,7 +127,7 @@ func (at place) explain(err error) error {
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%q: %w; list_files shows what does", at.path, fs.ErrNotExist)
+		return fmt.Errorf("%q: %w; list_files shows which files exist", at.path, fs.ErrNotExist)
 	}
 	return fmt.Errorf("%q: %w", at.path, err)
 }

@@ -38,14 +38,14 @@ func list(s scope, a listArguments) (agents.Result, error) {
 		lines, err = entries(root, at.name)
 		return err
 	})
-	// A root is there to be used, even before the first write has made it.
+	// A root lists as empty until the first write creates it.
 	if err != nil && (at.name != "." || !errors.Is(err, fs.ErrNotExist)) {
 		return agents.Result{}, err
 	}
 	return agents.Result{Text: cmp.Or(strings.Join(lines, "\n"), "[The folder is empty.]")}, nil
 }
 
-// entries returns a line for each thing in a folder, in order. It follows no link that it finds there.
+// entries returns a line for each entry of a folder, in order. It follows no link that it finds there.
 func entries(root *os.Root, folder string) ([]string, error) {
 	if info, err := root.Stat(folder); err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func entries(root *os.Root, folder string) ([]string, error) {
 func describe(info fs.FileInfo) string {
 	name := info.Name()
 	if quoted := strconv.Quote(name); quoted != `"`+name+`"` {
-		name = quoted // A line break in a name must not pass for another entry.
+		name = quoted // A line break in a name must not look like another entry.
 	}
 	switch {
 	case info.IsDir():

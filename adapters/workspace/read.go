@@ -21,7 +21,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-// maxTextBytes leaves room in a result for the note that a file goes on.
+// maxTextBytes leaves room in a result for the note that the file was cut.
 const maxTextBytes = agents.MaxToolResultBytes - 256
 
 // readOnly does not wait for a writer if the file has just become a named pipe.
@@ -30,12 +30,12 @@ const readOnly = os.O_RDONLY | syscall.O_NONBLOCK
 var (
 	errFolder   = errors.New("a folder; name a file, as list_files shows them")
 	errSpecial  = errors.New("not a regular file; use another path")
-	errBinary   = errors.New("not UTF-8 text; attach_file can pass it on unread")
+	errBinary   = errors.New("not UTF-8 text; use attach_file to send it")
 	errTooLarge = fmt.Errorf("over the %d MiB limit for an attachment; name it in your reply instead", agents.MaxAttachmentBytes>>20)
 )
 
 func read(s scope, a pathArguments) (result agents.Result, err error) {
-	err = s.open(a.Path, func(_ place, file *os.File, size int64) error {
+	err = s.open(a.Path, func(_ target, file *os.File, size int64) error {
 		text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTextBytes+1))
 		if err != nil {
 			return err
@@ -50,7 +50,7 @@ func read(s scope, a pathArguments) (result agents.Result, err error) {
 				end--
 			}
 			text = text[:end]
-			note = fmt.Sprintf("\n[Only the start of %d bytes. Writing this back would lose the rest; attach_file passes on the whole.]", size)
+			note = fmt.Sprintf("\n[Only the start of %d bytes. Writing this back would lose the rest; attach_file sends the whole file.]", size)
 		}
 		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 			return errBinary
@@ -62,7 +62,7 @@ func read(s scope, a pathArguments) (result agents.Result, err error) {
 }
 
 func attach(s scope, a pathArguments) (result agents.Result, err error) {
-	err = s.open(a.Path, func(at place, _ *os.File, size int64) error {
+	err = s.open(a.Path, func(at target, _ *os.File, size int64) error {
 		if size > agents.MaxAttachmentBytes {
 			return errTooLarge
 		}
@@ -76,7 +76,7 @@ func attach(s scope, a pathArguments) (result agents.Result, err error) {
 // Load implements agents.Files. The attachment has a Name, a MediaType and Data.
 func (w *Workspace) Load(call agents.Invocation, name string) (loaded agents.Attachment, err error) {
 	s := w.scopeOf(call)
-	err = s.open(s.relative(name), func(at place, file *os.File, size int64) error {
+	err = s.open(s.relative(name), func(at target, file *os.File, size int64) error {
 		if size > agents.MaxAttachmentBytes {
 			return errTooLarge
 		}
@@ -105,13 +105,13 @@ func (s scope) relative(name string) string {
 }
 
 // open calls use with the regular file at name, if that lies below one of roots.
-func (s scope) open(name string, use func(at place, file *os.File, size int64) error) error {
+func (s scope) open(name string, use func(at target, file *os.File, size int64) error) error {
 	at, err := locate(s.roots, name)
 	if err != nil {
 		return err
 	}
 	return s.enter(at, false, func(root *os.Root) error {
-		// Look first, since merely opening a pipe or a device can set something off.
+		// Stat first: opening a pipe or a device can have side effects.
 		if _, err := regular(root.Stat(at.name)); err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ import (
 type Options struct {
 	// Root is the folder. It is created if it is missing.
 	Root string
-	// SkipApproval lets write_file run unasked.
+	// SkipApproval lets write_file run without approval.
 	SkipApproval bool
 }
 

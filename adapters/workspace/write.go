@@ -34,7 +34,7 @@ func write(s scope, a writeArguments) (agents.Result, error) {
 	return agents.Result{Text: fmt.Sprintf("Wrote %q (%d bytes).", at.path, len(*a.Content))}, nil
 }
 
-// replace leaves the file whole, old or new, whatever happens. An old file keeps its permissions.
+// replace writes the file atomically. An old file keeps its permissions.
 func replace(root *os.Root, name, content string) error {
 	old, err := regular(root.Stat(name))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -47,12 +47,12 @@ func replace(root *os.Root, name, content string) error {
 		return err
 	}
 
-	draft := path.Join(path.Dir(name), ".greenroom-"+rand.Text())
-	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	temp := path.Join(path.Dir(name), ".greenroom-"+rand.Text())
+	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	defer root.Remove(draft) //nolint:errcheck // After the rename there is nothing to remove.
+	defer root.Remove(temp) //nolint:errcheck // After the rename there is nothing to remove.
 	defer file.Close()
 	if old != nil {
 		if err := file.Chmod(old.Mode().Perm()); err != nil {
@@ -65,5 +65,5 @@ func replace(root *os.Root, name, content string) error {
 	if err := errors.Join(file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return root.Rename(draft, name)
+	return root.Rename(temp, name)
 }

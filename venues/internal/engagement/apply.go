@@ -10,7 +10,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
-// Replay folds a stored journal into its state. It fails only on a damaged journal.
+// Replay rebuilds the state from a stored journal. It fails only on a damaged journal.
 func Replay(id event.EngagementID, journal []event.Record) (s *State, err error) {
 	seq := 0
 	defer func() {
@@ -31,7 +31,7 @@ func Replay(id event.EngagementID, journal []event.Record) (s *State, err error)
 	return s, nil
 }
 
-// Apply folds the journal's next event into s. It reads no policy and refuses nothing.
+// Apply updates s with the journal's next event. It reads no policy and refuses nothing.
 func (s *State) Apply(r event.Record) {
 	if _, restarted := r.Event.(event.Recovered); !restarted {
 		s.Clock = s.clockAt(r.At)
@@ -41,7 +41,7 @@ func (s *State) Apply(r event.Record) {
 	switch e := r.Event.(type) {
 	case event.Opened:
 		s.Opened, s.Board, s.boardEdits = e, e.InitialBoard, len(e.InitialBoard)
-		s.depthElsewhere = e.Bounds.Depth
+		s.inheritedDepth = e.Bounds.Depth
 	case event.Granted:
 		root := s.Root()
 		root.Account.Granted = root.Account.Granted.Plus(e.Amount)
@@ -59,7 +59,7 @@ func (s *State) Apply(r event.Record) {
 		m.Settled = true
 	case event.Refused:
 		if e.Rule == guard.Budget {
-			s.starved = append(s.starved, starvation{e, s.nextMailID()})
+			s.unfunded = append(s.unfunded, budgetRefusal{e, s.nextMailID()})
 		}
 	case event.Resolved:
 		s.Resolution = &e
@@ -166,7 +166,7 @@ func (s *State) boardWritten(entry event.BoardEntry) {
 
 func (s *State) turnEnded(e event.TurnEnded) {
 	member, m := s.Member(e.Agent), s.MailByID(e.Mail)
-	if member.Turn.squeezed {
+	if member.Turn.trimmedForLastCall {
 		member.Window = member.Turn.usualWindow
 	}
 	member.Turn, m.LastTurn = nil, e
@@ -176,7 +176,7 @@ func (s *State) turnEnded(e event.TurnEnded) {
 	m.LastReply = e
 	for child := range s.Children(m.ID) {
 		unread := slices.ContainsFunc(member.mailbox, func(t event.TurnStarted) bool { return t.Result == child.ID })
-		child.digested = child.Result != nil && !unread
+		child.reported = child.Result != nil && !unread
 	}
 }
 
@@ -212,8 +212,8 @@ func (member *Member) trimmed(e event.Trimmed) {
 	switch turn := member.Turn; {
 	case !e.ForLastCall:
 		turn.wasTrimmed = true
-	case !turn.squeezed:
-		turn.squeezed, turn.usualWindow = true, member.Window
+	case !turn.trimmedForLastCall:
+		turn.trimmedForLastCall, turn.usualWindow = true, member.Window
 	}
 	member.Window, member.lastInputTokens = e.Window, 0
 }
@@ -260,14 +260,14 @@ func (s *State) questionOpened(e event.QuestionOpened) {
 		call.stage = awaitingApproval
 	}
 	s.Questions = append(s.Questions, Question{QuestionOpened: e})
-	s.askedFor++
+	s.questionsOpened++
 }
 
 func (s *State) questionAnswered(e event.QuestionAnswered) {
 	q := s.takeQuestion(e.ID)
 	s.Member(q.Agent).Turn.Remote.Answer = e.Text
 	if q.Rule.IsLoop() {
-		s.countedFrom, s.depthElsewhere = s.nextMailID(), 0
+		s.countedFrom, s.inheritedDepth = s.nextMailID(), 0
 	}
 	if e.Approved {
 		call := s.Member(q.Agent).Turn.call(q.Call)

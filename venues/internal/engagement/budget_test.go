@@ -154,7 +154,7 @@ func TestTheLastCallHandsBackWhatItHas(t *testing.T) {
 	}
 }
 
-func TestADryMailPassesOnItsUnreadResults(t *testing.T) {
+func TestAMailAtItsLimitPassesOnItsUnreadResults(t *testing.T) {
 	p := begin(t, modelCalls(planner, 6))
 	p.Calls(planner, delegate(builder, "Build"), delegate(reviewer, "Review"))
 	p.Fails(reviewer, event.ProviderError, "the model is down")

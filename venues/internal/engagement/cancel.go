@@ -26,7 +26,7 @@ func (d *decision) cancelDelegation(c toolCall, a cancelArguments) error {
 	return err
 }
 
-// withdraw ends the chosen mail, the youngest first, with all that is open under it.
+// withdraw ends the chosen mail, newest first, with all that is open under it.
 func (d *decision) withdraw(chosen func(event.MailID) bool) {
 	for _, m := range slices.Backward(d.Mail) {
 		if m.Result != nil || !chosen(m.ID) {
@@ -39,7 +39,7 @@ func (d *decision) withdraw(chosen func(event.MailID) bool) {
 	}
 }
 
-// abortTurn answers every open tool call, so that the transcript stays fit for a later turn.
+// abortTurn answers every open tool call, so that the transcript stays valid for a later turn.
 func (d *decision) abortTurn(member *Member) {
 	if call := member.Turn.ModelCall; call != nil {
 		d.emit(event.ModelFailed{Agent: member.Agent, Attempt: call.Attempt, Failure: event.Aborted})

@@ -51,7 +51,7 @@ func TestTheClockRunsOnlyWhileACallIsInFlight(t *testing.T) {
 	equal(t, "after the time was set back", p.Clock, 2000)
 }
 
-func TestAMailPastItsDeadlineRunsDry(t *testing.T) {
+func TestAMailPastItsDeadlineIsExhausted(t *testing.T) {
 	t.Run("in a call, which leaves the sender time to answer", func(t *testing.T) {
 		p := beginAsked(t)
 		p.Wait(480 * time.Second)

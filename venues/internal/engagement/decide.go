@@ -9,7 +9,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
 )
 
-// Policy is the configuration as it stands now, for one principal in one venue.
+// Policy is the configuration as it stands now, for one requester (the principal) in one venue.
 type Policy struct {
 	Agents map[agents.Name]*agents.Agent
 	// PromptTokens estimates the part of each agent's prompt that never changes.
@@ -24,7 +24,7 @@ type Policy struct {
 	AdminsApprove bool
 }
 
-// Command is something that happened to an engagement: a person spoke, or slow work began or ended.
+// Command is something that happened to an engagement: a person's message, or the start or end of slow work.
 type Command interface {
 	decide(d *decision)
 }
@@ -41,7 +41,7 @@ func Decide(s *State, p Policy, now time.Time, c Command) *State {
 	return d.State
 }
 
-// decision is a state on its way to the next one. It changes only by emit, so replay agrees with it.
+// decision builds the next state. It changes only by emit, so replay agrees with it.
 type decision struct {
 	*State
 	policy Policy

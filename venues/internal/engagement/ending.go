@@ -9,13 +9,13 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// Stop ends an engagement at a person's word.
+// Stop ends an engagement at a person's request.
 type Stop struct {
 	By event.Person
 }
 
 func (c Stop) decide(d *decision) {
-	d.cutShort(event.Closed{Outcome: event.Blocked, Cause: event.CauseStopped, Reason: c.By.Name + " stopped it"})
+	d.closeEarly(event.Closed{Outcome: event.Blocked, Cause: event.CauseStopped, Reason: c.By.Name + " stopped it"})
 }
 
 // Abandon ends an engagement whose venue is gone.
@@ -23,10 +23,10 @@ type Abandon struct{}
 
 func (Abandon) decide(d *decision) {
 	Recover{}.decide(d)
-	d.cutShort(event.Closed{Outcome: event.Blocked, Cause: event.CauseVenueRemoved, Reason: "its venue is no longer in the configuration"})
+	d.closeEarly(event.Closed{Outcome: event.Blocked, Cause: event.CauseVenueRemoved, Reason: "its venue is no longer in the configuration"})
 }
 
-func (d *decision) cutShort(end event.Closed) {
+func (d *decision) closeEarly(end event.Closed) {
 	d.withdraw(func(event.MailID) bool { return true })
 	for d.settleGrant() {
 		continue
@@ -39,15 +39,15 @@ func (d *decision) closeIfDone() bool {
 	if slices.ContainsFunc(d.Mail, func(m Mail) bool { return m.Result == nil }) {
 		return false
 	}
-	end := d.verdict()
+	end := d.outcome()
 	end.Checks = d.allChecks()
 	d.emit(end)
 	return true
 }
 
-// verdict judges finished work by the journal alone, whatever the lead says of it.
-func (d *decision) verdict() event.Closed {
-	if m := d.lastingSetback(event.Failed); m != nil {
+// outcome is decided from the journal alone, whatever the lead says.
+func (d *decision) outcome() event.Closed {
+	if m := d.unrecovered(event.Failed); m != nil {
 		return event.Closed{Outcome: event.Blocked, Cause: event.CauseError, Agent: m.To, Reason: fmt.Sprintf("%s failed: %s", m.To, m.Result.Error)}
 	}
 	for _, c := range d.allChecks() {
@@ -56,15 +56,15 @@ func (d *decision) verdict() event.Closed {
 			return event.Closed{Outcome: event.Blocked, Cause: event.CauseFailingCheck, Agent: d.lastToRun(c.Tool), Reason: reason}
 		}
 	}
-	if m := d.lastingSetback(event.LimitReached); m != nil {
-		return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: m.To, Reason: d.whyDry(m)}
+	if m := d.unrecovered(event.LimitReached); m != nil {
+		return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: m.To, Reason: d.limitReason(m)}
 	}
-	for _, refusal := range d.starved {
+	for _, refusal := range d.unfunded {
 		if d.isExcused(refusal.Mail) || refusal.Tool == ToolTell && d.leadAnswered() {
 			continue
 		}
-		wanting := cmp.Or(refusal.To, refusal.From) // A side effect has no receiver.
-		if !slices.ContainsFunc(d.Mail[refusal.nextMail-1:], func(m Mail) bool { return m.answeredBy(wanting) }) {
+		needed := cmp.Or(refusal.To, refusal.From) // A side effect has no receiver.
+		if !slices.ContainsFunc(d.Mail[refusal.nextMail-1:], func(m Mail) bool { return m.answeredBy(needed) }) {
 			return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: refusal.From, Reason: refusal.Reason}
 		}
 	}
@@ -77,18 +77,18 @@ func (d *decision) verdict() event.Closed {
 	return event.Closed{Outcome: event.Success, Cause: event.CauseAnswered}
 }
 
-// lastingSetback returns the first mail that ended so, is not excused, and that no later mail made up for.
-func (s *State) lastingSetback(status event.Status) *Mail {
+// unrecovered returns the first mail with that status that is not excused or recovered.
+func (s *State) unrecovered(status event.Status) *Mail {
 	for i := range s.Mail {
-		if m := &s.Mail[i]; m.Result.Status == status && !s.isExcused(m.ID) && !slices.ContainsFunc(s.Mail[i+1:], m.madeUpBy) {
+		if m := &s.Mail[i]; m.Result.Status == status && !s.isExcused(m.ID) && !slices.ContainsFunc(s.Mail[i+1:], m.recoveredBy) {
 			return m
 		}
 	}
 	return nil
 }
 
-// isExcused reports whether a setback under the mail leaves the outcome alone. Work under a tell owes
-// nobody a result. But if the lead gave no answer, that work is all that the person got.
+// isExcused reports whether a failure under the mail leaves the outcome unchanged. That holds under
+// a tell, which returns no result, as long as the lead answered the person.
 func (s *State) isExcused(id event.MailID) bool {
 	for m := range s.lineage(id) {
 		if m.Kind == event.Tell {
@@ -103,9 +103,9 @@ func (s *State) leadAnswered() bool {
 	return slices.ContainsFunc(s.Mail, func(m Mail) bool { return m.Kind == event.Human && m.answeredBy(s.Lead) })
 }
 
-// madeUpBy reports whether later mail to the same agent was answered after m's setback.
-// Only an answer to a person makes up for failing one.
-func (m *Mail) madeUpBy(later Mail) bool {
+// recoveredBy reports whether later mail to the same agent was answered after m failed.
+// A failed answer to a person needs a later answer to a person.
+func (m *Mail) recoveredBy(later Mail) bool {
 	return later.answeredBy(m.To) && later.finishedAt > m.finishedAt && (m.Kind != event.Human || later.Kind == event.Human)
 }
 
@@ -114,10 +114,10 @@ func (m *Mail) answeredBy(agent agents.Name) bool {
 	return m.To == agent && m.Result.Status == event.Answered && m.Result.Text != ""
 }
 
-// didAnything reports whether the engagement left a trace beyond reading.
+// didAnything reports whether the engagement did more than read.
 func (s *State) didAnything() bool {
 	spoke := slices.ContainsFunc(s.Mail, func(m Mail) bool { return m.Result.Text != "" || !m.Files.IsZero() })
-	return spoke || s.Collaborated() || s.Spent.SideEffects > 0 || s.askedFor > 0 || s.Resolution != nil || s.boardEdits > len(s.InitialBoard)
+	return spoke || s.Collaborated() || s.Spent.SideEffects > 0 || s.questionsOpened > 0 || s.Resolution != nil || s.boardEdits > len(s.InitialBoard)
 }
 
 func (s *State) allChecks() []event.Check {

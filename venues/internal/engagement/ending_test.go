@@ -31,9 +31,9 @@ func TestSilence(t *testing.T) {
 	succeeded(t, p)
 }
 
-func TestASetbackStandsUntilLaterMailToThatAgentIsAnswered(t *testing.T) {
+func TestAFailureStandsUntilLaterMailToThatAgentIsAnswered(t *testing.T) {
 	for name, tt := range map[string]struct {
-		setback func(*scenario.Play)
+		failure func(*scenario.Play)
 		outcome event.Outcome
 		cause   event.Cause
 		agent   agents.Name
@@ -58,7 +58,7 @@ func TestASetbackStandsUntilLaterMailToThatAgentIsAnswered(t *testing.T) {
 	} {
 		play := func(t *testing.T, askNext agents.Name) *scenario.Play {
 			p := begin(t)
-			tt.setback(p)
+			tt.failure(p)
 			p.Calls(planner, ask(askNext, "Try this"))
 			p.Replies(askNext, "Done.")
 			p.Replies(planner, "All went well!")

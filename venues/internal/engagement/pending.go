@@ -68,7 +68,7 @@ func (Recover) decide(d *decision) {
 		case call == nil:
 		case call.Run.SideEffect:
 			d.emit(event.ToolAnswered{
-				Agent: member.Agent, Call: call.ID, IsError: true, Check: d.voidedCheck(call.Name),
+				Agent: member.Agent, Call: call.ID, IsError: true, Check: d.interruptedCheck(call.Name),
 				Text: "The gateway restarted while this ran, so its outcome is unknown. " +
 					"It was not run again. Check whether it took effect before you repeat it.",
 			})
@@ -78,8 +78,8 @@ func (Recover) decide(d *decision) {
 	}
 }
 
-// voidedCheck keeps a command's earlier run from passing for the one that was cut off.
-func (s *State) voidedCheck(tool string) *event.Check {
+// interruptedCheck marks a command as killed, so that its earlier run does not count for this one.
+func (s *State) interruptedCheck(tool string) *event.Check {
 	for _, earlier := range s.lastChecks(func(r run) bool { return r.Tool == tool }) {
 		earlier.ExitCode = -1
 		return &earlier
@@ -87,7 +87,7 @@ func (s *State) voidedCheck(tool string) *event.Check {
 	return nil
 }
 
-// turns yields the seats whose agents are in a turn.
+// turns yields the members that are in a turn.
 func (s *State) turns() iter.Seq[*Member] {
 	return func(yield func(*Member) bool) {
 		for i := range s.Members {

@@ -13,14 +13,14 @@ import (
 // RemoteModel is what the journal calls the model of an agent in another process.
 const RemoteModel = "remote"
 
-// RemoteTurn is how far a turn has come with an agent in another process. Each letter to it is one
+// RemoteTurn is the progress of a remote agent's turn. Each message to it is one
 // model call, and a question of its own is a call of escalate.
 type RemoteTurn struct {
-	// Task is empty until the agent has taken the turn's first letter.
+	// Task is empty until the agent has taken the turn's first message.
 	Task string
-	// Taken is set while it has the latest letter, and owes an answer.
+	// Taken is set while it has the latest message, and owes an answer.
 	Taken bool
-	// Answer is a person's answer to its question, for the next letter.
+	// Answer is a person's answer to its question, for the next message.
 	Answer string
 
 	// prepaid is set if a restart cut the call off. The agent works on, so it is not paid for again.
@@ -53,7 +53,7 @@ func (s *State) BoundsOf(p Policy, agent agents.Name) agents.Bounds {
 		Budget: agents.Budget{
 			ModelCalls: left.ModelCalls + 1, // The call that was reserved is the agent's to make.
 			Tokens:     left.Tokens, SideEffects: left.SideEffects,
-			WallMs: int64(ledger.Fraction(turn.ModelCall.Timeout, 9, 10)), // What it has by then, and its bill, must still reach us.
+			WallMs: int64(ledger.Fraction(turn.ModelCall.Timeout, 9, 10)), // Leave time for its answer and usage to arrive.
 		},
 		Tools: patterns,
 		Files: append([]string{}, s.AuthorityNow(p, turn.Mail).Files...),
@@ -61,7 +61,7 @@ func (s *State) BoundsOf(p Policy, agent agents.Name) agents.Bounds {
 	}
 }
 
-// narrowed adds lists of patterns to those that a tool must match, but for any that narrow nothing more.
+// narrowed adds lists of patterns to those that a tool must match, skipping any that narrow nothing more.
 func narrowed(lists [][]string, more ...[]string) [][]string {
 	for _, list := range more {
 		if !slices.Contains(list, "*") && !slices.ContainsFunc(lists, func(l []string) bool { return slices.Equal(l, list) }) {
@@ -71,17 +71,17 @@ func narrowed(lists [][]string, more ...[]string) [][]string {
 	return lists
 }
 
-// Accept says that a remote agent has taken the letter of a call in flight. The core fills in its Agent.
+// Accept says that a remote agent has taken the message of a call in flight. The core fills in its Agent.
 type Accept event.RemoteAccepted
 
 func (c Accept) decide(d *decision) {
-	if member := d.seatCallingRemote(c.Attempt); member != nil {
+	if member := d.memberCallingRemote(c.Attempt); member != nil {
 		c.Agent = member.Agent
 		d.emit(event.RemoteAccepted(c))
 	}
 }
 
-func (s *State) seatCallingRemote(attempt event.AttemptID) *Member {
+func (s *State) memberCallingRemote(attempt event.AttemptID) *Member {
 	if member := s.memberMaking(attempt); member != nil && member.Turn.ModelCall != nil && member.Turn.ModelCall.Remote {
 		return member
 	}
@@ -100,7 +100,7 @@ type Return struct {
 }
 
 func (c Return) decide(d *decision) {
-	member := d.seatCallingRemote(c.Attempt)
+	member := d.memberCallingRemote(c.Attempt)
 	if member == nil {
 		return
 	}
@@ -112,7 +112,7 @@ func (c Return) decide(d *decision) {
 		// Only tokens can overrun, whatever the agent says.
 		extra := amountOf(*c.Spent).Above(member.Turn.Remote.charged)
 		most := d.budgetOwner(member.Turn.Mail).Account.Left()
-		answer.Usage.Output, most.Tokens = min(extra.Tokens, mostTokens), 0
+		answer.Usage.Output, most.Tokens = min(extra.Tokens, maxReportedTokens), 0
 		answer.Remote.Extra = extra.CappedBy(most)
 	}
 
@@ -120,12 +120,12 @@ func (c Return) decide(d *decision) {
 	switch c.State {
 	case agents.TaskAsking:
 		question := strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")
-		arguments := toJSON(escalateArguments{Reason: cmp.Or(question, "It needs more from you, but did not say what.")})
+		arguments := toJSON(escalateArguments{Reason: cmp.Or(question, "It needs more information, but did not say what.")})
 		answer.Calls = []event.ToolCall{{ID: d.callID(0), Name: ToolEscalate, Arguments: arguments}}
 		d.emit(answer)
 		return
 	case agents.TaskAnswered:
-		answer.Text = cmp.Or(text, "(It finished, with no words.)")
+		answer.Text = cmp.Or(text, "(It finished with no reply.)")
 	case agents.TaskExhausted:
 		answer.Text, end.Status = text, event.LimitReached
 	default:

@@ -65,7 +65,7 @@ func TestARemotesQuestionIsAPersonsAndItsReportsAddUp(t *testing.T) {
 	equal(t, "question", p.Asking().Text, "Words.")
 	p.Answer("Blue.")
 	progress := p.Member(builder).Turn.Remote
-	equal(t, "next letter", []any{progress.Task, progress.Answer, progress.Taken}, []any{"task", "Blue.", false})
+	equal(t, "next message", []any{progress.Task, progress.Answer, progress.Taken}, []any{"task", "Blue.", false})
 	returns(p, builder, agents.TaskAnswered, &agents.Budget{ModelCalls: 5, Tokens: 250})
 	equal(t, "spent", p.MailByID(2).Account.Spent, ledger.Amount{ModelCalls: 5, Tokens: 250})
 }

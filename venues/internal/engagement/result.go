@@ -78,19 +78,19 @@ func (d *decision) resultOf(m *Mail) event.MailFinished {
 	case event.Answered:
 		result.Text = m.LastReply.Reply
 	case event.LimitReached:
-		result.Text = d.handBack(m)
+		result.Text = d.partialResult(m)
 	default:
 	}
 	return result
 }
 
-// handBack is what a mail has when its budget ends: its last words, and the results that it could
-// not afford to read, as they are.
-func (d *decision) handBack(m *Mail) string {
+// partialResult is the result of a mail that reached a limit: its last reply, and the results that
+// it could not afford to read.
+func (d *decision) partialResult(m *Mail) string {
 	var parts []string
 	for child := range d.Children(m.ID) {
-		if child.Kind.Returns() && !child.digested && child.Result.Status != event.Cancelled {
-			parts = append(parts, child.passedOn())
+		if child.Kind.Returns() && !child.reported && child.Result.Status != event.Cancelled {
+			parts = append(parts, child.describeResult())
 		}
 	}
 	if len(parts) == 0 || m.LastReply.Status == event.LimitReached {
@@ -99,21 +99,21 @@ func (d *decision) handBack(m *Mail) string {
 	return strings.Join(parts, "\n\n")
 }
 
-// Unreported words the results of a mail's delegations that its receiver read and met with silence.
+// Unreported describes the delegation results that a mail's receiver read but did not reply to.
 func (s *State) Unreported(id event.MailID) (results []string) {
 	if s.MailByID(id).Result.Status != event.Answered {
 		return nil
 	}
 	for child := range s.Children(id) {
-		if child.Kind == event.Delegate && !child.digested && child.Result.Text != "" {
-			results = append(results, child.passedOn())
+		if child.Kind == event.Delegate && !child.reported && child.Result.Text != "" {
+			results = append(results, child.describeResult())
 		}
 	}
 	return results
 }
 
-// passedOn words a finished mail's result for someone other than its sender.
-func (m *Mail) passedOn() string {
+// describeResult describes a finished mail's result for someone other than its sender.
+func (m *Mail) describeResult() string {
 	switch {
 	case m.Result.Status == event.Failed:
 		return fmt.Sprintf("%s failed: %s", m.To, m.Result.Error)
@@ -162,7 +162,7 @@ func (s *State) lastChecks(counts func(run) bool) []event.Check {
 	return checks
 }
 
-// DescribeChecks words each check with its evidence level, as "run_tests exited 0 (L1)".
+// DescribeChecks describes each check with its evidence level, as "run_tests exited 0 (L1)".
 func DescribeChecks(checks []event.Check) []string {
 	var lines []string
 	for _, c := range checks {
@@ -171,8 +171,8 @@ func DescribeChecks(checks []event.Check) []string {
 	return lines
 }
 
-// FilesNote tells a model which files join those that its reply already has. It names them by
-// references that open nothing, and is empty if there are none.
+// FilesNote tells a model which files join those that its reply already has. It gives no
+// path or URL, and is empty if there are none.
 func FilesNote(have, added event.Files) string {
 	all := have.With(added)
 	var joined []string

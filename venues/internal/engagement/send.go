@@ -130,7 +130,7 @@ func (d *decision) send(c toolCall, textArgument string, draft draft) error {
 
 	oneCall := ledger.Amount{ModelCalls: 1, Tokens: d.inputTokens(m.To, nil) + mailTokens(m) + minOutputTokens}
 	guarded := d.guarded(m)
-	guarded.NoTime, guarded.Undersized = allowance <= 0, draft.budget.fallsShortOf(oneCall)
+	guarded.NoTime, guarded.Undersized = allowance <= 0, draft.budget.tooSmallFor(oneCall)
 	if !d.admit(c, guard.Action{Mail: guarded, Cost: oneCall, Funds: m.Grant}) {
 		return nil
 	}
@@ -141,7 +141,7 @@ func (d *decision) send(c toolCall, textArgument string, draft draft) error {
 	return nil
 }
 
-func (b requestedBudget) fallsShortOf(oneCall ledger.Amount) bool {
+func (b requestedBudget) tooSmallFor(oneCall ledger.Amount) bool {
 	return b.ModelCalls < 0 || b.WallMs < 0 || b.Tokens != 0 && b.Tokens < oneCall.Tokens
 }
 
@@ -189,7 +189,7 @@ func (d *decision) guarded(m event.MailSent) *guard.Mail {
 
 // depthOf counts the mail and those above it, in other processes too, since a person last spoke.
 func (s *State) depthOf(id event.MailID) int {
-	depth := s.depthElsewhere
+	depth := s.inheritedDepth
 	for m := range s.lineage(id) {
 		if m.ID >= s.countedFrom {
 			depth++
@@ -198,7 +198,7 @@ func (s *State) depthOf(id event.MailID) int {
 	return depth
 }
 
-// agentCalled returns the agent that a model means, forgiving an @ and the letter case.
+// agentCalled returns the agent that a model means, ignoring an @ and the message case.
 func (p Policy) agentCalled(name string) agents.Name {
 	found := agents.Name(strings.TrimPrefix(name, "@"))
 	if p.Agents[found] != nil {

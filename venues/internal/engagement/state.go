@@ -1,7 +1,7 @@
 // Package engagement holds the rules of collaboration: mailboxes, turns, budgets, freezes and endings.
 //
-// It does no I/O and reads no clock. Decide turns a command into events, State.Apply folds an
-// event into the state, and State.Pending lists the slow work that is ready to start.
+// It does no I/O and reads no clock. Decide turns a command into events, State.Apply applies an
+// event to the state, and State.Pending lists the slow work that is ready to start.
 package engagement
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
-// State is all that a journal says. Decide never changes a State that it is given, so one that
+// State is the result of applying a journal. Decide never changes a State that it is given, so one that
 // has been handed out can be read without a lock.
 type State struct {
 	ID event.EngagementID
@@ -40,13 +40,13 @@ type State struct {
 	Ending *event.Closed
 
 	runs       []run
-	starved    []starvation
+	unfunded   []budgetRefusal
 	boardEdits int
 	// countedFrom is the first mail that the loop rules count.
 	countedFrom event.MailID
-	// depthElsewhere is the depth that the request came with, until a person lets a loop go on.
-	depthElsewhere            int
-	attempts, calls, askedFor int
+	// inheritedDepth is the depth that the request came with, until a person lets a loop go on.
+	inheritedDepth                   int
+	attempts, calls, questionsOpened int
 }
 
 // Mail is one mail and what has become of it.
@@ -62,15 +62,15 @@ type Mail struct {
 	// Result is nil until the mail is finished.
 	Result *event.MailFinished
 
-	// digested is set once the sender has replied with the result in view.
-	digested bool
-	// finishedAt is the place of its result in the journal.
+	// reported is set once the sender has replied with the result in view.
+	reported bool
+	// finishedAt is the position of its result in the journal.
 	finishedAt int
 	// allowance is the time that it was given.
 	allowance event.Millis
 }
 
-// Member is an agent's place in an engagement.
+// Member is an agent's state in an engagement.
 type Member struct {
 	Agent agents.Name
 	// Turn is nil while the mailbox is free.
@@ -85,7 +85,7 @@ type Member struct {
 	// What the agent has been shown, so that it is not shown it again.
 	seenRequest    event.MailID
 	seenBoardEdits int
-	// What its previous calls took, to foresee the next.
+	// What its previous calls took, to estimate the next.
 	transcriptTokens, lastInputTokens int64
 	lastCallTook                      event.Millis
 }
@@ -108,14 +108,14 @@ type Turn struct {
 	wasEmpty, wasTrimmed bool
 	// overflowError is the refusal that led to trimming.
 	overflowError string
-	// lastText is the latest that the model wrote, be it beside tool calls.
+	// lastText is the model's latest text, even beside tool calls.
 	lastText string
-	// squeezed is set once the prompt is trimmed for a last call. The seat then gets usualWindow back.
-	squeezed    bool
-	usualWindow int64
+	// trimmedForLastCall is set until the turn ends. The member then gets usualWindow back.
+	trimmedForLastCall bool
+	usualWindow        int64
 }
 
-// Call is a tool call and how far it has come.
+// Call is a tool call and its progress.
 type Call struct {
 	event.ToolCall
 	// Run is set while a declared tool runs.
@@ -151,8 +151,8 @@ type run struct {
 	mail event.MailID
 }
 
-// starvation is something that the budget rule refused.
-type starvation struct {
+// budgetRefusal is something that the budget rule refused.
+type budgetRefusal struct {
 	event.Refused
 	// nextMail is the first mail that came after it.
 	nextMail event.MailID
@@ -166,7 +166,7 @@ func New(id event.EngagementID) *State {
 // clone returns a state that Apply can change without touching s.
 func (s *State) clone() *State {
 	c := *s
-	c.Journal, c.runs, c.starved = slices.Clip(s.Journal), slices.Clip(s.runs), slices.Clip(s.starved)
+	c.Journal, c.runs, c.unfunded = slices.Clip(s.Journal), slices.Clip(s.runs), slices.Clip(s.unfunded)
 	c.Mail, c.Members, c.Questions = slices.Clone(s.Mail), slices.Clone(s.Members), slices.Clone(s.Questions)
 	for i := range c.Members {
 		member := &c.Members[i]
@@ -208,7 +208,7 @@ func (s *State) MailByID(id event.MailID) *Mail { return &s.Mail[id-1] }
 // Root is the request. Its Account and Deadline are the whole engagement's.
 func (s *State) Root() *Mail { return &s.Mail[0] }
 
-// Member returns the agent's seat, or nil if it has had no mail.
+// Member returns the agent's state, or nil if it has had no mail.
 func (s *State) Member(agent agents.Name) *Member {
 	for i := range s.Members {
 		if s.Members[i].Agent == agent {

@@ -8,9 +8,9 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
-func TestASetbackUnderATellCountsOnlyIfTheLeadGaveNoAnswer(t *testing.T) {
+func TestAFailureUnderATellCountsOnlyIfTheLeadGaveNoAnswer(t *testing.T) {
 	for name, tt := range map[string]struct {
-		setback func(*scenario.Play)
+		failure func(*scenario.Play)
 		outcome event.Outcome
 		cause   event.Cause
 	}{
@@ -38,7 +38,7 @@ func TestASetbackUnderATellCountsOnlyIfTheLeadGaveNoAnswer(t *testing.T) {
 		play := func(t *testing.T, answer string) *scenario.Play {
 			p := begin(t, func(p *scenario.Play) { p.Terms(builder).Budget.SideEffects = 0 })
 			p.Calls(planner, tell(builder, "We ship on Friday"))
-			tt.setback(p)
+			tt.failure(p)
 			p.Replies(planner, answer)
 			return p
 		}

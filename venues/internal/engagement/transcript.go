@@ -18,7 +18,7 @@ const (
 const imageTokens = 1200
 
 // Entry is one step of a transcript: an Opening, or a Response with the Results of its tool calls.
-// A call and its result share an entry, so trimming cannot part them.
+// A call and its result share an entry, so trimming cannot separate them.
 type Entry struct {
 	Opening  *Opening
 	Response *event.ModelAnswered
@@ -34,7 +34,7 @@ type Opening struct {
 	History []event.HistoryLine
 	// Request is the person's mail behind this turn, if the agent has not seen it.
 	Request event.MailID
-	// Board is set if the blackboard has changed since the agent's last turn.
+	// Board is set if the board has changed since the agent's last turn.
 	Board []event.BoardEntry
 }
 

@@ -19,11 +19,11 @@ const (
 	minOutputTokens = 64
 	// answerTokens is the room that is kept for an agent's own answer.
 	answerTokens = 512
-	// mostTokens keeps an absurd report of usage from overflowing the accounts.
-	mostTokens = 1 << 40
+	// maxReportedTokens keeps an absurd report of usage from overflowing the accounts.
+	maxReportedTokens = 1 << 40
 )
 
-// startTurn gives an idle agent the oldest thing in its mailbox.
+// startTurn gives an idle agent the oldest item in its mailbox.
 func (d *decision) startTurn() bool {
 	if d.Phase() == Frozen {
 		return false
@@ -55,7 +55,7 @@ func (d *decision) endUnaffordableTurn() bool {
 		case d.policy.Agents[member.Agent] == nil:
 			d.endTurn(member, event.TurnEnded{Status: event.Failed, Error: "it is no longer in the configuration"})
 		case !d.affordsCall(member, member.Turn.Mail):
-			d.squeezeOrEnd(member)
+			d.trimOrEnd(member)
 		default:
 			continue
 		}
@@ -75,11 +75,11 @@ func (member *Member) holds(id event.MailID) bool {
 	return slices.ContainsFunc(member.mailbox, func(t event.TurnStarted) bool { return t.Mail == id })
 }
 
-// inputTokens foresees the input of an agent's next call. What the provider last counted corrects
+// inputTokens estimates the input of an agent's next call. What the provider last counted corrects
 // an estimate that runs low.
 func (d *decision) inputTokens(agent agents.Name, tools []agents.ToolSpec) int64 {
 	if d.policy.isRemote(agent) {
-		return 0 // Its prompt is its own affair.
+		return 0 // It builds its own prompt.
 	}
 	tokens := d.fixedTokens(agent, tools)
 	if member := d.Member(agent); member != nil {
@@ -121,7 +121,7 @@ func (d *decision) callModel(member *Member) {
 	switch {
 	case left.ModelCalls < 2:
 		limit = event.CallLimit
-	case left.Tokens < 2*(input+answerTokens) || member.Turn.squeezed:
+	case left.Tokens < 2*(input+answerTokens) || member.Turn.trimmedForLastCall:
 		limit = event.TokenLimit
 	case timeLeft < 2*member.lastCallTook:
 		limit = event.TimeLimit
@@ -187,9 +187,9 @@ func (c Respond) decide(d *decision) {
 	}
 }
 
-// callID names a tool call by its place in the response that is being decided.
-func (s *State) callID(place int) event.CallID {
-	return event.CallID(fmt.Sprintf("c%08d", s.calls+place+1))
+// callID names a tool call by its position in the response that is being decided.
+func (s *State) callID(position int) event.CallID {
+	return event.CallID(fmt.Sprintf("c%08d", s.calls+position+1))
 }
 
 // IsSilence reports whether a reply is Silence. It allows for the emphasis and the full stop that models add.
@@ -198,7 +198,7 @@ func IsSilence(reply string) bool {
 }
 
 func usageOf(response event.ModelAnswered, call event.ModelCalled) event.Usage {
-	usage := event.Usage{Input: min(response.Usage.Input, mostTokens), Output: min(response.Usage.Output, mostTokens)}
+	usage := event.Usage{Input: min(response.Usage.Input, maxReportedTokens), Output: min(response.Usage.Output, maxReportedTokens)}
 	if usage.Input <= 0 {
 		usage.Input, usage.Estimated = call.InputTokens, true
 	}
@@ -236,7 +236,7 @@ func (c Fail) decide(d *decision) {
 	case c.Failure == event.Interrupted:
 		// It is made again, as after a crash.
 	case c.Failure == event.OutOfTime && d.budgetOwner(turn.Mail).Deadline > deadline:
-		// A person spoke meanwhile, which bought more time.
+		// A person's message has extended the deadline.
 	case c.Failure == event.OutOfTime:
 		d.endTurn(member, event.TurnEnded{Status: event.LimitReached, Limit: event.TimeLimit})
 	case turn.wasTrimmed && turn.overflowError != "" && turn.overflowError != c.Error:

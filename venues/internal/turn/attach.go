@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
@@ -34,7 +35,19 @@ type permission struct {
 // linkEnds escapes what package url leaves in a query, and what would end a link in a post.
 var linkEnds = strings.NewReplacer(" ", "%20", "<", "%3C", ">", "%3E", "|", "%7C")
 
-// attach judges a tool's file under the authority of the agent that ran it.
+// attachAll keeps each distinct file once, and calls failed for each that cannot be attached.
+func (r *Runner) attachAll(ctx context.Context, files []agents.Attachment, may permission, failed func(error)) (kept []event.Attachment) {
+	for _, a := range files[:min(len(files), maxAttachmentsNamed)] {
+		if stored, err := r.attach(ctx, a, may, len(kept) < event.MaxAttachments); err != nil {
+			failed(err)
+		} else if !slices.Contains(kept, stored) {
+			kept = append(kept, stored)
+		}
+	}
+	return kept
+}
+
+// attach checks a tool's file against the authority of the agent that ran it.
 // Unless there is room for it in a reply, only its name is kept.
 func (r *Runner) attach(ctx context.Context, a agents.Attachment, may permission, room bool) (event.Attachment, error) {
 	a.Name = r.Redact.Replace(a.Name)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,15 +14,15 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-// partingTime is how long a letter may still take once its call has been cut off, and how long a
-// cancellation may take. Either ends a task that would otherwise run on with nobody to stop it.
-const partingTime = 2 * time.Second
+// gracePeriod bounds a cancellation, and a send whose call has been cancelled. The send must
+// finish, because stopping its task needs the task's id.
+const gracePeriod = 2 * time.Second
 
 const (
 	// reasonRunes is as much of why a task failed as the room is told.
 	reasonRunes = 300
-	// maxLetterBytes is the longest text that another Greenroom takes.
-	maxLetterBytes = 64 << 10
+	// maxMessageBytes is the longest text that another Greenroom takes.
+	maxMessageBytes = 64 << 10
 )
 
 // CallRemote makes the call that s has reserved, to an agent in another process.
@@ -33,7 +32,7 @@ func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engageme
 ) engagement.Command {
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout.Duration())
 	defer cancel()
-	task, err := r.restingTask(ctx, s, p, call, accepted)
+	task, err := r.awaitTask(ctx, s, p, call, accepted)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("it did not answer within its %s", call.Timeout.Duration().Round(100*time.Millisecond))
 	}
@@ -50,28 +49,23 @@ func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engageme
 	}
 	// The answer counts even if we are stopping, so its files must be stored. A remote agent has no
 	// permission, so it can name no file of ours.
-	ctx = context.WithoutCancel(ctx)
-	for _, a := range task.Attachments[:min(len(task.Attachments), maxAttachmentsNamed)] {
-		if stored, err := r.attach(ctx, a, permission{}, len(result.Attachments) < event.MaxAttachments); err != nil {
-			result.Text += fmt.Sprintf("\n\n(A file was not attached: %v.)", err)
-		} else if !slices.Contains(result.Attachments, stored) {
-			result.Attachments = append(result.Attachments, stored)
-		}
-	}
+	result.Attachments = r.attachAll(context.WithoutCancel(ctx), task.Attachments, permission{}, func(err error) {
+		result.Text += fmt.Sprintf("\n\n(A file was not attached: %v.)", err)
+	})
 	return result
 }
 
-func (r *Runner) restingTask(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled,
+func (r *Runner) awaitTask(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled,
 	accepted func(engagement.Accept) bool,
 ) (agents.Task, error) {
 	remote, progress := r.Remotes[call.Agent], s.Member(call.Agent).Turn.Remote
 	if remote == nil {
-		return agents.Task{}, errors.New("it is no longer a remote")
+		return agents.Task{}, errors.New("it is no longer configured as a remote agent")
 	}
 	if progress.Taken {
 		return remote.Await(ctx, progress.Task)
 	}
-	letter, err := r.letter(ctx, s, p, call.Agent)
+	message, err := r.remoteMessage(ctx, s, p, call.Agent)
 	if err != nil {
 		return agents.Task{}, err
 	}
@@ -79,8 +73,8 @@ func (r *Runner) restingTask(ctx context.Context, s *engagement.State, p engagem
 	deadline, _ := ctx.Deadline()
 	sending, abort := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	defer abort()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, abort) })()
-	task, err := remote.Send(sending, letter)
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(gracePeriod, abort) })()
+	task, err := remote.Send(sending, message)
 	if err != nil || task.State != agents.TaskWorking && task.State != agents.TaskAsking {
 		return task, err
 	}
@@ -93,24 +87,24 @@ func (r *Runner) restingTask(ctx context.Context, s *engagement.State, p engagem
 	return task, nil
 }
 
-// letter is the turn's mail or, once the agent has asked a question, the answer to that.
-func (r *Runner) letter(ctx context.Context, s *engagement.State, p engagement.Policy, agent agents.Name) (agents.RemoteMessage, error) {
+// remoteMessage is the turn's mail or, once the agent has asked a question, the answer to that.
+func (r *Runner) remoteMessage(ctx context.Context, s *engagement.State, p engagement.Policy, agent agents.Name) (agents.RemoteMessage, error) {
 	member := s.Member(agent)
-	letter := agents.RemoteMessage{
+	message := agents.RemoteMessage{
 		ID: fmt.Sprintf("%s-%s-%d", s.ID, member.Turn.Mail, len(member.Transcript)), Context: member.RemoteContext,
 		Task: member.Turn.Remote.Task, Bounds: new(s.BoundsOf(p, agent)),
 	}
-	if letter.Task != "" {
-		letter.Text = cmp.Or(strings.TrimSpace(member.Turn.Remote.Answer), "(The person answered only with files, which cannot be passed on.)")
-		return letter, nil
+	if message.Task != "" {
+		message.Text = cmp.Or(strings.TrimSpace(member.Turn.Remote.Answer), "(The person answered only with files, which cannot be passed on.)")
+		return message, nil
 	}
 	m := s.MailByID(member.Turn.Mail)
-	letter.Text = m.Text
+	message.Text = m.Text
 	if m.Deliverable != "" {
-		letter.Text += "\n\nDeliverable: " + m.Deliverable
+		message.Text += "\n\nDeliverable: " + m.Deliverable
 	}
 	if m == s.Root() {
-		letter.Text = withHistory(letter.Text, s.History, agent)
+		message.Text = withHistory(message.Text, s.History, agent)
 	}
 	for _, a := range m.Attachments {
 		if a.Blob == "" {
@@ -118,17 +112,17 @@ func (r *Runner) letter(ctx context.Context, s *engagement.State, p engagement.P
 		}
 		data, err := r.Blobs.Blob(ctx, a.Blob)
 		if err != nil {
-			return letter, fmt.Errorf("the file %q could not be read for it", a.Name)
+			return message, fmt.Errorf("the file %q could not be read for it", a.Name)
 		}
-		letter.Attachments = append(letter.Attachments, agents.Attachment{Name: a.Name, MediaType: a.MediaType, Data: data})
+		message.Attachments = append(message.Attachments, agents.Attachment{Name: a.Name, MediaType: a.MediaType, Data: data})
 	}
-	return letter, nil
+	return message, nil
 }
 
-// withHistory puts before a request as many of its thread's latest messages as fit in a letter.
+// withHistory puts before a request as many of its thread's latest messages as fit in a message.
 func withHistory(request string, lines []event.HistoryLine, lead agents.Name) string {
 	for ; len(lines) > 0; lines = lines[(len(lines)+1)/2:] {
-		if text := history(lines, lead) + "\n\n" + request; len(text) <= maxLetterBytes {
+		if text := history(lines, lead) + "\n\n" + request; len(text) <= maxMessageBytes {
 			return text
 		}
 	}
@@ -141,7 +135,7 @@ func (r *Runner) CancelRemote(agent agents.Name, task string) error {
 	if remote == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), partingTime)
+	ctx, cancel := context.WithTimeout(context.Background(), gracePeriod)
 	defer cancel()
 	return remote.Cancel(ctx, task)
 }

@@ -11,20 +11,20 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
-// outright is a remote agent that answers every letter at once.
-type outright struct {
+// immediate is a remote agent that answers every message at once.
+type immediate struct {
 	agents.Remote
 	task agents.Task
 }
 
-func (o outright) Send(context.Context, agents.RemoteMessage) (agents.Task, error) {
+func (o immediate) Send(context.Context, agents.RemoteMessage) (agents.Task, error) {
 	return o.task, nil
 }
 
 func TestAnAnswerThatArrivesAsWeStopKeepsItsFiles(t *testing.T) {
 	s := newScene(t)
 	s.Policy.Agents[scenario.Builder].Remote = true
-	s.Remotes = map[agents.Name]agents.Remote{scenario.Builder: outright{task: agents.Task{
+	s.Remotes = map[agents.Name]agents.Remote{scenario.Builder: immediate{task: agents.Task{
 		State: agents.TaskAnswered, Text: "Here.", Attachments: []agents.Attachment{{Name: "a.txt", Data: []byte("a")}},
 	}}}
 	s.Open("Build it")
@@ -42,7 +42,7 @@ func TestRepeatedRemoteFilesLeaveRoomForTheNext(t *testing.T) {
 	s := newScene(t)
 	files := slices.Repeat([]agents.Attachment{{Name: "same", Data: []byte("same")}}, event.MaxAttachments)
 	s.Policy.Agents[scenario.Builder].Remote = true
-	s.Remotes = map[agents.Name]agents.Remote{scenario.Builder: outright{task: agents.Task{
+	s.Remotes = map[agents.Name]agents.Remote{scenario.Builder: immediate{task: agents.Task{
 		State: agents.TaskAnswered, Attachments: append(files, agents.Attachment{Name: "ninth", Data: []byte("content")}),
 	}}}
 	s.Open("Build it")

@@ -88,7 +88,7 @@ func (r *Runner) QueueFor(p engagement.Policy, w engagement.Work) Queue {
 // Queue admits a number of calls at once, first come first served. The nil Queue admits all.
 type Queue chan struct{}
 
-// TryEnter takes a place if one is free.
+// TryEnter takes a slot if one is free.
 func (q Queue) TryEnter() bool {
 	select {
 	case q <- struct{}{}:
@@ -98,7 +98,7 @@ func (q Queue) TryEnter() bool {
 	}
 }
 
-// Enter waits for a place, and reports whether it got one before ctx ended.
+// Enter waits for a slot, and reports whether it got one before ctx ended.
 func (q Queue) Enter(ctx context.Context) bool {
 	if q == nil {
 		return true
@@ -111,7 +111,7 @@ func (q Queue) Enter(ctx context.Context) bool {
 	}
 }
 
-// Leave gives a place back.
+// Leave releases a slot.
 func (q Queue) Leave() {
 	if q != nil {
 		<-q

@@ -15,7 +15,7 @@ import (
 // maxAttachmentsNamed bounds what one result can add to the journal, past those that are attached.
 const maxAttachmentsNamed = 64
 
-// RunTool runs the declared tool that s has started. The caller holds its place in the tool's queue.
+// RunTool runs the declared tool that s has started. The caller holds a slot in the tool's queue.
 func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.Policy, run event.ToolStarted) engagement.Command {
 	turn := s.Member(run.Agent).Turn
 	allowed := s.AuthorityNow(p, turn.Mail)
@@ -28,24 +28,16 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	}
 	result, err := r.run(ctx, run, &may.call)
 
-	report := engagement.Report{Attempt: run.Attempt, Text: r.shown(result.Text), IsError: err != nil}
+	report := engagement.Report{Attempt: run.Attempt, Text: r.sanitize(result.Text), IsError: err != nil}
 	if result.Check != nil {
 		report.Check = &event.Check{Tool: run.Tool, Evidence: event.Evidence(result.Check.Evidence), ExitCode: result.Check.ExitCode}
 	}
 	if err != nil {
-		r.note(&report, err)
+		r.addError(&report, err)
 	}
-	for i, a := range result.Attachments {
-		if i == maxAttachmentsNamed {
-			r.note(&report, fmt.Errorf("%d more files were dropped", len(result.Attachments)-i))
-			break
-		}
-		switch stored, err := r.attach(ctx, a, may, len(report.Attachments) < event.MaxAttachments); {
-		case err != nil:
-			r.note(&report, fmt.Errorf("a file was not attached: %w", err))
-		case !slices.Contains(report.Attachments, stored):
-			report.Attachments = append(report.Attachments, stored)
-		}
+	report.Attachments = r.attachAll(ctx, result.Attachments, may, func(err error) { r.addError(&report, fmt.Errorf("a file was not attached: %w", err)) })
+	if dropped := len(result.Attachments) - maxAttachmentsNamed; dropped > 0 {
+		r.addError(&report, fmt.Errorf("%d more files were dropped", dropped))
 	}
 	if report.Text == "" && len(report.Denied)+len(report.Attachments) == 0 {
 		report.Text = "Done, with no output."
@@ -73,9 +65,9 @@ func (r *Runner) run(ctx context.Context, run event.ToolStarted, call *agents.In
 	return result, err
 }
 
-// note tells the model what went wrong: as a refusal, if it was one of authority.
-func (r *Runner) note(report *engagement.Report, err error) {
-	switch text := r.shown(err.Error()); {
+// addError tells the model what went wrong. An authority error becomes a refusal.
+func (r *Runner) addError(report *engagement.Report, err error) {
+	switch text := r.sanitize(err.Error()); {
 	case errors.Is(err, agents.ErrOutsideAuthority):
 		report.Denied = append(report.Denied, text)
 	case report.Text == "":
@@ -85,8 +77,8 @@ func (r *Runner) note(report *engagement.Report, err error) {
 	}
 }
 
-// shown is a tool's text as the model and the journal get it. Masking comes first, or a cut could leave half a secret.
-func (r *Runner) shown(text string) string {
+// sanitize returns a tool's text as the model and the journal get it. Masking comes first, or a cut could leave half a secret.
+func (r *Runner) sanitize(text string) string {
 	return cut(strings.ToValidUTF8(r.Redact.Replace(text), "\uFFFD"), agents.MaxToolResultBytes)
 }
 

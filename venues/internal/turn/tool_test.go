@@ -152,7 +152,7 @@ func TestAFileAttachedAgainGoesOutOnce(t *testing.T) {
 	s.Files = files
 	s.Open("Build it")
 	s.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Please"))
-	for _, f := range [][2]string{{"a/main.go", "broken"}, {"b/main.go", "other"}, {"a/main.go", "mended"}} {
+	for _, f := range [][2]string{{"a/main.go", "broken"}, {"b/main.go", "other"}, {"a/main.go", "fixed"}} {
 		arguments := fmt.Appendf(nil, `{"path":%q,"content":%q}`, f[0], f[1])
 		if _, err := write.Run(t.Context(), agents.Invocation{Arguments: arguments, Files: []string{"."}}); err != nil {
 			t.Fatal(err)
@@ -163,9 +163,9 @@ func TestAFileAttachedAgainGoesOutOnce(t *testing.T) {
 	}
 	var got []string
 	for _, a := range s.MailByID(2).Files.Attached {
-		got = append(got, string(s.Blobs.(shelf)[a.Blob]))
+		got = append(got, string(s.Blobs.(memoryBlobs)[a.Blob]))
 	}
-	if want := []string{"mended", "other"}; !slices.Equal(got, want) {
+	if want := []string{"fixed", "other"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -181,7 +181,7 @@ func TestOnlyFilesThatFitAReplyAreStored(t *testing.T) {
 	s.Do(report)
 	attached := s.MailByID(2).Files.Attached
 	empty := slices.ContainsFunc(attached, func(a event.Attachment) bool { return a.Blob == "" })
-	if stored := len(s.Blobs.(shelf)); len(attached) != event.MaxAttachments || stored != event.MaxAttachments || empty {
+	if stored := len(s.Blobs.(memoryBlobs)); len(attached) != event.MaxAttachments || stored != event.MaxAttachments || empty {
 		t.Errorf("%d files are stored for %+v", stored, attached)
 	}
 }

@@ -25,7 +25,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T) scene {
-	return scene{scenario.New(t), &Runner{Blobs: shelf{}, Redact: strings.NewReplacer(secret, "***"), Logger: slog.New(slog.DiscardHandler)}, t}
+	return scene{scenario.New(t), &Runner{Blobs: memoryBlobs{}, Redact: strings.NewReplacer(secret, "***"), Logger: slog.New(slog.DiscardHandler)}, t}
 }
 
 // prompt is the request of the model call that the agent has in flight.
@@ -79,10 +79,10 @@ func wantOut(t *testing.T, text string, parts ...string) {
 	}
 }
 
-// shelf keeps blobs in memory.
-type shelf map[event.BlobID][]byte
+// memoryBlobs keeps blobs in memory.
+type memoryBlobs map[event.BlobID][]byte
 
-func (s shelf) PutBlob(ctx context.Context, data []byte) (event.BlobID, error) {
+func (s memoryBlobs) PutBlob(ctx context.Context, data []byte) (event.BlobID, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
@@ -91,7 +91,7 @@ func (s shelf) PutBlob(ctx context.Context, data []byte) (event.BlobID, error) {
 	return id, nil
 }
 
-func (s shelf) Blob(_ context.Context, id event.BlobID) ([]byte, error) {
+func (s memoryBlobs) Blob(_ context.Context, id event.BlobID) ([]byte, error) {
 	if data, ok := s[id]; ok {
 		return data, nil
 	}

@@ -126,15 +126,14 @@ func Decode(typ string, version int, data []byte) (e Event, err error) {
 		return nil, fmt.Errorf("event %q: %w", typ, err)
 	}
 	if opened, ok := e.(Opened); ok {
-		opened.History = shared(opened.History)
+		opened.History = interned(opened.History)
 		return opened, nil
 	}
 	return e, nil
 }
 
-// shared returns the lines in the least memory. A thread's engagements have much the same history,
-// which is the larger part of each.
-func shared(lines []HistoryLine) []HistoryLine {
+// interned saves memory: a thread's engagements share most of their history.
+func interned(lines []HistoryLine) []HistoryLine {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
 		lines[i] = unique.Make(line).Value()

@@ -17,7 +17,7 @@ type Event interface {
 	name() string
 }
 
-// Record is an event in its place in a journal.
+// Record is an event and its position in a journal.
 type Record struct {
 	// Seq counts from 1, with no gaps.
 	Seq int

@@ -21,7 +21,7 @@ type Opened struct {
 	Endpoints map[agents.Name]string `json:"endpoints"`
 	Recording Recording              `json:"recording,omitzero"`
 
-	// External is set if the request came from outside the chat, whose list of who may ask is then moot.
+	// External is set if the request came from outside the chat, so the venue's allow list does not apply.
 	External   bool        `json:"errand,omitzero"`
 	Bounds     Bounds      `json:"bounds,omitzero"`
 	Assignment *Assignment `json:"assignment,omitempty"`
@@ -87,7 +87,7 @@ type Closed struct {
 	// Reason is a clause for people; empty for Success and No-op.
 	// It may hold a person's name or a provider's error.
 	Reason string `json:"reason,omitempty"`
-	// Agent is the one whose work or question ended it so, if any.
+	// Agent is the one whose work or question caused the outcome, if any.
 	Agent agents.Name `json:"agent,omitempty"`
 	// Checks holds the last run of each command.
 	Checks []Check `json:"checks,omitempty"`

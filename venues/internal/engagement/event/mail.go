@@ -35,8 +35,7 @@ type MailSent struct {
 	Text string      `json:"text"`
 	// Authority is all that work under this mail may use.
 	Authority authority.Authority `json:"authority,omitzero"`
-	// Patterns are the lists that cut Authority's tools. They go on to another process, which has
-	// tools of its own to match.
+	// Patterns are the lists that narrowed Authority's tools. A remote agent applies them to its own.
 	Patterns [][]string `json:"patterns,omitempty"`
 
 	// Attachments are the files that a person attached.
@@ -73,7 +72,7 @@ const (
 type MailFinished struct {
 	Mail   MailID `json:"mail"`
 	Status Status `json:"status"`
-	// Text is the last reply, or the results that a dry mail passes on. It may be empty.
+	// Text is the last reply, or the unread results of a mail that reached a limit. It may be empty.
 	Text string `json:"text,omitempty"`
 	// Error says why the mail failed.
 	Error string `json:"error,omitempty"`
@@ -100,7 +99,7 @@ type Refused struct {
 	Reason string `json:"reason"`
 }
 
-// BoardWritten adds an entry to the blackboard, or replaces the one with its key.
+// BoardWritten adds an entry to the board, or replaces the one with its key.
 type BoardWritten struct {
 	Entry BoardEntry `json:"entry"`
 }

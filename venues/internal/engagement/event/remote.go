@@ -5,8 +5,8 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
-// RemoteAccepted says that an agent in another process has taken a call's letter.
-// After a restart its task is awaited, and the letter is not sent again.
+// RemoteAccepted says that an agent in another process has taken a call's message.
+// After a restart its task is awaited, and the message is not sent again.
 type RemoteAccepted struct {
 	Agent   agents.Name `json:"agent"`
 	Attempt AttemptID   `json:"attempt"`

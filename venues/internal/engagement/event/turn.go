@@ -2,7 +2,7 @@ package event
 
 import "github.com/greenroom/greenroom/agents"
 
-// TurnStarted takes the oldest thing out of an agent's mailbox.
+// TurnStarted takes the oldest item from an agent's mailbox.
 type TurnStarted struct {
 	Agent agents.Name `json:"agent"`
 	// Mail is the mail that the turn works under.
@@ -19,7 +19,7 @@ type TurnEnded struct {
 	// Reply is empty if the turn had none, or if the lead chose silence.
 	Reply string `json:"reply,omitempty"`
 	Error string `json:"error,omitempty"`
-	// Limit is what a turn that ran dry came up against, if that is known.
+	// Limit is the limit that the turn reached, if known.
 	Limit Limit `json:"limit,omitempty"`
 	// Direct is set if the turn read the mail itself, and not a delegation's result.
 	Direct bool `json:"direct,omitzero"`
@@ -45,11 +45,11 @@ type ModelCalled struct {
 	InputTokens     int64       `json:"inputTokens"`
 	MaxOutputTokens int64       `json:"maxOutputTokens"`
 	Timeout         Millis      `json:"timeoutMs"`
-	// Last is set if the budget has room for no other call. The agent is offered no tools.
+	// Last is set if the budget or max_iterations allows no further call. The agent is offered no tools.
 	Last bool `json:"last,omitzero"`
 	// Limit is what makes it the last.
 	Limit Limit `json:"limit,omitempty"`
-	// Remote is set if the call goes to an agent in another process. Resumed is set if it takes up
+	// Remote is set if the call goes to an agent in another process. Resumed is set if it continues
 	// one that a restart cut off, and so costs nothing.
 	Remote  bool `json:"remote,omitzero"`
 	Resumed bool `json:"resumed,omitzero"`

@@ -1,5 +1,5 @@
 // Package guard decides whether an agent may do what its model asked for.
-// It reads structured fields only, so no wording can talk its way past.
+// It reads structured fields only, so a model's wording cannot affect it.
 package guard
 
 import (
@@ -59,7 +59,7 @@ func Check(a Action, limits Limits) *Refusal {
 	return nil
 }
 
-// Refusal is a rule's verdict.
+// Refusal is a rule's reason to refuse.
 type Refusal struct {
 	Rule Rule
 	// Reason is a clause for the model and for people. It may quote what the model wrote.

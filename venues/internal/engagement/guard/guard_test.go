@@ -8,7 +8,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
-// The action breaks every rule, and is mended one rule at a time.
+// The action breaks every rule, and is fixed one rule at a time.
 func TestTheFirstFailingRuleWins(t *testing.T) {
 	hop := guard.Hop{From: "planner", To: "builder", Text: "Again"}
 	mail := &guard.Mail{Hop: hop, Deadlocks: true, Depth: 1, Recent: []guard.Hop{hop}}

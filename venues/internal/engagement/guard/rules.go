@@ -79,7 +79,7 @@ func unfunded(a Action, _ Limits) string {
 	} else if a.Funds.ModelCalls < a.Cost.ModelCalls {
 		lack = "too few model calls"
 	}
-	return fmt.Sprintf("%s can spare %s to fund an answer from %s", a.By, lack, a.Mail.To)
+	return fmt.Sprintf("%s has %s left to pay for an answer from %s", a.By, lack, a.Mail.To)
 }
 
 func tooDeep(m *Mail, limits Limits) string {

@@ -1,7 +1,7 @@
 // Package ledger keeps the accounts of an engagement's budget.
 package ledger
 
-// Amount is a quantity of the three things that are shared out. Time is not one: it is a deadline.
+// Amount is a quantity of the three budgeted resources. Time is a deadline instead.
 type Amount struct {
 	ModelCalls  int64 `json:"modelCalls,omitzero"`
 	Tokens      int64 `json:"tokens,omitzero"`

@@ -1,13 +1,13 @@
-// Package scenario plays engagements through the real core, for tests. The test speaks for the
+// Package scenario plays engagements through the real core, for tests. The test acts as the
 // models, the tools, the people and the clock:
 //
-//	p := stage.New(t)
+//	p := scenario.New(t)
 //	p.Open("Plan a login page")
-//	p.Calls(stage.Planner, stage.Ask(stage.Builder, "How long?"))
+//	p.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "How long?"))
 //	p.Wait(time.Second)
-//	p.Replies(stage.Builder, "Two days.")
-//	step := p.Replies(stage.Planner, "It takes two days.")
-//	closed := stage.One[event.Closed](t, step.Added)
+//	p.Replies(scenario.Builder, "Two days.")
+//	step := p.Replies(scenario.Planner, "It takes two days.")
+//	closed := scenario.One[event.Closed](t, step.Added)
 package scenario
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// T is the part of a test that the stage needs.
+// T is the part of a test that a Play needs.
 type T interface {
 	Helper()
 	Fatalf(format string, args ...any)
@@ -49,7 +49,7 @@ type Step struct {
 	Added         []event.Record
 }
 
-// New sets the stage for Ada to ask the planner of Team, in a visible sandbox venue.
+// New returns a Play in which Ada asks the planner of Team, in a visible sandbox venue.
 func New(t T) *Play {
 	return &Play{
 		State:  engagement.New("0a1b2c3d4e5f60718293a4b5c6d7e8f9"),
@@ -95,11 +95,11 @@ func (p *Play) since(before *engagement.State) Step {
 // Attempt returns the model call or tool run that the agent has in flight.
 func (p *Play) Attempt(agent agents.Name) event.AttemptID {
 	p.t.Helper()
-	if seat := p.Member(agent); seat != nil && seat.Turn != nil {
-		if call := seat.Turn.ModelCall; call != nil {
+	if member := p.Member(agent); member != nil && member.Turn != nil {
+		if call := member.Turn.ModelCall; call != nil {
 			return call.Attempt
 		}
-		if call := seat.Turn.RunningCall(); call != nil {
+		if call := member.Turn.RunningCall(); call != nil {
 			return call.Run.Attempt
 		}
 	}

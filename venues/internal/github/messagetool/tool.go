@@ -1,10 +1,9 @@
-// Package messagetool is the github_message tool. A call only checks its message: the journal is what
-// sends it, through the outbox, once the call's success is stored.
+// Package messagetool is the github_message tool. A call only checks its message.
+// The outbox sends it once the call's success is stored.
 package messagetool
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,11 +17,10 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 )
 
-// patience is how long a call waits to learn whether its repositories are private.
-const patience = 5 * time.Second
+// lookupTimeout is how long a call waits to learn whether its repositories are private.
+const lookupTimeout = 5 * time.Second
 
-//go:embed parameters.json
-var parameters []byte
+var parameters = agents.SchemaOf[record.GitHubMessage]()
 
 // Tool is github_message.
 type Tool struct {
@@ -44,10 +42,10 @@ func (t Tool) Spec() agents.ToolSpec {
 
 // Run implements agents.Tool.
 func (t Tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, error) {
-	letter, err := record.ReadLetter(call.Arguments)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	message, err := record.ReadLetter(call.Arguments)
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	for _, to := range letter.Issues {
+	for _, to := range message.Issues {
 		if err == nil {
 			err = t.check(ctx, to)
 		}
@@ -55,10 +53,10 @@ func (t Tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, e
 	if err != nil {
 		return agents.Result{}, fmt.Errorf("nothing was sent:\n%w", err)
 	}
-	return agents.Result{Text: "The message is on its way. Its link, and any answer, will be posted in the chat."}, nil
+	return agents.Result{Text: "The message is queued. Its link, and any answer, will be posted in the chat."}, nil
 }
 
-// check lets a message wait for a GitHub that is down. Delivery asks again.
+// check passes a message while GitHub is down, because delivery checks again.
 func (t Tool) check(ctx context.Context, to adapters.Issue) error {
 	if err := t.Addresses.Check(to); err != nil || t.GitHub.AllowPublic {
 		return err

@@ -18,22 +18,21 @@ import (
 
 // GitHubMessage holds the arguments of github_message.
 type GitHubMessage struct {
-	Kind   envelope.Kind   `json:"kind"`
-	Status envelope.Status `json:"status"`
-	// To names the repositories to open an issue in, unless Ref names an issue to reply on.
-	To      []adapters.Repo `json:"to"`
-	Ref     string          `json:"ref"`
-	Title   string          `json:"title"`
-	Text    string          `json:"text"`
-	Outcome event.Outcome   `json:"outcome"`
+	Kind     envelope.Kind   `json:"kind" enum:"platform-request,verdict,upgrade-available,breaking-change,finding,handoff,blocked"`
+	To       []adapters.Repo `json:"to,omitempty" jsonschema:"Each owner/name to open an issue in."`
+	Title    string          `json:"title,omitempty" jsonschema:"Of a new issue."`
+	Ref      string          `json:"ref,omitempty" jsonschema:"owner/name#number, to reply there instead. A platform-request with ref joins that request."`
+	Text     string          `json:"text"`
+	NextStep string          `json:"nextStep" jsonschema:"What the reader should run or do. They have only GitHub, not this chat or your tools."`
+	Status   envelope.Status `json:"status,omitempty" enum:"open,answered,accepted,rejected,blocked,done" jsonschema:"A verdict needs it."`
+	Outcome  event.Outcome   `json:"outcome,omitempty" enum:"Success,No-op,Blocked,Stalled,Exhausted,Approval-required" jsonschema:"A verdict, handoff or blocked needs it."`
 
-	Reproduction      string `json:"reproduction"`
-	Done              string `json:"done"`
-	NotDone           string `json:"notDone"`
-	StoppedBecause    string `json:"stoppedBecause"`
-	NextStep          string `json:"nextStep"`
-	WatchOut          string `json:"watchOut"`
-	ChangedAssertions string `json:"changedAssertions"`
+	Reproduction      string `json:"reproduction,omitempty" jsonschema:"A finding needs it."`
+	Done              string `json:"done,omitempty" jsonschema:"A handoff needs it, and the next three."`
+	NotDone           string `json:"notDone,omitempty"`
+	StoppedBecause    string `json:"stoppedBecause,omitempty"`
+	ChangedAssertions string `json:"changedAssertions,omitempty" jsonschema:"Each test assertion that was changed and why, or: none."`
+	WatchOut          string `json:"watchOut,omitempty"`
 
 	// Issues are the destinations. One with no number is a new issue.
 	Issues []adapters.Issue `json:"-"`

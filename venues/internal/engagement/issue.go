@@ -59,5 +59,5 @@ type Withdraw struct {
 }
 
 func (c Withdraw) decide(d *decision) {
-	d.cutShort(event.Closed{Outcome: event.Blocked, Cause: event.CauseWithdrawn, Reason: c.Reason})
+	d.closeEarly(event.Closed{Outcome: event.Blocked, Cause: event.CauseWithdrawn, Reason: c.Reason})
 }

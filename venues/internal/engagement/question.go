@@ -7,8 +7,8 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// patience is how long a person has to answer.
-const patience = 24 * time.Hour
+// answerTimeout is how long a person has to answer.
+const answerTimeout = 24 * time.Hour
 
 type escalateArguments struct {
 	Reason string `json:"reason"`
@@ -23,7 +23,7 @@ func (d *decision) escalate(c toolCall, a escalateArguments) error {
 }
 
 func (d *decision) openQuestion(c toolCall, q event.QuestionOpened) {
-	q.ID = event.QuestionID(fmt.Sprintf("%.5s-%d", d.ID, d.askedFor+1))
+	q.ID = event.QuestionID(fmt.Sprintf("%.5s-%d", d.ID, d.questionsOpened+1))
 	q.Agent, q.Call = c.by, c.ID
 	d.emit(q)
 }
@@ -45,7 +45,7 @@ func (s *State) Asking() *Question {
 }
 
 // ExpiresAt is when the question has waited too long, and an Expire closes the engagement.
-func (q *Question) ExpiresAt() time.Time { return q.PutAt.Add(patience) }
+func (q *Question) ExpiresAt() time.Time { return q.PutAt.Add(answerTimeout) }
 
 func (d *decision) asking(id event.QuestionID, kind event.QuestionKind) (Question, bool) {
 	if q := d.Asking(); q != nil && q.ID == id && q.Kind == kind {
@@ -79,7 +79,7 @@ func (c Answer) decide(d *decision) {
 }
 
 // AnswerApproval decides the approval that was put. The caller has checked that the person may.
-// It grants nothing, so approving one side effect does not buy another.
+// It grants nothing, so an approval adds no budget.
 type AnswerApproval struct {
 	Question event.QuestionID
 	By       event.Person
@@ -113,5 +113,5 @@ func (Expire) decide(d *decision) {
 	case q.Rule.IsLoop():
 		end.Outcome, end.Reason = event.Stalled, q.Text+"; nobody said how to go on within 24 hours"
 	}
-	d.cutShort(end)
+	d.closeEarly(end)
 }

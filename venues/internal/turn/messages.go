@@ -18,15 +18,15 @@ import (
 // imageBytesPerPrompt keeps a request, in base64, under the 32 MB that Anthropic takes.
 const imageBytesPerPrompt = 20 << 20
 
-// narrator words the openings of one prompt.
-type narrator struct {
+// promptBuilder writes the opening messages of one prompt.
+type promptBuilder struct {
 	blobs Blobs
 	// imageBytes counts the images shown so far.
 	imageBytes int64
 }
 
-// openingMessages words the start of a turn: what the agent has not yet seen, then its mail.
-func (n *narrator) openingMessages(ctx context.Context, s *engagement.State, o *engagement.Opening) []agents.Message {
+// openingMessages writes the start of a turn: what the agent has not yet seen, then its mail.
+func (n *promptBuilder) openingMessages(ctx context.Context, s *engagement.State, o *engagement.Opening) []agents.Message {
 	var background []string
 	if len(o.History) > 0 {
 		background = append(background, history(o.History, o.Agent))
@@ -47,7 +47,7 @@ func (n *narrator) openingMessages(ctx context.Context, s *engagement.State, o *
 	return append(messages, n.mailMessage(ctx, s, s.MailByID(o.Mail)))
 }
 
-func (n *narrator) mailMessage(ctx context.Context, s *engagement.State, m *engagement.Mail) agents.Message {
+func (n *promptBuilder) mailMessage(ctx context.Context, s *engagement.State, m *engagement.Mail) agents.Message {
 	attributes := fmt.Sprintf("kind=%q from=%q", m.Kind, m.From)
 	text := m.Text
 	switch {
@@ -70,8 +70,8 @@ func (n *narrator) mailMessage(ctx context.Context, s *engagement.State, m *enga
 }
 
 // showFile adds a person's file to their mail: an image as an image, text as text, others by name.
-func (n *narrator) showFile(ctx context.Context, message *agents.Message, a event.Attachment) {
-	content := "(Only its name is known to you.)"
+func (n *promptBuilder) showFile(ctx context.Context, message *agents.Message, a event.Attachment) {
+	content := "(Its content is not available to you.)"
 	if engagement.IsText(a) || engagement.IsImage(a) && n.imageBytes+a.Size <= imageBytesPerPrompt {
 		switch data, err := n.blobs.Blob(ctx, a.Blob); {
 		case err != nil:
@@ -106,7 +106,7 @@ func resultMessage(m *engagement.Mail) agents.Message {
 	text := result.Text + result.Error
 	return agents.Message{
 		Role: agents.RoleUser,
-		Text: strings.TrimSpace(tagged("mail", attributes, text) + "\n" + inert(engagement.FilesNote(event.Files{}, result.Files))),
+		Text: strings.TrimSpace(tagged("mail", attributes, text) + "\n" + escapeTags(engagement.FilesNote(event.Files{}, result.Files))),
 		Mail: &agents.Mail{Kind: "result", From: m.To, Text: text},
 	}
 }
@@ -114,7 +114,7 @@ func resultMessage(m *engagement.Mail) agents.Message {
 // brackets keeps a person's name from saying what kind of speaker it is.
 var brackets = strings.NewReplacer("(", "[", ")", "]")
 
-// history gives each message a speaker. Its further lines are indented, so none can pass for another's.
+// history gives each message a speaker. Its further lines are indented, so none can pose as another speaker's.
 func history(lines []event.HistoryLine, reader agents.Name) string {
 	texts := make([]string, len(lines))
 	for i, line := range lines {
@@ -152,11 +152,11 @@ var (
 
 // tagged wraps text in a tag that it cannot close or imitate.
 func tagged(tag, attributes, text string) string {
-	return fmt.Sprintf("<%s %s>\n%s\n</%s>", tag, angles.Replace(attributes), inert(text), tag)
+	return fmt.Sprintf("<%s %s>\n%s\n</%s>", tag, angles.Replace(attributes), escapeTags(text), tag)
 }
 
-// inert escapes the gateway's own tags, and leaves all other markup as it was written.
-func inert(text string) string {
+// escapeTags escapes the gateway's own tags, and leaves all other markup as it was written.
+func escapeTags(text string) string {
 	if !strings.Contains(text, "<") {
 		return text
 	}

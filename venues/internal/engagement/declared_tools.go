@@ -13,7 +13,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
-// AuthorityNow is a mail's authority, cut by the configuration as it stands: by what the principal
+// AuthorityNow is a mail's authority, narrowed by the current configuration: by what the principal
 // may use, and by the ceiling of every agent that the work came through.
 func (s *State) AuthorityNow(p Policy, id event.MailID) authority.Authority {
 	a := s.MailByID(id).Authority.WithTools(p.Allowed)
@@ -42,7 +42,7 @@ func needsApproval(tool agents.ToolSpec) bool {
 	return tool.SideEffect && !tool.SkipApproval
 }
 
-// OfferedTools returns the tools, beyond the nine, that work under a mail may call.
+// OfferedTools returns the tools, besides the collaboration tools, that work under a mail may call.
 func (s *State) OfferedTools(p Policy, id event.MailID) []agents.ToolSpec {
 	var offered []agents.ToolSpec
 	usable := s.usable(p, id)
@@ -64,7 +64,7 @@ func (d *decision) clearTool(c toolCall) {
 	}
 }
 
-// runTool judges the call once more, since the configuration may have changed while it waited.
+// runTool checks the call again, since the configuration may have changed while it waited.
 func (d *decision) runTool(member *Member) {
 	c := toolCall{member.Turn.callAt(cleared).ToolCall, member.Agent, member.Turn.Mail}
 	if spec, ok := d.admitTool(c); ok {

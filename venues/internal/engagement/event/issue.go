@@ -2,14 +2,14 @@ package event
 
 import "github.com/greenroom/greenroom/adapters"
 
-// Assignment is the issue that an engagement was taken from. Its answer goes there, in place.
+// Assignment is the issue that an engagement was taken from. Its answer is posted there.
 type Assignment struct {
 	Repo   adapters.Repo `json:"repo"`
 	Number int           `json:"number"`
-	// Project is the board that rules the issue in place of labels, if one does.
+	// Project is the project board that tracks the issue instead of labels, if any.
 	Project     int  `json:"project,omitzero"`
 	PullRequest bool `json:"pullRequest,omitzero"`
-	// Continues is set if the issue is that engagement's record, which simply goes on: there is nothing to resolve.
+	// Continues is set if the issue is that engagement's record, so there is nothing to resolve.
 	Continues EngagementID `json:"continues,omitempty"`
 }
 
@@ -25,7 +25,7 @@ type Resolved struct {
 // IssueResult is what becomes of an issue.
 type IssueResult string
 
-// The fates.
+// The results.
 const (
 	IssueDone IssueResult = "done"
 	// IssueReady is triaged, and left for someone else.

@@ -22,14 +22,14 @@ func (d *decision) isLastIteration(member *Member) bool {
 }
 
 // answersInOneIteration reports whether an agent with a max_iterations of 1 has given its answer.
-// It never has a second call, so no work of its was cut short.
+// It never has a second call, so nothing was cut short.
 func answersInOneIteration(turn *Turn, call event.ModelCalled) bool {
 	return call.Limit == iterationLimit && turn.iterations == 1 && turn.lastText != ""
 }
 
-// squeezeOrEnd deals with a turn that cannot afford its next call. Where tool results are what made
-// the prompt too dear, it is trimmed for one last call.
-func (d *decision) squeezeOrEnd(member *Member) {
+// trimOrEnd handles a turn that cannot afford its next call. If tool results put the prompt
+// over its budget, it is trimmed for one last call.
+func (d *decision) trimOrEnd(member *Member) {
 	under := member.Turn.Mail
 	end := event.TurnEnded{Status: event.LimitReached, Limit: event.TokenLimit}
 	switch window := d.affordableWindow(member); {
@@ -50,8 +50,8 @@ func (d *decision) affordableWindow(member *Member) int64 {
 	under := member.Turn.Mail
 	fixed := d.fixedTokens(member.Agent, d.OfferedTools(d.policy, under))
 	room := ledger.Fraction(d.budgetOwner(under).Account.Left().Tokens-answerTokens, 3, 4)
-	if estimated, foreseen := fixed+member.shownTokens(), d.nextInput(member, under); foreseen > estimated {
-		room = int64(float64(room) * float64(estimated) / float64(foreseen))
+	if estimated, corrected := fixed+member.shownTokens(), d.nextInput(member, under); corrected > estimated {
+		room = int64(float64(room) * float64(estimated) / float64(corrected))
 	}
 	return room - fixed
 }
@@ -64,15 +64,15 @@ func cutOffBy(call event.ModelCalled, usage event.Usage) event.Limit {
 	return event.OutputLimit
 }
 
-// WasCutOff reports whether the mail ran dry at its model's output limit, and not at its budget.
+// WasCutOff reports whether the mail stopped at its model's output limit, and not at its budget.
 func (m *Mail) WasCutOff() bool {
 	return m.Result.Status == event.LimitReached && m.LastTurn.Limit == event.OutputLimit
 }
 
 var limitNouns = map[event.Limit]string{event.CallLimit: "model calls", event.TokenLimit: "tokens", event.TimeLimit: "time"}
 
-// whyDry says what a mail ran out of, and so which setting would have to be raised.
-func (d *decision) whyDry(m *Mail) string {
+// limitReason says what a mail ran out of, and so which setting would have to be raised.
+func (d *decision) limitReason(m *Mail) string {
 	limit := m.LastTurn.Limit
 	switch owner := d.budgetBehind(m, limit); {
 	case limit == "":

@@ -56,7 +56,7 @@ func (d *decision) rootAuthority() (root authority.Authority, patterns [][]strin
 	return narrowTo(d.policy.terms(d.Lead).Authority, root, patterns)
 }
 
-// narrowTo cuts an authority by a ceiling, and notes the patterns that did so.
+// narrowTo narrows an authority to a ceiling, and records the patterns that did so.
 func narrowTo(ceiling agents.Authority, a authority.Authority, patterns [][]string) (authority.Authority, [][]string) {
 	if ceiling.Tools != nil {
 		patterns = narrowed(patterns, ceiling.Tools)
