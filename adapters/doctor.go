@@ -2,12 +2,12 @@ package adapters
 
 import "context"
 
-// Diagnoser is an adapter of any kind that can tell whether it is set up to do its duties.
+// Diagnoser is an adapter of any kind that can tell whether it is set up correctly.
 // It is optional: greenroom doctor asks each adapter that has it.
 type Diagnoser interface {
 	// Diagnose posts and changes nothing, takes no traffic from a running gateway, and returns
 	// promptly once ctx ends. Its findings are in a stable order, and hold no secret.
-	Diagnose(ctx context.Context, duties Requirements) []Finding
+	Diagnose(ctx context.Context, required Requirements) []Finding
 }
 
 // Requirements are what a configuration asks of one adapter, which reads the fields that concern it.
@@ -39,7 +39,7 @@ type Finding struct {
 	Subject string
 	// Detail says what was found, if there is no Fault.
 	Detail string
-	// Fault is what is wrong. A *PermanentError gives the cure.
+	// Fault is what is wrong. A *PermanentError gives the fix.
 	Fault error
 	// Minor is set if the gateway does its work despite the Fault.
 	Minor bool

@@ -45,25 +45,25 @@ type Exposure struct {
 }
 
 // checkRemotes comes before the venues, whose members and contacts may be remote.
-func (l *loader) checkRemotes(list *place) {
+func (l *loader) checkRemotes(list *position) {
 	for i, remote := range l.A2A.Mailbox.Remotes {
 		at := list.Index(i)
 		required(at.Key("url"), remote.URL)
-		webAddress(at.Key("url"), remote.URL)
+		checkURL(at.Key("url"), remote.URL)
 		credential(at.Key("token"), remote.Token)
 		if !identifier(at.Key("agent"), remote.Agent) {
 			continue
 		}
-		// A folder of the same name gives way, so that one team's files can serve both processes.
+		// A folder of the same name is ignored, so that both processes can use the same files.
 		name := &l.A2A.Mailbox.Remotes[i].Agent
 		if !l.agentNames.find(name) {
 			l.agentNames.add(*name)
 		}
 		switch {
 		case fold(*name) == string(agents.Human):
-			at.Key("agent").Faultf("%q stands for people, so no agent may be called that", *name)
+			at.Key("agent").Errorf("%q is reserved for people: choose another name", *name)
 		case l.Agents[*name] != nil:
-			at.Key("agent").Faultf("%q is already a remote", *name)
+			at.Key("agent").Errorf("%q is already a remote", *name)
 		default:
 			l.Agents[*name] = &agents.Agent{ID: *name, Remote: true}
 			budget := (*agents.Budget)(&l.A2A.Mailbox.Remotes[i].Budget)
@@ -73,12 +73,12 @@ func (l *loader) checkRemotes(list *place) {
 	}
 }
 
-func (l *loader) checkExposures(list *place) {
+func (l *loader) checkExposures(list *position) {
 	all := l.A2A.Mailbox.Expose
 	for i := range all {
 		e, at := &all[i], list.Index(i)
 		if a := l.loadAgent(at.Key("agent"), &e.Agent); a != nil && a.Remote {
-			at.Key("agent").Faultf("%q is a remote; expose it where it runs", e.Agent)
+			at.Key("agent").Errorf("%q is a remote; expose it where it runs", e.Agent)
 		}
 		required(at.Key("token"), e.Token)
 		credential(at.Key("token"), e.Token)
@@ -88,7 +88,7 @@ func (l *loader) checkExposures(list *place) {
 		if slices.ContainsFunc(all[:i], func(other Exposure) bool {
 			return other.Agent == e.Agent && (other.Caller == e.Caller || other.Token == e.Token)
 		}) {
-			at.Faultf("%q is already exposed: each further entry needs its own token and caller", e.Agent)
+			at.Errorf("%q is already exposed: each further entry needs its own token and caller", e.Agent)
 		}
 	}
 }

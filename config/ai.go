@@ -28,7 +28,7 @@ const (
 	OpenAIResponses API = "openai-responses"
 	Anthropic       API = "anthropic"
 	Ollama          API = "ollama"
-	// Script plays each agent's script.yaml in place of a model.
+	// Script runs each agent's script.yaml instead of a model.
 	Script API = "script"
 )
 
@@ -51,9 +51,9 @@ type Model struct {
 	// MaxTools is the most tools that a call may offer. Zero is no limit.
 	MaxTools int `koanf:"maxTools"`
 	// Price is nil if it is unknown.
-	Price *catalog.Price `koanf:"price"`
+	Price *catalog.Price `koanf:"price" form:"US dollars per million tokens, as in price: {input: 2, output: 8}"`
 	// Fallback names the entry to try when this one is unavailable. Fallbacks form no cycle.
-	Fallback string `koanf:"fallback"`
+	Fallback string `koanf:"fallback" form:"the name of one other entry of ai.models, as in fallback: backup"`
 }
 
 // Guard holds the limits of the loop rules.
@@ -64,7 +64,7 @@ type Guard struct {
 	MaxDuplicates     int `koanf:"maxDuplicates"`
 }
 
-// Tools declares what agents can do beside talking.
+// Tools declares what agents can do besides talking.
 type Tools struct {
 	Workspace Workspace            `koanf:"workspace"`
 	Commands  map[string]Command   `koanf:"commands"`

@@ -9,16 +9,16 @@ import (
 )
 
 // findAgents lists the agents' folders. Only those that a venue can reach are ever read.
-func (l *loader) findAgents(at *place) {
+func (l *loader) findAgents(at *position) {
 	dir := cmp.Or(l.AI.AgentsDir, "agents")
 	l.agentsDir, l.AI.AgentsDir = resolve(l.dir, dir), l.absolute(dir)
 	l.Agents = map[agents.Name]*agents.Agent{}
-	if at.Unread() {
+	if at.Invalid() {
 		return
 	}
 	folders, err := os.ReadDir(l.agentsDir)
 	if err != nil && at.Given() {
-		at.Faultf("%v", err)
+		at.Errorf("%v", err)
 		return
 	}
 	l.agentsListed = true
@@ -29,17 +29,17 @@ func (l *loader) findAgents(at *place) {
 	}
 }
 
-// loadAgent returns the agent that is named at a place, or nil. It gives the name its folder's
+// loadAgent returns the agent of that name, or nil. It gives the name its folder's
 // spelling, and loads every agent that this one can reach.
-func (l *loader) loadAgent(at *place, name *agents.Name) *agents.Agent {
+func (l *loader) loadAgent(at *position, name *agents.Name) *agents.Agent {
 	switch {
 	case !required(at, *name) || !l.agentsListed:
 		return nil
 	case fold(*name) == string(agents.Human):
-		at.Faultf("%q stands for people, so no agent may be called that; an agent reaches a person with escalate", *name)
+		at.Errorf("%q is reserved for people: choose another name. An agent reaches a person with escalate", *name)
 		return nil
 	case !l.agentNames.find(name):
-		at.Faultf("%q is not an agent: there is no %s%s",
+		at.Errorf("%q is not an agent: there is no %s%s",
 			*name, filepath.Join(l.agentsDir, string(*name), manifestFile), l.agentNames.hint(*name))
 		return nil
 	}
@@ -57,24 +57,24 @@ func (l *loader) loadAgent(at *place, name *agents.Name) *agents.Agent {
 	return a
 }
 
-func (l *loader) checkAgentModel(at *place, dir string, a *agents.Agent) {
+func (l *loader) checkAgentModel(at *position, dir string, a *agents.Agent) {
 	switch {
-	case l.root.Key("ai").Key("models").Unread():
+	case l.root.Key("ai").Key("models").Invalid():
 	case a.Model == defaultModel && !l.modelNames.find(&a.Model):
-		at.Faultf(`ai.models has no "default": add one, or name another of its entries here`)
+		at.Errorf(`ai.models has no "default": add one, or name another of its entries here`)
 	case !l.modelNames.refer(at, &a.Model, "in ai.models"):
-	case l.standIn && len(l.AI.Venues) > 0 && !l.anySandbox():
-		// Each venue's own fault already asks for a real model.
+	case l.scriptByDefault && len(l.AI.Venues) > 0 && !l.anySandbox():
+		// Each venue's own error already asks for a real model.
 	case l.scripted(a.Model) && !isFile(filepath.Join(dir, scriptFile)):
 		at.Warnf("there is no %s, so the script model gives one fixed reply: write it, or choose a real model with ai.models or --model",
 			filepath.Join(dir, scriptFile))
 	}
 }
 
-func (l *loader) checkCollaboration(at *place, a *agents.Agent) {
+func (l *loader) checkCollaboration(at *position, a *agents.Agent) {
 	c := &a.Collaboration
 	l.tools.check(at.Key("authority").Key("tools"), c.Authority.Tools)
-	// Senders come first: a contact that writes back reads them while this agent is still loading.
+	// Resolve senders first: loading a contact that writes back reads this list.
 	for i := range c.AcceptsFrom {
 		sender, at := &c.AcceptsFrom[i], at.Key("accepts_from").Index(i)
 		if fold(*sender) == string(agents.Human) {

@@ -3,29 +3,29 @@ package config
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"unicode/utf8"
+
+	"github.com/greenroom/greenroom/adapters"
 )
 
-func (l *loader) checkEndpoints(at *place) {
+func (l *loader) checkEndpoints(at *position) {
 	l.endpoints = map[EndpointName]Endpoint{}
 	owners := map[string]EndpointName{} // by token
 	for i := range l.Endpoints {
 		e, at := &l.Endpoints[i], at.Index(i)
 		if identifier(at.Key("name"), e.Name) && !l.endpointNames.add(e.Name) {
-			at.Key("name").Faultf("another endpoint is already called %q", e.Name)
+			at.Key("name").Errorf("another endpoint is already called %q", e.Name)
 		}
 		if e.Via == "" {
 			required(at.Key("platform"), e.Platform)
 		}
-		oneOf(at.Key("platform"), &e.Platform, "", Sandbox, Discord, Slack)
+		checkPlatform(at.Key("platform"), &e.Platform)
 		if e.Via == "" {
 			checkBot(at, e)
 			claimToken(at, e, owners)
 		}
 		l.endpoints[e.Name] = *e
 	}
-	// A persona may stand before the bot that carries it.
+	// A second pass, since a persona may be listed before its bot.
 	for i := range l.Endpoints {
 		e, at := &l.Endpoints[i], at.Index(i)
 		if e.Via != "" {
@@ -36,48 +36,49 @@ func (l *loader) checkEndpoints(at *place) {
 	}
 }
 
-func checkBot(at *place, e *Endpoint) {
-	token, appToken := at.Key("token"), at.Key("appToken")
-	switch e.Platform {
-	case Sandbox:
-		refuseConnection(at, e, "the sandbox")
-	case Discord:
-		if scheme, rest, found := strings.Cut(e.Token, " "); found && strings.EqualFold(scheme, "Bot") {
-			e.Token = strings.TrimSpace(rest)
-		}
-		if e.Token == "" {
-			token.Faultf("is required: give the bot's token, or speak through another bot with via")
-		}
-		if e.AppToken != "" {
-			appToken.Faultf("is only for Slack")
-		}
-	case Slack:
-		checkSlackTokens(token, appToken, e)
+func checkPlatform(at *position, platform *Platform) {
+	choices := []Platform{Sandbox}
+	for _, name := range adapters.PlatformNames() {
+		choices = append(choices, Platform(name))
 	}
-	credential(token, e.Token)
-	credential(appToken, e.AppToken)
-	webAddress(at.Key("apiUrl"), e.APIURL)
+	if len(choices) == 1 && *platform != "" && fold(*platform) != string(Sandbox) {
+		at.Errorf("%q is not available: this program imports no chat adapter", *platform)
+		*platform = ""
+	}
+	oneOf(at, platform, "", choices...)
 }
 
-func checkSlackTokens(token, appToken *place, e *Endpoint) {
-	appForBot, botForApp := strings.HasPrefix(e.Token, "xapp-"), strings.HasPrefix(e.AppToken, "xox")
-	if appForBot && botForApp {
-		token.Faultf("token and appToken are swapped: token starts with xoxb-, and appToken with xapp-")
-		return
+func checkBot(at *position, e *Endpoint) {
+	p, options := e.Platform.Describe(), adapters.ChatOptions{Token: e.Token, AppToken: e.AppToken, APIURL: e.APIURL}
+	var wrong map[string]string
+	if e.Platform == Sandbox {
+		refuseConnection(at, e, "the sandbox")
+	} else if p.CheckCredentials != nil {
+		wrong = p.CheckCredentials(&options)
+		e.Token, e.AppToken = options.Token, options.AppToken
 	}
-	if e.Token == "" || appForBot {
-		token.Faultf("must be the bot token, which starts with xoxb-")
+	for _, c := range e.credentials() {
+		if wrong[c.key] != "" {
+			at.Key(c.key).Errorf("%s", wrong[c.key])
+		} else if c.value != "" && p.Name != "" && !slices.ContainsFunc(p.Credentials, func(s adapters.Setting) bool { return s.Key == c.key }) {
+			at.Key(c.key).Errorf("%s takes no %s", p.Title, c.key)
+		}
+		credential(at.Key(c.key), c.value)
 	}
-	if e.AppToken == "" || botForApp {
-		appToken.Faultf("must be the app-level token for Socket Mode, which starts with xapp-")
-	}
+	checkURL(at.Key("apiUrl"), e.APIURL)
+}
+
+type setting struct{ key, value string }
+
+func (e Endpoint) credentials() []setting {
+	return []setting{{"token", e.Token}, {"appToken", e.AppToken}}
 }
 
 // claimToken refuses a second connection as one bot, which would repeat or steal its events.
-func claimToken(at *place, e *Endpoint, owners map[string]EndpointName) {
-	for _, t := range []struct{ key, value string }{{"token", e.Token}, {"appToken", e.AppToken}} {
+func claimToken(at *position, e *Endpoint, owners map[string]EndpointName) {
+	for _, t := range e.credentials() {
 		if owner, taken := owners[t.value]; taken && owner != e.Name {
-			at.Key(t.key).Faultf("is also the %s of %q: to share one bot, replace this endpoint's tokens with via: %s", t.key, owner, owner)
+			at.Key(t.key).Errorf("is also the %s of %q: to share one bot, replace this endpoint's tokens with via: %s", t.key, owner, owner)
 			return
 		}
 		if t.value != "" {
@@ -86,11 +87,11 @@ func claimToken(at *place, e *Endpoint, owners map[string]EndpointName) {
 	}
 }
 
-func (l *loader) checkVia(at *place, e *Endpoint) {
+func (l *loader) checkVia(at *position, e *Endpoint) {
 	refuseConnection(at, e, "an endpoint with via")
 	e.Persona.Name = cmp.Or(e.Persona.Name, string(e.Name))
 	if l.onSandbox(e.Via) && (e.Platform == "" || e.Platform == Sandbox) {
-		e.Platform, e.Via = Sandbox, "" // There is no token to share, so the persona stands alone.
+		e.Platform, e.Via = Sandbox, "" // There is no token to share, so the persona needs no bot.
 		return
 	}
 	if !l.endpointNames.refer(at.Key("via"), &e.Via, "an endpoint") {
@@ -98,42 +99,39 @@ func (l *loader) checkVia(at *place, e *Endpoint) {
 	}
 	switch bot := l.endpoints[e.Via]; {
 	case bot.Via != "":
-		at.Key("via").Faultf("%q has no token of its own: name an endpoint that has one", e.Via)
+		at.Key("via").Errorf("%q has no token of its own: name an endpoint that has one", e.Via)
 	case e.Platform != "" && bot.Platform != "" && e.Platform != bot.Platform:
-		at.Key("platform").Faultf("is %s, but %q is on %s", e.Platform, e.Via, bot.Platform)
+		at.Key("platform").Errorf("is %s, but %q is on %s", e.Platform, e.Via, bot.Platform)
 	default:
 		e.Platform = bot.Platform
 	}
 }
 
-// onSandbox reports whether an endpoint is the sandbox's: by its entry or, with none, by its use.
+// onSandbox reports whether an endpoint is on the sandbox, going by its entry or else by the venues that use it.
 func (l *loader) onSandbox(name EndpointName) bool {
 	if l.endpointNames.find(&name) {
 		return l.endpoints[name].Platform == Sandbox
 	}
 	return slices.ContainsFunc(l.AI.Venues, func(v Venue) bool {
 		return fold(v.Conversation.Platform) == string(Sandbox) &&
-			slices.ContainsFunc(v.Members, func(m Member) bool { return fold(sandboxVoice(m)) == fold(name) })
+			slices.ContainsFunc(v.Members, func(m Member) bool { return fold(sandboxEndpoint(m)) == fold(name) })
 	})
 }
 
 // refuseConnection reports the settings that mean nothing where no connection is made.
-func refuseConnection(at *place, e *Endpoint, what string) {
-	for _, s := range []struct{ key, value string }{{"token", e.Token}, {"appToken", e.AppToken}, {"apiUrl", e.APIURL}} {
+func refuseConnection(at *position, e *Endpoint, what string) {
+	for _, s := range append(e.credentials(), setting{"apiUrl", e.APIURL}) {
 		if s.value != "" {
-			at.Key(s.key).Faultf("%s takes no %s", what, s.key)
+			at.Key(s.key).Errorf("%s takes no %s", what, s.key)
 		}
 	}
 }
 
-func checkPersona(at *place, e *Endpoint) {
-	webAddress(at.Key("avatarUrl"), e.Persona.AvatarURL)
-	if e.Platform != Discord {
-		return
-	}
-	// A persona posts through a webhook, and these are Discord's rules for a webhook's name.
-	name := strings.ToLower(e.Persona.Name)
-	if utf8.RuneCountInString(name) > 80 || strings.Contains(name, "discord") || strings.Contains(name, "clyde") {
-		at.Key("name").Faultf(`Discord refuses %q: give a name of at most 80 characters, without "discord" or "clyde"`, e.Persona.Name)
+func checkPersona(at *position, e *Endpoint) {
+	checkURL(at.Key("avatarUrl"), e.Persona.AvatarURL)
+	if p := e.Platform.Describe(); p.CheckPersonaName != nil && e.Persona.Name != "" {
+		if err := p.CheckPersonaName(e.Persona.Name); err != nil {
+			at.Key("name").Errorf("%s %v", p.Title, err)
+		}
 	}
 }

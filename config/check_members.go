@@ -7,9 +7,9 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-func (l *loader) checkMembers(venue *place, v *Venue) {
+func (l *loader) checkMembers(venue *position, v *Venue) {
 	if len(v.Members) == 0 {
-		venue.Key("members").Faultf("is required: list at least one agent")
+		venue.Key("members").Errorf("is required: list at least one agent")
 		return
 	}
 	var members names[agents.Name]
@@ -18,10 +18,10 @@ func (l *loader) checkMembers(venue *place, v *Venue) {
 		m, at := &v.Members[i], venue.Key("members").Index(i)
 		l.loadAgent(at.Key("agent"), &m.Agent)
 		if m.Agent != "" && !members.add(m.Agent) {
-			at.Key("agent").Faultf("%q is already a member", m.Agent)
+			at.Key("agent").Errorf("%q is already a member", m.Agent)
 			continue
 		}
-		l.checkVoice(at.Key("botEndpoint"), m, v.Conversation.Platform)
+		l.checkMemberEndpoint(at.Key("botEndpoint"), m, v.Conversation.Platform)
 
 		book.claim(at.Key("agent"), string(m.Agent), m)
 		if book.claim(at.Key("botEndpoint"), string(m.BotEndpoint), m) {
@@ -35,29 +35,29 @@ func (l *loader) checkMembers(venue *place, v *Venue) {
 		}
 	}
 
-	if len(members.all) == len(v.Members) { // Otherwise the entry may be the member that has a fault.
+	if len(members.all) == len(v.Members) { // Otherwise the entry may be the member that has an error.
 		l.checkEntry(venue.Key("entry"), v, &members)
 	}
 }
 
-func (l *loader) checkEntry(at *place, v *Venue, members *names[agents.Name]) {
+func (l *loader) checkEntry(at *position, v *Venue, members *names[agents.Name]) {
 	if v.Entry == "" {
 		v.Entry = v.Members[0].Agent
 	} else if !members.refer(at, &v.Entry, "a member") {
 		return
 	}
 	if a := l.Agents[v.Entry]; a != nil && !a.Collaboration.Accepts(agents.Human) {
-		at.Faultf(`%q takes people's messages, so its accepts_from must have "human"`, v.Entry)
+		at.Errorf(`%q takes people's messages, so its accepts_from must have "human"`, v.Entry)
 	}
 }
 
-// checkVoice finds a member's endpoint. On the sandbox it makes one if need be.
-func (l *loader) checkVoice(at *place, m *Member, platform Platform) {
+// checkMemberEndpoint finds a member's endpoint. On the sandbox it creates a missing one.
+func (l *loader) checkMemberEndpoint(at *position, m *Member, platform Platform) {
 	if platform == Sandbox {
-		m.BotEndpoint = sandboxVoice(*m)
+		m.BotEndpoint = sandboxEndpoint(*m)
 	}
 	switch {
-	case platform == "" || !required(at, m.BotEndpoint) || l.root.Key("endpoints").Unread():
+	case platform == "" || !required(at, m.BotEndpoint) || l.root.Key("endpoints").Invalid():
 	case platform == Sandbox && !l.endpointNames.find(&m.BotEndpoint):
 		e := Endpoint{Name: m.BotEndpoint, Platform: Sandbox}
 		l.Endpoints = append(l.Endpoints, e)
@@ -65,25 +65,25 @@ func (l *loader) checkVoice(at *place, m *Member, platform Platform) {
 		l.endpoints[e.Name] = e
 	case l.endpointNames.refer(at, &m.BotEndpoint, "in endpoints"):
 		if other := l.endpoints[m.BotEndpoint].Platform; other != platform && other != "" {
-			at.Faultf("%q is a %s endpoint, but this venue is on %s", m.BotEndpoint, other, platform)
+			at.Errorf("%q is a %s endpoint, but this venue is on %s", m.BotEndpoint, other, platform)
 		}
 	}
 }
 
-// sandboxVoice names a member's endpoint on the sandbox, where the file may leave it out.
-func sandboxVoice(m Member) EndpointName {
+// sandboxEndpoint names a member's endpoint on the sandbox, where the file may leave it out.
+func sandboxEndpoint(m Member) EndpointName {
 	return cmp.Or(m.BotEndpoint, EndpointName(m.Agent)+"-bot")
 }
 
-// addressBook holds, by folded name, the member that a person reaches with it.
+// addressBook maps each folded name to the member that it addresses.
 type addressBook map[string]*Member
 
-func (b addressBook) claim(at *place, name string, m *Member) bool {
+func (b addressBook) claim(at *position, name string, m *Member) bool {
 	if name == "" || m.Agent == "" {
 		return true
 	}
 	if other := b[fold(name)]; other != nil && other != m {
-		at.Faultf("%q would address both %q and %q: each member needs its own endpoint and names", name, other.Agent, m.Agent)
+		at.Errorf("%q would address both %q and %q: each member needs its own endpoint and names", name, other.Agent, m.Agent)
 		return false
 	}
 	b[fold(name)] = m

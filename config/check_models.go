@@ -19,7 +19,7 @@ const defaultModel = "default"
 var modelDefaults = Model{API: OpenAI, Concurrency: 16, MaxOutputTokens: 8192, Timeout: 10 * time.Minute, IdleTimeout: 3 * time.Minute}
 
 const (
-	// ollamaContextTokens holds an agent's work, and fits most local models and the machines that run them.
+	// ollamaContextTokens is enough for an agent, and fits most local models and the machines that run them.
 	ollamaContextTokens = 32_768
 	minContextTokens    = 2048
 	// openAIMaxTools is OpenAI's limit, which most hosted servers of its API share.
@@ -29,7 +29,7 @@ const (
 	shutdownNotice = 60 * 24 * time.Hour
 )
 
-func (l *loader) checkModels(at *place, flag string) {
+func (l *loader) checkModels(at *position, flag string) {
 	if l.AI.Models == nil {
 		l.AI.Models = map[string]Model{}
 	}
@@ -38,16 +38,14 @@ func (l *loader) checkModels(at *place, flag string) {
 	case flag != "":
 		l.AI.Models[defaultModel] = modelFromFlag(l.report.Flag("--model"), flag)
 	case len(l.AI.Models) == 0:
-		l.standIn = !at.Unread()
-		standIn := modelDefaults
-		standIn.API = Script
-		l.AI.Models[defaultModel] = standIn
+		l.scriptByDefault = !at.Invalid()
+		l.AI.Models[defaultModel] = Model{API: Script}
 	}
 
 	sorted := slices.Sorted(maps.Keys(l.AI.Models))
 	for _, name := range sorted {
 		if !l.modelNames.add(name) {
-			at.Key(name).Faultf("differs from another model's name only in letter case")
+			at.Key(name).Errorf("differs from another model's name only in letter case")
 		}
 	}
 	for _, name := range sorted {
@@ -60,16 +58,16 @@ func (l *loader) checkModels(at *place, flag string) {
 		}
 		checkModelLimits(here, &m)
 		checkPrice(here.Key("price"), &m)
-		if m.Fallback != "" {
-			l.modelNames.refer(here.Key("fallback"), &m.Fallback, "in ai.models")
+		if m.Fallback != "" && !l.modelNames.find(&m.Fallback) {
+			here.Key("fallback").Errorf("%q is not in ai.models: add an entry, as in backup: {model: NAME}, and write fallback: backup%s", m.Fallback, l.modelNames.hint(m.Fallback))
 		}
 		l.AI.Models[name] = m
 	}
 	l.cutFallbackCycles(at, sorted)
 }
 
-// isBlank reports whether an entry is a form that nobody has filled in, and so counts as absent.
-func isBlank(at *place, m Model) bool {
+// isBlank reports whether an entry has only empty or default values, and so counts as absent.
+func isBlank(at *position, m Model) bool {
 	m.API = cmp.Or(API(fold(m.API)), modelDefaults.API)
 	m.Concurrency = cmp.Or(m.Concurrency, modelDefaults.Concurrency)
 	m.MaxOutputTokens = cmp.Or(m.MaxOutputTokens, modelDefaults.MaxOutputTokens)
@@ -78,10 +76,10 @@ func isBlank(at *place, m Model) bool {
 	if len(m.Headers) == 0 {
 		m.Headers = nil
 	}
-	return reflect.DeepEqual(m, modelDefaults) && !at.Key("model").Unread()
+	return reflect.DeepEqual(m, modelDefaults) && !at.Key("model").Invalid()
 }
 
-func checkProvider(at *place, m *Model) {
+func checkProvider(at *position, m *Model) {
 	oneOf(at.Key("api"), &m.API, OpenAI, OpenAI, OpenAIResponses, Anthropic, Ollama, Script)
 	if m.API == Script || m.API == "" {
 		return
@@ -90,19 +88,19 @@ func checkProvider(at *place, m *Model) {
 	if m.API == Ollama {
 		m.BaseURL = ollamaURL(m.BaseURL)
 	}
-	webAddress(at.Key("baseUrl"), m.BaseURL)
+	checkURL(at.Key("baseUrl"), m.BaseURL)
 	checkHeaders(at.Key("headers"), m.Headers)
 	oneOf(at.Key("reasoning"), &m.Reasoning, "", agents.ReasoningNone, agents.ReasoningLow, agents.ReasoningMedium, agents.ReasoningHigh)
 	if u, err := url.Parse(m.BaseURL); err == nil && u.Port() == ollamaPort && m.API != Ollama {
 		at.Key("baseUrl").Warnf("looks like Ollama, which drops messages from long prompts on this API: set api: ollama")
 	}
 	credential(at.Key("apiKey"), m.APIKey)
-	if m.APIKey == "" && m.BaseURL == "" && len(m.Headers) == 0 && !at.Key("baseUrl").Unread() {
+	if m.APIKey == "" && m.BaseURL == "" && len(m.Headers) == 0 && !at.Key("baseUrl").Invalid() {
 		at.Key("apiKey").Warnf("is missing, so the provider will refuse every call: give one, or a baseUrl that needs none")
 	}
 }
 
-// known returns what the catalogue has for the entry's model. A local model only shares its name.
+// known returns the catalog's entry for the model. A local model of the same name may differ, so it has none.
 func (m Model) known() catalog.Model {
 	if m.API == Ollama || m.API == Script || m.Model == "" {
 		return catalog.Model{}
@@ -110,23 +108,23 @@ func (m Model) known() catalog.Model {
 	return catalog.Lookup(m.Model)
 }
 
-func warnOfShutdown(at *place, m Model) {
-	known, cure := m.known(), "choose another model"
+func warnOfShutdown(at *position, m Model) {
+	known, fix := m.known(), "choose another model"
 	if replacement := known.Replacement(); replacement != "" {
-		cure += ", such as " + replacement
+		fix += ", such as " + replacement
 	}
 	switch now := time.Now(); {
 	case known.RetiredAt(now):
-		at.Warnf("%s was retired on %s, so its provider refuses it: %s", m.Model, known.Shutdown, cure)
+		at.Warnf("%s was retired on %s, so its provider refuses it: %s", m.Model, known.Shutdown, fix)
 	case known.RetiredAt(now.Add(shutdownNotice)):
-		at.Warnf("%s will be retired on %s: %s", m.Model, known.Shutdown, cure)
+		at.Warnf("%s will be retired on %s: %s", m.Model, known.Shutdown, fix)
 	}
 }
 
-func checkModelLimits(at *place, m *Model) {
+func checkModelLimits(at *position, m *Model) {
 	between(at.Key("concurrency"), &m.Concurrency, modelDefaults.Concurrency, 1, maxCount)
 	between(at.Key("maxOutputTokens"), &m.MaxOutputTokens, modelDefaults.MaxOutputTokens, 1, maxAmount)
-	lasting(at.Key("timeout"), &m.Timeout, modelDefaults.Timeout)
+	positiveDuration(at.Key("timeout"), &m.Timeout, modelDefaults.Timeout)
 	idleTimeout, contextTokens, maxTools := modelDefaults.IdleTimeout, m.known().ContextTokens, 0
 	switch m.API {
 	case Ollama: // It sends nothing while it loads a model, reads a prompt or writes a tool call.
@@ -135,7 +133,7 @@ func checkModelLimits(at *place, m *Model) {
 		maxTools = openAIMaxTools
 	case Anthropic, Script:
 	}
-	lasting(at.Key("idleTimeout"), &m.IdleTimeout, idleTimeout)
+	positiveDuration(at.Key("idleTimeout"), &m.IdleTimeout, idleTimeout)
 	least := int64(minContextTokens)
 	if m.ContextTokens == 0 && m.API != Ollama {
 		least = 0 // Unknown.
@@ -144,8 +142,8 @@ func checkModelLimits(at *place, m *Model) {
 	between(at.Key("maxTools"), &m.MaxTools, maxTools, 0, maxCount)
 }
 
-// checkPrice takes the catalogue's price, unless the entry has its own.
-func checkPrice(at *place, m *Model) {
+// checkPrice takes the catalog's price, unless the entry has its own.
+func checkPrice(at *position, m *Model) {
 	if m.Price == nil {
 		if known := m.known().Price; known != nil {
 			m.Price = new(*known)
@@ -154,7 +152,7 @@ func checkPrice(at *place, m *Model) {
 	}
 	for _, key := range []string{"input", "output"} {
 		if !at.Key(key).Given() {
-			at.Key(key).Faultf("is required: US dollars a million tokens")
+			at.Key(key).Errorf("is required: US dollars per million tokens")
 		}
 	}
 	p := m.Price
@@ -165,14 +163,14 @@ func checkPrice(at *place, m *Model) {
 }
 
 // cutFallbackCycles reports each cycle once, and breaks it so that later checks can follow fallbacks.
-func (l *loader) cutFallbackCycles(at *place, sorted []string) {
+func (l *loader) cutFallbackCycles(at *position, sorted []string) {
 	reachedFrom := map[string]int{}
 	for i, name := range sorted {
 		for walk := i + 1; name != "" && reachedFrom[name] == 0; {
 			reachedFrom[name] = walk
 			m := l.AI.Models[name]
 			if reachedFrom[m.Fallback] == walk {
-				at.Key(name).Key("fallback").Faultf("%q leads back to %q: fallbacks must not form a cycle", m.Fallback, name)
+				at.Key(name).Key("fallback").Errorf("%q leads back to %q: fallbacks must not form a cycle", m.Fallback, name)
 				m.Fallback = ""
 				l.AI.Models[name] = m
 			}
@@ -191,7 +189,7 @@ func (l *loader) scripted(name string) bool {
 	return false
 }
 
-func (l *loader) checkGuard(at *place) {
+func (l *loader) checkGuard(at *position) {
 	g := &l.AI.Guard
 	between(at.Key("maxDepth"), &g.MaxDepth, 4, 1, maxCount)
 	between(at.Key("maxFanout"), &g.MaxFanout, 16, 1, maxCount)

@@ -2,13 +2,14 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"net"
 	"net/url"
 	"strconv"
 	"strings"
 )
 
-func (l *loader) checkDatabase(at *place) {
+func (l *loader) checkDatabase(at *position) {
 	if !at.Given() {
 		l.Database = "sqlite:greenroom.db"
 	}
@@ -17,7 +18,7 @@ func (l *loader) checkDatabase(at *place) {
 	case "sqlite":
 		rest = strings.TrimSpace(rest)
 		if rest == "" || rest == ":memory:" || strings.HasPrefix(rest, "//") {
-			at.Faultf("must name a file, as in sqlite:greenroom.db or sqlite:/var/lib/greenroom.db")
+			at.Errorf("must name a file, as in sqlite:greenroom.db or sqlite:/var/lib/greenroom.db")
 		}
 		l.Database = "sqlite:" + l.absolute(rest)
 	case "postgres", "postgresql", "mysql":
@@ -25,24 +26,28 @@ func (l *loader) checkDatabase(at *place) {
 		// An "@" in the path or a fragment is the rest of a password that ended the host early.
 		switch u, err := url.Parse(l.Database); {
 		case err != nil, !strings.HasPrefix(rest, "//"), strings.Contains(rest, "#"), strings.Contains(u.Path, "@"), scheme == "mysql" && len(u.Path) <= len("/"):
-			at.Faultf("must look like %s://USER:PASSWORD@HOST/NAME, with any of / ? # %% in the password percent-encoded", scheme)
+			at.Errorf("must look like %s://USER:PASSWORD@HOST/NAME, with any of / ? # %% in the password percent-encoded", scheme)
 		case scheme == "mysql":
-			checkMySQLParameters(at, u.Query())
+			if err := CheckMySQLParameters(u.Query()); err != nil {
+				at.Errorf("%v", err)
+			}
 		}
 	default:
-		at.Faultf("must start with sqlite:, postgres://, postgresql:// or mysql://")
+		at.Errorf("must start with sqlite:, postgres://, postgresql:// or mysql://")
 	}
 }
 
-func checkMySQLParameters(at *place, given url.Values) {
-	given.Del("tls")
-	given.Del("socket")
-	if len(given) > 0 {
-		at.Faultf("takes only the parameters tls and socket")
+// CheckMySQLParameters refuses any parameter that a mysql:// URL may not have.
+func CheckMySQLParameters(query url.Values) error {
+	for key := range query {
+		if key != "tls" && key != "socket" {
+			return errors.New("takes only the parameters tls and socket")
+		}
 	}
+	return nil
 }
 
-func (l *loader) checkHTTP(at *place, flag string) {
+func (l *loader) checkHTTP(at *position, flag string) {
 	listenAt, tokenAt := at.Key("listen"), at.Key("token")
 	if flag != "" {
 		listenAt = l.report.Flag("--listen")
@@ -56,11 +61,11 @@ func (l *loader) checkHTTP(at *place, flag string) {
 	}
 	switch {
 	case err != nil:
-		listenAt.Faultf("%q is not a host and a port, such as 127.0.0.1:8787", l.HTTP.Listen)
+		listenAt.Errorf("%q is not a host and a port, such as 127.0.0.1:8787", l.HTTP.Listen)
 	case l.HTTP.Token != "" || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback():
 	case tokenAt.Given():
-		tokenAt.Faultf("must not be empty, since other machines can reach %s", l.HTTP.Listen)
+		tokenAt.Errorf("must not be empty, since other machines can reach %s", l.HTTP.Listen)
 	default:
-		listenAt.Faultf("other machines can reach %s: set http.token, or listen on 127.0.0.1", l.HTTP.Listen)
+		listenAt.Errorf("other machines can reach %s: set http.token, or listen on 127.0.0.1", l.HTTP.Listen)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-func (l *loader) checkTools(at *place) {
+func (l *loader) checkTools(at *position) {
 	t := &l.AI.Tools
 	l.checkWorkspace(at.Key("workspace"), &t.Workspace)
 	l.checkImage(at.Key("image").Key("model"), &t.Image)
@@ -24,10 +24,10 @@ func (l *loader) checkTools(at *place) {
 	}
 }
 
-func (l *loader) checkWorkspace(at *place, w *Workspace) {
+func (l *loader) checkWorkspace(at *position, w *Workspace) {
 	checkApproval(at, &w.Approval)
 	root := at.Key("root")
-	if w.Root == "" && !root.Unread() {
+	if w.Root == "" && !root.Invalid() {
 		if at.Given() && !root.Given() {
 			required(root, w.Root)
 		}
@@ -38,15 +38,15 @@ func (l *loader) checkWorkspace(at *place, w *Workspace) {
 	}
 	w.Root = l.absolute(w.Root)
 	if info, err := os.Stat(w.Root); err == nil && !info.IsDir() {
-		root.Faultf("%s is not a folder", w.Root)
+		root.Errorf("%s is not a folder", w.Root)
 	}
 	if rel, err := filepath.Rel(w.Root, l.Path); err == nil && filepath.IsLocal(rel) {
 		root.Warnf("holds this file, so agents with file tools can read and change their own settings")
 	}
 }
 
-func (l *loader) checkImage(at *place, image *Image) {
-	if image.Model == "" && !at.Unread() {
+func (l *loader) checkImage(at *position, image *Image) {
+	if image.Model == "" && !at.Invalid() {
 		return
 	}
 	l.tools.add(imageTool, false)
@@ -54,23 +54,23 @@ func (l *loader) checkImage(at *place, image *Image) {
 		return
 	}
 	if api := l.AI.Models[image.Model].API; api != OpenAI && api != OpenAIResponses && api != "" {
-		at.Faultf("%q has api: %s, but images need api: openai", image.Model, api)
+		at.Errorf("%q has api: %s, but images need api: openai", image.Model, api)
 	}
 }
 
 // toolName is what model providers accept.
 var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
 
-func (l *loader) checkCommand(at *place, name string, c Command) Command {
+func (l *loader) checkCommand(at *position, name string, c Command) Command {
 	if !toolName.MatchString(name) {
-		at.Faultf(`a tool's name has at most 64 letters, digits, "_" and "-"`)
+		at.Errorf(`a tool's name has at most 64 letters, digits, "_" and "-"`)
 	}
 	if slices.Contains(reservedTools, name) {
-		at.Faultf("%q is a built-in tool: choose another name", name)
+		at.Errorf("%q is a built-in tool: choose another name", name)
 	}
 	l.checkProgram(at, c.Argv, c.Env)
 	oneOf(at.Key("evidence"), &c.Evidence, "L1", "L1", "L2", "L3")
-	lasting(at.Key("timeout"), &c.Timeout, 2*time.Minute)
+	positiveDuration(at.Key("timeout"), &c.Timeout, 2*time.Minute)
 	checkApproval(at, &c.Approval)
 	l.tools.add(name, c.Approval == ApprovalAlways)
 	return c
@@ -82,58 +82,58 @@ var (
 	headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 )
 
-func (l *loader) checkMCPServer(at *place, name string, s MCPServer, taken []string) MCPServer {
+func (l *loader) checkMCPServer(at *position, name string, s MCPServer, taken []string) MCPServer {
 	if !serverName.MatchString(name) {
-		at.Faultf(`a server's name has at most 32 letters, digits, "_" and "-"`)
+		at.Errorf(`a server's name has at most 32 letters, digits, "_" and "-"`)
 	}
 	// Whoever is given NAME_* must get this server's tools, and no others.
 	if i := slices.IndexFunc(taken, func(other string) bool { return strings.HasPrefix(other, name+"_") }); i >= 0 {
-		at.Faultf("its tools are called %s_*, which also matches %s: choose another name", name, taken[i])
+		at.Errorf("its tools are called %s_*, which also matches %s: choose another name", name, taken[i])
 	}
-	isProgram, isRemote := len(s.Argv) > 0 || at.Key("argv").Unread(), s.URL != "" || at.Key("url").Unread()
+	isProgram, isRemote := len(s.Argv) > 0 || at.Key("argv").Invalid(), s.URL != "" || at.Key("url").Invalid()
 	switch {
 	case isProgram == isRemote:
-		at.Faultf("needs either argv or url")
+		at.Errorf("needs either argv or url")
 	case isProgram:
 		l.checkProgram(at, s.Argv, s.Env)
 		if len(s.Headers) > 0 {
-			at.Key("headers").Faultf("go with url; a program takes env")
+			at.Key("headers").Errorf("go with url; a program takes env")
 		}
 	default:
-		webAddress(at.Key("url"), s.URL)
+		checkURL(at.Key("url"), s.URL)
 		if len(s.Env) > 0 {
-			at.Key("env").Faultf("goes with argv; a url takes headers")
+			at.Key("env").Errorf("goes with argv; a url takes headers")
 		}
 	}
 	checkHeaders(at.Key("headers"), s.Headers)
-	lasting(at.Key("timeout"), &s.Timeout, 2*time.Minute)
+	positiveDuration(at.Key("timeout"), &s.Timeout, 2*time.Minute)
 	checkApproval(at, &s.Approval)
 	l.tools.addServer(name, s.Approval == ApprovalAlways)
 	return s
 }
 
-func checkHeaders(at *place, headers map[string]string) {
+func checkHeaders(at *position, headers map[string]string) {
 	for header, value := range headers {
 		if !headerName.MatchString(header) || strings.ContainsAny(value, "\r\n\x00") {
-			at.Faultf("a header's name must be one word, and its value one line")
+			at.Errorf("a header's name must be one word, and its value one line")
 		}
 	}
 }
 
 // checkProgram makes a program's path absolute. A bare name is left for PATH to find.
-func (l *loader) checkProgram(at *place, argv []string, env map[string]string) {
+func (l *loader) checkProgram(at *position, argv []string, env map[string]string) {
 	switch {
 	case len(argv) == 0:
-		at.Key("argv").Faultf("is required: the program, then each argument")
+		at.Key("argv").Errorf("is required: the program, then each argument")
 	case !required(at.Key("argv").Index(0), argv[0]):
 	case hasArguments(argv[0]):
-		at.Key("argv").Faultf("no shell splits the words: list each by itself, as in [go, test, ./...]")
+		at.Key("argv").Errorf("no shell splits the words: list each by itself, as in [go, test, ./...]")
 	case strings.Contains(filepath.ToSlash(argv[0]), "/"):
 		argv[0] = l.absolute(argv[0])
 	}
 	for name := range env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
-			at.Key("env").Faultf(`a variable's name must not be empty, or hold "="`)
+			at.Key("env").Errorf(`a variable's name must not be empty, or hold "="`)
 		}
 	}
 }
@@ -144,6 +144,6 @@ func hasArguments(program string) bool {
 	return found && !strings.Contains(first, "/")
 }
 
-func checkApproval(in *place, a *Approval) {
+func checkApproval(in *position, a *Approval) {
 	oneOf(in.Key("approval"), a, ApprovalAlways, ApprovalAlways, ApprovalNever)
 }

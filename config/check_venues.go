@@ -1,21 +1,20 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
 
-func (l *loader) checkVenues(at *place) {
+func (l *loader) checkVenues(at *position) {
 	if len(l.AI.Venues) == 0 && len(l.A2A.Mailbox.Expose) == 0 {
-		at.Faultf("is required: list at least one venue")
+		at.Errorf("is required: list at least one venue")
 	}
 	var ids names[VenueID]
 	bound := map[binding]*Venue{}
 	for i := range l.AI.Venues {
 		v, at := &l.AI.Venues[i], at.Index(i)
 		if identifier(at.Key("id"), v.ID) && !ids.add(v.ID) {
-			at.Key("id").Faultf("another venue is already called %q", v.ID)
+			at.Key("id").Errorf("another venue is already called %q", v.ID)
 		}
 		v.Label = strings.Join(strings.Fields(v.Label), " ")
 		l.checkConversation(at.Key("conversation"), &v.Conversation)
@@ -23,7 +22,7 @@ func (l *loader) checkVenues(at *place) {
 		l.bind(at.Key("conversation"), v, bound)
 		l.checkAccess(at.Key("access"), v)
 		l.checkVenueGitHub(at.Key("github"), &v.GitHub)
-		checkManners(at, v)
+		checkVenueOptions(at, v)
 	}
 }
 
@@ -33,45 +32,38 @@ func (l *loader) anySandbox() bool {
 	})
 }
 
-// sceneIDs has the usual shape of each platform's ids.
-var sceneIDs = map[Platform]*regexp.Regexp{
-	Discord: regexp.MustCompile(`^\d+$`),
-	Slack:   regexp.MustCompile(`^[CDG][A-Z0-9]+$`),
-}
-
-func (l *loader) checkConversation(at *place, c *Conversation) {
+func (l *loader) checkConversation(at *position, c *Conversation) {
 	required(at.Key("platform"), c.Platform)
-	oneOf(at.Key("platform"), &c.Platform, "", Sandbox, Discord, Slack)
+	checkPlatform(at.Key("platform"), &c.Platform)
 	oneOf(at.Key("sceneType"), &c.SceneType, "", Private, Group, Channel)
-	if l.standIn && c.Platform != Sandbox && c.Platform != "" {
-		at.Key("platform").Faultf("a %s venue needs a real model: set ai.models.default, or pass --model", c.Platform)
+	if l.scriptByDefault && c.Platform != Sandbox && c.Platform != "" {
+		at.Key("platform").Errorf("a %s venue needs a real model: set ai.models.default, or pass --model", c.Platform)
 	}
 
-	scene, shape := at.Key("sceneId"), sceneIDs[c.Platform]
+	scene, p := at.Key("sceneId"), c.Platform.Describe()
 	switch {
 	case !required(scene, c.SceneID):
 	case c.SceneID == AnyScene:
 		if c.SceneType != Private || c.ThreadID != "" {
-			scene.Faultf(`"*" takes every direct chat, so it needs sceneType: private and no threadId`)
+			scene.Errorf(`"*" takes every direct chat, so it needs sceneType: private and no threadId`)
 		}
-	case shape == nil:
-	case strings.HasPrefix(c.SceneID, "#"):
-		scene.Faultf("%q is a channel's name: give its id", c.SceneID)
-	case !shape.MatchString(c.SceneID):
+	case p.SceneName != nil && p.SceneName.MatchString(c.SceneID):
+		scene.Errorf("%q is a channel's name: give its id", c.SceneID)
+	case p.SceneID != nil && !p.SceneID.MatchString(c.SceneID):
 		scene.Warnf("%q does not look like the id of a %s channel", c.SceneID, c.Platform)
 	}
 }
 
-// binding is what only one venue may hold. Direct chats with different bots are different conversations.
+// binding identifies a conversation, which only one venue may have. Direct chats with different bots are different conversations.
 type binding struct {
 	platform      Platform
 	scene, thread string
 	bot           EndpointName
 }
 
-func (l *loader) bind(at *place, v *Venue, bound map[binding]*Venue) {
+func (l *loader) bind(at *position, v *Venue, bound map[binding]*Venue) {
 	c := v.Conversation
-	if c.Platform == "" || c.SceneID == "" || at.Key("threadId").Unread() {
+	if c.Platform == "" || c.SceneID == "" || at.Key("threadId").Invalid() {
 		return
 	}
 	bots := []EndpointName{""}
@@ -84,14 +76,14 @@ func (l *loader) bind(at *place, v *Venue, bound map[binding]*Venue) {
 	for _, bot := range bots {
 		key := binding{c.Platform, c.SceneID, c.ThreadID, bot}
 		if other := bound[key]; other != nil && other != v {
-			at.Faultf("venue %q already has this conversation", other.ID)
+			at.Errorf("venue %q already has this conversation", other.ID)
 			return
 		}
 		bound[key] = v
 	}
 }
 
-func (l *loader) checkAccess(at *place, v *Venue) {
+func (l *loader) checkAccess(at *position, v *Venue) {
 	a := &v.Access
 	for _, list := range []struct {
 		key string
@@ -104,32 +96,32 @@ func (l *loader) checkAccess(at *place, v *Venue) {
 	l.checkToolAccess(at.Key("tools").Key("everyone"), &a.Tools.Everyone)
 	l.checkToolAccess(at.Key("tools").Key("admins"), &a.Tools.Admins)
 
-	if v.Conversation.SceneType == Private || len(a.Admins)+len(a.Allow) > 0 || at.Key("admins").Unread() || at.Key("allow").Unread() {
+	if v.Conversation.SceneType == Private || len(a.Admins)+len(a.Allow) > 0 || at.Key("admins").Invalid() || at.Key("allow").Invalid() {
 		return
 	}
 	for _, agent := range l.reachable(v) {
 		if l.tools.needsApproval(agent.Tools) {
-			at.Faultf("must name admins or allow: %q has tools that need approval, and anyone in the room could approve their own request", agent.ID)
+			at.Errorf("must name admins or allow: %q has tools that need approval, and anyone in the room could approve their own request", agent.ID)
 			return
 		}
 	}
 }
 
 // checkPersonID refuses what could never match, since a mistyped deny would silently let someone in.
-func checkPersonID(at *place, id string, platform Platform) {
-	switch {
+func checkPersonID(at *position, id string, platform Platform) {
+	switch shape := platform.Describe().PersonID; {
 	case !required(at, id):
 	case id == "*":
-		at.Faultf(`takes ids, not patterns; an empty allow means everyone`)
-	case platform != Sandbox && strings.ContainsAny(id, "@<#, "):
-		at.Faultf("%q is not an id: copy the id of one user or role", id)
+		at.Errorf(`takes ids, not patterns; an empty allow means everyone`)
+	case shape != nil && !shape.MatchString(id):
+		at.Errorf("%q is not an id: copy the id of one user or role", id)
 	}
 }
 
-func (l *loader) checkToolAccess(at *place, patterns *[]string) {
-	// With every item commented out, the default would grant all that the list was there to withhold.
+func (l *loader) checkToolAccess(at *position, patterns *[]string) {
+	// With every item commented out, the default would silently grant every tool.
 	if at.Blank() {
-		at.Faultf(`has no value: write [] for no tools, or ["*"] for all`)
+		at.Errorf(`has no value: write [] for no tools, or ["*"] for all`)
 	}
 	if !at.Given() {
 		*patterns = []string{"*"}
@@ -137,8 +129,7 @@ func (l *loader) checkToolAccess(at *place, patterns *[]string) {
 	l.tools.check(at, *patterns)
 }
 
-// checkManners covers when a venue speaks, where, and how much.
-func checkManners(at *place, v *Venue) {
+func checkVenueOptions(at *position, v *Venue) {
 	visibility := map[SceneType]Visibility{Private: Backstage, Group: Visible, Channel: Visible}[v.Conversation.SceneType]
 	oneOf(at.Key("visibility"), &v.Visibility, visibility, Visible, Summary, Backstage)
 	oneOf(at.Key("unaddressed"), &v.Unaddressed, ToEntry, ToEntry, ToTriggers, ToNobody)

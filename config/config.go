@@ -1,12 +1,15 @@
 // Package config turns a venues file, and the agents that it names, into validated plain data.
 //
-// In a loaded Config every default is filled in, every closed word is in lower case, and every
+// In a loaded Config every default is filled in, every enum value is in lower case, and every
 // path is absolute.
 package config
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 )
 
@@ -16,7 +19,7 @@ type Config struct {
 	Path string `koanf:"-"`
 	// Agents holds every member of a venue, every exposed agent, and every agent that one can reach.
 	Agents map[agents.Name]*agents.Agent `koanf:"-"`
-	// Warnings name what was accepted but is probably not meant, each with its file and line.
+	// Warnings list what is valid but probably a mistake, each with its file and line.
 	Warnings []string `koanf:"-"`
 
 	// Database is sqlite:PATH, postgres://… or mysql://….
@@ -39,25 +42,28 @@ type HTTP struct {
 	Token  string `koanf:"token" secret:"whole"`
 }
 
-// Platform is a chat platform.
+// Platform is Sandbox, or the name of a registered adapters.Platform.
 type Platform string
 
-// The platforms.
+// The sandbox needs no adapter. The others are valid once their adapter is imported.
 const (
 	Sandbox Platform = "sandbox"
 	Discord Platform = "discord"
 	Slack   Platform = "slack"
 )
 
+// Describe returns the platform's rules. The sandbox has none.
+func (p Platform) Describe() adapters.Platform { return adapters.PlatformNamed(string(p)) }
+
 // EndpointName identifies an endpoint in its file.
 type EndpointName string
 
-// Endpoint is a voice on a platform: a bot, or a persona that speaks via another endpoint's bot.
+// Endpoint is a bot, or a persona that posts through another endpoint's bot.
 type Endpoint struct {
 	Name EndpointName `koanf:"name"`
 	// Platform is filled in for a persona too.
 	Platform Platform `koanf:"platform"`
-	// Token has no "Bot " prefix. No two endpoints share one.
+	// Token is normalized by the platform's adapter. No two endpoints share one.
 	Token    string `koanf:"token" secret:"whole"`
 	AppToken string `koanf:"appToken" secret:"whole"`
 	APIURL   string `koanf:"apiUrl" secret:"url"`
@@ -66,15 +72,10 @@ type Endpoint struct {
 	Persona Persona      `koanf:"persona"`
 }
 
-// Bot names the endpoint whose token carries this one's posts.
-func (e Endpoint) Bot() EndpointName {
-	if e.Via != "" {
-		return e.Via
-	}
-	return e.Name
-}
+// Bot names the endpoint whose token sends this one's posts.
+func (e Endpoint) Bot() EndpointName { return cmp.Or(e.Via, e.Name) }
 
-// Persona is the name and face of an endpoint's posts.
+// Persona is the name and avatar of an endpoint's posts.
 // With Via, the name defaults to the endpoint's own.
 type Persona struct {
 	Name      string `koanf:"name"`
@@ -100,7 +101,7 @@ type GitHub struct {
 	Approval Approval `koanf:"approval"`
 }
 
-// GitHubApp signs in as an app's installation, in place of a token.
+// GitHubApp signs in as an app's installation, instead of a token.
 type GitHubApp struct {
 	// ID is the app's id or its client id, or empty if there is no app.
 	ID             string `koanf:"id"`
@@ -112,7 +113,7 @@ type GitHubApp struct {
 type Inbox struct {
 	// Venue is empty if no work is taken.
 	Venue VenueID `koanf:"venue"`
-	// Project is the number of a board of the repository's owner, or zero.
+	// Project is the number of a project board of the repository's owner, or zero.
 	Project int `koanf:"project"`
 	// Trusted are logins that count as having write access, in every repository.
 	Trusted []string `koanf:"trusted"`
@@ -139,12 +140,18 @@ const (
 
 // Endpoint returns the endpoint of that name.
 func (c *Config) Endpoint(name EndpointName) (Endpoint, bool) {
-	for _, e := range c.Endpoints {
-		if e.Name == name {
-			return e, true
-		}
+	if i := slices.IndexFunc(c.Endpoints, func(e Endpoint) bool { return e.Name == name }); i >= 0 {
+		return c.Endpoints[i], true
 	}
 	return Endpoint{}, false
+}
+
+// ExposedRepo returns the repository that records the exposed agents' engagements, or "" if none does.
+func (c *Config) ExposedRepo() string {
+	if len(c.A2A.Mailbox.Expose) == 0 || c.GitHub.Record == RecordOff {
+		return ""
+	}
+	return c.GitHub.Repo
 }
 
 // Venue returns the venue with that id, or nil.

@@ -8,7 +8,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 )
 
-// FuzzLoad checks that any file and manifest give either faults that name a place, or a
+// FuzzLoad checks that any file and manifest give either errors that name a position, or a
 // configuration whose references hold.
 func FuzzLoad(f *testing.F) {
 	f.Add(minimal, "{}")
@@ -24,7 +24,7 @@ func FuzzLoad(f *testing.F) {
 		if err != nil {
 			for line := range strings.Lines(err.Error()) {
 				if !strings.Contains(line, "venues.yaml:") && !strings.Contains(line, "agent.json:") {
-					t.Errorf("a fault with no place: %q", line)
+					t.Errorf("an error with no position: %q", line)
 				}
 			}
 			return

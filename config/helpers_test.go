@@ -8,13 +8,15 @@ import (
 	"strings"
 	"testing"
 
+	_ "github.com/greenroom/greenroom/adapters/discord"
+	_ "github.com/greenroom/greenroom/adapters/slack"
 	"github.com/greenroom/greenroom/config"
 )
 
 // files are a project's, by path.
 type files map[string]string
 
-// Fragments of a venues file. Each is one line, so that a fault's line is easy to count.
+// Fragments of a venues file. Each is one line, so that an error's line is easy to count.
 const (
 	sandbox   = "conversation: {platform: sandbox, sceneId: room}"
 	room      = "  venues: [{id: room, " + sandbox + ", members: [{agent: a}]}]\n"
@@ -71,11 +73,11 @@ func mustLoad(t *testing.T, path string, opts config.Options) *config.Config {
 	return c
 }
 
-// wantFaults checks that there are just these faults, in order.
-func wantFaults(t *testing.T, err error, want ...string) {
+// wantErrors checks that there are just these errors, in order.
+func wantErrors(t *testing.T, err error, want ...string) {
 	t.Helper()
 	if err == nil {
-		t.Fatalf("no fault, want %q", want)
+		t.Fatalf("no error, want %q", want)
 	}
 	wantLines(t, strings.Split(err.Error(), "\n"), want...)
 }

@@ -18,13 +18,14 @@ type Options struct {
 	Model string
 	// Listen replaces http.listen.
 	Listen string
-	// Tools are those that a program which embeds the gateway brings, so that agents may list them.
+	// Tools are added by a program that embeds the gateway, so that agents may list them.
 	Tools []agents.ToolSpec
 }
 
 // Load reads the venues file at path, and the agents that it names. It uses no network.
+// A platform other than the sandbox is valid only if the program imports its adapter.
 //
-// The error has a line for every fault, as "file:line: cause", and holds no secret.
+// The error has a line for every mistake, as "file:line: cause", and holds no secret.
 func Load(path string, opts Options) (*Config, error) {
 	l, err := read(path, func(key string) bool {
 		return key == "ai.models.default" && opts.Model != "" || key == "http.listen" && opts.Listen != ""
@@ -36,7 +37,7 @@ func Load(path string, opts Options) (*Config, error) {
 
 	// Each section may rely on those before it.
 	l.checkDatabase(l.root.Key("database"))
-	lasting(l.root.Key("retention"), &l.Retention, 720*time.Hour)
+	positiveDuration(l.root.Key("retention"), &l.Retention, 720*time.Hour)
 	l.checkHTTP(l.root.Key("http"), opts.Listen)
 	l.checkEndpoints(l.root.Key("endpoints"))
 	l.checkGitHub(l.root.Key("github"))
@@ -55,7 +56,7 @@ func Load(path string, opts Options) (*Config, error) {
 	if err := l.err(); err != nil {
 		return nil, err
 	}
-	l.Warnings = l.scrub(l.report.Warnings())
+	l.Warnings = l.redact(l.report.Warnings())
 	return l.Config, nil
 }
 
@@ -73,30 +74,30 @@ func Database(path string) (string, error) {
 	return l.Database, nil
 }
 
-type place = document.Place
+type position = document.Position
 
-// loader fills in a Config's defaults and finds its faults, a section at a time.
+// loader fills in a Config's defaults and finds its errors, a section at a time.
 type loader struct {
 	*Config
 	report document.Report
-	root   *place
-	// dir is the file's folder as the user gave it, which keeps the paths in faults short.
+	root   *position
+	// dir is the file's folder as the user gave it, which keeps the paths in errors short.
 	dir string
 
 	endpointNames names[EndpointName]
 	endpoints     map[EndpointName]Endpoint
 	modelNames    names[string]
-	// standIn is set if the script model serves because the file names no other.
-	standIn bool
-	tools   toolCatalog
+	// scriptByDefault is set if the script model is used because the file names no other.
+	scriptByDefault bool
+	tools           toolCatalog
 	// agentsDir is AI.AgentsDir, relative in the way that dir is.
 	agentsDir  string
 	agentNames names[agents.Name]
-	// agentsListed is false if agentsDir has a fault, which then stands for every missing agent.
+	// agentsListed is false if agentsDir is invalid; missing agents are then not reported one by one.
 	agentsListed bool
 }
 
-// read decodes the file, leaving out the keys that skip picks.
+// read decodes the file, leaving out the keys for which skip is true.
 func read(path string, skip func(key string) bool) (*loader, error) {
 	data, err := document.Read(os.Open, path)
 	if err != nil {
@@ -116,8 +117,8 @@ func read(path string, skip func(key string) bool) (*loader, error) {
 }
 
 func (l *loader) err() error {
-	if faults := l.report.Faults(); len(faults) > 0 {
-		return errors.New(strings.Join(l.scrub(faults), "\n"))
+	if errs := l.report.Errors(); len(errs) > 0 {
+		return errors.New(strings.Join(l.redact(errs), "\n"))
 	}
 	return nil
 }

@@ -133,7 +133,7 @@ ai:
 
 	project(t, files{"venues.yaml": strings.Replace(file, "botEndpoint: e", "botEndpoint: p", 1)})
 	_, err := config.Load("venues.yaml", config.Options{})
-	wantFaults(t, err, `venues.yaml:9: …venue "one" already has`)
+	wantErrors(t, err, `venues.yaml:9: …venue "one" already has`)
 }
 
 func TestModelFlag(t *testing.T) {
@@ -141,7 +141,7 @@ func TestModelFlag(t *testing.T) {
 	for _, tc := range []struct {
 		flag, variable, value string
 		want                  config.Model
-		fault                 string
+		error                 string
 	}{
 		{"openai:gpt", "OPENAI_API_KEY", "k", config.Model{API: "openai", Model: "gpt", MaxTools: 128, APIKey: "k"}, ""},
 		{"openai:gpt", "OPENAI_BASE_URL", "http://h/v1", config.Model{API: "openai", Model: "gpt", MaxTools: 128, BaseURL: "http://h/v1"}, ""},
@@ -161,9 +161,9 @@ func TestModelFlag(t *testing.T) {
 			}
 			t.Setenv(tc.variable, tc.value)
 			opts := config.Options{Model: tc.flag}
-			if tc.fault != "" {
+			if tc.error != "" {
 				_, err := config.Load("venues.yaml", opts)
-				wantFaults(t, err, tc.fault)
+				wantErrors(t, err, tc.error)
 				return
 			}
 			tc.want.Concurrency, tc.want.Timeout, tc.want.MaxOutputTokens = 16, 10*time.Minute, 8192
@@ -177,7 +177,7 @@ func TestListenFlag(t *testing.T) {
 	project(t, files{"venues.yaml": "http: {listen: '0.0.0.0:1'}\n" + minimal})
 	equal(t, mustLoad(t, "venues.yaml", config.Options{Listen: "[::1]:0"}).HTTP.Listen, "[::1]:0")
 	_, err := config.Load("venues.yaml", config.Options{Listen: ":2"})
-	wantFaults(t, err, "--listen: other machines can reach :2")
+	wantErrors(t, err, "--listen: other machines can reach :2")
 }
 
 func TestDatabaseNeedsNothingElse(t *testing.T) {
@@ -198,7 +198,7 @@ func TestDatabaseNeedsNothingElse(t *testing.T) {
 		}
 	}
 	_, err := config.Database("unset.yaml")
-	wantFaults(t, err, "unset.yaml:3: database…is not set")
+	wantErrors(t, err, "unset.yaml:3: database…is not set")
 }
 
 func TestWarnings(t *testing.T) {

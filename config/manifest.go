@@ -19,10 +19,10 @@ const (
 
 // readManifest fills in an agent from its folder, dir, and checks all that needs no other file.
 // It reports false if the manifest could not be read at all.
-func readManifest(at *place, dir string, a *agents.Agent) bool {
+func readManifest(at *position, dir string, a *agents.Agent) bool {
 	data, err := document.Read(os.Open, filepath.Join(dir, manifestFile))
 	if err != nil {
-		at.Faultf("%v", err)
+		at.Errorf("%v", err)
 		return false
 	}
 	if !document.Decode(at, data, a, document.Options{
@@ -43,7 +43,7 @@ func readManifest(at *place, dir string, a *agents.Agent) bool {
 	return true
 }
 
-func readPrompt(at *place, dir string, a *agents.Agent) {
+func readPrompt(at *position, dir string, a *agents.Agent) {
 	if !at.Given() && isFile(filepath.Join(dir, promptFile)) {
 		a.EntryPoints = []string{promptFile}
 	}
@@ -54,17 +54,17 @@ func readPrompt(at *place, dir string, a *agents.Agent) {
 		if !required(at, name) {
 			continue
 		}
-		if name = slashed(name); !filepath.IsLocal(name) {
-			at.Faultf("%q is outside the agent's folder", name)
+		if name = cleanPath(name); !filepath.IsLocal(name) {
+			at.Errorf("%q is outside the agent's folder", name)
 			continue
 		}
 		text, err := readText(dir, name)
 		if err != nil {
-			at.Faultf("%q %v", name, err)
+			at.Errorf("%q %v", name, err)
 			continue
 		}
 		if size += len(text); size > document.MaxBytes {
-			at.Faultf("the prompt %v", document.ErrTooLarge)
+			at.Errorf("the prompt %v", document.ErrTooLarge)
 			return
 		}
 		if text = strings.TrimSpace(text); text != "" {
@@ -83,33 +83,33 @@ func readText(dir, name string) (string, error) {
 	return document.Text(data)
 }
 
-func checkTriggers(at *place, rules agents.TriggerRules) {
+func checkTriggers(at *position, rules agents.TriggerRules) {
 	for i, keyword := range rules.Keywords {
 		required(at.Key("keywords").Index(i), keyword)
 	}
 	for i, pattern := range rules.FilePatterns {
-		wellFormed(at.Key("file_patterns").Index(i), pattern)
+		validPattern(at.Key("file_patterns").Index(i), pattern)
 	}
 }
 
-func checkBudget(at *place, b *agents.Budget) {
+func checkBudget(at *position, b *agents.Budget) {
 	between(at.Key("modelCalls"), &b.ModelCalls, 32, 1, maxCount)
 	between(at.Key("tokens"), &b.Tokens, 200_000, 1, maxAmount)
 	between(at.Key("wallMs"), &b.WallMs, 600_000, 1, maxAmount)
 	between(at.Key("sideEffects"), &b.SideEffects, 16, 0, maxCount)
 }
 
-func checkFileRoots(at *place, roots []string) {
+func checkFileRoots(at *position, roots []string) {
 	for i, root := range roots {
-		roots[i] = slashed(root)
+		roots[i] = cleanPath(root)
 		if required(at.Index(i), root) && (!filepath.IsLocal(roots[i]) || strings.Contains(root, "*")) {
-			at.Index(i).Faultf(`%q is not a folder below the workspace, such as "docs", or "." for all of it`, root)
+			at.Index(i).Errorf(`%q is not a folder below the workspace, such as "docs", or "." for all of it`, root)
 		}
 	}
 }
 
-// slashed cleans a relative path, which may have been typed on Windows.
-func slashed(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
+// cleanPath cleans a relative path, which may have been typed on Windows.
+func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
 
 func isFile(name string) bool {
 	info, err := os.Stat(name)

@@ -116,7 +116,7 @@ func TestManifestFaults(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			project(t, files{"agents/a/agent.json": manifest})
 			_, err := config.Load("venues.yaml", config.Options{})
-			wantFaults(t, err, "agents/a/agent.json:"+want)
+			wantErrors(t, err, "agents/a/agent.json:"+want)
 		})
 	}
 }
@@ -128,7 +128,7 @@ func TestFaultsBetweenFileAndManifest(t *testing.T) {
 	} {
 		project(t, given)
 		_, err := config.Load("venues.yaml", config.Options{})
-		wantFaults(t, err, want)
+		wantErrors(t, err, want)
 	}
 }
 
@@ -138,5 +138,5 @@ func TestPromptFollowsNoLinkOutOfItsFolder(t *testing.T) {
 		t.Skip("no symbolic links here:", err)
 	}
 	_, err := config.Load("venues.yaml", config.Options{})
-	wantFaults(t, err, "agents/a/agent.json:1: entry_points[0]…escapes")
+	wantErrors(t, err, "agents/a/agent.json:1: entry_points[0]…escapes")
 }

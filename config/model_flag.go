@@ -35,10 +35,10 @@ func (a API) Variables() (key, address string) {
 	}
 }
 
-func modelFromFlag(at *place, flag string) Model {
+func modelFromFlag(at *position, flag string) Model {
 	api, name, ok := ParseModelFlag(flag)
 	if !ok {
-		at.Faultf("%q is not %s", flag, ModelFlagForms)
+		at.Errorf("%q is not %s", flag, ModelFlagForms)
 		return Model{}
 	}
 	keyVariable, urlVariable := api.Variables()
@@ -47,10 +47,10 @@ func modelFromFlag(at *place, flag string) Model {
 		m.BaseURL = ollamaURL(m.BaseURL)
 	}
 	if m.APIKey == "" && m.BaseURL == "" {
-		at.Faultf("set %s, or %s for a server that needs no key", keyVariable, urlVariable)
+		at.Errorf("set %s, or %s for a server that needs no key", keyVariable, urlVariable)
 	}
 	credential(at.Key(keyVariable), m.APIKey)
-	webAddress(at.Key(urlVariable), m.BaseURL)
+	checkURL(at.Key(urlVariable), m.BaseURL)
 	return m
 }
 

@@ -32,7 +32,7 @@ func TestTheCatalogueFillsInWhatItKnows(t *testing.T) {
 	for _, name := range []string{catalog.DefaultOpenAI, catalog.DefaultAnthropic} {
 		known, m := catalog.Lookup(name), load(t, withModel("model: "+name)).AI.Models["default"]
 		if known.Price == nil || known.ContextTokens == 0 {
-			t.Fatalf("the catalogue has only %+v for %s", known, name)
+			t.Fatalf("the catalog has only %+v for %s", known, name)
 		}
 		equal(t, []any{m.Price, m.ContextTokens}, []any{known.Price, known.ContextTokens})
 	}
@@ -42,7 +42,7 @@ func TestTheCatalogueFillsInWhatItKnows(t *testing.T) {
 	equal(t, load(t, withModel("model: m, price: {input: 0, output: 0}")).AI.Models["default"].Price, &catalog.Price{})
 }
 
-func TestAModelsFaults(t *testing.T) {
+func TestAModelsErrors(t *testing.T) {
 	for entry, want := range map[string]string{
 		"reasoning: max":                   `"max" is not one of none, low, medium, high`,
 		"contextTokens: 128":               "at least 2048",
@@ -51,12 +51,16 @@ func TestAModelsFaults(t *testing.T) {
 		"price: {input: -1, output: 1}":    "at least 0",
 		"price: {input: inf, output: 1}":   "at most 1000000",
 		"price: {input: '2,5', output: 1}": "is not a number",
-		"price: 3":                         "must hold keys",
+		"price: 3":                         "price: must be US dollars per million tokens, as in price: {input: 2, output: 8}",
+		"fallback: [a, b]":                 "fallback: must be the name of one other entry of ai.models, as in fallback: backup",
+		"fallback: {model: n}":             "as in fallback: backup",
+		"fallback: 'openai:n'":             "add an entry, as in backup: {model: NAME}, and write fallback: backup",
+		"fallback: defalt":                 `did you mean "default"?`,
 		"headers: {'a b': c}":              "one word",
 	} {
 		project(t, withModel("model: m, "+entry))
 		_, err := config.Load("venues.yaml", config.Options{})
-		wantFaults(t, err, "venues.yaml:3: …"+want)
+		wantErrors(t, err, "venues.yaml:3: …"+want)
 	}
 }
 

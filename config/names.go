@@ -59,12 +59,12 @@ func (n *names[T]) find(name *T) bool {
 	return ok
 }
 
-// refer is find, with a fault for a name that is not what it should be, such as "a member".
-func (n *names[T]) refer(at *place, name *T, what string) bool {
+// refer is find, and records an error that an unknown name is not what, such as "a member".
+func (n *names[T]) refer(at *position, name *T, what string) bool {
 	if n.find(name) {
 		return true
 	}
-	at.Faultf("%q is not %s%s", *name, what, n.hint(*name))
+	at.Errorf("%q is not %s%s", *name, what, n.hint(*name))
 	return false
 }
 

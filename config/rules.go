@@ -13,38 +13,38 @@ const (
 	maxAmount = 1_000_000_000_000
 )
 
-// required reports whether a value is there, and a fault if it is not.
-func required[T ~string](at *place, value T) bool {
+// required reports whether a value is set, and records an error if it is not.
+func required[T ~string](at *position, value T) bool {
 	if value == "" {
-		at.Faultf("is required")
+		at.Errorf("is required")
 	}
 	return value != ""
 }
 
-// between gives an absent number its default, and holds a given one to its range.
-func between[T int | int64 | float64](at *place, value *T, absent, least, most T) {
+// between sets the default of an absent number, and checks the range of a given one.
+func between[T int | int64 | float64](at *position, value *T, absent, least, most T) {
 	switch {
 	case !at.Given():
 		*value = absent
 	case *value < least:
-		at.Faultf("must be at least %d, not %v", int64(least), *value)
+		at.Errorf("must be at least %d, not %v", int64(least), *value)
 	case *value > most:
-		at.Faultf("must be at most %d, not %v", int64(most), *value)
+		at.Errorf("must be at most %d, not %v", int64(most), *value)
 	}
 }
 
-// lasting gives an absent length of time its default, and holds a given one above zero.
-func lasting(at *place, value *time.Duration, absent time.Duration) {
+// positiveDuration sets the default of an absent duration, and checks that a given one is above zero.
+func positiveDuration(at *position, value *time.Duration, absent time.Duration) {
 	if !at.Given() {
 		*value = absent
 	} else if *value <= 0 {
-		at.Faultf("must be longer than 0s")
+		at.Errorf("must be longer than 0s")
 	}
 }
 
-// oneOf gives an empty closed word its default, and a given one its proper letter case.
-// A wrong word becomes empty, so that no rule for a right one applies.
-func oneOf[T ~string](at *place, value *T, absent T, choices ...T) {
+// oneOf sets the default of an empty enum value, and corrects the letter case of a given one.
+// An invalid value becomes empty, so that it causes no further errors.
+func oneOf[T ~string](at *position, value *T, absent T, choices ...T) {
 	if *value == "" {
 		*value = absent
 		return
@@ -57,35 +57,35 @@ func oneOf[T ~string](at *place, value *T, absent T, choices ...T) {
 		}
 		words[i] = string(choice)
 	}
-	at.Faultf("%q is not one of %s", *value, strings.Join(words, ", "))
+	at.Errorf("%q is not one of %s", *value, strings.Join(words, ", "))
 	*value = ""
 }
 
-// webAddress checks an optional URL. The fault does not repeat it, as it may hold a password.
-func webAddress(at *place, value string) {
+// checkURL checks an optional URL. The error does not repeat it, as it may hold a password.
+func checkURL(at *position, value string) {
 	if value == "" {
 		return
 	}
 	u, err := url.Parse(value)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		at.Faultf("must be a URL that starts with http:// or https://")
+		at.Errorf("must be a URL that starts with http:// or https://")
 	}
 }
 
 // credential checks an optional token or key, which has to fit in an HTTP header.
-func credential(at *place, value string) {
+func credential(at *position, value string) {
 	if strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		at.Faultf("holds a space, a line break or a character outside ASCII: copy it again")
+		at.Errorf("contains a space, a line break or a character outside ASCII: copy it again")
 	}
 }
 
 // identifier checks a required name that also appears in URLs and on command lines.
-func identifier[T ~string](at *place, value T) bool {
+func identifier[T ~string](at *position, value T) bool {
 	const most = 100
 	if len(value) > most || strings.ContainsFunc(string(value), func(r rune) bool {
 		return r == '/' || unicode.IsSpace(r) || unicode.IsControl(r)
 	}) {
-		at.Faultf(`must have no space or "/", and at most %d bytes`, most)
+		at.Errorf(`must have no space or "/", and at most %d bytes`, most)
 	}
 	return required(at, value)
 }

@@ -15,20 +15,20 @@ import (
 // A field that may hold a secret has the tag secret, with one of these values.
 const (
 	secretWhole = "whole" // a token or a key
-	secretMaybe = "maybe" // a header or a variable, which may as well be "1"
+	secretMaybe = "maybe" // a header or a variable, which may also be harmless, such as "1"
 	secretInURL = "url"   // a password or a key within a URL
 )
 
 const (
 	mask = "***"
-	// distinctive is the length from which a value is unlikely to turn up in other text by chance.
-	distinctive = 8
+	// minSecretBytes is the length from which a value is unlikely to turn up in other text by chance.
+	minSecretBytes = 8
 )
 
 // MarshalJSON returns the effective configuration under the file's own keys, with durations as
 // text and secrets masked.
 func (c *Config) MarshalJSON() ([]byte, error) {
-	scrubber := c.Redactor()
+	redactor := c.Redactor()
 	return json.Marshal(plain(reflect.ValueOf(*c), "", func(text, secret string) string {
 		switch {
 		case text == "" || secret == "":
@@ -37,7 +37,7 @@ func (c *Config) MarshalJSON() ([]byte, error) {
 		default:
 			return mask
 		}
-		return scrubber.Replace(text)
+		return redactor.Replace(text)
 	}))
 }
 
@@ -54,7 +54,7 @@ func (c *Config) secrets() []string {
 			secrets = append(secrets, inURL...)
 		case secretMaybe:
 			for _, part := range []string{strings.TrimSpace(text), authScheme.ReplaceAllString(text, "")} {
-				if len(part) >= distinctive {
+				if len(part) >= minSecretBytes {
 					secrets = append(secrets, part)
 				}
 			}
@@ -70,27 +70,27 @@ var (
 	secretName = regexp.MustCompile(`(?i)(token|key|secret|password|passwd|pass|pwd|signature|sig)$`)
 )
 
-// lookupEnv notes the secrets that it hands out, since they may land in any setting, such as argv.
+// lookupEnv records the secrets that it returns, since they may be used in any setting, such as argv.
 func (c *Config) lookupEnv(name string) (string, bool) {
 	value, set := os.LookupEnv(name)
-	if secret := strings.TrimSpace(value); len(secret) >= distinctive && secretName.MatchString(name) {
+	if secret := strings.TrimSpace(value); len(secret) >= minSecretBytes && secretName.MatchString(name) {
 		c.envSecrets = append(c.envSecrets, secret)
 	}
 	return value, set
 }
 
-// scrub masks the secrets in faults. None quotes a secret setting, but a secret can be typed in the wrong place.
-func (c *Config) scrub(lines []string) []string {
-	scrubber := c.Redactor()
+// redact masks the secrets in errors. None quotes a secret setting, but a secret can be typed under the wrong key.
+func (c *Config) redact(lines []string) []string {
+	redactor := c.Redactor()
 	for i, line := range lines {
-		lines[i] = scrubber.Replace(line)
+		lines[i] = redactor.Replace(line)
 	}
 	return lines
 }
 
-// Redactor masks, in any text, each of the secrets that is long enough to be told from a word.
+// Redactor masks, in any text, each of the secrets that is too long to be an ordinary word.
 func (c *Config) Redactor() *strings.Replacer {
-	secrets := slices.DeleteFunc(c.secrets(), func(s string) bool { return len(s) < distinctive })
+	secrets := slices.DeleteFunc(c.secrets(), func(s string) bool { return len(s) < minSecretBytes })
 	pairs := make([]string, 0, 2*len(secrets))
 	for _, secret := range secrets {
 		pairs = append(pairs, secret, mask)

@@ -61,11 +61,11 @@ func (c *toolCatalog) needsApproval(patterns []string) bool {
 	})
 }
 
-// check reports malformed patterns as faults, and warns of those that pick nothing: a manifest may
+// check reports malformed patterns as errors, and warns of those that pick nothing: a manifest may
 // name tools that only another program has.
-func (c *toolCatalog) check(at *place, patterns []string) {
+func (c *toolCatalog) check(at *position, patterns []string) {
 	for i, pattern := range patterns {
-		if !wellFormed(at.Index(i), pattern) || pattern == "*" {
+		if !validPattern(at.Index(i), pattern) || pattern == "*" {
 			continue
 		}
 		if slices.Contains(collaborationTools, pattern) {
@@ -88,10 +88,10 @@ func (c *toolCatalog) whyUnknown(name string) string {
 	return "is not declared in ai.tools" + c.names.hint(name)
 }
 
-func wellFormed(at *place, pattern string) bool {
+func validPattern(at *position, pattern string) bool {
 	_, err := path.Match(pattern, "")
 	if err != nil {
-		at.Faultf("%q is not a valid pattern", pattern)
+		at.Errorf("%q is not a valid pattern", pattern)
 	}
 	return err == nil && required(at, pattern)
 }

@@ -73,7 +73,7 @@ const (
 	Backstage Visibility = "backstage"
 )
 
-// Member is an agent that people can address, and the endpoint that it speaks through.
+// Member is an agent that people can address, and the endpoint that it posts through.
 type Member struct {
 	Agent       agents.Name  `koanf:"agent"`
 	BotEndpoint EndpointName `koanf:"botEndpoint"`
@@ -93,13 +93,13 @@ const (
 // ReplyIn says where the answer to a top-level request goes.
 type ReplyIn string
 
-// The places for an answer.
+// The choices for where to answer.
 const (
 	InChannel ReplyIn = "channel"
 	InThread  ReplyIn = "thread"
 )
 
-// Access says who may use a venue. Each entry is a user's id or a Discord role's.
+// Access says who may use a venue. Each entry is a user's id or, where the platform has roles, a role's.
 type Access struct {
 	// Allow is empty if everyone in the conversation may. Admins need not be listed again.
 	Allow  []string   `koanf:"allow"`

@@ -16,7 +16,7 @@ const messageContentFlags = 1<<18 | 1<<19
 const categoryChannel = 4
 
 // Diagnose opens no gateway session, so it does not count towards the daily login limit.
-func (c *chat) Diagnose(ctx context.Context, duties adapters.Requirements) []adapters.Finding {
+func (c *chat) Diagnose(ctx context.Context, required adapters.Requirements) []adapters.Finding {
 	self, err := c.Identify(ctx)
 	if err != nil {
 		return []adapters.Finding{{Subject: "token", Fault: err}}
@@ -24,10 +24,10 @@ func (c *chat) Diagnose(ctx context.Context, duties adapters.Requirements) []ada
 	appID, intent := c.checkIntent(ctx)
 	findings := []adapters.Finding{{Subject: "token", Detail: "signs in as " + self.Name}, intent}
 
-	personas := slices.ContainsFunc(duties.Scenes, func(d adapters.SceneRequirement) bool { return d.Personas })
+	personas := slices.ContainsFunc(required.Scenes, func(d adapters.SceneRequirement) bool { return d.Personas })
 	invite := inviteLink(cmp.Or(appID, c.self.Load().ID), personas) // The two ids differ only for very old bots.
-	for _, duty := range duties.Scenes {
-		findings = append(findings, c.checkScene(ctx, duty, invite)...)
+	for _, need := range required.Scenes {
+		findings = append(findings, c.checkScene(ctx, need, invite)...)
 	}
 	return findings
 }
@@ -47,23 +47,23 @@ func (c *chat) checkIntent(ctx context.Context) (appID snowflake, f adapters.Fin
 	return app.ID, f
 }
 
-func (c *chat) checkScene(ctx context.Context, duty adapters.SceneRequirement, invite string) []adapters.Finding {
-	if duty.Location.Scene == "" {
+func (c *chat) checkScene(ctx context.Context, need adapters.SceneRequirement, invite string) []adapters.Finding {
+	if need.Location.Scene == "" {
 		return []adapters.Finding{{Subject: "direct chats", Detail: "open to those who share a server with the bot; its invite link is " + invite}}
 	}
-	scene, err := c.findScene(ctx, duty.Location)
+	scene, err := c.findScene(ctx, need.Location)
 	if isRefused(err, codeMissingAccess, codeUnknownChannel) {
 		err = &adapters.PermanentError{
 			Cause: "the bot cannot see it",
 			Fix:   "check the id, give the bot View Channel there and, if it is not in the server yet, invite it: " + invite,
 		}
 	}
-	subject := "channel " + string(duty.Location.Scene)
+	subject := "channel " + string(need.Location.Scene)
 	if scene.Name != "" {
 		subject = "#" + scene.Name
 	}
-	if duty.Location.Thread != "" {
-		subject += ", thread " + string(duty.Location.Thread)
+	if need.Location.Thread != "" {
+		subject += ", thread " + string(need.Location.Thread)
 	}
 	if err != nil || scene.GuildID == 0 {
 		return []adapters.Finding{{Subject: subject, Detail: "a direct chat with the bot", Fault: err}}
@@ -80,7 +80,7 @@ func (c *chat) checkScene(ctx context.Context, duty adapters.SceneRequirement, i
 			Fix:   "allow that in the channel's permissions, or invite the bot again: " + invite,
 		}
 	}
-	if missing := requiredPermissions(duty, scene.channel) &^ granted; missing != 0 {
+	if missing := requiredPermissions(need, scene.channel) &^ granted; missing != 0 {
 		findings[0].Fault = missingError(missing)
 	}
 	if missing := (attachFiles | embedLinks) &^ granted; missing != 0 {

@@ -14,7 +14,7 @@ import (
 // appOfToken finds the app's id in an app-level token.
 var appOfToken = regexp.MustCompile(`^xapp-\d+-(A[A-Z0-9]+)-`)
 
-func (c *chat) Diagnose(ctx context.Context, duties adapters.Requirements) []adapters.Finding {
+func (c *chat) Diagnose(ctx context.Context, required adapters.Requirements) []adapters.Finding {
 	me, err := c.authenticate(ctx)
 	if err != nil {
 		return []adapters.Finding{{Subject: "token", Fault: err}, c.checkAppToken(ctx, "")}
@@ -23,10 +23,10 @@ func (c *chat) Diagnose(ctx context.Context, duties adapters.Requirements) []ada
 		{Subject: "token", Detail: "signs in as @" + me.handle},
 		c.checkAppToken(ctx, c.profiles.lookUp(ctx, me.userID).appID),
 	}
-	findings = append(findings, scopeFindings(me, duties.Scenes)...)
-	for _, duty := range duties.Scenes {
-		if duty.Location.Scene != "" {
-			findings = append(findings, c.checkScene(ctx, duty.Location))
+	findings = append(findings, scopeFindings(me, required.Scenes)...)
+	for _, need := range required.Scenes {
+		if need.Location.Scene != "" {
+			findings = append(findings, c.checkScene(ctx, need.Location))
 		}
 	}
 	return findings
@@ -44,7 +44,7 @@ func (c *chat) checkAppToken(ctx context.Context, botAppID string) adapters.Find
 }
 
 // scopeFindings leaves a channel's history scope to checkScene, where Slack names the right one.
-func scopeFindings(me *account, duties []adapters.SceneRequirement) []adapters.Finding {
+func scopeFindings(me *account, required []adapters.SceneRequirement) []adapters.Finding {
 	const subject = "scopes"
 	if len(me.scopes) == 0 {
 		return []adapters.Finding{{Subject: subject, Minor: true, Fault: &adapters.PermanentError{
@@ -52,10 +52,10 @@ func scopeFindings(me *account, duties []adapters.SceneRequirement) []adapters.F
 		}}}
 	}
 	needed := []string{"chat:write"}
-	if slices.ContainsFunc(duties, func(d adapters.SceneRequirement) bool { return d.Personas }) {
+	if slices.ContainsFunc(required, func(d adapters.SceneRequirement) bool { return d.Personas }) {
 		needed = append(needed, customizeScope)
 	}
-	if slices.ContainsFunc(duties, func(d adapters.SceneRequirement) bool { return d.Location.Scene == "" }) {
+	if slices.ContainsFunc(required, func(d adapters.SceneRequirement) bool { return d.Location.Scene == "" }) {
 		needed = append(needed, "im:history")
 	}
 	missingError := func(scopes []string) error {

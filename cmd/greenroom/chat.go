@@ -16,8 +16,8 @@ import (
 	"github.com/greenroom/greenroom/venues"
 )
 
-// recordPatience is how long chat stays for the GitHub record, which is written at a gentle pace.
-const recordPatience = 15 * time.Second
+// recordTimeout is how long chat waits for the GitHub record, whose writes are rate limited.
+const recordTimeout = 15 * time.Second
 
 func newChat(global *globals) *cobra.Command {
 	var options config.Options
@@ -28,38 +28,38 @@ func newChat(global *globals) *cobra.Command {
 		Long: `Talk to a sandbox venue in the terminal.
 
 With a message, chat shows the room until that engagement ends or asks a question, and fails
-if nobody takes the message, or the work ends in anything but Success or No-op. To answer a
-question, run it again. Without a message, it is a prompt; Ctrl-D leaves once the work rests.
+if no agent takes the message, or the work ends in anything but Success or No-op. To answer a
+question, run it again. Without a message, it is a prompt; Ctrl-D exits once the agents are idle.
 
 With --url, the token is $GREENROOM_TOKEN, else the venues file's http.token.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			message := strings.Join(args, " ")
 			talk := func(ctx context.Context, c client) error {
-				seat, err := takeSeat(ctx, c, user, venue)
+				sandbox, err := findVenue(ctx, c, user, venue)
 				if err != nil {
 					return err
 				}
 				t := &terminal{
-					seat: seat, thread: thread, remote: url != "",
-					screen: screen{out: command.OutOrStdout(), aside: command.ErrOrStderr(), color: wantsColor(), width: terminalWidth()},
+					venueClient: sandbox, thread: thread, remote: url != "",
+					screen: screen{out: command.OutOrStdout(), errOut: command.ErrOrStderr(), color: wantsColor(), width: terminalWidth()},
 				}
 				if len(args) > 0 {
-					return t.exchange(ctx, message)
+					return t.sendOnce(ctx, message)
 				}
 				t.interactive = term.IsTerminal(int(os.Stdin.Fd()))
-				return t.sayLines(ctx, command.InOrStdin())
+				return t.sendLines(ctx, command.InOrStdin())
 			}
 			switch {
 			case len(args) > 0 && strings.TrimSpace(message) == "":
-				return wrongCall("the message is empty; leave it out for a prompt")
+				return usageError("the message is empty; leave it out for a prompt")
 			case strings.TrimSpace(user) == "":
-				return wrongCall("--user needs a name")
+				return usageError("--user needs a name")
 			case url == "":
 				return withOwnGateway(command.Context(), global, options, talk)
 			case options.Model != "":
-				return wrongCall("--model cannot change the gateway at --url")
+				return usageError("--model cannot change the gateway at --url")
 			case !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://"):
-				return wrongCall("--url must begin with http:// or https://")
+				return usageError("--url must begin with http:// or https://")
 			default:
 				token, err := remoteToken(command, global)
 				if err != nil {
@@ -71,9 +71,9 @@ With --url, the token is $GREENROOM_TOKEN, else the venues file's http.token.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&venue, "venue", "", "the sandbox venue's `ID` (default the first)")
-	flags.StringVar(&url, "url", "", "talk to the gateway at `URL`, in place of running one")
+	flags.StringVar(&url, "url", "", "talk to the gateway at `URL`, instead of running one")
 	flags.StringVar(&user, "user", "operator", "speak as `NAME`")
-	flags.StringVar(&thread, "thread", "", "speak in the thread `ID`, in place of the top level")
+	flags.StringVar(&thread, "thread", "", "speak in the thread `ID`, instead of the top level")
 	addModelFlag(command, &options)
 	return command
 }
@@ -121,7 +121,7 @@ func withOwnGateway(ctx context.Context, global *globals, options config.Options
 	case <-g.Ready():
 	}
 	err = talk(ctx, client{"http://" + g.listener.Addr().String(), cfg.HTTP.Token})
-	recording, cancel := context.WithTimeout(ctx, recordPatience)
+	recording, cancel := context.WithTimeout(ctx, recordTimeout)
 	defer cancel()
 	if g.Flush(recording) != nil && ctx.Err() == nil {
 		global.logger().Warn("the GitHub record is not complete; the next gateway that starts writes the rest")

@@ -24,8 +24,8 @@ func newCheck(global *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, scriptsErr := pickModels(cfg)
-			_, keyErr := pickTracker(cfg, global.logger())
+			_, scriptsErr := buildModels(cfg)
+			_, keyErr := buildTracker(cfg, global.logger())
 			if err := errors.Join(scriptsErr, keyErr); err != nil {
 				return err
 			}
@@ -70,7 +70,7 @@ func describeModel(cfg *config.Config, agent *agents.Agent) string {
 	case agent.Remote:
 		return "as a remote agent"
 	case m.API == config.Script:
-		return "with a script in place of a model"
+		return "with a script instead of a model"
 	default:
 		return "on the model " + m.Model
 	}

@@ -43,11 +43,11 @@ func (c client) call(ctx context.Context, method, path string, body, answer any)
 		var failure struct {
 			Error string `json:"error"`
 		}
-		_ = json.NewDecoder(response.Body).Decode(&failure) // A proxy's page has only its status to say.
+		_ = json.NewDecoder(response.Body).Decode(&failure) // A proxy's error page is not JSON, so its status is used.
 		return fmt.Errorf("the gateway refused: %s", cmp.Or(failure.Error, response.Status))
 	}
 	if err := json.NewDecoder(response.Body).Decode(answer); err != nil {
-		return fmt.Errorf("%s did not answer as a gateway does: %w", c.url, err)
+		return fmt.Errorf("%s did not answer like a gateway: %w", c.url, err)
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 )
 
-// addCompletions teaches the shell the values of the flags that several commands share, and those
+// addCompletions completes the values of the flags that several commands share, and those
 // that come from the venues file or its database. Where these cannot be read, it offers nothing.
 func addCompletions(root *cobra.Command, global *globals) {
 	complete(root, "log-format", oneOf("text", "json"))

@@ -20,34 +20,34 @@ func newDoctor(global *globals) *cobra.Command {
 	var timeout time.Duration
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Try every token, permission, channel, model, tool and repository",
-		Long: `Try every token, permission, channel, model, tool and repository, and say how to mend each.
+		Short: "Test every token, permission, channel, model, tool and repository",
+		Long: `Test every token, permission, channel, model, tool and repository, and say how to fix each problem.
 
-It posts and writes nothing, and is safe beside a running gateway. It makes one small call to each
-model, and starts each MCP server. It fails if any check does; a warning is no failure.`,
+It posts and writes nothing, and is safe while a gateway runs. It makes one small call to each
+model, and starts each MCP server. It fails if any check does; warnings do not count.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if timeout <= 0 {
-				return wrongCall("--timeout must be more than zero")
+				return usageError("--timeout must be more than zero")
 			}
 			cfg, err := global.load(options)
 			if err != nil {
 				return err
 			}
-			exams, err := examsFor(cfg)
+			checks, err := listChecks(cfg, timeout)
 			if err != nil {
 				return err
 			}
-			ctx, c := command.Context(), chart{out: command.OutOrStdout(), redacted: global.redacted}
-			for i, result := range startExams(ctx, exams, timeout) {
+			ctx, c := command.Context(), report{out: command.OutOrStdout(), redacted: global.redacted}
+			for i, result := range startChecks(ctx, checks, timeout) {
 				if findings := <-result; ctx.Err() == nil { // A check that was interrupted has found nothing.
-					c.add(exams[i].heading, findings)
+					c.add(checks[i].heading, findings)
 				}
 			}
 			if ctx.Err() != nil {
 				return errors.New("doctor was interrupted")
 			}
-			return c.conclude()
+			return c.summarize()
 		},
 	}
 	command.Flags().DurationVar(&timeout, "timeout", time.Minute, "give each bot, model or server this `TIME` to answer")
@@ -55,23 +55,23 @@ model, and starts each MCP server. It fails if any check does; a warning is no f
 	return command
 }
 
-// exam is the checks of one adapter.
-type exam struct {
+// check is one unit of doctor's work, usually one adapter's.
+type check struct {
 	heading string
 	run     func(context.Context) []adapters.Finding
-	// waits is set if it needs what the earlier exams find out.
+	// waits is set if it must run after the earlier checks.
 	waits bool
 }
 
-// startExams runs the exams side by side, and returns where the findings of each will arrive.
-func startExams(ctx context.Context, exams []exam, timeout time.Duration) []chan []adapters.Finding {
-	late := &adapters.PermanentError{
+// startChecks runs the checks concurrently, and returns a channel for the findings of each.
+func startChecks(ctx context.Context, checks []check, timeout time.Duration) []chan []adapters.Finding {
+	timedOut := &adapters.PermanentError{
 		Cause: fmt.Sprintf("no answer within %s", timeout),
 		Fix:   "check its address and the network, or allow more with --timeout",
 	}
-	results := make([]chan []adapters.Finding, len(exams))
+	results := make([]chan []adapters.Finding, len(checks))
 	var done []chan struct{}
-	for i, e := range exams {
+	for i, e := range checks {
 		results[i] = make(chan []adapters.Finding, 1)
 		earlier, own := done, make(chan struct{})
 		done = append(done, own)
@@ -87,7 +87,7 @@ func startExams(ctx context.Context, exams []exam, timeout time.Duration) []chan
 			findings := e.run(ctx)
 			for j, f := range findings {
 				if ctx.Err() != nil && errors.Is(f.Fault, context.DeadlineExceeded) {
-					findings[j].Fault = late
+					findings[j].Fault = timedOut
 				}
 			}
 			results[i] <- findings
@@ -96,8 +96,8 @@ func startExams(ctx context.Context, exams []exam, timeout time.Duration) []chan
 	return results
 }
 
-// chart prints findings under their headings.
-type chart struct {
+// report prints findings under their headings.
+type report struct {
 	out      io.Writer
 	redacted func(string) string
 
@@ -105,13 +105,13 @@ type chart struct {
 	passed, warned, failed int
 }
 
-func (c *chart) add(heading string, findings []adapters.Finding) {
+func (c *report) add(heading string, findings []adapters.Finding) {
 	for _, f := range findings {
 		if heading != c.heading {
 			c.heading = heading
 			fmt.Fprintln(c.out, c.line(heading))
 		}
-		text, cure := diagnose(f)
+		text, fix := diagnose(f)
 		verdict, count := "FAIL", &c.failed
 		if f.Fault == nil {
 			verdict, count = "ok", &c.passed
@@ -120,13 +120,13 @@ func (c *chart) add(heading string, findings []adapters.Finding) {
 		}
 		*count++
 		fmt.Fprintf(c.out, "  %-4s  %s\n", verdict, c.line(f.Subject+": "+text))
-		if cure != "" {
-			fmt.Fprintf(c.out, "        → %s\n", c.line(cure))
+		if fix != "" {
+			fmt.Fprintf(c.out, "        → %s\n", c.line(fix))
 		}
 	}
 }
 
-func diagnose(f adapters.Finding) (text, cure string) {
+func diagnose(f adapters.Finding) (text, fix string) {
 	if f.Fault == nil {
 		return f.Detail, ""
 	}
@@ -139,15 +139,15 @@ func diagnose(f adapters.Finding) (text, cure string) {
 	return f.Fault.Error(), "check its address and the network, and try again"
 }
 
-// line makes what services and programs said safe to show: one line, with no secret and no control codes.
-func (c *chart) line(text string) string {
+// line makes text from services and programs safe to print: one line, with no secret and no control codes.
+func (c *report) line(text string) string {
 	return strings.Join(strings.FieldsFunc(c.redacted(text), func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
 }
 
-func (c *chart) conclude() error {
+func (c *report) summarize() error {
 	fmt.Fprintf(c.out, "\n%d ok, %d warned, %d failed.\n", c.passed, c.warned, c.failed)
 	if c.failed > 0 {
-		return errors.New("mend what failed, and run doctor again")
+		return errors.New("fix what failed, and run doctor again")
 	}
 	return nil
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/greenroom/greenroom/config/catalog"
 )
 
-// trial asks for one tool call, since agents reach each other in no other way.
-var trial = agents.Request{
+// testRequest asks for one tool call, since agents need tools to reach each other.
+var testRequest = agents.Request{
 	Agent:    "doctor",
 	System:   "This is a test of your tools. Answer only by calling one.",
 	Messages: []agents.Message{{Role: agents.RoleUser, Text: `Call the tool ping with the word "hello".`}},
@@ -31,7 +31,7 @@ var trial = agents.Request{
 	MaxOutputTokens: 4096, // A model may reason first.
 }
 
-func examineModel(ctx context.Context, cfg *config.Config, name string, model agents.Model) adapters.Finding {
+func checkModel(ctx context.Context, cfg *config.Config, name string, model agents.Model, timeout time.Duration) adapters.Finding {
 	entry := cfg.AI.Models[name]
 	f := adapters.Finding{Subject: name}
 	switch {
@@ -40,25 +40,30 @@ func examineModel(ctx context.Context, cfg *config.Config, name string, model ag
 	case name == cfg.AI.Tools.Image.Model && len(foldersServedBy(cfg, name)) == 0:
 		f.Minor, f.Fault = true, &adapters.PermanentError{Cause: entry.Model + " was not tried, since every image is paid for"}
 	default:
-		f.Detail, f.Fault = entry.Model+" called a tool", tryModel(ctx, model, entry, "ai.models."+name)
+		f.Detail, f.Fault = entry.Model+" called a tool", tryModel(ctx, model, entry, "ai.models."+name, timeout)
 	}
 	return f
 }
 
-func tryModel(ctx context.Context, model agents.Model, entry config.Model, key string) error {
-	response, err := model.Complete(ctx, trial)
+func tryModel(ctx context.Context, model agents.Model, entry config.Model, key string, timeout time.Duration) error {
+	stallFix := "check " + key + ".baseUrl; if the model is only slow, raise " + key + ".idleTimeout"
+	response, err := model.Complete(ctx, testRequest)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return ctx.Err()
+		return &adapters.PermanentError{Cause: fmt.Sprintf("no answer within %s", timeout), Fix: stallFix + " and --timeout"}
 	case errors.Is(err, agents.ErrOutOfCredit):
 		return &adapters.PermanentError{Cause: err.Error(), Fix: "add credit to the provider's account, or raise the key's limit"}
 	case errors.Is(err, agents.ErrUnknownModel):
-		return &adapters.PermanentError{Cause: err.Error(), Fix: cureForUnknownModel(ctx, model, entry, key)}
+		return &adapters.PermanentError{Cause: err.Error(), Fix: unknownModelFix(ctx, model, entry, key)}
+	case errors.Is(err, agents.ErrUnavailable) && strings.Contains(err.Error(), "sent nothing for"):
+		return &adapters.PermanentError{Cause: err.Error(), Fix: stallFix}
 	case errors.Is(err, agents.ErrUnavailable):
 		return &adapters.PermanentError{Cause: err.Error(), Fix: "check " + key + ".baseUrl, that its server is running, and the account's quota"}
 	case err != nil:
 		return &adapters.PermanentError{Cause: err.Error(), Fix: "check apiKey, model and baseUrl under " + key}
-	case slices.ContainsFunc(response.ToolCalls, func(c agents.ToolCall) bool { return c.Name == trial.Tools[0].Name && json.Valid([]byte(c.Arguments)) }):
+	case slices.ContainsFunc(response.ToolCalls, func(c agents.ToolCall) bool {
+		return c.Name == testRequest.Tools[0].Name && json.Valid([]byte(c.Arguments))
+	}):
 		return nil
 	case response.Truncated:
 		return &adapters.PermanentError{Cause: "it reached its output limit before it called a tool", Fix: "raise " + key + ".maxOutputTokens, or choose a model that reasons less"}
@@ -70,19 +75,23 @@ func tryModel(ctx context.Context, model agents.Model, entry config.Model, key s
 	}
 }
 
-func cureForUnknownModel(ctx context.Context, model agents.Model, entry config.Model, key string) string {
+// unknownModelFix tells a wrong model from a wrong baseUrl. Both give a 404, but only the right address lists models.
+func unknownModelFix(ctx context.Context, model agents.Model, entry config.Model, key string) string {
 	var listed []string
 	if lister, ok := model.(agents.ModelLister); ok {
-		listed, _ = lister.ListModels(ctx) // Without a list, the cure is a general one.
+		var err error
+		if listed, err = lister.ListModels(ctx); err != nil {
+			return "check " + key + ".baseUrl, where no models are listed: it must be the API's root, which for api: openai usually ends in /v1; then check model"
+		}
 	}
-	cure := "check model and baseUrl under " + key
+	fix := "check model and baseUrl under " + key
 	if nearest := nearestModels(entry.Model, listed); len(nearest) > 0 {
-		cure = fmt.Sprintf("set %s.model to one that the provider lists; the nearest: %s", key, strings.Join(nearest, ", "))
+		fix = fmt.Sprintf("set %s.model to one that the provider lists; the nearest: %s", key, strings.Join(nearest, ", "))
 	}
 	if entry.API == config.Ollama {
-		return fmt.Sprintf(`run "ollama pull %s", or %s`, entry.Model, cure)
+		return fmt.Sprintf(`run "ollama pull %s", or %s`, shellWord(entry.Model), fix)
 	}
-	return cure
+	return fix
 }
 
 // nearestModels returns up to three of the listed models that are not retired: the replacement

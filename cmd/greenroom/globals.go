@@ -20,10 +20,10 @@ import (
 type globals struct {
 	file, logFormat, logLevel string
 
-	// accepted is set once the command line has been found right.
+	// accepted is set once the command line has been validated.
 	accepted bool
 	level    slog.LevelVar
-	// redactors has one for each configuration that was loaded: a refused one's secrets are secrets too.
+	// redactors has one for each configuration that was loaded: a refused reload has secrets too.
 	redactors atomic.Pointer[[]*strings.Replacer]
 }
 
@@ -57,7 +57,7 @@ func (g *globals) load(options config.Options) (*config.Config, error) {
 	g.redactors.Store(new(append(slices.Clip(g.knownRedactors()), cfg.Redactor())))
 	for _, warning := range cfg.Warnings {
 		if g.logFormat == "json" {
-			g.logger().Warn("the configuration is doubtful", "warning", warning)
+			g.logger().Warn("the configuration may have a mistake", "warning", warning)
 		} else {
 			fmt.Fprintln(os.Stderr, "warning:", warning)
 		}
@@ -106,23 +106,23 @@ func addModelFlag(command *cobra.Command, options *config.Options) {
 	command.Flags().Var(modelFlag(&options.Model), "model", "replace ai.models.default with `API:NAME` (openai, openai-responses, anthropic or ollama)")
 }
 
-func modelFlag(value *string) shaped {
-	return shaped{value, func(text string) bool { _, _, ok := config.ParseModelFlag(text); return ok }, config.ModelFlagForms}
+func modelFlag(value *string) validatedFlag {
+	return validatedFlag{value, func(text string) bool { _, _, ok := config.ParseModelFlag(text); return ok }, config.ModelFlagForms}
 }
 
-var listenShape = regexp.MustCompile(`:\d+$`).MatchString
+var hasPort = regexp.MustCompile(`:\d+$`).MatchString
 
-// shaped is a text flag whose wrong form is a wrong call, and not a fault of the configuration.
-type shaped struct {
+// validatedFlag is a text flag whose wrong form is a usage error, not a configuration error.
+type validatedFlag struct {
 	value *string
 	valid func(string) bool
 	want  string
 }
 
-func (s shaped) String() string { return *s.value }
-func (shaped) Type() string     { return "string" }
+func (s validatedFlag) String() string { return *s.value }
+func (validatedFlag) Type() string     { return "string" }
 
-func (s shaped) Set(text string) error {
+func (s validatedFlag) Set(text string) error {
 	if !s.valid(text) {
 		return errors.New("it must be " + s.want)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,55 +17,49 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/config/catalog"
 )
 
-var (
-	//go:embed starter/*.tmpl
-	starterTemplates embed.FS
-	//go:embed starter/slack-manifest.yaml
-	slackManifest []byte
-)
+//go:embed starter/*.tmpl
+var starterTemplates embed.FS
 
 func newInit(global *globals) *cobra.Command {
-	platforms := []string{string(config.Sandbox), string(config.Discord), string(config.Slack)}
+	platforms := append([]string{string(config.Sandbox)}, adapters.PlatformNames()...)
+	choices := strings.Join(platforms[:len(platforms)-1], ", ") + " or " + platforms[len(platforms)-1]
 	var platform, model string
 	command := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a venues file and a team to start from",
-		Long: `Write a venues file and a team to start from; for Slack, the app's manifest too.
+		Long: `Write a venues file and a team to start from, and any file that the platform's setup needs.
 
-It overwrites nothing: if anything is in the way, it writes nothing at all.`,
+It overwrites nothing: if any of these exists, it writes nothing at all.`,
 		Args: cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return nil, cobra.ShellCompDirectiveFilterDirs
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			if !slices.Contains(platforms, strings.ToLower(platform)) {
-				return wrongCall(fmt.Sprintf("--platform must be sandbox, discord or slack, not %q", platform))
+			if platform = strings.ToLower(platform); !slices.Contains(platforms, platform) {
+				return usageError(fmt.Sprintf("--platform must be %s, not %q", choices, platform))
 			}
 			file := global.file
 			if len(args) == 1 {
 				if filepath.IsAbs(file) {
-					return wrongCall("give DIR, or an absolute path with -c, but not both")
+					return usageError("give DIR, or an absolute path with -c, but not both")
 				}
 				file = filepath.Join(args[0], file)
 			}
-			s := starter{Platform: config.Platform(strings.ToLower(platform)), Dir: filepath.Dir(file), file: filepath.Base(file)}
-			s.Model = newStarterModel(model)
-			templates, err := template.ParseFS(starterTemplates, "starter/*.tmpl")
-			if err != nil {
-				return err
-			}
+			s := starter{Platform: adapters.PlatformNamed(platform), Dir: filepath.Dir(file), Model: newStarterModel(model), file: filepath.Base(file)}
+			templates := template.Must(template.New("").Funcs(starterFuncs).ParseFS(starterTemplates, "starter/*.tmpl"))
 			if err := s.write(templates); err != nil {
 				return err
 			}
 			return templates.ExecuteTemplate(command.OutOrStdout(), "steps.tmpl", s)
 		},
 	}
-	command.Flags().StringVar(&platform, "platform", platforms[0], "the team's `PLATFORM`: sandbox, discord or slack")
+	command.Flags().StringVar(&platform, "platform", platforms[0], "the team's `PLATFORM`: "+choices)
 	command.Flags().Var(modelFlag(&model), "model", "write `API:NAME` as the model (openai, openai-responses, anthropic or ollama)")
 	complete(command, "platform", oneOf(platforms...))
 	return command
@@ -72,7 +67,8 @@ It overwrites nothing: if anything is in the way, it writes nothing at all.`,
 
 // starter is what init writes. The templates read what it exports.
 type starter struct {
-	Platform config.Platform
+	// Platform is zero for the sandbox.
+	Platform adapters.Platform
 	Dir      string
 	Model    starterModel
 	// Written lists the new files and folders, for people.
@@ -84,45 +80,50 @@ type starter struct {
 // starterModel is the entry of ai.models that init writes.
 type starterModel struct {
 	API config.API
-	// Name is as YAML, and Chosen is set if --model gave it.
-	Name   string
-	Chosen bool
+	// YAML is Name as a YAML value. Chosen is set if --model gave it.
+	Name, YAML string
+	Chosen     bool
 	// KeyVariable and AddressVariable name environment variables.
 	KeyVariable, AddressVariable string
 }
 
-var plainModelName = regexp.MustCompile(`^\w([\w./:@-]*\w)?$`)
+// plainWord needs no quotes in YAML or in a shell.
+var plainWord = regexp.MustCompile(`^\w([\w./:@-]*\w)?$`)
+
+// shellWord quotes an argument of a command that the user may copy.
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
 
 func newStarterModel(flag string) starterModel {
-	m := starterModel{API: config.OpenAI, Name: "${OPENAI_MODEL:-" + catalog.DefaultOpenAI + "}"}
+	m := starterModel{API: config.OpenAI, YAML: "${OPENAI_MODEL:-" + catalog.DefaultOpenAI + "}"}
 	if api, name, ok := config.ParseModelFlag(flag); ok {
-		if !plainModelName.MatchString(name) {
-			name = strconv.Quote(strings.ReplaceAll(name, "${", "$${"))
+		m = starterModel{API: api, Name: name, YAML: name, Chosen: true}
+		if !plainWord.MatchString(name) {
+			m.YAML = strconv.Quote(strings.ReplaceAll(name, "${", "$${"))
 		}
-		m = starterModel{API: api, Name: name, Chosen: true}
 	}
 	m.KeyVariable, m.AddressVariable = m.API.Variables()
 	return m
 }
 
-// Local reports whether the model needs no key.
-func (m starterModel) Local() bool { return m.API == config.Ollama }
-
-// The default models, for the templates.
-
-func (starter) DefaultOpenAI() string    { return catalog.DefaultOpenAI }
-func (starter) DefaultAnthropic() string { return catalog.DefaultAnthropic }
-func (starter) DefaultOllama() string    { return catalog.DefaultOllama }
-
-// Chat reports whether the team needs a bot, and so a real model.
-func (s starter) Chat() bool { return s.Platform != config.Sandbox }
+var starterFuncs = template.FuncMap{
+	"shell":            shellWord,
+	"indent":           func(text string) string { return strings.ReplaceAll(text, "\n", "\n     ") },
+	"defaultOpenAI":    func() string { return catalog.DefaultOpenAI },
+	"defaultAnthropic": func() string { return catalog.DefaultAnthropic },
+	"defaultOllama":    func() string { return catalog.DefaultOllama },
+}
 
 // Flag is what a command needs to find the venues file.
 func (s starter) Flag() string {
 	if s.file == "venues.yaml" {
 		return ""
 	}
-	return " -c " + s.file
+	return " -c " + shellWord(s.file)
 }
 
 func (s *starter) write(templates *template.Template) error {
@@ -134,16 +135,16 @@ func (s *starter) write(templates *template.Template) error {
 	if err != nil {
 		return err
 	}
-	all := []creation{{path: filepath.Join(s.Dir, s.file), content: venues.Bytes()}}
-	if s.Platform == config.Slack {
-		all = append(all, creation{path: filepath.Join(s.Dir, "slack-manifest.yaml"), content: slackManifest})
+	all := []newPath{{path: filepath.Join(s.Dir, s.file), content: venues.Bytes()}}
+	for _, name := range slices.Sorted(maps.Keys(s.Platform.SetupFiles)) {
+		all = append(all, newPath{path: filepath.Join(s.Dir, name), content: s.Platform.SetupFiles[name]})
 	}
 	for _, agent := range team {
 		folder, err := fs.Sub(agents.StarterTeam(), agent.Name())
 		if err != nil {
 			return err
 		}
-		all = append(all, creation{path: filepath.Join(s.Dir, "agents", agent.Name()), folder: folder})
+		all = append(all, newPath{path: filepath.Join(s.Dir, "agents", agent.Name()), folder: folder})
 	}
 
 	var paths, taken []string
@@ -163,15 +164,15 @@ func (s *starter) write(templates *template.Template) error {
 	return nil
 }
 
-// creation is a new file with content, or a new copy of a folder.
-type creation struct {
+// newPath is a new file with content, or a new copy of a folder.
+type newPath struct {
 	path    string
 	content []byte
 	folder  fs.FS
 }
 
-// createAll removes what it has made, unless it makes it all.
-func createAll(all []creation) error {
+// createAll creates every entry or, after an error, removes those that it created.
+func createAll(all []newPath) error {
 	var made []string
 	for _, c := range all {
 		if err := c.create(&made); err != nil {
@@ -184,8 +185,8 @@ func createAll(all []creation) error {
 	return nil
 }
 
-// create adds its path to made once that is certainly its own.
-func (c creation) create(made *[]string) error {
+// create adds its path to made only after creating it, so that no existing file is removed.
+func (c newPath) create(made *[]string) error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o777); err != nil {
 		return err
 	}

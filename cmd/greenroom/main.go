@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	exitFailed    = 1
-	exitWrongCall = 2
+	exitFailed = 1
+	exitUsage  = 2
 )
 
 func main() {
@@ -27,13 +27,13 @@ func run(ctx context.Context, args []string) int {
 	root, global := newRoot()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
-	_, wrong := errors.AsType[wrongCall](err)
+	_, wrong := errors.AsType[usageError](err)
 	switch {
 	case err == nil:
 		return 0
 	case wrong || !global.accepted:
 		fmt.Fprintf(os.Stderr, "greenroom: %v\nSee %s --help.\n", err, command.CommandPath())
-		return exitWrongCall
+		return exitUsage
 	default:
 		global.report(err)
 		return exitFailed
@@ -63,15 +63,15 @@ func newRoot() (*cobra.Command, *globals) {
 	addCompletions(root, global)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.RunE = needsSubcommand // Left to itself, it shows its help and succeeds.
+		completion.RunE = needsSubcommand // By default, it shows its help and succeeds.
 	}
 	return root, global
 }
 
-// wrongCall is an error in the command line itself.
-type wrongCall string
+// usageError is an error in the command line itself.
+type usageError string
 
-func (w wrongCall) Error() string { return string(w) }
+func (w usageError) Error() string { return string(w) }
 
 // group returns a command that only holds others.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
@@ -81,5 +81,5 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 }
 
 func needsSubcommand(command *cobra.Command, _ []string) error {
-	return wrongCall(command.Name() + " needs a subcommand")
+	return usageError(command.Name() + " needs a subcommand")
 }

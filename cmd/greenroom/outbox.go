@@ -16,7 +16,7 @@ import (
 func newOutbox(global *globals) *cobra.Command {
 	list := &cobra.Command{
 		Use:   "list",
-		Short: "List the posts and records that wait, or were given up",
+		Short: "List the posts and records that are queued, or were given up",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			archive, err := openArchive(command, global)

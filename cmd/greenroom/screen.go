@@ -9,14 +9,14 @@ import (
 	"unicode/utf8"
 )
 
-// indent sets a message's lines apart from the speakers, so that no text can pass for one.
+// indent sets a message's lines apart from the speakers, so that no text can imitate a speaker's line.
 const indent = "  "
 
-// screen shows the room on out, and the prompt and our own remarks on aside.
+// screen shows the room on out, and the prompt and our own notices on errOut.
 type screen struct {
-	out, aside io.Writer
-	color      bool
-	// width is zero if out is no terminal.
+	out, errOut io.Writer
+	color       bool
+	// width is zero if out is not a terminal.
 	width int
 	// prompting is set while the cursor stands after a prompt.
 	prompting bool
@@ -24,7 +24,7 @@ type screen struct {
 
 func (s *screen) prompt(user string) {
 	if !s.prompting {
-		fmt.Fprint(s.aside, s.styled("1", printable(user)+"> "))
+		fmt.Fprint(s.errOut, s.styled("1", printable(user)+"> "))
 		s.prompting = true
 	}
 }
@@ -32,20 +32,20 @@ func (s *screen) prompt(user string) {
 // leavePrompt starts a new line rather than erase one, as the person may have begun to type.
 func (s *screen) leavePrompt() {
 	if s.prompting {
-		fmt.Fprintln(s.aside)
+		fmt.Fprintln(s.errOut)
 		s.prompting = false
 	}
 }
 
-func (s *screen) remark(text string) {
+func (s *screen) notice(text string) {
 	s.leavePrompt()
-	fmt.Fprintln(s.aside, s.styled("2", printable(text)))
+	fmt.Fprintln(s.errOut, s.styled("2", printable(text)))
 }
 
-// message shows who spoke, in that member's hue, and under it their lines.
+// message shows who spoke, in that member's color, and their text below.
 func (s *screen) message(m roomMessage, members []listedMember) {
-	const hues = "7653421" // The first is for people.
-	place := 1 + slices.IndexFunc(members, func(member listedMember) bool { return member.Agent == m.Agent })
+	const colors = "7653421" // The first is for people.
+	index := 1 + slices.IndexFunc(members, func(member listedMember) bool { return member.Agent == m.Agent })
 	speaker := m.User
 	if m.Agent != "" {
 		speaker = fmt.Sprintf("%s (%s)", m.Agent, m.Endpoint)
@@ -59,7 +59,7 @@ func (s *screen) message(m roomMessage, members []listedMember) {
 	}
 
 	s.leavePrompt()
-	fmt.Fprintln(s.out, s.styled("1;3"+string(hues[place%len(hues)]), printable(speaker)))
+	fmt.Fprintln(s.out, s.styled("1;3"+string(colors[index%len(colors)]), printable(speaker)))
 	inCode := false
 	for _, line := range lines {
 		line = strings.TrimRight(indent+printable(line), " ")
@@ -96,7 +96,7 @@ func (s *screen) styled(sgr, text string) string {
 	return "\x1b[" + sgr + "m" + text + "\x1b[0m"
 }
 
-// printable keeps a model's or a person's text from steering the terminal.
+// printable keeps a model's or a person's text from sending control codes to the terminal.
 func printable(line string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {

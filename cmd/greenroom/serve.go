@@ -24,9 +24,9 @@ func newServe(global *globals) *cobra.Command {
 		Long:  "Run the gateway. SIGHUP reloads the file and its agents; SIGTERM drains.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			paceHeap()
-			hangUps := make(chan os.Signal, 1)
-			signal.Notify(hangUps, syscall.SIGHUP)
+			tuneGC()
+			reloads := make(chan os.Signal, 1)
+			signal.Notify(reloads, syscall.SIGHUP)
 			cfg, err := global.load(options)
 			if err != nil {
 				return err
@@ -40,11 +40,11 @@ func newServe(global *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			g.hangUps, g.flags = hangUps, options
+			g.reloads, g.flags = reloads, options
 			return g.run(command.Context())
 		},
 	}
-	command.Flags().Var(shaped{&options.Listen, listenShape, "HOST:PORT"}, "listen", "serve the routes on `ADDR`, in place of http.listen")
+	command.Flags().Var(validatedFlag{&options.Listen, hasPort, "HOST:PORT"}, "listen", "serve the routes on `ADDR`, instead of http.listen")
 	addModelFlag(command, &options)
 	return command
 }
@@ -55,13 +55,13 @@ type gateway struct {
 	global   *globals
 	listener net.Listener
 	servers  toolServers
-	// At each of hangUps, the file is loaded again with flags.
-	hangUps <-chan os.Signal
+	// At each SIGHUP, the file is loaded again with flags.
+	reloads <-chan os.Signal
 	flags   config.Options
 }
 
 func newGateway(global *globals, cfg *config.Config, sandboxOnly bool) (*gateway, error) {
-	options, servers, err := pickAdapters(cfg, global.logger(), nil)
+	options, servers, err := buildAdapters(cfg, global.logger(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -87,13 +87,13 @@ func (g *gateway) run(ctx context.Context) error {
 	select {
 	case err := <-stopped:
 		return err
-	case <-g.Ready(): // A standby keeps a SIGHUP until it takes over.
+	case <-g.Ready(): // A standby defers a SIGHUP until it takes over.
 	}
 	for {
 		select {
 		case err := <-stopped:
 			return err
-		case <-g.hangUps:
+		case <-g.reloads:
 			if err := g.reload(ctx); err != nil {
 				g.global.logger().Error("reload refused; the old settings stay", "error", err)
 			} else {
@@ -108,7 +108,7 @@ func (g *gateway) reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options, servers, err := pickAdapters(cfg, g.global.logger(), g.servers)
+	options, servers, err := buildAdapters(cfg, g.global.logger(), g.servers)
 	if err != nil {
 		return err
 	}

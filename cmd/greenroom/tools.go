@@ -18,9 +18,9 @@ import (
 	"github.com/greenroom/greenroom/venues"
 )
 
-// pickTools fills in o.Tools and o.Files. An MCP server of earlier is kept if its entry is unchanged.
+// buildTools fills in o.Tools and o.Files. An MCP server of earlier is kept if its entry is unchanged.
 // Commands run in the workspace or, without one, beside the file.
-func pickTools(o *venues.Options, earlier toolServers) (toolServers, error) {
+func buildTools(o *venues.Options, earlier toolServers) (toolServers, error) {
 	declared, dir := o.Config.AI.Tools, filepath.Dir(o.Config.Path)
 	if root := declared.Workspace.Root; root != "" {
 		files, err := workspace.New(workspace.Options{Root: root, SkipApproval: declared.Workspace.Approval == config.ApprovalNever})
@@ -78,12 +78,12 @@ func (t toolServers) start(ctx context.Context) {
 			server.running.Go(func() { server.Run(serving) })
 		}
 	}
-	patience, done := context.WithTimeout(ctx, 10*time.Second)
+	waiting, done := context.WithTimeout(ctx, 10*time.Second)
 	defer done()
 	for _, server := range t {
 		select {
 		case <-server.Ready():
-		case <-patience.Done():
+		case <-waiting.Done():
 		}
 	}
 }

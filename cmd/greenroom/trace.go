@@ -23,11 +23,11 @@ func newTrace(global *globals) *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 1 && (list || args[0] == ""):
-				return wrongCall("give an ID, or --engagements --list")
+				return usageError("give an ID, or --engagements --list")
 			case len(args) == 0 && !engagements && !list:
-				return wrongCall("give an ID, or --engagements for the latest")
+				return usageError("give an ID, or --engagements for the latest")
 			case limit < 1:
-				return wrongCall("--limit must be at least 1")
+				return usageError("--limit must be at least 1")
 			}
 			archive, err := openArchive(command, global)
 			if err != nil {
@@ -59,7 +59,7 @@ func newTrace(global *globals) *cobra.Command {
 	flags.IntVar(&limit, "limit", 20, "list at most `N`")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	flags.BoolVar(&asMermaid, "mermaid", false, "print a Mermaid diagram")
-	flags.BoolVar(&asGitHub, "github", false, "print the issue that records it, or would")
+	flags.BoolVar(&asGitHub, "github", false, "print the issue that records it, or that would")
 	command.MarkFlagsMutuallyExclusive("list", "json", "mermaid", "github")
 	return command
 }
@@ -78,7 +78,7 @@ func openArchive(command *cobra.Command, global *globals) (*venues.Archive, erro
 	return archive, nil
 }
 
-// terminalWidth is zero if standard output is no terminal.
+// terminalWidth is zero if standard output is not a terminal.
 func terminalWidth() int {
 	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
 	return max(width, 0)

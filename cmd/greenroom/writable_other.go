@@ -2,5 +2,5 @@
 
 package main
 
-// checkWritable finds no fault: here only writing would tell.
+// checkWritable always passes: on this system, only a write could tell.
 func checkWritable(string) error { return nil }

@@ -20,6 +20,6 @@ func checkWritable(path string) error {
 	case errors.Is(err, fs.ErrNotExist) && filepath.Dir(path) != path:
 		return checkWritable(filepath.Dir(path))
 	default:
-		return &adapters.PermanentError{Cause: path + " cannot be written: " + err.Error(), Fix: "give it to the user that runs the gateway, or name another place"}
+		return &adapters.PermanentError{Cause: path + " cannot be written: " + err.Error(), Fix: "make it writable for the user that runs the gateway, or choose another path"}
 	}
 }

@@ -21,15 +21,15 @@ import (
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
 )
 
-// patientBot is a bot in one venue, which has a persona and replies in threads unless it is plain.
-type patientBot struct {
+// botSetup is a bot in one venue, which has a persona and replies in threads unless it is plain.
+type botSetup struct {
 	bot   chattest.Bot
 	room  adapters.SceneID
 	more  string // Further keys of the conversation.
 	plain bool
 }
 
-func (p *patientBot) consult(t *testing.T, platform, apiURL string) rig.Result {
+func (p *botSetup) runDoctor(t *testing.T, platform, apiURL string) rig.Result {
 	t.Helper()
 	extras, replyIn := "", "channel"
 	if platform == "slack" {
@@ -48,7 +48,7 @@ func (p *patientBot) consult(t *testing.T, platform, apiURL string) rig.Result {
 	return consultDoctor(t, site, p.bot.Token, p.bot.AppToken)
 }
 
-func (p *patientBot) threadOn(platform chattest.Platform) adapters.ThreadID {
+func (p *botSetup) threadOn(platform chattest.Platform) adapters.ThreadID {
 	root := platform.Say(chattest.Input{From: platform.AddPerson("Ann").ID, Location: adapters.Location{Scene: p.room}, Text: "hello"})
 	return platform.StartThread(p.room, root).Thread
 }
@@ -57,7 +57,7 @@ func TestDoctorOnDiscord(t *testing.T) {
 	t.Parallel()
 	type setup struct {
 		*fakediscord.Server
-		patientBot
+		botSetup
 	}
 	const withWebhooks, without = "&scope=bot&permissions=309774633984\n", "&scope=bot&permissions=309237763072\n"
 	deny := func(p fakediscord.Permission) func(*setup) { return func(s *setup) { s.Deny(s.bot, s.room, p) } }
@@ -89,7 +89,7 @@ func TestDoctorOnDiscord(t *testing.T) {
 				}
 			})
 			a.cause(s)
-			wantRun(t, s.consult(t, "discord", s.APIURL()), a.exit, a.says...)
+			wantRun(t, s.runDoctor(t, "discord", s.APIURL()), a.exit, a.says...)
 			if s.Identifies(s.bot) > 0 {
 				t.Error("doctor spent a login")
 			}
@@ -101,7 +101,7 @@ func TestDoctorOnSlack(t *testing.T) {
 	t.Parallel()
 	type setup struct {
 		*fakeslack.Server
-		patientBot
+		botSetup
 		faults map[string]fakeslack.Fault
 	}
 	lack := func(scopes ...string) func(*setup) {
@@ -148,7 +148,7 @@ func TestDoctorOnSlack(t *testing.T) {
 					t.Error("doctor opened a socket")
 				}
 			})
-			wantRun(t, s.consult(t, "slack", s.APIURL()), a.exit, a.says...)
+			wantRun(t, s.runDoctor(t, "slack", s.APIURL()), a.exit, a.says...)
 		})
 	}
 }

@@ -167,11 +167,11 @@ func TestDoctorLeavesTheDatabaseAlone(t *testing.T) {
 
 func TestDoctorFindsAnUnusableDatabase(t *testing.T) {
 	t.Parallel()
-	visit := func(t *testing.T, database, cure string, secrets ...string) {
+	visit := func(t *testing.T, database, fix string, secrets ...string) {
 		t.Helper()
 		site := rig.NewSite(t, fmt.Sprintf("database: %q\n", database)+rig.SandboxYAML(fakemodel.New(t, callsPing)))
 		site.Write("notes", strings.Repeat("no database\n", 100))
-		wantRun(t, consultDoctor(t, site, secrets...), 1, "Database\n  FAIL", cure)
+		wantRun(t, consultDoctor(t, site, secrets...), 1, "Database\n  FAIL", fix)
 	}
 	visit(t, "sqlite:notes", "→ set database to a SQLite file")
 	visit(t, "sqlite:notes/greenroom.db", "→ set database to a SQLite file")

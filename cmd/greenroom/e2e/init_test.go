@@ -73,6 +73,12 @@ func TestInitWritesWhereItIsTold(t *testing.T) {
 	wantRun(t, site.Run("check", "-c", "new/my team/room.yaml"), 0)
 }
 
+func TestInitQuotesWhatIsCopiedIntoAShell(t *testing.T) {
+	t.Parallel()
+	wantRun(t, emptySite(t).Run("init", "-c", "a b.yaml"), 0, `greenroom chat -c 'a b.yaml' "Plan`, "greenroom trace -c 'a b.yaml' --engagements")
+	wantRun(t, emptySite(t).Run("init", "-c", "ann's.yaml", "--platform", "slack", "--model", "ollama:$x"), 0, `serve -c 'ann'\''s.yaml'`, "ollama pull '$x'")
+}
+
 func TestInitOnAPlatform(t *testing.T) {
 	t.Parallel()
 	rig.InCommunities(t, []rig.Setup{rig.DiscordPersonas, rig.SlackPersonas}, func(t *testing.T, c *rig.Community) {

@@ -1,5 +1,5 @@
 // Package document reads a YAML or JSON file into a struct, and remembers the line of every
-// value, so that a fault found later can be reported where it was typed.
+// value, so that an error found later can be reported where it was typed.
 package document
 
 import (
@@ -28,19 +28,19 @@ type Options struct {
 	// Syntax is YAML or JSON.
 	Syntax Syntax
 	// Tag is the struct tag that names the keys. Text is trimmed of blank space, unless its
-	// field is also tagged text:"verbatim".
+	// field is also tagged text:"verbatim". A tag form:"…" describes the right form in errors.
 	Tag string
 	// LookupEnv, if set, gives the values of ${NAME}.
 	LookupEnv func(name string) (string, bool)
-	// Skip, if set, picks the keys to leave unread.
+	// Skip, if set, picks the keys to skip.
 	Skip func(path string) bool
 	// Tolerate, if set, picks the mappings in which an unknown key is only a warning.
 	Tolerate func(path string) bool
 }
 
-// Decode reads data into the struct that out points to, and reports faults under root.
-// A faulty value is left zero. The result is false if nothing could be read at all.
-func Decode(root *Place, data []byte, out any, opts Options) bool {
+// Decode reads data into the struct that out points to, and reports errors under root.
+// An invalid value is left zero. The result is false if nothing could be read at all.
+func Decode(root *Position, data []byte, out any, opts Options) bool {
 	k := koanf.New(".")
 	err := k.Load(content(data), &parser{Options: opts, root: root, schema: reflect.TypeOf(out).Elem()})
 	if err == nil {
@@ -52,7 +52,7 @@ func Decode(root *Place, data []byte, out any, opts Options) bool {
 		}
 		root.reject("%v", err)
 	}
-	return !root.unread
+	return !root.invalid
 }
 
 // content is a koanf.Provider of bytes that were already read.
@@ -103,7 +103,7 @@ func Text(data []byte) (string, error) {
 	return newlines.Replace(string(data)), nil
 }
 
-// lineError is a fault that stops the reading of a file.
+// lineError is an error that stops the reading of a file.
 type lineError struct {
 	line  int
 	cause string

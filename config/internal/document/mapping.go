@@ -15,7 +15,7 @@ type entry struct {
 
 // entries lists a mapping's keys, then those that "<<" merges into it and that it does not override.
 // Two keys are the same if identity makes them equal.
-func entries(at *Place, mapping *yaml.Node, identity func(string) string) []entry {
+func entries(at *Position, mapping *yaml.Node, identity func(string) string) []entry {
 	var all []entry
 	taken := map[string]bool{}
 	var collect func(n *yaml.Node)
@@ -27,15 +27,15 @@ func entries(at *Place, mapping *yaml.Node, identity func(string) string) []entr
 			id := identity(key.Value)
 			switch {
 			case key.Kind != yaml.ScalarNode:
-				at.onLine(line).Faultf("a key must be a word")
+				at.onLine(line).Errorf("a key must be a word")
 			case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 				merged = append(merged, value.Content...)
 			case key.ShortTag() == "!!merge":
 				merged = append(merged, value)
 			case isNull(value) && !plainWord.MatchString(key.Value):
-				at.onLine(line).Faultf("%s", strayText(key.Value))
+				at.onLine(line).Errorf("%s", strayText(key.Value))
 			case firstLine[id] != 0:
-				at.onLine(line).Faultf("key %q is given twice; the first is on line %d", key.Value, firstLine[id])
+				at.onLine(line).Errorf("key %q is given twice; the first is on line %d", key.Value, firstLine[id])
 			default:
 				firstLine[id] = line
 				if !taken[id] {
@@ -48,7 +48,7 @@ func entries(at *Place, mapping *yaml.Node, identity func(string) string) []entr
 			if target(other).Kind == yaml.MappingNode {
 				collect(target(other))
 			} else {
-				at.onLine(other.Line).Faultf(`"<<" can merge only keys with values`)
+				at.onLine(other.Line).Errorf(`"<<" can merge only keys with values`)
 			}
 		}
 	}

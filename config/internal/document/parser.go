@@ -8,11 +8,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// parser is a koanf.Parser that walks a file beside the struct that it is meant for. What it
-// returns has only that struct's keys, spelled its way, and values of the right type.
+// parser is a koanf.Parser that checks a file against the target struct. Its result has
+// only that struct's keys, in the struct's spelling, and values of the right type.
 type parser struct {
 	Options
-	root      *Place
+	root      *Position
 	schema    reflect.Type
 	commented map[int]bool // by line
 	expanded  int          // the bytes that variables have added
@@ -34,8 +34,8 @@ func (p *parser) Unmarshal(data []byte) (map[string]any, error) {
 	return settings, nil
 }
 
-// value returns nil for a value that is absent or faulty.
-func (p *parser) value(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) any {
+// value returns nil for a value that is absent or invalid.
+func (p *parser) value(at *Position, n *yaml.Node, t reflect.Type, verbatim bool) any {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -43,7 +43,7 @@ func (p *parser) value(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) a
 	if isNull(n) {
 		at.blank = true
 		if t.Kind() != reflect.Struct && t.Kind() != reflect.Map && p.commented[n.Line] {
-			at.reject(commentSign)
+			at.reject(valueIsComment)
 		}
 		return nil
 	}
@@ -51,7 +51,7 @@ func (p *parser) value(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) a
 	switch t.Kind() {
 	case reflect.Struct, reflect.Map:
 		if n.Kind != yaml.MappingNode {
-			at.reject(`must hold keys with values, as in "key: value"`)
+			at.rejectShape(`keys with values, as in "key: value"`)
 			return nil
 		}
 		if t.Kind() == reflect.Map {
@@ -60,7 +60,7 @@ func (p *parser) value(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) a
 		return p.fields(at, n, t)
 	case reflect.Slice:
 		if n.Kind != yaml.SequenceNode {
-			at.reject(`must be a list, as in ["a", "b"]`)
+			at.rejectShape(`a list, as in ["a", "b"]`)
 			return nil
 		}
 		items := make([]any, len(n.Content))
@@ -74,7 +74,7 @@ func (p *parser) value(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) a
 }
 
 // required reads an item of a list or a named entry, which has no default to fall back on.
-func (p *parser) required(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) any {
+func (p *parser) required(at *Position, n *yaml.Node, t reflect.Type, verbatim bool) any {
 	v := p.value(at, n, t, verbatim)
 	if at.blank {
 		at.reject("has no value")
@@ -83,7 +83,7 @@ func (p *parser) required(at *Place, n *yaml.Node, t reflect.Type, verbatim bool
 }
 
 // named reads a mapping whose keys are the user's own names.
-func (p *parser) named(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) map[string]any {
+func (p *parser) named(at *Position, n *yaml.Node, t reflect.Type, verbatim bool) map[string]any {
 	values := map[string]any{}
 	for _, e := range entries(at, n, func(key string) string { return key }) {
 		if here := at.Key(e.key); !p.skips(here) {
@@ -94,7 +94,7 @@ func (p *parser) named(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) m
 }
 
 // fields reads a mapping whose keys are a struct's, in any letter case.
-func (p *parser) fields(at *Place, n *yaml.Node, t reflect.Type) map[string]any {
+func (p *parser) fields(at *Position, n *yaml.Node, t reflect.Type) map[string]any {
 	var keys []string
 	fields := map[string]reflect.StructField{}
 	for field := range t.Fields() {
@@ -112,19 +112,20 @@ func (p *parser) fields(at *Place, n *yaml.Node, t reflect.Type) map[string]any 
 		}
 		key := field.Tag.Get(p.Tag)
 		if here := at.Key(key); !p.skips(here) {
+			here.form = field.Tag.Get("form")
 			values[key] = p.value(here.typed(e.line), e.value, field.Type, field.Tag.Get("text") == "verbatim")
 		}
 	}
 	return values
 }
 
-func (p *parser) skips(at *Place) bool { return p.Skip != nil && p.Skip(at.path()) }
+func (p *parser) skips(at *Position) bool { return p.Skip != nil && p.Skip(at.path()) }
 
-func (p *parser) unknown(in *Place, e entry, keys []string) {
+func (p *parser) unknown(in *Position, e entry, keys []string) {
 	if in == p.root && (strings.HasPrefix(e.key, "x-") || e.key == "$schema") {
-		return // A home for anchors, and a hint for editors.
+		return // These hold anchors, and a hint for editors.
 	}
-	report := in.onLine(e.line).Faultf
+	report := in.onLine(e.line).Errorf
 	if p.Tolerate != nil && p.Tolerate(in.path()) {
 		report = in.onLine(e.line).Warnf
 	}

@@ -13,11 +13,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// scalar converts the text that was typed. YAML's own idea of its type plays no part,
+// scalar converts the text that was typed. The YAML type is ignored,
 // so an id keeps its digits and "off" stays a word.
-func (p *parser) scalar(at *Place, n *yaml.Node, t reflect.Type, verbatim bool) any {
+func (p *parser) scalar(at *Position, n *yaml.Node, t reflect.Type, verbatim bool) any {
 	if n.Kind != yaml.ScalarNode {
-		at.reject("must be a single value; if it is text, put it in quotes")
+		at.rejectShape("a single value; if it is text, put it in quotes")
 		return nil
 	}
 	if !strings.HasPrefix(n.ShortTag(), "!!") {
@@ -106,7 +106,7 @@ func (p *parser) expand(text string) (string, error) {
 		case "$${":
 			return "${"
 		case "${":
-			err = errors.New(`"${" must begin ${NAME} or ${NAME:-default}; write "$${" for the signs themselves`)
+			err = errors.New(`"${" must begin ${NAME} or ${NAME:-default}; write "$${" for those characters`)
 			return ""
 		}
 		name, fallback, hasFallback := strings.Cut(match[2:len(match)-1], ":-")

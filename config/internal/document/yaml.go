@@ -52,7 +52,7 @@ func (s sizes) expanded(n *yaml.Node) (int, error) {
 	if n.Kind == yaml.AliasNode {
 		size, complete := s[n.Alias]
 		if !complete {
-			return 0, &lineError{n.Line, "an alias stands inside its own anchor"}
+			return 0, &lineError{n.Line, "an alias is inside its own anchor"}
 		}
 		return size, nil
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/greenroom/greenroom/config"
 )
 
-// Each file has one fault, and must get one line: nothing that merely follows from it.
-func TestOneFaultOneLine(t *testing.T) {
+// Each file has one error, and must get one line: nothing that merely follows from it.
+func TestOneErrorOneLine(t *testing.T) {
 	const a = "members: [{agent: a}]"
 	top := func(line string) string { return line + "\n" + minimal }
 	ai := func(line string) string { return "ai:\n  " + line + "\n" + room }
@@ -22,7 +22,7 @@ func TestOneFaultOneLine(t *testing.T) {
 
 	for _, tc := range []struct{ name, file, want string }{
 		{"empty file", "", "1: ai.venues: is required"},
-		{"a list for a file", "- a\n", "1: must hold keys"},
+		{"a list for a file", "- a\n", "1: must be keys with values"},
 		{"not UTF-8", minimal + "# caf\xe9\n", "3: is not UTF-8"},
 		{"tab", "http:\n  listen: localhost:1\n\n  # note\n\n\n\ttoken: x\n" + minimal, "7: a tab indents"},
 		{"no-break space", top("retention:\u00a01h"), "1: this line has a no-break space"},
@@ -42,12 +42,12 @@ func TestOneFaultOneLine(t *testing.T) {
 		{"no space in braces", top("http: {token:abc}"), `1: http: put a space after "token:"`},
 		{"tag", top("http:\n  token: !abc def"), "2: http.token…needs quotes"},
 		{"unknown alias", minimal + "retention: *x\n", "3: …no anchor"},
-		{"alias in its anchor", top("http: &h {<<: *h}"), "1: an alias stands inside"},
+		{"alias in its anchor", top("http: &h {<<: *h}"), "1: an alias is inside"},
 		{"merge of a word", top("http: {<<: x}"), "1: http…can merge only"},
 		{"unset variable", top("github:\n  repo: a/b\n  token: ${GREENROOM_UNSET}"), "3: github.token…GREENROOM_UNSET is not set"},
 		{"broken variable", top("http:\n  token: ${A"), "2: http.token…must begin ${NAME}"},
 		{"word for a list", venue(sandbox, "members: [{agent: a, aliases: pm}]"), "5: …must be a list"},
-		{"word for a member", venue(sandbox, "members: [a]", "entry: a"), "5: ai.venues[0].members[0]: must hold keys"},
+		{"word for a member", venue(sandbox, "members: [a]", "entry: a"), "5: ai.venues[0].members[0]: must be keys with values"},
 		{"list for a word", top("retention: [1h]"), "1: retention: must be a single value"},
 		{"no unit", top("retention: 30"), "1: retention…with its unit"},
 		{"zero retention", top("retention: 0"), "1: retention: must be longer"},
@@ -71,12 +71,12 @@ func TestOneFaultOneLine(t *testing.T) {
 		{"repo as URL", top("github: {repo: 'https://github.com/a/b', token: t}"), "1: …owner/name"},
 		{"URL", top("github: {apiUrl: example.test/api}"), "1: github.apiUrl: must be a URL"},
 		{"zero polling", top("github: {pollInterval: 0s}"), "1: github.pollInterval: must be longer"},
-		{"app and token", top("github: {token: t, app: {id: 1, installationId: 2, privateKeyFile: k}}"), "1: github.app: cannot stand beside"},
+		{"app and token", top("github: {token: t, app: {id: 1, installationId: 2, privateKeyFile: k}}"), "1: github.app: cannot be used with"},
 		{"half an app", top("github: {repo: a/b, app: {id: 1, privateKeyFile: k}}"), "1: github.app.installationId: is required"},
 		{"key for its file", top("github: {app: {id: 1, installationId: 2, privateKeyFile: BEGIN PRIVATE KEY}}"), "1: …not the key"},
 		{"peers without repo", top("github: {peers: [a/b]}"), "1: github.peers: needs github.repo"},
 		{"peer without owner", top("github: {repo: a/b, token: t, peers: [c]}"), "1: github.peers[0]: must be owner/name"},
-		{"peer with our name", top("github: {repo: a/b, token: t, peers: [c/B]}"), "1: …an envelope names no owner"},
+		{"peer with our name", top("github: {repo: a/b, token: t, peers: [c/B]}"), "1: …envelopes do not include the owner"},
 		{"inbox in no venue", top("github: {repo: a/b, token: t, inbox: {venue: nowhere}}"), "1: github.inbox.venue…is not in ai.venues"},
 		{"board without inbox", top("github: {inbox: {project: 1}}"), "1: …needs github.inbox.venue"},
 		{"trusted team", top("github: {inbox: {trusted: ['@acme/all']}}"), "1: …not the login of one account"},
@@ -89,7 +89,7 @@ func TestOneFaultOneLine(t *testing.T) {
 		{"shared token", endpoint("{name: e, platform: discord, token: Bot t1}"), "3: …via: d"},
 		{"no appToken", endpoint("{name: e, platform: slack, token: xoxb-1}"), "3: endpoints[1].appToken…xapp-"},
 		{"swapped tokens", endpoint("{name: e, platform: slack, token: xapp-1, appToken: xoxb-1}"), "3: …swapped"},
-		{"appToken on Discord", endpoint("{name: e, platform: discord, token: t2, appToken: x}"), "3: …only for Slack"},
+		{"appToken on Discord", endpoint("{name: e, platform: discord, token: t2, appToken: x}"), "3: endpoints[1].appToken: Discord takes no appToken"},
 		{"sandbox token", endpoint("{name: e, platform: sandbox, token: t2}"), "3: …takes no token"},
 		{"via nobody", endpoint("{name: e, via: dd}"), `3: …did you mean "d"`},
 		{"via itself", endpoint("{name: e, via: e}"), "3: …no token of its own"},
@@ -126,7 +126,7 @@ func TestOneFaultOneLine(t *testing.T) {
 		{"channel name", discord(`conversation: {platform: discord, sceneId: "#x"}`, "members: [{agent: a, botEndpoint: d}]"), "4: …give its id"},
 		{"no members", venue(sandbox), "3: ai.venues[0].members: is required"},
 		{"unknown agent", venue(sandbox, "members: [{agent: zed}]"), "5: …there is no agents/zed/agent.json"},
-		{"agent human", venue(sandbox, "members: [{agent: Human}]"), "5: …stands for people"},
+		{"agent human", venue(sandbox, "members: [{agent: Human}]"), "5: …reserved for people"},
 		{"member twice", venue(sandbox, "members: [{agent: a}, {agent: A}]"), "5: …already a member"},
 		{"entry no member", venue(sandbox, a, "entry: b"), `6: ai.venues[0].entry: "b" is not a member`},
 		{"no endpoint", discord(channel, a), "5: …botEndpoint: is required"},
@@ -146,25 +146,25 @@ func TestOneFaultOneLine(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			project(t, files{"venues.yaml": tc.file})
 			_, err := config.Load("venues.yaml", config.Options{})
-			wantFaults(t, err, "venues.yaml:"+tc.want)
+			wantErrors(t, err, "venues.yaml:"+tc.want)
 		})
 	}
 }
 
-func TestAllFaultsComeAtOnceInOrder(t *testing.T) {
+func TestAllErrorsComeAtOnceInOrder(t *testing.T) {
 	project(t, files{
 		"venues.yaml":         venue(sandbox, "members: [{agent: a}]", "replyIn: dm", "colour: red") + "retention: soon\n",
 		"agents/a/agent.json": "{\n\"model\": \"x\",\n\"collaboration\": {\"contacts\": [\"b\"]}}",
 		"agents/b/agent.json": "{\n\n\n,}",
 	})
 	_, err := config.Load("venues.yaml", config.Options{})
-	wantFaults(t, err, "venues.yaml:6:", "venues.yaml:7:", "venues.yaml:8:", "agents/a/agent.json:2:", "agents/b/agent.json:4:")
+	wantErrors(t, err, "venues.yaml:6:", "venues.yaml:7:", "venues.yaml:8:", "agents/a/agent.json:2:", "agents/b/agent.json:4:")
 }
 
 func TestMissingFile(t *testing.T) {
 	project(t, nil)
 	_, err := config.Load("other.yaml", config.Options{})
-	wantFaults(t, err, "other.yaml: cannot be read")
+	wantErrors(t, err, "other.yaml: cannot be read")
 }
 
 func TestSizeLimit(t *testing.T) {
@@ -181,7 +181,7 @@ func TestSizeLimit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			project(t, files{"venues.yaml": file})
 			_, err := config.Load("venues.yaml", config.Options{})
-			wantFaults(t, err, "venues.yaml:…limit of 4 MiB")
+			wantErrors(t, err, "venues.yaml:…limit of 4 MiB")
 		})
 	}
 }
@@ -211,7 +211,7 @@ func TestApprovalNeedsNamedPeople(t *testing.T) {
 				"agents/b/agent.json": `{"tools": ["` + tc.tool + `"]}`,
 			})
 			if _, err := config.Load("venues.yaml", config.Options{}); tc.refused {
-				wantFaults(t, err, `venues.yaml:6: …must name admins or allow: "b"`)
+				wantErrors(t, err, `venues.yaml:6: …must name admins or allow: "b"`)
 			} else if err != nil {
 				t.Error(err)
 			}
@@ -226,5 +226,5 @@ func TestAnInboxNeedsAdminsToApprove(t *testing.T) {
 		"agents/a/agent.json": `{"tools": ["github_message"]}`,
 	})
 	_, err := config.Load("venues.yaml", config.Options{})
-	wantFaults(t, err, "venues.yaml:1: …must name access.admins")
+	wantErrors(t, err, "venues.yaml:1: …must name access.admins")
 }

@@ -6,17 +6,17 @@ import (
 	"strings"
 )
 
-const commentSign = `"#" starts a comment, so the value is lost: put it in quotes, and give a channel by its id`
+const valueIsComment = `"#" starts a comment, so the value is lost: put it in quotes, and give a channel by its id`
 
-// slips are the usual reasons for a YAML syntax error. Each pattern matches the line that has the slip.
-var slips = []struct {
+// commonMistakes are the usual reasons for a YAML syntax error. Each pattern matches the line that has the mistake.
+var commonMistakes = []struct {
 	pattern *regexp.Regexp
 	advice  string
 }{
 	{regexp.MustCompile(`^ *\t`), "a tab indents this line: YAML needs spaces"},
 	{regexp.MustCompile(`(^|^[^#]*[:-]) *\x{a0}`), "this line has a no-break space: type a plain one"},
 	{regexp.MustCompile("^ *```"), "remove the Markdown fence"},
-	{regexp.MustCompile(`^[^#]*[{\[][^#]*[:,]\s+#\S`), commentSign},
+	{regexp.MustCompile(`^[^#]*[{\[][^#]*[:,]\s+#\S`), valueIsComment},
 	{regexp.MustCompile(`^[^#]*(\[|[{\[][^#]*[:,]\s)\s*[^\s"',]*\$\{`), `inside { } or [ ], a value with ${NAME} needs quotes`},
 	{regexp.MustCompile(`^[^#]*(:\s|-\s|[\[,])\s*(\*([\s,\]}]|$)|@)`), `a value that starts with "*" or "@" needs quotes`},
 	{regexp.MustCompile(`^[\s-]*\w+:[^\s/]`), `put a space after the ":"`},
@@ -24,7 +24,7 @@ var slips = []struct {
 
 var yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
-// explainYAML locates a syntax error and, where it can, names the slip behind it.
+// explainYAML locates a syntax error and, where it can, names the mistake behind it.
 func explainYAML(err error, text string) error {
 	// The library gives the line where the enclosing value began, or none. The line that
 	// matters is the first with which the file fails in this way.
@@ -33,15 +33,15 @@ func explainYAML(err error, text string) error {
 		_, early := documents(strings.Join(lines[:i+1], ""))
 		return early != nil && early.Error() == err.Error()
 	})
-	// A slip may only show on the next line that is not blank.
+	// A mistake may only show on the next line that is not blank.
 	earlier := last - 1
 	for earlier > 0 && strings.TrimSpace(lines[earlier]) == "" {
 		earlier--
 	}
 	for _, i := range []int{last, max(earlier, 0)} {
-		for _, slip := range slips {
-			if slip.pattern.MatchString(lines[i]) {
-				return &lineError{i + 1, slip.advice}
+		for _, mistake := range commonMistakes {
+			if mistake.pattern.MatchString(lines[i]) {
+				return &lineError{i + 1, mistake.advice}
 			}
 		}
 	}

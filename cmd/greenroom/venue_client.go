@@ -7,13 +7,14 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 )
 
 // longPoll is how long the gateway may hold a request that waits for a change.
 const longPoll = "30s"
 
-// seat is one person's way into a sandbox venue, through a gateway's routes.
-type seat struct {
+// venueClient calls one sandbox venue's routes as one user.
+type venueClient struct {
 	client
 	user  string
 	venue listedVenue
@@ -31,31 +32,31 @@ type listedMember struct {
 	Scripted bool   `json:"scripted"`
 }
 
-// takeSeat finds the sandbox venue with that id or, with none, the first.
-func takeSeat(ctx context.Context, c client, user, id string) (seat, error) {
+// findVenue finds the sandbox venue with that id or, with none, the first.
+func findVenue(ctx context.Context, c client, user, id string) (venueClient, error) {
 	var list struct {
 		Venues []listedVenue `json:"venues"`
 	}
 	if err := c.call(ctx, http.MethodGet, "/api/venues", nil, &list); err != nil {
-		return seat{}, err
+		return venueClient{}, err
 	}
 	var others []string
 	for _, v := range list.Venues {
 		switch {
 		case v.Platform != "sandbox":
 		case id == "" || id == v.ID:
-			return seat{c, user, v}, nil
+			return venueClient{c, user, v}, nil
 		default:
 			others = append(others, v.ID)
 		}
 	}
 	if len(others) == 0 {
-		return seat{}, errors.New("there is no sandbox venue; add one with platform: sandbox")
+		return venueClient{}, errors.New("there is no sandbox venue; add one with platform: sandbox")
 	}
-	return seat{}, fmt.Errorf("there is no sandbox venue %q; choose from %s", id, strings.Join(others, ", "))
+	return venueClient{}, fmt.Errorf("there is no sandbox venue %q; choose from %s", id, strings.Join(others, ", "))
 }
 
-func (s seat) messagesPath() string {
+func (s venueClient) messagesPath() string {
 	return "/api/venues/" + url.PathEscape(s.venue.ID) + "/messages"
 }
 
@@ -64,7 +65,7 @@ type storedMessage struct {
 	Engagements []string `json:"engagements"`
 }
 
-func (s seat) say(ctx context.Context, thread, text string) (stored storedMessage, err error) {
+func (s venueClient) send(ctx context.Context, thread, text string) (stored storedMessage, err error) {
 	err = s.call(ctx, http.MethodPost, s.messagesPath(), struct {
 		User     string `json:"user"`
 		Text     string `json:"text"`
@@ -92,13 +93,13 @@ type roomMessage struct {
 	} `json:"attachments"`
 }
 
-func (s seat) read(ctx context.Context, query string) (page roomPage, err error) {
+func (s venueClient) read(ctx context.Context, query string) (page roomPage, err error) {
 	err = s.call(ctx, http.MethodGet, s.messagesPath()+"?"+query, nil, &page)
 	return page, err
 }
 
-// restingEngagement has closed, frozen or been parked.
-type restingEngagement struct {
+// idleEngagement is closed, frozen or parked.
+type idleEngagement struct {
 	ID      string `json:"id"`
 	State   string `json:"state"`
 	Outcome string `json:"outcome"`
@@ -106,11 +107,61 @@ type restingEngagement struct {
 	Parked  string `json:"parked"`
 }
 
-func (s seat) awaitRest(ctx context.Context, id string) (e restingEngagement, err error) {
+func (s venueClient) awaitIdle(ctx context.Context, id string) (e idleEngagement, err error) {
 	for {
 		err = s.call(ctx, http.MethodGet, "/api/engagements/"+id+"?wait="+longPoll, nil, &e)
 		if err != nil || e.State != "running" || e.Parked != "" {
 			return e, err
 		}
 	}
+}
+
+// update is a new message in the room, an engagement that became idle, or a failed request.
+type update struct {
+	idle *idleEngagement
+	err  error
+}
+
+// poller runs the long polls in the background.
+type poller struct {
+	venueClient
+	updates chan update
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+func newPoller(ctx context.Context, s venueClient) *poller {
+	poll := &poller{venueClient: s, updates: make(chan update)}
+	poll.ctx, poll.cancel = context.WithCancel(ctx)
+	return poll
+}
+
+func (poll *poller) watchRoom(cursor int64) {
+	poll.running.Go(func() {
+		for poll.ctx.Err() == nil {
+			page, err := poll.read(poll.ctx, fmt.Sprintf("after=%d&wait=%s", cursor, longPoll))
+			cursor = page.Cursor
+			poll.publish(update{err: err})
+		}
+	})
+}
+
+func (poll *poller) watchEngagement(id string) {
+	poll.running.Go(func() {
+		e, err := poll.awaitIdle(poll.ctx, id)
+		poll.publish(update{&e, err})
+	})
+}
+
+func (poll *poller) publish(n update) {
+	select {
+	case poll.updates <- n:
+	case <-poll.ctx.Done():
+	}
+}
+
+func (poll *poller) stop() {
+	poll.cancel()
+	poll.running.Wait()
 }

@@ -1,0 +1,61 @@
+package adapters
+
+import (
+	"log/slog"
+	"maps"
+	"regexp"
+	"slices"
+)
+
+// Platform describes a chat platform to the configuration, to greenroom init and to the gateway.
+// The checks of greenroom doctor are its Chat's Diagnose method.
+type Platform struct {
+	// Name is the value of "platform" in the venues file. Title is the name in messages.
+	Name, Title string
+	// New returns one bot's adapter. It makes no request.
+	New func(ChatOptions) (Chat, error)
+
+	// Credentials are the endpoint keys that a bot takes: token, and perhaps appToken.
+	Credentials []Setting
+	// CheckCredentials returns a message for each key whose value is missing or wrong, without
+	// quoting the value. It may normalize the values.
+	CheckCredentials func(*ChatOptions) map[string]string
+	// CheckPersonaName is nil if any name is allowed. Its error is shown after Title.
+	CheckPersonaName func(name string) error
+	// A sceneId that matches SceneName is refused. One that does not match SceneID gets a warning.
+	// An id in an access list must match PersonID. A nil pattern turns its check off.
+	SceneName, SceneID, PersonID *regexp.Regexp
+
+	// NoDirectThreads is set if direct chats have no threads.
+	NoDirectThreads bool
+	// SceneRateLimit is set if a channel and all its threads share one rate limit.
+	SceneRateLimit bool
+
+	// Setup tells a newcomer how to create the bot, and Scene where to find a channel's id.
+	Setup string
+	Scene Setting
+	// SetupFiles, by name, are written by greenroom init beside the venues file.
+	SetupFiles map[string][]byte
+}
+
+// Setting is a key of the venues file, the environment variable that greenroom init fills it from,
+// and where to find its value.
+type Setting struct{ Key, Variable, Help string }
+
+// ChatOptions are an endpoint's connection settings.
+type ChatOptions struct {
+	Token, AppToken, APIURL string
+	Logger                  *slog.Logger
+}
+
+var platforms = map[string]Platform{}
+
+// RegisterPlatform makes a platform valid in the venues file. Call it only from an init function,
+// so that every program which imports an adapter also gets its checks.
+func RegisterPlatform(p Platform) { platforms[p.Name] = p }
+
+// PlatformNamed returns a registered platform, or the zero Platform, as for the sandbox.
+func PlatformNamed(name string) Platform { return platforms[name] }
+
+// PlatformNames lists the registered platforms in alphabetical order.
+func PlatformNames() []string { return slices.Sorted(maps.Keys(platforms)) }

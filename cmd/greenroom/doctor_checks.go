@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/workspace"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues"
+)
+
+// listChecks lists what doctor checks, in the order in which it reports.
+func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
+	withoutWorkspace := *cfg // Opening a workspace creates its folder.
+	withoutWorkspace.AI.Tools.Workspace.Root = ""
+	built, _, err := buildAdapters(&withoutWorkspace, slog.New(slog.DiscardHandler), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	var checks []check
+	add := func(heading string, adapter any, required adapters.Requirements) {
+		if diagnoser, ok := adapter.(adapters.Diagnoser); ok {
+			checks = append(checks, check{heading: heading, run: func(ctx context.Context) []adapters.Finding { return diagnoser.Diagnose(ctx, required) }})
+		}
+	}
+	addOne := func(heading string, run func(context.Context) adapters.Finding) {
+		checks = append(checks, check{heading: heading, run: func(ctx context.Context) []adapters.Finding { return []adapters.Finding{run(ctx)} }})
+	}
+
+	for _, e := range cfg.Endpoints {
+		add(fmt.Sprintf("Endpoint %s, on %s", e.Name, e.Platform), built.Chats[e.Name], adapters.Requirements{Scenes: scenesOf(cfg, e.Name)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.AI.Models)) {
+		addOne("Models", func(ctx context.Context) adapters.Finding {
+			return checkModel(ctx, cfg, name, built.Models[name], timeout)
+		})
+	}
+	if root := cfg.AI.Tools.Workspace.Root; root != "" {
+		addOne("Tools", func(context.Context) adapters.Finding {
+			return adapters.Finding{Subject: "workspace", Detail: root, Fault: checkWritable(root), Minor: true} // A read-only workspace may be intended.
+		})
+	}
+	for _, toolbox := range built.Tools {
+		add("Tools", toolbox, adapters.Requirements{})
+		for _, tool := range toolbox.Tools() {
+			add("Tools", tool, adapters.Requirements{})
+		}
+	}
+	checks = append(checks, check{heading: "Agents", waits: true, run: func(context.Context) []adapters.Finding { return checkAgentLimits(built, cfg) }})
+	for _, remote := range cfg.A2A.Mailbox.Remotes {
+		add("Remote "+string(remote.Agent), built.Remotes[remote.Agent], adapters.Requirements{})
+	}
+	add("GitHub", built.Tracker, adapters.Requirements{Repos: reposOf(cfg)})
+	addOne("Database", func(ctx context.Context) adapters.Finding {
+		f := venues.DiagnoseDatabase(ctx, cfg.Database)
+		if file, isFile := strings.CutPrefix(cfg.Database, "sqlite:"); isFile && f.Fault == nil {
+			f.Fault = cmp.Or(checkWritable(file), checkWritable(file+"-wal"))
+		}
+		return f
+	})
+	return checks, nil
+}
+
+// checkAgentLimits compares each agent with the limits of its models. It needs the MCP servers to have listed their tools.
+func checkAgentLimits(built venues.Options, cfg *config.Config) (findings []adapters.Finding) {
+	if cfg.AI.Tools.Workspace.Root != "" {
+		// Any folder that exists gives the same tools.
+		files, err := workspace.New(workspace.Options{Root: filepath.Dir(cfg.Path)})
+		if err == nil {
+			built.Tools = append(slices.Clip(built.Tools), files)
+		}
+	}
+	for _, err := range built.CheckToolCounts() {
+		findings = append(findings, adapters.Finding{Subject: "too many tools", Fault: err})
+	}
+	return append(findings, checkContextSizes(cfg, built.Tools)...)
+}
+
+// scenesOf lists the conversations in which a bot posts for a member.
+func scenesOf(cfg *config.Config, bot config.EndpointName) (required []adapters.SceneRequirement) {
+	for _, v := range cfg.AI.Venues {
+		need, serves := adapters.SceneRequirement{}, false
+		for _, m := range v.Members {
+			if e, _ := cfg.Endpoint(m.BotEndpoint); e.Bot() == bot {
+				serves, need.Personas = true, need.Personas || e.Persona.Name != ""
+			}
+		}
+		if c := v.Conversation; c.SceneID != config.AnyScene {
+			need.Location = adapters.Location{Scene: adapters.SceneID(c.SceneID), Thread: adapters.ThreadID(c.ThreadID)}
+			need.StartsThreads = v.ReplyIn == config.InThread
+		}
+		if serves {
+			required = append(required, need)
+		}
+	}
+	return required
+}
+
+// reposOf lists the repositories that are written to, each once.
+func reposOf(cfg *config.Config) (required []adapters.RepoRequirement) {
+	fullContent := map[string]bool{}
+	for _, v := range cfg.AI.Venues {
+		content := cfg.GitHub.Content
+		if v.Conversation.SceneType == config.Private {
+			content = config.ContentDecisions
+		}
+		full := cmp.Or(v.GitHub.Content, content) == config.ContentFull
+		if v.GitHub.Repo != "" && v.GitHub.Record != config.RecordOff {
+			fullContent[v.GitHub.Repo] = fullContent[v.GitHub.Repo] || full
+		}
+		if v.ID == cfg.GitHub.Inbox.Venue {
+			fullContent[cfg.GitHub.Repo] = fullContent[cfg.GitHub.Repo] || full
+		}
+	}
+	if repo := cfg.ExposedRepo(); repo != "" {
+		fullContent[repo] = fullContent[repo] || cfg.GitHub.Content == config.ContentFull
+	}
+	for _, peer := range cfg.GitHub.Peers {
+		fullContent[peer] = true
+	}
+	for _, repo := range slices.Sorted(maps.Keys(fullContent)) {
+		required = append(required, adapters.RepoRequirement{Repo: adapters.Repo(repo), Private: fullContent[repo] && !cfg.GitHub.AllowPublic})
+	}
+	return required
+}

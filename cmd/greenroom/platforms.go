@@ -1,0 +1,7 @@
+package main
+
+// The chat platforms. Each package registers its adapters.Platform.
+import (
+	_ "github.com/greenroom/greenroom/adapters/discord"
+	_ "github.com/greenroom/greenroom/adapters/slack"
+)
