@@ -39,7 +39,9 @@ func (l *loader) checkModels(at *position, flag string) {
 		l.AI.Models[defaultModel] = modelFromFlag(l.report.Flag("--model"), flag)
 	case len(l.AI.Models) == 0:
 		l.scriptByDefault = !at.Invalid()
-		l.AI.Models[defaultModel] = Model{API: Script}
+		script := modelDefaults
+		script.API = Script
+		l.AI.Models[defaultModel] = script
 	}
 
 	sorted := slices.Sorted(maps.Keys(l.AI.Models))

@@ -40,6 +40,17 @@ func TestExampleWorksOnceUncommented(t *testing.T) {
 	wantLines(t, c.Warnings)
 }
 
+func TestTheManualsFirstExampleLoads(t *testing.T) {
+	_, example, _ := strings.Cut(readFile(t, "../docs/configuration.md"), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	for _, variable := range []string{"DISCORD_TOKEN", "DISCORD_CHANNEL", "MODEL"} {
+		t.Setenv(variable, "123")
+	}
+	c := load(t, files{"venues.yaml": example, "agents/planner/agent.json": "{}", "agents/builder/agent.json": "{}"})
+	equal(t, len(c.Venue("product-room").Members), 2)
+	wantLines(t, c.Warnings)
+}
+
 // A key's full name is the code in its section's heading, if there is any, then its row's first cell.
 func TestEveryKeyIsDocumented(t *testing.T) {
 	page := readFile(t, "../docs/configuration.md")

@@ -92,10 +92,10 @@ func TestAnUndeclaredToolIsAWarning(t *testing.T) {
 	}
 }
 
-func TestManifestFaults(t *testing.T) {
+func TestManifestErrors(t *testing.T) {
 	for manifest, want := range map[string]string{
 		``:                            "1: not valid JSON",
-		`[]`:                          "1: must hold keys",
+		`[]`:                          "1: must be keys with values",
 		"{\n\"role\": \"x\",\n}":      "2: not valid JSON: remove the comma",
 		"{\n// note\n}":               "2: not valid JSON: JSON has no comments",
 		"{\"role\": 1,\n\"role\": 2}": "2: …given twice",

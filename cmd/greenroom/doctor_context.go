@@ -12,7 +12,7 @@ import (
 )
 
 // builtInTokens is about the size of the team rules and the collaboration tools that every agent gets.
-const builtInTokens = 1000
+const builtInTokens = 850
 
 // checkContextSizes finds each model or fallback whose context cannot hold an agent's system prompt, tools and answer.
 func checkContextSizes(cfg *config.Config, toolboxes []agents.Toolbox) (findings []adapters.Finding) {
