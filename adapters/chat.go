@@ -9,6 +9,8 @@ import (
 
 // Chat is one bot's connection to a chat platform, shared by all its venues and personas.
 // It is safe for concurrent use. No error holds the bot's token.
+//
+// It may also be a HistoryReader, a Finder, an Editor and a Typer, as far as its platform allows.
 type Chat interface {
 	// Identify returns the bot's own account, as a Mention of it names it.
 	Identify(ctx context.Context) (Person, error)
@@ -24,10 +26,6 @@ type Chat interface {
 	// Send posts a part once: it neither retries nor waits out a rate limit. After any error but
 	// a *RateLimitError or a *PermanentError, the part may have been posted.
 	Send(ctx context.Context, part Part) (Receipt, error)
-
-	HistoryReader
-	Finder
-	Typer
 }
 
 // HistoryReader is a Chat that can read earlier messages. Without it, nothing is caught up.
@@ -47,7 +45,7 @@ type Finder interface {
 // Both methods take what Send returned, and a part with the same Persona. Like Send, they neither
 // retry nor wait. They are safe to repeat, and a message that somebody has deleted is no error.
 type Editor interface {
-	// Edit replaces a message's text with the part's Label, Ping and Text. It notifies nobody new.
+	// Edit replaces a message's text with the part's Label, Ping and Text. The Text notifies nobody.
 	// The message's files stay, and Uploads are ignored. Text is empty only if it has files.
 	Edit(ctx context.Context, posted Receipt, part Part) error
 	// Delete removes a message.

@@ -56,8 +56,9 @@ type request struct {
 	// path is below the root. Errors show it.
 	path  string
 	query url.Values
-	// webhookToken ends the path, and authorises the request in place of the bot's token.
+	// webhookToken follows the path, and authorises the request in place of the bot's token.
 	webhookToken string
+	afterToken   string
 	payload      any
 	files        []adapters.Upload
 }
@@ -136,7 +137,7 @@ func (a *api) roundTrip(ctx context.Context, r request) (res response, err error
 	}
 	address := a.root + r.path
 	if r.webhookToken != "" {
-		address += "/" + url.PathEscape(r.webhookToken)
+		address += "/" + url.PathEscape(r.webhookToken) + r.afterToken
 	}
 	if len(r.query) > 0 {
 		address += "?" + r.query.Encode()

@@ -15,8 +15,10 @@ import (
 // Discord's error codes.
 const (
 	codeUnknownChannel      = 10003
+	codeUnknownMessage      = 10008
 	codeUnknownWebhook      = 10015
 	codeMissingAccess       = 50001
+	codeNotTheAuthor        = 50005
 	codeCannotMessageUser   = 50007
 	codeNotATextChannel     = 50008
 	codeMissingPermissions  = 50013
@@ -29,6 +31,7 @@ const (
 var fixes = map[int]string{
 	codeUnknownChannel:     "check the venue's sceneId and threadId, and that the channel still exists",
 	codeMissingAccess:      "invite the bot to the server, and give it View Channel there",
+	codeNotTheAuthor:       "only the bot or webhook that posted a message can edit it, so do not delete the Greenroom webhook",
 	codeCannotMessageUser:  "the person must share a server with the bot, and accept direct messages",
 	codeNotATextChannel:    "a forum takes messages only inside its posts",
 	codeMissingPermissions: "give the bot Send Messages and Send Messages in Threads in that channel",

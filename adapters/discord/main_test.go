@@ -44,7 +44,7 @@ func TestConformance(t *testing.T) {
 }
 
 // newChat fails the test if the adapter ever logs a token.
-func newChat(t testing.TB, p chattest.Platform, bot chattest.Bot) adapters.Chat {
+func newChat(t testing.TB, p chattest.Platform, bot chattest.Bot) chattest.FullChat {
 	t.Helper()
 	var logged lockedBuffer
 	logger := slog.New(slog.NewTextHandler(&logged, &slog.HandlerOptions{Level: slog.LevelDebug}))
@@ -53,7 +53,7 @@ func newChat(t testing.TB, p chattest.Platform, bot chattest.Bot) adapters.Chat 
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { wantNoToken(t, bot, logged.String()) })
-	return chat
+	return chat.(chattest.FullChat)
 }
 
 func wantNoToken(t testing.TB, bot chattest.Bot, text string) {
@@ -86,7 +86,7 @@ type fixture struct {
 	*fakediscord.Server
 	ctx   context.Context
 	bot   chattest.Bot
-	chat  adapters.Chat
+	chat  chattest.FullChat
 	alice adapters.Person
 	room  adapters.Location
 	keys  int

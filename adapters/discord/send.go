@@ -9,8 +9,8 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// post is the body of a new message, by the bot or by a webhook.
-type post struct {
+// messageBody is the body of a new message, by the bot or by a webhook.
+type messageBody struct {
 	Content         string          `json:"content,omitempty"`
 	AllowedMentions allowedMentions `json:"allowed_mentions"`
 	Attachments     []upload        `json:"attachments,omitempty"`
@@ -50,7 +50,7 @@ func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, 
 	id, err := c.postAsPersona(ctx, where, part)
 	if errors.Is(err, errNoPersona) {
 		to := request{path: fmt.Sprintf("channels/%s/messages", where.channel())}
-		id, err = c.post(ctx, to, post{Nonce: part.Key, EnforceNonce: part.Key != ""}, part.Ping, drafts(part, part.Persona.Name))
+		id, err = c.post(ctx, to, messageBody{Nonce: part.Key, EnforceNonce: part.Key != ""}, part.Ping, drafts(part, part.Persona.Name))
 	}
 	if err != nil {
 		return adapters.Receipt{}, err
@@ -59,7 +59,7 @@ func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, 
 }
 
 // post posts the first of the drafts that Discord accepts.
-func (c *chat) post(ctx context.Context, to request, p post, ping adapters.UserID, drafts []draft) (snowflake, error) {
+func (c *chat) post(ctx context.Context, to request, p messageBody, ping adapters.UserID, drafts []draft) (snowflake, error) {
 	if ping != "" {
 		p.AllowedMentions.Users = []adapters.UserID{ping}
 	}

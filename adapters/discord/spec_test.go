@@ -86,7 +86,7 @@ func TestTrafficMatchesTheOpenAPIFile(t *testing.T) {
 			expect("response to "+name, response, e.Response)
 		}
 	}
-	if len(routes) != 17 {
+	if len(routes) != 21 {
 		t.Errorf("not every route was used: %q", slices.Sorted(maps.Keys(routes)))
 	}
 	resolved, err := schema.Resolve(nil)
@@ -115,7 +115,10 @@ func (r *fixture) useEveryRoute() []fakediscord.Exchange {
 	for _, as := range []adapters.Persona{noPersona, persona} {
 		part := r.newThreadPart("hello", as)
 		part.Ping, part.Uploads = r.alice.ID, files
-		r.missed(r.post(part).Location, "0")
+		p := r.post(part)
+		r.missed(p.Location, "0")
+		r.must(r.chat.Edit(r.ctx, adapters.Receipt{ID: p.ID, Location: p.Location}, part))
+		r.must(r.chat.Delete(r.ctx, adapters.Receipt{ID: p.ID, Location: p.Location}, part))
 	}
 	m := r.listen().Hear(r.Say(message))
 	r.Forward(r.message(""), r.room.Scene, m.ID)

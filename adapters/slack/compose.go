@@ -17,12 +17,19 @@ const (
 	fileNameLimit = 70
 )
 
+// filesOnlyText is the text of a part that has only files, since Slack takes no empty message.
+const filesOnlyText = "Attached:"
+
 func (c *chat) Render(source string) []string {
 	return markdown.Slack(source, textLimit)
 }
 
 // postContent returns the text and the metadata of a part's post.
 func postContent(me *account, part adapters.Part, files stagedFiles) slack.MsgOption {
+	return slack.MsgOptionCompose(textOption(me, part, files), partMetadata{key: part.Key, fileIDs: files.ids}.option())
+}
+
+func textOption(me *account, part adapters.Part, files stagedFiles) slack.MsgOption {
 	var head, lines []string
 	if part.Persona.Name != "" && !me.hasScope(customizeScope) {
 		head = append(head, "*"+escapeName(part.Persona.Name, nameLimit)+":*")
@@ -39,7 +46,7 @@ func postContent(me *account, part adapters.Part, files stagedFiles) slack.MsgOp
 	if part.Text != "" {
 		lines = append(lines, part.Text)
 	} else if len(files.ids) > 0 {
-		lines = append(lines, "Attached:")
+		lines = append(lines, filesOnlyText)
 	}
 	if len(files.refused) > 0 {
 		var names []string
@@ -48,11 +55,7 @@ func postContent(me *account, part adapters.Part, files stagedFiles) slack.MsgOp
 		}
 		lines = append(lines, "Could not attach: "+strings.Join(names, ", "))
 	}
-	return slack.MsgOptionCompose(
-		slack.MsgOptionText(strings.Join(lines, "\n"), false),
-		slack.MsgOptionParse(false),
-		partMetadata{key: part.Key, fileIDs: files.ids}.option(),
-	)
+	return slack.MsgOptionCompose(slack.MsgOptionText(strings.Join(lines, "\n"), false), slack.MsgOptionParse(false))
 }
 
 // escapeName escapes a name, on one line and cut to about limit bytes.

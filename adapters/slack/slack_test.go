@@ -28,7 +28,7 @@ func TestConformance(t *testing.T) {
 		func(t *testing.T, p chattest.Platform, bot chattest.Bot) adapters.Chat {
 			chat, err := New(Options{Token: bot.Token, AppToken: bot.AppToken, APIURL: p.APIURL()})
 			must(t, err)
-			return chat
+			return chat.(chattest.FullChat)
 		})
 }
 

@@ -110,9 +110,11 @@ func useEverything(t *testing.T, w *fixture) (methods []string) {
 		w.send(part)
 		posts := w.Posts()
 		equal(t, posts[len(posts)-2].Name+": "+posts[len(posts)-2].Text, "Builder: hello")
-		_, found, err := w.chat.Find(t.Context(), part, adapters.Attempt{})
+		posted, found, err := w.chat.Find(t.Context(), part, adapters.Attempt{})
 		must(t, err)
 		equal(t, found, true)
+		must(t, w.chat.Edit(t.Context(), posted, part))
+		must(t, w.chat.Delete(t.Context(), posted, part))
 		_, err = w.chat.Missed(t.Context(), adapters.Gap{Location: top})
 		must(t, err)
 	}

@@ -9,23 +9,23 @@ import (
 )
 
 // find asks a new adapter, as a gateway would after a crash.
-func (s *stage) find(part adapters.Part, since adapters.Attempt) (adapters.Receipt, bool) {
+func (s *fixture) find(part adapters.Part, since adapters.Attempt) (adapters.Receipt, bool) {
 	s.Helper()
-	r, found, err := s.newChat(s.T, s.Platform, s.bot).Find(s.ctx, part, since)
+	r, found, err := capability[adapters.Finder](s, s.newChat(s.T, s.Platform, s.bot)).Find(s.ctx, part, since)
 	s.must(err)
 	return r, found
 }
 
-// wantFoundAfterLostAnswer sends a part whose answer is lost, buries it under chatter, and finds it.
-func (s *stage) wantFoundAfterLostAnswer(part adapters.Part, chatter int) {
+// wantFoundAfterLostAnswer sends a part whose answer is lost, adds later messages, and finds it.
+func (s *fixture) wantFoundAfterLostAnswer(part adapters.Part, later int) {
 	s.Helper()
 	since := adapters.Attempt{At: time.Now()}
-	s.wantError(s.sendInto(Fault{LoseAnswer: true}, part), passing)
+	s.wantError(s.sendInto(Fault{LoseAnswer: true}, part), transient)
 	posts := s.Posts()
 	if len(posts) != 1 {
 		s.Fatalf("got %d posts, want 1", len(posts))
 	}
-	for i := range chatter {
+	for i := range later {
 		s.say(part.Location, fmt.Sprint("line ", i))
 	}
 	r, found := s.find(part, since)
@@ -34,31 +34,31 @@ func (s *stage) wantFoundAfterLostAnswer(part adapters.Part, chatter int) {
 }
 
 var findChecks = slices.Concat(
-	everywhere("a lost answer under many pages", func(s *stage, in adapters.Location) {
+	everywhere("a lost answer under many pages", func(s *fixture, in adapters.Location) {
 		s.wantFoundAfterLostAnswer(s.part(in, "**see** https://example.com & `a < b`"), 250)
 	}),
-	everywhere("a lost answer to a persona with a label and a ping", func(s *stage, in adapters.Location) {
+	everywhere("a lost answer to a persona with a label and a ping", func(s *fixture, in adapters.Location) {
 		part := s.part(in, "hello")
 		part.Persona, part.Label, part.Ping = persona, "Builder", s.alice.ID
 		s.wantFoundAfterLostAnswer(part, 0)
 	}),
-	everywhere("an earlier post with the same text is another", func(s *stage, in adapters.Location) {
+	everywhere("an earlier post with the same text is another", func(s *fixture, in adapters.Location) {
 		since := adapters.Attempt{At: time.Now()}
 		since.After = s.send(s.chat, s.part(in, "done")).ID
 		part := s.part(in, "done")
-		s.wantError(s.sendInto(Fault{Unavailable: true}, part), passing)
+		s.wantError(s.sendInto(Fault{Unavailable: true}, part), transient)
 		_, found := s.find(part, since)
 		equal(s, "found", found, false)
 	}),
 	[]check{
-		{"a lost answer in a thread that the part started", func(s *stage) {
+		{"a lost answer in a thread that the part started", func(s *fixture) {
 			part := s.part(adapters.Location{Scene: s.room.Scene, Thread: adapters.ThreadID(s.say(s.room, "a request"))}, "hello")
 			part.ThreadTitle = "a request"
 			_, found := s.find(part, adapters.Attempt{At: time.Now()})
 			equal(s, "found before it was sent", found, false)
 			s.wantFoundAfterLostAnswer(part, 0)
 		}},
-		{"the same words from others are not ours", func(s *stage) {
+		{"the same words from others are not ours", func(s *fixture) {
 			since := adapters.Attempt{At: time.Now()}
 			part := s.part(s.room, "hello")
 			s.say(s.room, part.Text)
@@ -66,17 +66,17 @@ var findChecks = slices.Concat(
 			_, found := s.find(part, since)
 			equal(s, "found", found, false)
 		}},
-		{"text and file appear once after a lost answer", func(s *stage) { s.wantOnceAfter(Fault{LoseAnswer: true}) }},
-		{"text and file appear once after an outage", func(s *stage) { s.wantOnceAfter(Fault{Unavailable: true}) }},
+		{"text and file appear once after a lost answer", func(s *fixture) { s.wantOnceAfter(Fault{LoseAnswer: true}) }},
+		{"text and file appear once after an outage", func(s *fixture) { s.wantOnceAfter(Fault{Unavailable: true}) }},
 	},
 )
 
 // wantOnceAfter does what the gateway does when a part with an upload meets a fault.
-func (s *stage) wantOnceAfter(fault Fault) {
+func (s *fixture) wantOnceAfter(fault Fault) {
 	since := adapters.Attempt{At: time.Now()}
 	part := s.part(s.room, "here it is")
 	part.Uploads = []adapters.Upload{notes}
-	s.wantError(s.sendInto(fault, part), passing)
+	s.wantError(s.sendInto(fault, part), transient)
 	if _, found := s.find(part, since); !found {
 		s.send(s.newChat(s.T, s.Platform, s.bot), part)
 	}

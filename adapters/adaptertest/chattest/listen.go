@@ -9,14 +9,14 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-func (s *stage) listen(store func(adapters.Message) error) *Recorder {
+func (s *fixture) listen(store func(adapters.Message) error) *Recorder {
 	s.Helper()
-	ear := Listen(s.T, s.chat, store)
-	if ear.Connections() == 0 {
-		s.Fatalf("Listen returned without connecting: %v", ear.Wait())
+	listener := Listen(s.T, s.chat, store)
+	if listener.Connections() == 0 {
+		s.Fatalf("Listen returned without connecting: %v", listener.Wait())
 	}
 	s.await("the bot is connected", func() bool { return s.Connected(s.bot) })
-	return ear
+	return listener
 }
 
 func ids(messages []adapters.Message) (ids []adapters.MessageID) {
@@ -27,36 +27,36 @@ func ids(messages []adapters.Message) (ids []adapters.MessageID) {
 }
 
 var listenChecks = []check{
-	{"a message in a channel", func(s *stage) {
-		ear := s.listen(nil)
+	{"a message in a channel", func(s *fixture) {
+		listener := s.listen(nil)
 		at := time.Now().Add(-time.Minute).Truncate(time.Second)
 		id := s.Say(Input{From: s.alice.ID, Location: s.room, Text: "héllo 世界", At: at})
-		got := printable(ear.Hear(id))
+		got := printable(listener.Hear(id))
 		got.At = got.At.Truncate(time.Second)
 		equal(s, "message", got, adapters.Message{ID: id, Location: s.room, At: at.UTC(), Author: s.alice, Text: "héllo 世界"})
 	}},
-	{"a message in a thread is no reply", func(s *stage) {
-		ear := s.listen(nil)
+	{"a message in a thread is no reply", func(s *fixture) {
+		listener := s.listen(nil)
 		root := s.say(s.room, "a topic")
-		equal(s, "the root's thread", ear.Hear(root).Location, s.room)
-		m := ear.Hear(s.say(s.StartThread(s.room.Scene, root), "more"))
+		equal(s, "the root's thread", listener.Hear(root).Location, s.room)
+		m := listener.Hear(s.say(s.StartThread(s.room.Scene, root), "more"))
 		equal(s, "thread", m.Location, adapters.Location{Scene: s.room.Scene, Thread: adapters.ThreadID(root)})
 		equal(s, "reply to", m.ReplyTo, "")
 	}},
-	{"a direct chat is private", func(s *stage) {
+	{"a direct chat is private", func(s *fixture) {
 		direct := s.directChat()
 		m := s.listen(nil).Hear(s.say(direct, "between us"))
 		equal(s, "thread", m.Location, direct)
 		equal(s, "private", m.Private, true)
 		equal(s, "author", m.Author.Name, "Alice")
 	}},
-	{"mentions read as names", func(s *stage) {
+	{"mentions read as names", func(s *fixture) {
 		zoe := s.AddPerson("Zoë Ng")
 		m := s.listen(nil).Hear(s.say(s.room, "é "+s.Mention(s.bot.ID)+" ask "+s.Mention(zoe.ID)+"!"))
 		equal(s, "text", m.Text, "é @planner ask @Zoë Ng!")
 		equal(s, "mentions", m.Mentions, []adapters.Mention{{User: s.bot.ID, Start: 3, End: 11}, {User: zoe.ID, Start: 16, End: 24}})
 	}},
-	{"files are fetched within a limit", func(s *stage) {
+	{"files are fetched within a limit", func(s *fixture) {
 		m := s.listen(nil).Hear(s.Say(Input{From: s.alice.ID, Location: s.room, Files: []adapters.Upload{notes}}))
 		size := int64(len(notes.Data))
 		equal(s, "files", printable(m).Files, []adapters.File{{Name: notes.Name, MediaType: notes.MediaType, Size: size}})
@@ -69,26 +69,26 @@ var listenChecks = []check{
 			}
 		}
 	}},
-	{"messages come in order", func(s *stage) {
-		ear := s.listen(nil)
+	{"messages come in order", func(s *fixture) {
+		listener := s.listen(nil)
 		var said []adapters.MessageID
 		for i := range 20 {
 			said = append(said, s.say(s.room, fmt.Sprint("line ", i)))
 		}
-		equal(s, "ids", slices.Compact(ids(ear.Until(said[len(said)-1]))), said)
+		equal(s, "ids", slices.Compact(ids(listener.Until(said[len(said)-1]))), said)
 	}},
-	{"a repeat is the same message", func(s *stage) {
-		ear := s.listen(nil)
-		first := ear.Hear(s.say(s.room, s.Mention(s.bot.ID)+" hello"))
+	{"a repeat is the same message", func(s *fixture) {
+		listener := s.listen(nil)
+		first := listener.Hear(s.say(s.room, s.Mention(s.bot.ID)+" hello"))
 		s.Repeat(s.room.Scene, first.ID)
-		heard := ear.Until(s.say(s.room, "the end"))
-		for _, m := range heard[:len(heard)-1] {
+		received := listener.Until(s.say(s.room, "the end"))
+		for _, m := range received[:len(received)-1] {
 			equal(s, "repeat", printable(m), printable(first))
 		}
 	}},
-	{"bots and personas are never delivered", func(s *stage) {
+	{"bots and personas are never delivered", func(s *fixture) {
 		other := s.otherBot()
-		ear := s.listen(nil)
+		listener := s.listen(nil)
 		for _, by := range []adapters.Chat{s.chat, other} {
 			for _, as := range []adapters.Persona{{}, persona} {
 				part := s.part(s.room, "hello")
@@ -98,36 +98,36 @@ var listenChecks = []check{
 		}
 		s.send(other, adapters.Part{Key: s.key(), Location: s.room, Uploads: []adapters.Upload{notes}})
 		last := s.say(s.room, "the end")
-		equal(s, "ids", ids(ear.Until(last)), []adapters.MessageID{last})
+		equal(s, "ids", ids(listener.Until(last)), []adapters.MessageID{last})
 	}},
-	{"an error from Deliver ends it, and catching up finds the message", func(s *stage) {
+	{"an error from Deliver ends it, and catching up finds the message", func(s *fixture) {
 		full := errors.New("the disk is full")
 		after := s.say(s.room, "known")
-		ear := s.listen(func(adapters.Message) error { return full })
+		listener := s.listen(func(adapters.Message) error { return full })
 		id := s.say(s.room, "hello")
-		if err := ear.Wait(); !errors.Is(err, full) {
+		if err := listener.Wait(); !errors.Is(err, full) {
 			s.Fatalf("Listen returned %v, want Deliver's error", err)
 		}
 		equal(s, "missed", ids(s.missed(s.room, after, 10).Messages), []adapters.MessageID{id})
 	}},
-	{"the end of its context closes the connection", func(s *stage) {
+	{"the end of its context closes the connection", func(s *fixture) {
 		_ = s.listen(nil).Stop()
 		s.await("the bot has left", func() bool { return !s.Connected(s.bot) })
 	}},
-	{"a lost connection ends it, and the next call listens again", func(s *stage) {
-		ear := s.listen(nil)
+	{"a lost connection ends it, and the next call listens again", func(s *fixture) {
+		listener := s.listen(nil)
 		s.Disconnect(s.bot)
-		s.wantError(ear.Wait(), passing)
+		s.wantError(listener.Wait(), transient)
 		s.listen(nil).Hear(s.say(s.room, "back again"))
 	}},
-	{"a revoked token is permanent by the next call", func(s *stage) {
-		ear := s.listen(nil)
+	{"a revoked token is permanent by the next call", func(s *fixture) {
+		listener := s.listen(nil)
 		s.Revoke(s.bot)
-		if ear.Wait() == nil {
+		if listener.Wait() == nil {
 			s.Error("Listen returned nil for a lost connection")
 		}
-		ear = Listen(s.T, s.chat, nil)
-		s.wantError(ear.Wait(), permanent)
-		equal(s, "calls of Connected", ear.Connections(), 0)
+		listener = Listen(s.T, s.chat, nil)
+		s.wantError(listener.Wait(), permanent)
+		equal(s, "calls of Connected", listener.Connections(), 0)
 	}},
 }

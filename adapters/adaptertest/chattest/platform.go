@@ -31,20 +31,20 @@ type Platform interface {
 	// Repeat sends a message's events again.
 	Repeat(scene adapters.SceneID, id adapters.MessageID)
 
-	// Posts returns all that bots and their personas have posted, oldest first.
+	// Posts returns what bots and their personas have posted and not deleted, as last edited, oldest first.
 	Posts() []Post
 	// Connected reports whether the bot has a connection that gets live traffic.
 	Connected(bot Bot) bool
-	// Working reports whether a bot has shown its working sign in the thread.
+	// Working reports whether a bot has shown its typing indicator in the thread.
 	Working(thread adapters.Location) bool
 	// Await returns once done is true, which it asks after every change on the platform,
 	// or with ctx's error. done may call the other methods.
 	Await(ctx context.Context, done func() bool) error
 
-	// OnPost lets decide choose the fate of each attempt to post, before it is stored.
+	// OnPost lets decide choose a failure for each attempt to post, before it is stored.
 	// With nil, every post succeeds.
 	OnPost(decide func(Post) Fault)
-	// Disconnect cuts the bot's connections without a word.
+	// Disconnect cuts the bot's connections without a close frame.
 	Disconnect(bot Bot)
 	// Revoke makes the bot's tokens wrong, and cuts its connections.
 	Revoke(bot Bot)

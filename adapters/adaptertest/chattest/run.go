@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -11,11 +12,12 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// patience ends a test that hangs. Nothing that passes waits for it.
-const patience = 2 * time.Minute
+// testTimeout ends a test that hangs. Nothing that passes waits for it.
+const testTimeout = 2 * time.Minute
 
 // Run checks an adapter against the promises of adapters.Chat. Each check runs in parallel on a
-// platform of its own, and may ask for several adapters, even for one bot.
+// platform of its own, and may ask for several adapters, even for one bot. The checks of an optional
+// capability are skipped if the adapter lacks it.
 func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *testing.T, p Platform, bot Bot) adapters.Chat) {
 	for _, group := range []struct {
 		name   string
@@ -25,15 +27,16 @@ func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *
 		{"Missed", missedChecks},
 		{"Send", sendChecks},
 		{"Find", findChecks},
+		{"Edit", editChecks},
 		{"Account", accountChecks},
 	} {
 		for _, c := range group.checks {
 			t.Run(group.name+"/"+c.name, func(t *testing.T) {
 				t.Parallel()
-				ctx, cancel := context.WithTimeout(t.Context(), patience)
+				ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 				defer cancel()
 				p := newPlatform(t)
-				s := &stage{T: t, Platform: p, ctx: ctx, newChat: newChat}
+				s := &fixture{T: t, Platform: p, ctx: ctx, newChat: newChat}
 				s.bot, s.alice = p.AddBot("planner"), p.AddPerson("Alice")
 				s.room = adapters.Location{Scene: p.AddChannel("general")}
 				s.chat = newChat(t, p, s.bot)
@@ -45,11 +48,11 @@ func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *
 
 type check struct {
 	name string
-	run  func(*stage)
+	run  func(*fixture)
 }
 
-// stage is where one check runs: a bot with its adapter, a person and a channel.
-type stage struct {
+// fixture is what one check runs on: a bot with its adapter, a person and a channel.
+type fixture struct {
 	*testing.T
 	Platform
 	ctx     context.Context
@@ -62,24 +65,43 @@ type stage struct {
 	parts int
 }
 
-func (s *stage) say(in adapters.Location, text string) adapters.MessageID {
+// FullChat is an adapter with every optional capability. Asserting it keeps checks from being skipped unnoticed.
+type FullChat interface {
+	adapters.Chat
+	adapters.HistoryReader
+	adapters.Finder
+	adapters.Editor
+	adapters.Typer
+}
+
+// capability returns chat as a C, or skips the rest of the check.
+func capability[C any](s *fixture, chat adapters.Chat) C {
+	s.Helper()
+	c, ok := chat.(C)
+	if !ok {
+		s.Skipf("the adapter is no %s", reflect.TypeFor[C]())
+	}
+	return c
+}
+
+func (s *fixture) say(in adapters.Location, text string) adapters.MessageID {
 	return s.Say(Input{From: s.alice.ID, Location: in, Text: text})
 }
 
-func (s *stage) thread() adapters.Location {
+func (s *fixture) thread() adapters.Location {
 	return s.StartThread(s.room.Scene, s.say(s.room, "a topic"))
 }
 
-func (s *stage) directChat() adapters.Location {
+func (s *fixture) directChat() adapters.Location {
 	return adapters.Location{Scene: s.DirectChat(s.alice.ID, s.bot)}
 }
 
-func (s *stage) otherBot() adapters.Chat {
+func (s *fixture) otherBot() adapters.Chat {
 	return s.newChat(s.T, s.Platform, s.AddBot("builder"))
 }
 
 // part makes a part with a new key from Markdown that fits one post.
-func (s *stage) part(in adapters.Location, markdown string) adapters.Part {
+func (s *fixture) part(in adapters.Location, markdown string) adapters.Part {
 	s.Helper()
 	texts := s.chat.Render(markdown)
 	if len(texts) != 1 {
@@ -88,12 +110,12 @@ func (s *stage) part(in adapters.Location, markdown string) adapters.Part {
 	return adapters.Part{Key: s.key(), Location: in, Text: texts[0]}
 }
 
-func (s *stage) key() string {
+func (s *fixture) key() string {
 	s.parts++
 	return fmt.Sprintf("Key-%021d", s.parts)
 }
 
-func (s *stage) send(by adapters.Chat, part adapters.Part) adapters.Receipt {
+func (s *fixture) send(by adapters.Chat, part adapters.Part) adapters.Receipt {
 	s.Helper()
 	r, err := by.Send(s.ctx, part)
 	s.must(err)
@@ -101,7 +123,7 @@ func (s *stage) send(by adapters.Chat, part adapters.Part) adapters.Receipt {
 }
 
 // post sends a part, and returns the one post that it became.
-func (s *stage) post(part adapters.Part) Post {
+func (s *fixture) post(part adapters.Part) Post {
 	s.Helper()
 	before := len(s.Posts())
 	r := s.send(s.chat, part)
@@ -113,34 +135,34 @@ func (s *stage) post(part adapters.Part) Post {
 	return posts[0]
 }
 
-func (s *stage) await(what string, done func() bool) {
+func (s *fixture) await(what string, done func() bool) {
 	s.Helper()
 	if err := s.Await(s.ctx, done); err != nil {
 		s.Fatalf("waiting until %s: %v", what, err)
 	}
 }
 
-func (s *stage) must(err error) {
+func (s *fixture) must(err error) {
 	s.Helper()
 	if err != nil {
 		s.Fatal(err)
 	}
 }
 
-// verdict is what an error tells the gateway to do next.
-type verdict string
+// errorKind is what an error tells the gateway to do next.
+type errorKind string
 
 const (
-	succeeded verdict = "no error"
-	passing   verdict = "a passing fault"
-	limited   verdict = "a rate limit"
-	permanent verdict = "a permanent refusal"
+	succeeded errorKind = "no error"
+	transient errorKind = "a transient error"
+	limited   errorKind = "a rate limit"
+	permanent errorKind = "a permanent refusal"
 )
 
 // wantError checks an error's kind, and that it holds no token.
-func (s *stage) wantError(err error, want verdict) {
+func (s *fixture) wantError(err error, want errorKind) {
 	s.Helper()
-	got := passing
+	got := transient
 	if err == nil {
 		got = succeeded
 	} else if _, ok := errors.AsType[*adapters.RateLimitError](err); ok {
@@ -148,7 +170,7 @@ func (s *stage) wantError(err error, want verdict) {
 	} else if refusal, ok := errors.AsType[*adapters.PermanentError](err); ok {
 		got = permanent
 		if refusal.Cause == "" || refusal.Fix == "" {
-			s.Errorf("%+v lacks a cause or a cure", *refusal)
+			s.Errorf("%+v lacks a cause or a fix", *refusal)
 		}
 	}
 	if got != want {
@@ -162,7 +184,7 @@ func (s *stage) wantError(err error, want verdict) {
 }
 
 // equal compares values as they print, so that a nil slice is an empty one.
-func equal[T any](s *stage, what string, got, want T) {
+func equal[T any](s *fixture, what string, got, want T) {
 	s.Helper()
 	if g, w := fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want); g != w {
 		s.Errorf("%s:\n got %s\nwant %s", what, g, w)

@@ -127,15 +127,15 @@ func (s *Server) greet(so *socket, versionKnown bool) {
 	}
 }
 
-// part notes that a socket has closed. Only a goodbye ends its session.
-func (s *Server) part(so *socket, goodbye bool) {
+// part notes that a socket has closed. Only a closedCleanly ends its session.
+func (s *Server) part(so *socket, closedCleanly bool) {
 	defer s.change()()
 	se := so.session
 	if se == nil {
 		return
 	}
 	se.detach()
-	if goodbye {
+	if closedCleanly {
 		se.bot.sessions = slices.DeleteFunc(se.bot.sessions, func(other *session) bool { return other == se })
 	}
 }
@@ -153,7 +153,7 @@ func (s *Server) receive(so *socket, op int, data []byte) {
 	var l login
 	switch {
 	case op == opHeartbeat:
-		if !s.deaf {
+		if !s.ignoreHeartbeats {
 			so.send(object{"op": opHeartbeatAck})
 		}
 	case op != opIdentify && op != opResume:

@@ -61,18 +61,18 @@ func (s *Server) StartThread(scene adapters.SceneID, under adapters.MessageID) a
 func (s *Server) Mention(user adapters.UserID) string { return "<@" + string(user) + ">" }
 
 // Say implements chattest.Platform. From may be a bot too; Posts does not list what it says this way.
-func (s *Server) Say(speech chattest.Input) adapters.MessageID {
+func (s *Server) Say(input chattest.Input) adapters.MessageID {
 	defer s.change()()
-	return s.publish(s.spoken(speech), speech.Files)
+	return s.publish(s.newMessage(input), input.Files)
 }
 
-func (s *Server) spoken(speech chattest.Input) *message {
-	m := &message{channel: s.channelOf(speech.Location), author: s.account(speech.From), content: speech.Text}
-	if !speech.At.IsZero() {
-		m.id = s.backdatedID(speech.At)
+func (s *Server) newMessage(input chattest.Input) *message {
+	m := &message{channel: s.channelOf(input.Location), author: s.account(input.From), content: input.Text}
+	if !input.At.IsZero() {
+		m.id = s.backdatedID(input.At)
 	}
-	if speech.ReplyTo != "" {
-		m.kind, m.replyTo = replyMessage, s.find(speech.Location.Scene, speech.ReplyTo)
+	if input.ReplyTo != "" {
+		m.kind, m.replyTo = replyMessage, s.find(input.Location.Scene, input.ReplyTo)
 	}
 	return m
 }
@@ -124,14 +124,14 @@ func (s *Server) Revoke(bot chattest.Bot) {
 	a := s.account(bot.ID)
 	delete(s.tokens, a.token)
 	for _, w := range s.webhooks {
-		if w.maker == a {
+		if w.creator == a {
 			w.token = rand.Text()
 		}
 	}
 	a.endSessions(func(so *socket) { so.closeWith(closeAuthenticationFailed) })
 }
 
-// Mute implements chattest.Platform. A webhook posts whatever its maker may do, so the bot also
+// Mute implements chattest.Platform. A webhook posts whatever its creator may do, so the bot also
 // loses its webhooks there, and the right to make more.
 func (s *Server) Mute(bot chattest.Bot, scene adapters.SceneID) {
 	s.Deny(bot, scene, SendMessages|SendInThreads|CreateThreads|ManageWebhooks)

@@ -14,7 +14,7 @@ import (
 	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
 )
 
-const nonceLife = 2 * time.Minute
+const nonceTTL = 2 * time.Minute
 
 type nonceKey struct {
 	author *account
@@ -43,7 +43,7 @@ func (c *channel) rightToPost() Permission {
 	return SendMessages
 }
 
-func (s *Server) createMessage(c *call, in *channel) reply {
+func (s *Server) createMessage(c *call, in *channel) response {
 	var body postBody
 	switch {
 	case !in.allows(c.bot, in.rightToPost()) || len(c.files) > 0 && !in.allows(c.bot, AttachFiles):
@@ -55,20 +55,26 @@ func (s *Server) createMessage(c *call, in *channel) reply {
 	return s.post(c, body, &message{channel: in, author: c.bot}, c.bot)
 }
 
-func (s *Server) executeWebhook(c *call) reply {
-	hook := s.webhooks[c.id("webhook_id")]
-	if hook == nil {
-		return refuse(http.StatusNotFound, 10015, "Unknown Webhook")
-	}
-	if hook.token != c.PathValue("webhook_token") {
-		return refuse(http.StatusUnauthorized, 50027, "Invalid Webhook Token")
-	}
-	in, query := hook.channel, c.URL.Query()
-	if query.Has("thread_id") {
-		if in = s.channels[parse(query.Get("thread_id"))]; in == nil || in.parent != hook.channel {
-			return refuse(http.StatusBadRequest, 10003, "Unknown Channel")
+func (s *Server) inWebhook(handle func(*call, *webhook, *channel) response) func(*call) response {
+	return func(c *call) response {
+		hook := s.webhooks[c.id("webhook_id")]
+		if hook == nil {
+			return refuse(http.StatusNotFound, 10015, "Unknown Webhook")
 		}
+		if hook.token != c.PathValue("webhook_token") {
+			return refuse(http.StatusUnauthorized, 50027, "Invalid Webhook Token")
+		}
+		in, query := hook.channel, c.URL.Query()
+		if query.Has("thread_id") {
+			if in = s.channels[parse(query.Get("thread_id"))]; in == nil || in.parent != hook.channel {
+				return refuse(http.StatusBadRequest, 10003, "Unknown Channel")
+			}
+		}
+		return handle(c, hook, in)
 	}
+}
+
+func (s *Server) executeWebhook(c *call, hook *webhook, in *channel) response {
 	var body postBody
 	if json.Unmarshal(c.payload, &body) != nil || utf8.RuneCountInString(body.Username) > 80 || reservedName.MatchString(body.Username) {
 		return invalidBody
@@ -77,15 +83,15 @@ func (s *Server) executeWebhook(c *call) reply {
 		return invalidBody
 	}
 	body.Nonce = ""
-	answer := s.post(c, body, &message{channel: in, author: hook.as(cmp.Or(body.Username, hook.name)), webhook: hook}, hook.maker)
-	if answer.status == http.StatusOK && query.Get("wait") != "true" {
-		return reply{status: http.StatusNoContent}
+	answer := s.post(c, body, &message{channel: in, author: hook.as(cmp.Or(body.Username, hook.name)), webhook: hook}, hook.creator)
+	if answer.status == http.StatusOK && c.URL.Query().Get("wait") != "true" {
+		return response{status: http.StatusNoContent}
 	}
 	return answer
 }
 
-// post checks a message, lets the test decide its fate, and stores it.
-func (s *Server) post(c *call, body postBody, m *message, by *account) reply {
+// post checks a message, lets the test choose a failure, and stores it.
+func (s *Server) post(c *call, body postBody, m *message, by *account) response {
 	m.content = strings.TrimSpace(body.Content)
 	switch {
 	case m.channel.kind == forumChannel:
@@ -93,7 +99,7 @@ func (s *Server) post(c *call, body postBody, m *message, by *account) reply {
 	case utf8.RuneCountInString(body.Content) > 2000 || len(c.files) > 10 || len(body.Attachments) > len(c.files):
 		return invalidBody
 	case m.content == "" && len(c.files) == 0:
-		return refuse(http.StatusBadRequest, 50006, "Cannot send an empty message")
+		return emptyMessage
 	case slices.ContainsFunc(c.files, func(f adapters.Upload) bool { return len(f.Data) > s.uploadLimit }):
 		return tooLarge
 	}
@@ -101,7 +107,7 @@ func (s *Server) post(c *call, body postBody, m *message, by *account) reply {
 		Location: m.channel.thread(), Bot: adapters.UserID(by.id.String()), Name: m.author.name, AvatarURL: body.AvatarURL,
 		Text: m.content, Pings: body.pings(), Files: c.files,
 	}
-	fault := s.fate(post)
+	fault := s.injectedFault(post)
 	if fault.RetryAfter > 0 {
 		return rateLimited(fault.RetryAfter)
 	}
@@ -110,7 +116,7 @@ func (s *Server) post(c *call, body postBody, m *message, by *account) reply {
 	}
 
 	key := nonceKey{by, body.Nonce}
-	if earlier := s.nonces[key]; body.EnforceNonce && earlier != nil && s.now().Sub(earlier.id.time()) < nonceLife {
+	if earlier := s.nonces[key]; body.EnforceNonce && earlier != nil && s.now().Sub(earlier.id.time()) < nonceTTL {
 		m = earlier
 	} else {
 		post.ID = s.publish(m, c.files)
@@ -120,13 +126,13 @@ func (s *Server) post(c *call, body postBody, m *message, by *account) reply {
 		}
 	}
 	if fault.LoseAnswer {
-		return reply{}
+		return response{}
 	}
 	return ok(s.messageJSON(m, by, true))
 }
 
-// fate lets go of the lock while the test decides, and while the delay that it asks for passes.
-func (s *Server) fate(post chattest.Post) chattest.Fault {
+// injectedFault releases the lock while the test decides, and while the delay that it asks for passes.
+func (s *Server) injectedFault(post chattest.Post) chattest.Fault {
 	decide := s.decide
 	if decide == nil {
 		return chattest.Fault{}
@@ -136,7 +142,7 @@ func (s *Server) fate(post chattest.Post) chattest.Fault {
 	fault := decide(post)
 	select {
 	case <-time.After(fault.Delay):
-	case <-s.life.Done():
+	case <-s.ctx.Done():
 	}
 	return fault
 }

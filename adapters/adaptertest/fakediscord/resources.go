@@ -21,22 +21,22 @@ func (s *Server) socketURL(path string) string {
 	return "ws" + strings.TrimPrefix(s.api.URL, "http") + path
 }
 
-func (s *Server) getGateway(c *call) reply {
+func (s *Server) getGateway(c *call) response {
 	return ok(object{"url": s.socketURL("/gateway"), "shards": 1, "session_start_limit": object{
 		"total": dailyLogins, "remaining": c.bot.loginsLeft, "reset_after": time.Hour.Milliseconds(), "max_concurrency": 1,
 	}})
 }
 
-func (s *Server) getSelf(c *call) reply {
+func (s *Server) getSelf(c *call) response {
 	self := userJSON(c.bot)
 	self["mfa_enabled"], self["locale"] = false, "en-US"
 	return ok(self)
 }
 
-func (s *Server) getApplication(c *call) reply { return ok(applicationJSON(c.bot)) }
+func (s *Server) getApplication(c *call) response { return ok(applicationJSON(c.bot)) }
 
-func (s *Server) inGuild(handle func(*call) reply) func(*call) reply {
-	return func(c *call) reply {
+func (s *Server) inGuild(handle func(*call) response) func(*call) response {
+	return func(c *call) response {
 		if c.id("guild_id") != s.guild {
 			return unknownGuild
 		}
@@ -44,15 +44,15 @@ func (s *Server) inGuild(handle func(*call) reply) func(*call) reply {
 	}
 }
 
-func (s *Server) getRoles(*call) reply { return ok(list(s.roles, roleJSON)) }
+func (s *Server) getRoles(*call) response { return ok(list(s.roles, roleJSON)) }
 
-func (s *Server) getChannels(*call) reply { return ok(s.channelsJSON(textChannel, forumChannel)) }
+func (s *Server) getChannels(*call) response { return ok(s.channelsJSON(textChannel, forumChannel)) }
 
-func (s *Server) getActiveThreads(*call) reply {
+func (s *Server) getActiveThreads(*call) response {
 	return ok(object{"threads": s.channelsJSON(publicThread), "members": []object{}, "has_more": false})
 }
 
-func (s *Server) getArchivedThreads(c *call, in *channel) reply {
+func (s *Server) getArchivedThreads(c *call, in *channel) response {
 	switch {
 	case in.kind == directChannel || in.parent != nil:
 		return wrongChannelType
@@ -68,7 +68,7 @@ func (s *Server) getArchivedThreads(c *call, in *channel) reply {
 	return ok(object{"threads": threads, "members": []object{}, "has_more": false})
 }
 
-func (s *Server) getMember(c *call) reply {
+func (s *Server) getMember(c *call) response {
 	a := s.accounts[c.id("user_id")]
 	if a == nil || a.left {
 		return refuse(http.StatusNotFound, 10007, "Unknown Member")
@@ -78,10 +78,10 @@ func (s *Server) getMember(c *call) reply {
 	return ok(member)
 }
 
-type channelHandler func(*call, *channel) reply
+type channelHandler func(*call, *channel) response
 
-func (s *Server) inChannel(handle channelHandler) func(*call) reply {
-	return func(c *call) reply {
+func (s *Server) inChannel(handle channelHandler) func(*call) response {
+	return func(c *call) response {
 		in := s.channels[c.id("channel_id")]
 		if in == nil {
 			return unknownChannel
@@ -93,9 +93,9 @@ func (s *Server) inChannel(handle channelHandler) func(*call) reply {
 	}
 }
 
-func (s *Server) getChannel(_ *call, in *channel) reply { return ok(s.channelJSON(in)) }
+func (s *Server) getChannel(_ *call, in *channel) response { return ok(s.channelJSON(in)) }
 
-func (s *Server) getHistory(c *call, in *channel) reply {
+func (s *Server) getHistory(c *call, in *channel) response {
 	query := c.URL.Query()
 	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), "50"))
 	switch {
@@ -119,7 +119,7 @@ func (s *Server) getHistory(c *call, in *channel) reply {
 	return ok(page)
 }
 
-func (s *Server) getMessage(c *call, in *channel) reply {
+func (s *Server) getMessage(c *call, in *channel) response {
 	if !in.allows(c.bot, ReadHistory) {
 		return missingAccess
 	}
@@ -130,12 +130,12 @@ func (s *Server) getMessage(c *call, in *channel) reply {
 	return ok(s.messageJSON(m, c.bot, !c.bot.lacksIntent))
 }
 
-func (s *Server) showTyping(c *call, in *channel) reply {
+func (s *Server) showTyping(c *call, in *channel) response {
 	if !in.allows(c.bot, in.rightToPost()) {
 		return missingPermissions
 	}
 	in.typed = true
-	return reply{status: http.StatusNoContent}
+	return response{status: http.StatusNoContent}
 }
 
 // name returns the payload's name, or nothing unless it has from one to limit code points.
@@ -149,7 +149,7 @@ func (c *call) name(limit int) string {
 	return strings.TrimSpace(named.Name)
 }
 
-func (s *Server) createThread(c *call, in *channel) reply {
+func (s *Server) createThread(c *call, in *channel) response {
 	root, name := in.message(c.id("message_id")), c.name(100)
 	switch {
 	case in.kind != textChannel:
@@ -165,11 +165,11 @@ func (s *Server) createThread(c *call, in *channel) reply {
 	case root.thread != nil:
 		return refuse(http.StatusBadRequest, 160004, "A thread has already been created for this message")
 	}
-	return reply{http.StatusCreated, s.channelJSON(s.startThread(root, name, c.bot))}
+	return response{http.StatusCreated, s.channelJSON(s.startThread(root, name, c.bot))}
 }
 
 func managingWebhooks(handle channelHandler) channelHandler {
-	return func(c *call, in *channel) reply {
+	return func(c *call, in *channel) response {
 		switch {
 		case in.kind == directChannel:
 			return notInDirectChat
@@ -182,11 +182,11 @@ func managingWebhooks(handle channelHandler) channelHandler {
 	}
 }
 
-func (s *Server) getWebhooks(c *call, in *channel) reply {
+func (s *Server) getWebhooks(c *call, in *channel) response {
 	return ok(list(s.webhooksIn(in), func(w *webhook) object { return s.webhookJSON(w, c.bot) }))
 }
 
-func (s *Server) createWebhook(c *call, in *channel) reply {
+func (s *Server) createWebhook(c *call, in *channel) response {
 	name := c.name(80)
 	if name == "" || reservedName.MatchString(name) {
 		return invalidBody

@@ -31,16 +31,16 @@ type call struct {
 
 func (c *call) id(name string) id { return parse(c.PathValue(name)) }
 
-// reply is an answer. The zero reply drops the connection instead.
-type reply struct {
+// response is an HTTP response. The zero response drops the connection instead.
+type response struct {
 	status int
 	body   any
 }
 
-func ok(body any) reply { return reply{http.StatusOK, body} }
+func ok(body any) response { return response{http.StatusOK, body} }
 
-func refuse(status, code int, message string) reply {
-	return reply{status, object{"code": code, "message": message}}
+func refuse(status, code int, message string) response {
+	return response{status, object{"code": code, "message": message}}
 }
 
 var (
@@ -51,21 +51,22 @@ var (
 	tooLarge           = refuse(http.StatusRequestEntityTooLarge, 40005, "Request entity too large")
 	missingAccess      = refuse(http.StatusForbidden, 50001, "Missing Access")
 	notInDirectChat    = refuse(http.StatusForbidden, 50003, "Cannot execute action on a DM channel")
+	emptyMessage       = refuse(http.StatusBadRequest, 50006, "Cannot send an empty message")
 	notATextChannel    = refuse(http.StatusBadRequest, 50008, "Cannot send messages in a non-text channel")
 	missingPermissions = refuse(http.StatusForbidden, 50013, "Missing Permissions")
 	wrongChannelType   = refuse(http.StatusBadRequest, 50024, "Cannot execute action on this channel type")
 	invalidBody        = refuse(http.StatusBadRequest, 50035, "Invalid Form Body")
 )
 
-func rateLimited(wait time.Duration) reply {
-	return reply{http.StatusTooManyRequests, object{
+func rateLimited(wait time.Duration) response {
+	return response{http.StatusTooManyRequests, object{
 		"code": 0, "message": "You are being rate limited.", "retry_after": wait.Seconds(), "global": false,
 	}}
 }
 
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
-	for route, handle := range map[string]func(*call) reply{
+	for route, handle := range map[string]func(*call) response{
 		"GET /gateway/bot":                                          s.getGateway,
 		"GET /applications/@me":                                     s.getApplication,
 		"GET /users/@me":                                            s.getSelf,
@@ -82,7 +83,12 @@ func (s *Server) routes() http.Handler {
 		"POST /channels/{channel_id}/typing":                        s.inChannel(s.showTyping),
 		"POST /channels/{channel_id}/messages/{message_id}/threads": s.inChannel(s.createThread),
 		"POST /channels/{channel_id}/messages":                      s.inChannel(s.createMessage),
-		"POST /webhooks/{webhook_id}/{webhook_token}":               s.executeWebhook,
+		"POST /webhooks/{webhook_id}/{webhook_token}":               s.inWebhook(s.executeWebhook),
+
+		"PATCH /channels/{channel_id}/messages/{message_id}":                  s.inChannel(asBot(s.editMessage)),
+		"DELETE /channels/{channel_id}/messages/{message_id}":                 s.inChannel(asBot(s.deleteMessage)),
+		"PATCH /webhooks/{webhook_id}/{webhook_token}/messages/{message_id}":  s.asWebhook(s.editMessage),
+		"DELETE /webhooks/{webhook_id}/{webhook_token}/messages/{message_id}": s.asWebhook(s.deleteMessage),
 	} {
 		method, path, _ := strings.Cut(route, " ")
 		mux.HandleFunc(method+" "+apiRoot+path, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, path, handle) })
@@ -93,7 +99,7 @@ func (s *Server) routes() http.Handler {
 }
 
 // serve calls handle with the lock held.
-func (s *Server) serve(w http.ResponseWriter, r *http.Request, route string, handle func(*call) reply) {
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, route string, handle func(*call) response) {
 	s.mu.Lock()
 	intercept, observe := s.intercept, s.observe
 	s.mu.Unlock()
@@ -102,7 +108,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, route string, han
 	}
 
 	c := &call{Request: r}
-	var answer reply
+	var answer response
 	r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
 	err := c.read()
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
@@ -125,7 +131,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, route string, han
 	_, _ = w.Write(body) // The client may be gone.
 }
 
-func (s *Server) admit(c *call, header http.Header, handle func(*call) reply) reply {
+func (s *Server) admit(c *call, header http.Header, handle func(*call) response) response {
 	defer s.change()()
 	header.Set("Date", s.now().UTC().Format(http.TimeFormat))
 	if !strings.HasPrefix(c.UserAgent(), "DiscordBot (") {

@@ -24,8 +24,8 @@ type Server struct {
 
 	tb       testing.TB
 	api, cdn *httptest.Server
-	// life ends when the test does.
-	life    context.Context
+	// ctx ends when the test does.
+	ctx     context.Context
 	sockets sync.WaitGroup
 
 	mu       sync.Mutex
@@ -43,15 +43,15 @@ type Server struct {
 	// linkEpoch signs attachment links; those of an earlier one have expired.
 	linkEpoch int
 
-	skew        time.Duration
-	heartbeat   time.Duration
-	deaf        bool
-	greeting    []string
-	uploadLimit int
-	throttle    throttle
-	decide      func(chattest.Post) chattest.Fault
-	intercept   func(http.ResponseWriter, *http.Request) bool
-	observe     func(Exchange)
+	skew             time.Duration
+	heartbeat        time.Duration
+	ignoreHeartbeats bool
+	greeting         []string
+	uploadLimit      int
+	throttle         throttle
+	decide           func(chattest.Post) chattest.Fault
+	intercept        func(http.ResponseWriter, *http.Request) bool
+	observe          func(Exchange)
 
 	threadWait        time.Duration
 	separateThreadIDs bool
@@ -61,10 +61,10 @@ var _ chattest.Platform = (*Server)(nil)
 
 // New starts a server that stops with the test.
 func New(tb testing.TB) *Server {
-	life, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancel(context.Background())
 	s := &Server{
 		tb:          tb,
-		life:        life,
+		ctx:         ctx,
 		accounts:    map[id]*account{},
 		tokens:      map[string]*account{},
 		channels:    map[id]*channel{},
@@ -93,7 +93,7 @@ func New(tb testing.TB) *Server {
 // APIURL implements chattest.Platform.
 func (s *Server) APIURL() string { return s.api.URL + apiRoot + "/" }
 
-// change takes the lock; the function that it returns wakes Await and lets go.
+// change takes the lock; the function that it returns wakes Await and unlocks.
 func (s *Server) change() (done func()) {
 	s.mu.Lock()
 	return func() {

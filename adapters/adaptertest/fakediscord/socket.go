@@ -13,7 +13,7 @@ const maxPayload = 4096
 
 // socket is one connection to the gateway. Its fields are under the server's lock.
 type socket struct {
-	// drop ends the connection without a word.
+	// drop ends the connection without a close frame.
 	drop context.CancelFunc
 	// resuming is set if it came to resume_gateway_url.
 	resuming bool
@@ -31,18 +31,18 @@ func (so *socket) send(frame object) { so.sendRaw(encode(frame)) }
 
 func (so *socket) sendRaw(frame []byte) {
 	so.outbox = append(so.outbox, frame)
-	so.nudge()
+	so.wakeWriter()
 }
 
 // closeWith closes the connection once what is queued has been written.
 func (so *socket) closeWith(code int) {
 	so.closeCode = code
-	so.nudge()
+	so.wakeWriter()
 }
 
 func (so *socket) invalidate() { so.send(object{"op": opInvalidSession, "d": false}) }
 
-func (so *socket) nudge() {
+func (so *socket) wakeWriter() {
 	select {
 	case so.wake <- struct{}{}:
 	default:
@@ -57,7 +57,7 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	conn.SetReadLimit(maxPayload)
-	ctx, drop := context.WithCancel(s.life)
+	ctx, drop := context.WithCancel(s.ctx)
 	so := &socket{drop: drop, resuming: r.URL.Path == "/resume/", wake: make(chan struct{}, 1)}
 	s.sockets.Go(func() { s.write(ctx, conn, so) })
 	defer func() { _ = conn.CloseNow() }() // It may be closed already.

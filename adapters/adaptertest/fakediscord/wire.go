@@ -59,7 +59,7 @@ func memberJSON(a *account) object {
 	return object{
 		"nick": orNull(a.nick), "roles": append([]id{}, a.roles...), "joined_at": a.id.time().Format(time.RFC3339),
 		"avatar": nil, "banner": nil, "communication_disabled_until": nil, "premium_since": nil,
-		"flags": 0, "pending": false, "mute": false, "deaf": false,
+		"flags": 0, "pending": false, "mute": false, "ignoreHeartbeats": false,
 	}
 }
 
@@ -109,13 +109,13 @@ func overwritesJSON(c *channel) []object {
 func (s *Server) webhookJSON(w *webhook, reader *account) object {
 	o := object{
 		"id": w.id, "type": 1, "name": w.name, "avatar": nil, "channel_id": w.channel.id, "guild_id": s.guild,
-		"application_id": nil, "user": userJSON(w.maker),
+		"application_id": nil, "user": userJSON(w.creator),
 	}
-	if w.maker.bot {
-		o["application_id"] = w.maker.id
+	if w.creator.bot {
+		o["application_id"] = w.creator.id
 	}
 	// One application is not shown the token of another's webhook.
-	if !w.maker.bot || w.maker == reader {
+	if !w.creator.bot || w.creator == reader {
 		o["token"] = w.token
 	}
 	return o
@@ -140,7 +140,7 @@ func (s *Server) bodyJSON(m *message) object {
 		"attachments": list(m.files, s.fileJSON), "embeds": []object{}, "components": []object{},
 		"timestamp": m.id.time().Format(time.RFC3339Nano), "edited_timestamp": nil, "flags": 0,
 	}
-	if m.novel {
+	if m.unknownComponent {
 		o["components"] = []object{{"type": 99, "id": 1}}
 	}
 	return o
@@ -154,8 +154,8 @@ func (s *Server) messageJSON(m *message, reader *account, seesContent bool) obje
 	o["pinned"], o["tts"], o["mention_everyone"] = false, false, false
 	if m.webhook != nil {
 		o["webhook_id"] = m.webhook.id
-		if m.webhook.maker.bot {
-			o["application_id"] = m.webhook.maker.id
+		if m.webhook.creator.bot {
+			o["application_id"] = m.webhook.creator.id
 		}
 	}
 	if m.thread != nil {

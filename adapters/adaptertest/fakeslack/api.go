@@ -66,6 +66,7 @@ var methods = map[string]method{
 	"conversations.replies":        {run: (*Server).replies},
 	"chat.postMessage":             {run: (*Server).postMessage, scope: "chat:write", draft: (*Server).draftMessage},
 	"chat.update":                  {run: (*Server).updateMessage, scope: "chat:write"},
+	"chat.delete":                  {run: (*Server).deleteMessage, scope: "chat:write"},
 	"reactions.add":                {run: (*Server).addReaction, scope: "reactions:write"},
 	"reactions.remove":             {run: (*Server).removeReaction, scope: "reactions:write"},
 	"files.getUploadURLExternal":   {run: (*Server).getUploadURL, scope: "files:write"},
@@ -80,12 +81,12 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	}
 	name := r.PathValue("method")
 	req := request{Values: r.Form}
-	post, refusal := s.vet(name, cmp.Or(bearer(r), r.PostForm.Get("token")), &req)
+	post, refusal := s.authorize(name, cmp.Or(bearer(r), r.PostForm.Get("token")), &req)
 	if refusal.Error != "" {
 		writeReply(w, refusal)
 		return
 	}
-	fault := s.fate(Call{Bot: req.app.ID, Method: name, Form: r.Form}, post)
+	fault := s.injectedFault(Call{Bot: req.app.ID, Method: name, Form: r.Form}, post)
 	if fault.refuses(w) {
 		return
 	}
@@ -105,8 +106,8 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, data)
 }
 
-// vet fills in the request's app, and returns the post that the call would make, if any.
-func (s *Server) vet(name, token string, r *request) (*chattest.Post, reply) {
+// authorize fills in the request's app, and returns the post that the call would make, if any.
+func (s *Server) authorize(name, token string, r *request) (*chattest.Post, reply) {
 	defer s.read()()
 	m, known := methods[name]
 	r.app = s.owner(token)

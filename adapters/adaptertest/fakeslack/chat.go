@@ -119,6 +119,18 @@ func (s *Server) updateMessage(r request) reply {
 	return reply{Channel: m.in.id, TS: m.TS, Message: &m.wireMessage}
 }
 
+func (s *Server) deleteMessage(r request) reply {
+	m, refusal := s.target(r, "ts")
+	switch {
+	case m == nil:
+		return refusal
+	case m.by != r.app:
+		return reply{Error: "cant_delete_message"}
+	}
+	s.remove(m)
+	return reply{Channel: m.in.id, TS: m.TS}
+}
+
 // target finds the message whose timestamp is in the given field.
 func (s *Server) target(r request, field string) (*message, reply) {
 	c, refusal := s.conversation(r.app, r.Get("channel"), "")

@@ -37,7 +37,7 @@ func (s *Server) SendEvent(bot chattest.Bot, event string) {
 // SendEnvelope sends an app an envelope of any type, with a payload given as JSON.
 func (s *Server) SendEnvelope(bot chattest.Bot, envelopeType, payload string) {
 	defer s.write()()
-	s.enclose(s.app(bot), envelopeType, json.RawMessage(payload))
+	s.sendEnvelope(s.app(bot), envelopeType, json.RawMessage(payload))
 }
 
 // Unacked counts the envelopes that an app was sent, and has yet to acknowledge. Each is sent
@@ -82,7 +82,7 @@ func (s *Server) broadcast(c *channel, event wireMessage) {
 }
 
 func (s *Server) dispatch(a *app, event json.RawMessage) {
-	s.enclose(a, "events_api", marshal(struct {
+	s.sendEnvelope(a, "events_api", marshal(struct {
 		Type  string          `json:"type"`
 		Team  string          `json:"team_id"`
 		App   string          `json:"api_app_id"`
@@ -92,8 +92,8 @@ func (s *Server) dispatch(a *app, event json.RawMessage) {
 	}{"event_callback", teamID, a.id, s.newID("Ev"), time.Now().Unix(), event}))
 }
 
-// enclose sends a payload on one of the app's connections. With none, only history will have it.
-func (s *Server) enclose(a *app, envelopeType string, payload json.RawMessage) {
+// sendEnvelope sends a payload on one of the app's connections. With none, only history will have it.
+func (s *Server) sendEnvelope(a *app, envelopeType string, payload json.RawMessage) {
 	if l := a.nextLink(); l != nil {
 		e := &envelope{ID: s.newID("envelope-"), Type: envelopeType, Payload: payload, sentOn: l}
 		a.unacked = append(a.unacked, e)
@@ -103,10 +103,10 @@ func (s *Server) enclose(a *app, envelopeType string, payload json.RawMessage) {
 
 // retry sends again what was left unacknowledged on connections that have ended.
 func (s *Server) retry(a *app) {
-	stranded := func(e *envelope) bool { return !slices.Contains(a.links, e.sentOn) }
-	a.unacked = slices.DeleteFunc(a.unacked, func(e *envelope) bool { return stranded(e) && e.Attempt == maxRetries })
+	orphaned := func(e *envelope) bool { return !slices.Contains(a.links, e.sentOn) }
+	a.unacked = slices.DeleteFunc(a.unacked, func(e *envelope) bool { return orphaned(e) && e.Attempt == maxRetries })
 	for _, e := range a.unacked {
-		if !stranded(e) {
+		if !orphaned(e) {
 			continue
 		}
 		if l := a.nextLink(); l != nil {

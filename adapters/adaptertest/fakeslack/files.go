@@ -85,7 +85,7 @@ func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "no such upload, or not of the length that was given", http.StatusBadRequest)
 		return
 	}
-	fault := s.fate(Call{Bot: f.by.ID, Method: "upload"}, nil)
+	fault := s.injectedFault(Call{Bot: f.by.ID, Method: "upload"}, nil)
 	if fault.refuses(w) {
 		return
 	}
@@ -175,7 +175,7 @@ func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, "/?redir="+url.QueryEscape(r.URL.Path), http.StatusFound)
 		return
 	}
-	if !s.fate(Call{Bot: a.ID, Method: "download"}, nil).refuses(w) {
+	if !s.injectedFault(Call{Bot: a.ID, Method: "download"}, nil).refuses(w) {
 		w.Header().Set("Content-Type", f.MediaType)
 		_, _ = w.Write(f.Data)
 	}

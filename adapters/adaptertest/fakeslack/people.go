@@ -10,18 +10,18 @@ import (
 )
 
 // Say implements chattest.Platform.
-func (s *Server) Say(speech chattest.Input) adapters.MessageID { return s.SayAs("", speech) }
+func (s *Server) Say(input chattest.Input) adapters.MessageID { return s.SayAs("", input) }
 
 // SayAs is Say with a subtype, such as "thread_broadcast", "me_message" or "channel_join".
-func (s *Server) SayAs(subtype string, speech chattest.Input) adapters.MessageID {
+func (s *Server) SayAs(subtype string, input chattest.Input) adapters.MessageID {
 	defer s.write()()
-	m := &message{in: s.channels[speech.Location.Scene]}
-	m.Subtype, m.User, m.Text, m.ThreadTS = subtype, speech.From, speech.Text, string(speech.Location.Thread)
-	for _, u := range speech.Files {
+	m := &message{in: s.channels[input.Location.Scene]}
+	m.Subtype, m.User, m.Text, m.ThreadTS = subtype, input.From, input.Text, string(input.Location.Thread)
+	for _, u := range input.Files {
 		f := &file{Upload: u, id: s.newID("F"), size: len(u.Data), completed: true}
 		s.files[f.id], m.files = f, append(m.files, f)
 	}
-	return s.store(m, speech.At)
+	return s.store(m, input.At)
 }
 
 // Join announces that a person has joined a channel.
@@ -61,7 +61,11 @@ func (s *Server) Touch(scene adapters.SceneID, id adapters.MessageID) {
 // Delete removes a message that has no replies.
 func (s *Server) Delete(scene adapters.SceneID, id adapters.MessageID) {
 	defer s.write()()
-	c := s.channels[scene]
-	c.messages = slices.DeleteFunc(c.messages, func(m *message) bool { return m.TS == string(id) })
-	s.broadcast(c, wireMessage{Type: "message", Subtype: "message_deleted", Hidden: true, TS: s.now(), DeletedTS: string(id)})
+	s.remove(s.channels[scene].message(string(id)))
+}
+
+func (s *Server) remove(m *message) {
+	is := func(other *message) bool { return other == m }
+	m.in.messages, s.posts = slices.DeleteFunc(m.in.messages, is), slices.DeleteFunc(s.posts, is)
+	s.broadcast(m.in, wireMessage{Type: "message", Subtype: "message_deleted", Hidden: true, TS: s.now(), DeletedTS: m.TS})
 }

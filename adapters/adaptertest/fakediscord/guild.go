@@ -71,13 +71,13 @@ func (s *Server) AddForum(name string) adapters.SceneID {
 	return s.addChannel(&channel{kind: forumChannel, name: name}).thread().Scene
 }
 
-// StartForumPost makes a post in the forum speech.Thread.Scene. Its first message has the thread's id.
-func (s *Server) StartForumPost(title string, speech chattest.Input) adapters.Location {
+// StartForumPost makes a post in the forum input.Thread.Scene. Its first message has the thread's id.
+func (s *Server) StartForumPost(title string, input chattest.Input) adapters.Location {
 	defer s.change()()
-	m := s.spoken(speech)
+	m := s.newMessage(input)
 	m.channel = s.addChannel(&channel{id: m.id, kind: publicThread, name: title, parent: m.channel, owner: m.author})
 	m.id = m.channel.id
-	s.publish(m, speech.Files)
+	s.publish(m, input.Files)
 	return m.channel.thread()
 }
 
@@ -101,34 +101,34 @@ func (s *Server) Edit(scene adapters.SceneID, message adapters.MessageID, text s
 	s.announce("MESSAGE_UPDATE", m)
 }
 
-// SayNotice stores the speech as a join notice, which has the person for its author.
-func (s *Server) SayNotice(speech chattest.Input) adapters.MessageID {
-	return s.sayAltered(speech, func(m *message) { m.kind = joinNotice })
+// SayNotice stores the input as a join notice, which has the person for its author.
+func (s *Server) SayNotice(input chattest.Input) adapters.MessageID {
+	return s.sayAltered(input, func(m *message) { m.kind = joinNotice })
 }
 
 // SayWithUnknownComponent is Say for a message that discordgo cannot decode.
-func (s *Server) SayWithUnknownComponent(speech chattest.Input) adapters.MessageID {
-	return s.sayAltered(speech, func(m *message) { m.novel = true })
+func (s *Server) SayWithUnknownComponent(input chattest.Input) adapters.MessageID {
+	return s.sayAltered(input, func(m *message) { m.unknownComponent = true })
 }
 
 // Forward is Say for a message that carries a copy of another.
-func (s *Server) Forward(speech chattest.Input, from adapters.SceneID, original adapters.MessageID) adapters.MessageID {
-	return s.sayAltered(speech, func(m *message) { m.forward = s.find(from, original) })
+func (s *Server) Forward(input chattest.Input, from adapters.SceneID, original adapters.MessageID) adapters.MessageID {
+	return s.sayAltered(input, func(m *message) { m.forward = s.find(from, original) })
 }
 
-// SayByWebhook posts under any name, by a new webhook that speech.From makes.
-func (s *Server) SayByWebhook(name string, speech chattest.Input) adapters.MessageID {
-	return s.sayAltered(speech, func(m *message) {
+// SayByWebhook posts under any name, by a new webhook that input.From makes.
+func (s *Server) SayByWebhook(name string, input chattest.Input) adapters.MessageID {
+	return s.sayAltered(input, func(m *message) {
 		m.webhook = s.addWebhook(name, m.channel.scene(), m.author)
 		m.author = m.webhook.as(name)
 	})
 }
 
-func (s *Server) sayAltered(speech chattest.Input, alter func(*message)) adapters.MessageID {
+func (s *Server) sayAltered(input chattest.Input, alter func(*message)) adapters.MessageID {
 	defer s.change()()
-	m := s.spoken(speech)
+	m := s.newMessage(input)
 	alter(m)
-	return s.publish(m, speech.Files)
+	return s.publish(m, input.Files)
 }
 
 // WebhookTokenPrefix starts every webhook's token, so that a test can look for one in a log.
@@ -138,7 +138,7 @@ const WebhookTokenPrefix = "hook-secret."
 func (s *Server) Webhooks(bot chattest.Bot, scene adapters.SceneID) (tokens []string) {
 	defer s.look()()
 	for _, w := range s.webhooksIn(s.scene(scene)) {
-		if w.maker == s.account(bot.ID) {
+		if w.creator == s.account(bot.ID) {
 			tokens = append(tokens, w.token)
 		}
 	}
@@ -149,12 +149,12 @@ func (s *Server) Webhooks(bot chattest.Bot, scene adapters.SceneID) (tokens []st
 func (s *Server) DeleteWebhooks(bot chattest.Bot, scene adapters.SceneID) {
 	defer s.change()()
 	maps.DeleteFunc(s.webhooks, func(_ id, w *webhook) bool {
-		return w.maker == s.account(bot.ID) && w.channel == s.scene(scene)
+		return w.creator == s.account(bot.ID) && w.channel == s.scene(scene)
 	})
 }
 
-func (s *Server) addWebhook(name string, in *channel, maker *account) *webhook {
-	w := &webhook{id: s.newID(), name: name, token: WebhookTokenPrefix + rand.Text(), channel: in, maker: maker}
+func (s *Server) addWebhook(name string, in *channel, creator *account) *webhook {
+	w := &webhook{id: s.newID(), name: name, token: WebhookTokenPrefix + rand.Text(), channel: in, creator: creator}
 	s.webhooks[w.id] = w
 	return w
 }

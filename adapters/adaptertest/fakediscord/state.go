@@ -138,8 +138,8 @@ type message struct {
 	forward *message
 	// thread is the one that was started from it.
 	thread *channel
-	// novel gives it a component of a type that no library knows.
-	novel bool
+	// unknownComponent gives it a component of a type that no library knows.
+	unknownComponent bool
 }
 
 type file struct {
@@ -152,7 +152,7 @@ type webhook struct {
 	name    string
 	token   string
 	channel *channel
-	maker   *account
+	creator *account
 }
 
 var (

@@ -28,7 +28,7 @@ type Fault struct {
 	Body   string
 }
 
-// OnCall lets decide choose the fate of each call. With nil, all succeed.
+// OnCall lets decide choose a failure for each call. With nil, all succeed.
 func (s *Server) OnCall(decide func(Call) Fault) {
 	defer s.write()()
 	s.onCall = decide
@@ -46,9 +46,9 @@ func (s *Server) LimitPosts() {
 	s.limitPosts = true
 }
 
-// fate asks the test what is to go wrong, and waits out its delay. Like Slack, the Server goes on
+// injectedFault asks the test what is to go wrong, and waits out its delay. Like Slack, the Server goes on
 // with a call whose client has gone.
-func (s *Server) fate(call Call, post *chattest.Post) (f Fault) {
+func (s *Server) injectedFault(call Call, post *chattest.Post) (f Fault) {
 	s.mu.Lock()
 	onCall, onPost := s.onCall, s.onPost
 	s.mu.Unlock()

@@ -23,7 +23,7 @@ type Recorder struct {
 
 	mu          sync.Mutex
 	connections int
-	heard       []adapters.Message
+	received    []adapters.Message
 	ended       bool
 	err         error
 }
@@ -32,7 +32,7 @@ type Recorder struct {
 // not nil, it decides what Deliver returns. Listening stops with the test.
 func Listen(tb testing.TB, chat adapters.Chat, store func(adapters.Message) error) *Recorder {
 	tb.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), testTimeout)
 	listening, stop := context.WithCancel(ctx)
 	e := &Recorder{tb: tb, ctx: ctx, store: store, stop: stop}
 	tb.Cleanup(func() {
@@ -64,7 +64,7 @@ func (e *Recorder) Deliver(_ context.Context, m adapters.Message) error {
 			return err
 		}
 	}
-	e.update(func() { e.heard = append(e.heard, m) })
+	e.update(func() { e.received = append(e.received, m) })
 	return nil
 }
 
@@ -76,21 +76,21 @@ func (e *Recorder) Connections() int {
 }
 
 // Until waits for a message, and returns all that was stored up to its first copy, inclusive.
-func (e *Recorder) Until(id adapters.MessageID) (heard []adapters.Message) {
+func (e *Recorder) Until(id adapters.MessageID) (received []adapters.Message) {
 	e.tb.Helper()
 	e.await("message "+string(id), func() bool {
-		i := slices.IndexFunc(e.heard, func(m adapters.Message) bool { return m.ID == id })
-		heard = slices.Clone(e.heard[:i+1])
+		i := slices.IndexFunc(e.received, func(m adapters.Message) bool { return m.ID == id })
+		received = slices.Clone(e.received[:i+1])
 		return i >= 0
 	})
-	return heard
+	return received
 }
 
 // Hear waits for a message, and returns it.
 func (e *Recorder) Hear(id adapters.MessageID) adapters.Message {
 	e.tb.Helper()
-	heard := e.Until(id)
-	return heard[len(heard)-1]
+	received := e.Until(id)
+	return received[len(received)-1]
 }
 
 // Wait returns what Listen returned.

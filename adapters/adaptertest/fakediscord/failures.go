@@ -57,7 +57,7 @@ func (s *Server) SetHeartbeat(interval time.Duration) {
 // IgnoreHeartbeats leaves heartbeats unanswered, or answers them again.
 func (s *Server) IgnoreHeartbeats(ignore bool) {
 	defer s.change()()
-	s.deaf = ignore
+	s.ignoreHeartbeats = ignore
 }
 
 // Hello stands for the usual op 10 among Greet's frames.
