@@ -113,4 +113,4 @@ linters:
           deny:
             - {pkg: github.com/greenroom/greenroom/venues/internal/store, desc: views do no I/O}
             - {pkg: github.com/greenroom/greenroom/venues/internal/chat/delivery, desc: views do no I/O}
-            - {pkg: github.com/greenroom/greenroom/venues/internal/router, desc: views do no I/O}
+            - {pkg: github.com/greenroom/greenroom/venues/internal/engine, desc: views do no I/O}

@@ -64,10 +64,10 @@ type Listener interface {
 	// Connected is called when live traffic begins, and again whenever some may have been missed.
 	// It does not block.
 	Connected()
-	// Deliver stores a person's message; only when it returns nil may the message be acknowledged.
-	// Repeats are harmless. After an error, Listen returns it, so that catching up finds the message.
-	// Bots, webhooks, edits and notices are never delivered.
-	Deliver(ctx context.Context, m Message) error
+	// Deliver takes a person's message, and calls ack once it is stored. If it has files, that may be
+	// after Deliver has returned. Repeats are harmless. After an error, Listen returns it, so that
+	// catching up finds the message. Bots, webhooks, edits and notices are never delivered.
+	Deliver(ctx context.Context, m Message, ack func()) error
 }
 
 // Identifiers that a platform gives out.

@@ -145,6 +145,6 @@ func RetryOutbox(ctx context.Context, database string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	retried, err := retryParcels(ctx, db)
+	retried, err := retryItems(ctx, db)
 	return retried, errors.Join(err, db.Close())
 }

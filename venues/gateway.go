@@ -65,36 +65,36 @@ func New(o Options) (*Gateway, error) {
 
 // check names each adapter that the configuration calls for and that is missing.
 func (o Options) check() error {
-	var faults []error
+	var errs []error
 	for name := range o.Config.AI.Models {
 		if o.Models[name] == nil {
-			faults = append(faults, fmt.Errorf("no model is given for ai.models.%s", name))
+			errs = append(errs, fmt.Errorf("no model is given for ai.models.%s", name))
 		}
 	}
 	for _, e := range o.Config.Endpoints {
 		if e.Platform != config.Sandbox && o.Chats[e.Bot()] == nil {
-			faults = append(faults, fmt.Errorf("no chat is given for the endpoint %s", e.Bot()))
+			errs = append(errs, fmt.Errorf("no chat is given for the endpoint %s", e.Bot()))
 		}
 	}
 	for _, v := range o.Config.AI.Venues {
 		if v.GitHub.Repo != "" && v.GitHub.Record != config.RecordOff && o.Tracker == nil {
-			faults = append(faults, fmt.Errorf("no tracker is given for the repository of venue %s", v.ID))
+			errs = append(errs, fmt.Errorf("no tracker is given for the repository of venue %s", v.ID))
 		}
 	}
 	if len(o.Config.A2A.Mailbox.Expose) > 0 {
 		if o.Expose == nil {
-			faults = append(faults, errors.New("no handler is given for a2a.mailbox.expose"))
+			errs = append(errs, errors.New("no handler is given for a2a.mailbox.expose"))
 		}
 		if g := o.Config.GitHub; g.Repo != "" && g.Record != config.RecordOff && o.Tracker == nil {
-			faults = append(faults, errors.New("no tracker is given for the repository of the exposed agents"))
+			errs = append(errs, errors.New("no tracker is given for the repository of the exposed agents"))
 		}
 	}
 	for _, remote := range o.Config.A2A.Mailbox.Remotes {
 		if o.Remotes[remote.Agent] == nil {
-			faults = append(faults, fmt.Errorf("no client is given for the remote %s", remote.Agent))
+			errs = append(errs, fmt.Errorf("no client is given for the remote %s", remote.Agent))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // Ready is closed once the gateway has the database, has recovered its open engagements, and takes
@@ -110,7 +110,7 @@ func (g *Gateway) Flush(ctx context.Context) error {
 }
 
 // Run serves the routes on listener, and the venues, until ctx ends. It then drains: calls in flight
-// and posts that are due get some seconds to finish, and the rest is taken up at the next start.
+// and posts that are due get some seconds to finish, and the rest continues at the next start.
 // Call it once.
 func (g *Gateway) Run(ctx context.Context, listener net.Listener) error {
 	token, log := g.options.Config.HTTP.Token, g.options.Logger

@@ -12,9 +12,9 @@ import (
 // retention, more often.
 func (r *running) sweep(ctx context.Context) {
 	for ctx.Err() == nil {
-		now, retention := time.Now(), r.router.Settings().Retention
+		now, retention := time.Now(), r.engine.Settings().Retention
 		removed, err := r.store.Sweep(ctx, now.Add(-retention), func(e store.Engagement) ([]store.OutboxItem, error) {
-			return recorder.Farewell(e, now)
+			return recorder.RetentionNotice(e, now)
 		})
 		if removed > 0 {
 			r.Logger.Info("retention removed closed engagements", "count", removed)

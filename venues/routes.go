@@ -26,8 +26,8 @@ func (g *Gateway) routes() http.Handler {
 		api.Reply(w, http.StatusOK, probe{"alive"})
 	})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if faults := g.faults(r.Context()); len(faults) > 0 {
-			api.Fail(w, http.StatusServiceUnavailable, strings.Join(faults, "; "))
+		if problems := g.problems(r.Context()); len(problems) > 0 {
+			api.Fail(w, http.StatusServiceUnavailable, strings.Join(problems, "; "))
 		} else {
 			api.Reply(w, http.StatusOK, probe{"ready"})
 		}
@@ -51,27 +51,27 @@ func (g *Gateway) whenReady(handler func(*running) http.Handler) http.HandlerFun
 	}
 }
 
-// faults lists what keeps the gateway from serving all its venues.
-func (g *Gateway) faults(ctx context.Context) []string {
+// problems lists what keeps the gateway from serving all its venues.
+func (g *Gateway) problems(ctx context.Context) []string {
 	select {
 	case <-g.ready:
 	default:
 		return []string{notStarted}
 	}
 	r := g.running
-	if r.intake.ctx.Err() != nil {
+	if r.inputs.ctx.Err() != nil {
 		return []string{"the gateway is shutting down"}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	var faults []string
+	var problems []string
 	if err := r.store.Healthy(ctx); err != nil {
-		faults = append(faults, "the database is unavailable")
+		problems = append(problems, "the database is unavailable")
 	}
 	for _, status := range r.connections.Statuses() {
 		if !status.Up {
-			faults = append(faults, fmt.Sprintf("endpoint %s: %s", status.Endpoint, status.Fault))
+			problems = append(problems, fmt.Sprintf("endpoint %s: %s", status.Endpoint, status.Problem))
 		}
 	}
-	return faults
+	return problems
 }

@@ -8,17 +8,19 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/a2a"
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
-	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/chat/typing"
+	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
-	"github.com/greenroom/greenroom/venues/internal/router"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/watch"
 	"github.com/greenroom/greenroom/venues/internal/web/api"
+	"github.com/greenroom/greenroom/venues/internal/web/console"
 )
 
 // How long draining waits for each stage. With the last write to GitHub, they stay under the
@@ -34,7 +36,10 @@ type running struct {
 	Options
 	store       *store.Store
 	outbox      *delivery.Outbox
-	router      *router.Router
+	engine      *engine.Engine
+	intake      *intake.Intake
+	typing      *typing.Indicators
+	posted      watch.Hub[string]
 	runner      *turn.Runner
 	connections *connection.Supervisor
 	// recorder is nil if there is no tracker.
@@ -42,8 +47,8 @@ type running struct {
 	routes   *http.ServeMux
 	a2a      http.Handler
 
-	// intake brings work in, and stops first. recording outlasts the work that it records.
-	intake, recording *service
+	// inputs bring work in, and stop first. recording stops after the work that it records.
+	inputs, recording *service
 }
 
 func start(ctx context.Context, o Options) (*running, error) {
@@ -59,46 +64,54 @@ func start(ctx context.Context, o Options) (*running, error) {
 		return nil, err
 	}
 	r := assemble(o, db)
-	if err := errors.Join(r.outbox.Resume(ctx), r.router.Recover(ctx)); err != nil {
-		r.router.Drain(ended())
+	if err := errors.Join(r.outbox.Resume(ctx), r.engine.Recover(ctx)); err != nil {
+		r.engine.Drain(ended())
+		r.typing.Close()
 		r.outbox.Drain(ended())
 		return nil, errors.Join(err, db.Close())
 	}
 	if r.recorder != nil {
 		r.recording.start(r.recorder.Run)
 	}
-	r.intake.start(r.connections.Run)
-	r.intake.start(r.sweep)
-	r.startBus()
+	r.inputs.start(r.connections.Run)
+	r.inputs.start(r.sweep)
+	r.startInbox()
 	return r, nil
 }
 
 func assemble(o Options, db *store.Store) *running {
-	r := &running{Options: o, store: db, routes: http.NewServeMux(), intake: newService(), recording: newService()}
+	r := &running{Options: o, store: db, routes: http.NewServeMux(), inputs: newService(), recording: newService()}
 	if o.Tracker != nil {
 		r.recorder = recorder.New(recorder.Options{
 			Store: db, Tracker: o.Tracker, AllowPublic: o.Config.GitHub.AllowPublic, WriteInterval: o.Config.GitHub.WriteInterval,
 			Addresses: addressesOf(o.Config.GitHub), Logger: o.Logger,
 		})
 	}
-	posted := new(watch.Hub[string])
-	r.outbox = delivery.New(delivery.Options{Store: db, Endpoints: o.Config.Endpoints, Chats: o.Chats, Posted: posted, Logger: o.Logger})
+	r.outbox = delivery.New(delivery.Options{Store: db, Endpoints: o.Config.Endpoints, Chats: o.Chats, Posted: &r.posted, Logger: o.Logger})
 	r.runner = newRunner(o, db, nil)
 	counts := metrics.New()
-	r.router = router.New(o.Config, r.runner, router.Options{
-		Store: db, Outbox: r.outbox, Chats: o.Chats, WakeRecorder: r.wakeRecorder,
-		Posted: posted, Stepped: new(watch.Hub[string]), Metrics: counts, Logger: o.Logger,
+	r.typing = typing.New(o.Config.Endpoints, o.Chats)
+	r.engine = engine.New(o.Config, r.runner, engine.Options{
+		Store: db, Outbox: r.outbox, WakeRecorder: r.wakeRecorder, Observe: r.typing.Observe, Metrics: counts, Logger: o.Logger,
 	})
-	connections := connection.Options{Endpoints: o.Config.Endpoints, Chats: o.Chats, Router: r.router, Store: db, Logger: o.Logger}
+	r.intake = intake.New(r.engine, &r.posted)
+	connections := connection.Options{Endpoints: o.Config.Endpoints, Chats: o.Chats, Engine: r.engine, Intake: r.intake, Store: db, Logger: o.Logger}
 	if o.SandboxOnly {
 		connections.Chats = nil
 	}
 	r.connections = connection.New(connections)
-	(&api.API{Router: r.router, Store: db, Retry: r.retryOutbox, Closing: r.recording.ctx.Done(), Logger: o.Logger}).Register(r.routes)
-	counts.Watch(metrics.Gauges{OpenEngagements: r.router.OpenCount, EndpointsUp: r.endpointsUp, Backlog: db.Backlog})
+	(&api.API{
+		Engine: r.engine, Intake: r.intake, Posted: &r.posted, Store: db, Retry: r.retryOutbox, Closing: r.recording.ctx.Done(), Logger: o.Logger,
+	}).Register(r.routes)
+	counts.Watch(metrics.Gauges{OpenEngagements: r.engine.OpenCount, EndpointsUp: r.endpointsUp, Backlog: db.Backlog})
 	r.routes.Handle("GET /metrics", counts.Handler())
-	r.mountConsole()
-	r.a2a = r.exposed()
+	(&console.Console{
+		Engine: r.engine, Posted: &r.posted, Store: db, Endpoints: r.connections.Statuses, Token: o.Config.HTTP.Token,
+		Closing: r.recording.ctx.Done(), Logger: o.Logger,
+	}).Register(r.routes)
+	if r.a2a = http.NotFoundHandler(); o.Expose != nil {
+		r.a2a = o.Expose(&a2a.Host{Engine: r.engine, Intake: r.intake, Store: db, Closing: r.recording.ctx.Done(), Logger: o.Logger})
+	}
 	return r
 }
 
@@ -110,28 +123,9 @@ func (r *running) endpointsUp() map[string]bool {
 	return up
 }
 
-// newRunner keeps the queues of an earlier runner, if there is one, since calls in flight hold places in them.
 func newRunner(o Options, db *store.Store, earlier *turn.Runner) *turn.Runner {
-	if earlier == nil {
-		earlier = &turn.Runner{Workspace: make(turn.Queue, 1)}
-	}
-	runner := &turn.Runner{
-		Models: map[string]turn.Model{}, Remotes: o.Remotes, Toolboxes: append([]agents.Toolbox{busTools(o)}, o.Tools...), Files: o.Files, Blobs: db,
-		Redact: o.Config.Redactor(), Workspace: earlier.Workspace, Logger: o.Logger,
-	}
-	for name, entry := range o.Config.AI.Models {
-		model := turn.Model{
-			Model: o.Models[name], Label: name, ID: entry.Model, Queue: earlier.Models[name].Queue, Fallback: entry.Fallback,
-			ContextTokens: entry.ContextTokens, MaxTools: entry.MaxTools, MaxOutputTokens: entry.MaxOutputTokens, Price: (*event.Price)(entry.Price),
-		}
-		if cap(model.Queue) != entry.Concurrency {
-			model.Queue = make(turn.Queue, entry.Concurrency)
-		}
-		if entry.API == config.Script {
-			model.Label = string(config.Script)
-		}
-		runner.Models[name] = model
-	}
+	runner := &turn.Runner{Remotes: o.Remotes, Toolboxes: append([]agents.Toolbox{gitHubTools(o)}, o.Tools...), Files: o.Files, Blobs: db, Logger: o.Logger}
+	runner.Configure(o.Config, o.Models, earlier)
 	return runner
 }
 
@@ -142,7 +136,7 @@ func (r *running) wakeRecorder() {
 }
 
 func (r *running) retryOutbox(ctx context.Context) (int64, error) {
-	retried, err := retryParcels(ctx, r.store)
+	retried, err := retryItems(ctx, r.store)
 	if err != nil {
 		return 0, err
 	}
@@ -150,7 +144,7 @@ func (r *running) retryOutbox(ctx context.Context) (int64, error) {
 	return retried, r.outbox.Resume(ctx)
 }
 
-func retryParcels(ctx context.Context, db *store.Store) (retried int64, err error) {
+func retryItems(ctx context.Context, db *store.Store) (retried int64, err error) {
 	err = db.Write(ctx, func(tx *store.Tx) (err error) {
 		retried, err = tx.RetryItems()
 		return err
@@ -162,9 +156,10 @@ func retryParcels(ctx context.Context, db *store.Store) (retried int64, err erro
 func (r *running) drain(server *http.Server) error {
 	// A write that waits for a database that has vanished ends only when the store is closed.
 	defer time.AfterFunc(callsGrace+deliveryGrace+requestsGrace, func() { _ = r.store.Close() }).Stop()
-	r.intake.cancel()
-	within(callsGrace, r.router.Drain)
-	r.intake.running.Wait()
+	r.inputs.cancel()
+	within(callsGrace, r.engine.Drain)
+	r.inputs.running.Wait()
+	r.typing.Close()
 	r.recording.cancel()
 	within(deliveryGrace, r.outbox.Drain)
 	within(requestsGrace, func(ctx context.Context) { _ = server.Shutdown(ctx) }) // Run closes what is left.

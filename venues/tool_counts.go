@@ -14,9 +14,9 @@ import (
 
 // CheckToolCounts returns an *adapters.PermanentError for each agent that has more tools than its
 // model, or a fallback, takes. It counts the tools that the toolboxes have now. Run and Reload call it.
-func (o Options) CheckToolCounts() (faults []error) {
+func (o Options) CheckToolCounts() (errs []error) {
 	var declared []string
-	for _, spec := range (&turn.Runner{Toolboxes: append([]agents.Toolbox{busTools(o)}, o.Tools...)}).Specs() {
+	for _, spec := range (&turn.Runner{Toolboxes: append([]agents.Toolbox{gitHubTools(o)}, o.Tools...)}).Specs() {
 		declared = append(declared, spec.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Config.Agents)) {
@@ -24,7 +24,7 @@ func (o Options) CheckToolCounts() (faults []error) {
 		count := turn.CollaborationToolCount() + mostTools(o.Config, agent, declared)
 		for model := agent.Model; model != "" && !agent.Remote; model = o.Config.AI.Models[model].Fallback {
 			if most := o.Config.AI.Models[model].MaxTools; most > 0 && count > most {
-				faults = append(faults, &adapters.PermanentError{
+				errs = append(errs, &adapters.PermanentError{
 					Cause: fmt.Sprintf("%s has %d tools, %d of them built in, and ai.models.%s takes at most %d", name, count, turn.CollaborationToolCount(), model, most),
 					Fix:   fmt.Sprintf(`list only those that it needs under "tools" in its agent.json; if the server takes more, raise ai.models.%s.maxTools`, model),
 				})
@@ -32,7 +32,7 @@ func (o Options) CheckToolCounts() (faults []error) {
 			}
 		}
 	}
-	return faults
+	return errs
 }
 
 // mostTools counts the declared tools that an agent is offered for the person who may use the most.

@@ -43,8 +43,8 @@ func TestAChannelNameIsRejectedAsAnID(t *testing.T) {
 
 type connectedOnly struct{ *sync.WaitGroup }
 
-func (c connectedOnly) Connected()                                    { c.Done() }
-func (connectedOnly) Deliver(context.Context, adapters.Message) error { return nil }
+func (c connectedOnly) Connected()                                            { c.Done() }
+func (connectedOnly) Deliver(context.Context, adapters.Message, func()) error { return nil }
 
 // BenchmarkIdleBots reports the heap and stacks that a connected bot holds in a server of 500
 // channels. The fake's end of each connection is in the same process, and so is counted too.

@@ -128,5 +128,5 @@ func (c *chat) deliver(ctx context.Context, data []byte, to adapters.Listener) e
 	if err != nil {
 		return err
 	}
-	return to.Deliver(ctx, converted)
+	return to.Deliver(ctx, converted, func() {}) // Discord takes no acknowledgement.
 }

@@ -157,7 +157,7 @@ func TestErrors(t *testing.T) {
 		"- reply: a\n  reply: b":                `2: mapping key "reply" already defined`,
 		"- &a {together: [*a]}":                 "1: anchor 'a' value contains itself",
 		"humans: [{reply: a}]":                  `1: "humans" is not one of`,
-		"human: []":                             "1: a list of steps",
+		"human: []":                             "1: expected a list of steps",
 		"- agents:":                             "1: the last step, and only the last",
 		"- reply: a\n- reply: b":                "1: the last step, and only the last",
 		"- agents:\n  reply: a":                 "1: reply and together each need a step",

@@ -105,10 +105,7 @@ func (s *session) readLoop(ctx context.Context, from *socket) {
 func (s *session) handle(ctx context.Context, f frame) error {
 	switch {
 	case f.EnvelopeID != "":
-		if err := s.deliver(ctx, f.Request); err != nil {
-			return err
-		}
-		f.from.ack(f.EnvelopeID)
+		return s.deliver(ctx, f.Request, func() { f.from.ack(f.EnvelopeID) })
 	case f.from != s.current: // The end of a replaced socket is expected.
 	case f.err != nil:
 		return f.err
@@ -124,8 +121,9 @@ func (s *session) handle(ctx context.Context, f frame) error {
 
 // deliver passes on an envelope that holds a person's message. A retry is passed on like any
 // other, since it may be the only copy.
-func (s *session) deliver(ctx context.Context, r socketmode.Request) error {
+func (s *session) deliver(ctx context.Context, r socketmode.Request, ack func()) error {
 	if r.Type != socketmode.RequestTypeEventsAPI {
+		ack()
 		return nil
 	}
 	var payload struct {
@@ -135,12 +133,13 @@ func (s *session) deliver(ctx context.Context, r socketmode.Request) error {
 	_ = json.Unmarshal(r.Payload, &payload)
 	m, ok := s.convert(ctx, s.me, payload.Event)
 	if !ok {
+		ack()
 		return nil
 	}
 	if err := ctx.Err(); err != nil { // The names in m may be missing.
 		return err
 	}
-	return s.to.Deliver(ctx, m)
+	return s.to.Deliver(ctx, m, ack)
 }
 
 func disconnectError(reason string) error {

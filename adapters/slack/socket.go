@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -22,8 +23,10 @@ const (
 // socket is one Socket Mode connection. socketmode.Client is not used: it does not report
 // reconnects, disconnects before it redials when Slack asks for a refresh, and drops its queued acks.
 type socket struct {
-	conn  *websocket.Conn
-	hello socketmode.Request
+	// writing is needed because a message with files is acknowledged from another goroutine.
+	writing sync.Mutex
+	conn    *websocket.Conn
+	hello   socketmode.Request
 	// disconnect closes the connection, as does the end of the context that it was opened with.
 	disconnect context.CancelFunc
 }
@@ -77,6 +80,8 @@ func (s *socket) next() (r socketmode.Request, err error) {
 
 // ack disconnects if it cannot write, so that the reader reports the loss. Slack sends the envelope again.
 func (s *socket) ack(envelopeID string) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	_ = s.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if s.conn.WriteJSON(socketmode.Response{EnvelopeID: envelopeID}) != nil {
 		s.disconnect()

@@ -54,7 +54,7 @@ func (e *Recorder) Connected() {
 }
 
 // Deliver implements adapters.Listener.
-func (e *Recorder) Deliver(_ context.Context, m adapters.Message) error {
+func (e *Recorder) Deliver(_ context.Context, m adapters.Message, ack func()) error {
 	defer e.enter()()
 	if e.Connections() == 0 {
 		e.tb.Errorf("message %s was delivered before Connected", m.ID)
@@ -65,6 +65,7 @@ func (e *Recorder) Deliver(_ context.Context, m adapters.Message) error {
 		}
 	}
 	e.update(func() { e.received = append(e.received, m) })
+	ack()
 	return nil
 }
 

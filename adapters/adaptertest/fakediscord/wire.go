@@ -59,7 +59,7 @@ func memberJSON(a *account) object {
 	return object{
 		"nick": orNull(a.nick), "roles": append([]id{}, a.roles...), "joined_at": a.id.time().Format(time.RFC3339),
 		"avatar": nil, "banner": nil, "communication_disabled_until": nil, "premium_since": nil,
-		"flags": 0, "pending": false, "mute": false, "ignoreHeartbeats": false,
+		"flags": 0, "pending": false, "mute": false, "deaf": false,
 	}
 }
 

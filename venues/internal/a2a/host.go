@@ -1,5 +1,5 @@
 // Package a2a lets other processes' agents give work to ours. A task is an engagement, so the
-// journal is all that is known of it, and it outlasts the process.
+// journal is all that is known of it, and it survives a restart.
 package a2a
 
 import (
@@ -14,13 +14,16 @@ import (
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/intake"
+	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 // Host is an agents.Host and an agents.TaskLister.
 type Host struct {
-	Router *router.Router
+	Engine *engine.Engine
+	Intake *intake.Intake
 	Store  *store.Store
 	// Closing ends every Await.
 	Closing <-chan struct{}
@@ -32,17 +35,17 @@ type Host struct {
 
 // Card describes an agent by its manifest.
 func (h *Host) Card(agent agents.Name) agents.Card {
-	a := h.Router.Settings().Agents[agent]
+	a := h.Engine.Settings().Agents[agent]
 	if a == nil {
 		return agents.Card{}
 	}
 	return agents.Card{Name: a.DisplayName, Version: a.Version, Description: a.Description, Keywords: a.TriggerRules.Keywords}
 }
 
-// Authenticate takes a time that says nothing of any token.
+// Authenticate compares tokens in constant time.
 func (h *Host) Authenticate(agent agents.Name, token string) (caller agents.Caller, known bool) {
 	given := sha256.Sum256([]byte(token))
-	for _, e := range h.Router.Settings().A2A.Mailbox.Expose {
+	for _, e := range h.Engine.Settings().A2A.Mailbox.Expose {
 		if wanted := sha256.Sum256([]byte(e.Token)); subtle.ConstantTimeCompare(given[:], wanted[:]) == 1 && e.Agent == agent {
 			caller, known = agents.Caller{Agent: agent, Name: e.Caller}, true
 		}
@@ -50,27 +53,27 @@ func (h *Host) Authenticate(agent agents.Name, token string) (caller agents.Call
 	return caller, known
 }
 
-// Task returns a task as it stands.
+// Task returns a task's current state.
 func (h *Host) Task(ctx context.Context, caller agents.Caller, taskID string) (agents.Task, error) {
 	found, err := h.find(ctx, caller, taskID)
 	if err != nil {
-		return agents.Task{}, h.noted(ctx, err)
+		return agents.Task{}, h.logged(ctx, err)
 	}
 	task, err := h.describe(ctx, found)
-	return task, h.noted(ctx, err)
+	return task, h.logged(ctx, err)
 }
 
 // Await returns a task once it is no longer working.
 func (h *Host) Await(ctx context.Context, caller agents.Caller, taskID string) (agents.Task, error) {
 	for {
-		stepped := h.Router.Stepped.Changed(router.ExposedVenue(caller.Agent))
+		stepped := h.Engine.Stepped.Changed(roster.ExposedVenue(caller.Agent))
 		if task, err := h.Task(ctx, caller, taskID); err != nil || task.State != agents.TaskWorking {
 			return task, err
 		}
 		select {
 		case <-stepped:
 		case <-h.Closing:
-			return agents.Task{}, router.ErrDraining
+			return agents.Task{}, intake.ErrDraining
 		case <-ctx.Done():
 			return agents.Task{}, ctx.Err()
 		}
@@ -81,10 +84,10 @@ func (h *Host) Await(ctx context.Context, caller agents.Caller, taskID string) (
 func (h *Host) Cancel(ctx context.Context, caller agents.Caller, taskID string) (agents.Task, error) {
 	found, err := h.find(ctx, caller, taskID)
 	if err == nil {
-		err = h.Router.Command(found.ID, engagement.Stop{By: found.Principal})
+		err = h.Engine.Send(engagement.Stop{By: found.Principal}, found.ID)
 	}
 	if err != nil {
-		return agents.Task{}, h.noted(ctx, err)
+		return agents.Task{}, h.logged(ctx, err)
 	}
 	task, err := h.Task(ctx, caller, taskID)
 	if err == nil && task.State != agents.TaskCancelled {
@@ -93,9 +96,9 @@ func (h *Host) Cancel(ctx context.Context, caller agents.Caller, taskID string) 
 	return task, err
 }
 
-// noted logs an error that is ours, since the caller is not told what it was.
-func (h *Host) noted(ctx context.Context, err error) error {
-	if err != nil && ctx.Err() == nil && !errors.Is(err, agents.ErrNoTask) && !errors.Is(err, router.ErrDraining) {
+// logged logs an internal error, since the caller is not told what it was.
+func (h *Host) logged(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, agents.ErrNoTask) && !errors.Is(err, intake.ErrDraining) {
 		h.Logger.Warn("a call to an exposed agent failed", "error", err)
 	}
 	return err

@@ -14,7 +14,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
@@ -43,7 +43,7 @@ func (h *Host) ListTasks(ctx context.Context, caller agents.Caller, q agents.Tas
 	}
 	tasks, total, err := h.choose(ctx, caller, filter, after, q.PageSize+1)
 	if err != nil {
-		return agents.TaskPage{}, h.noted(ctx, err)
+		return agents.TaskPage{}, h.logged(ctx, err)
 	}
 	page, size := agents.TaskPage{Total: total}, 0
 	for i, t := range tasks {
@@ -51,7 +51,7 @@ func (h *Host) ListTasks(ctx context.Context, caller agents.Caller, q agents.Tas
 		if errors.Is(err, agents.ErrNoTask) {
 			continue // It was swept just now.
 		} else if err != nil {
-			return agents.TaskPage{}, h.noted(ctx, err)
+			return agents.TaskPage{}, h.logged(ctx, err)
 		}
 		if size += sizeOf(task); len(page.Tasks) > 0 && size > maxPageBytes {
 			page.NextPageToken = pageToken(tasks[i-1].key)
@@ -108,14 +108,14 @@ func (h *Host) choose(ctx context.Context, caller agents.Caller, f store.TaskFil
 // other ones. So a gateway whose tasks are never listed writes no index.
 func (h *Host) indexEnded(ctx context.Context, caller agents.Caller) (open []found, err error) {
 	for after := int64(0); ; {
-		lines, err := h.Store.UnindexedTasks(ctx, router.ExposedVenue(caller.Agent), after, tasksPerWrite)
+		rows, err := h.Store.UnindexedTasks(ctx, roster.ExposedVenue(caller.Agent), after, tasksPerWrite)
 		if err != nil {
 			return nil, err
 		}
 		var ended []store.TaskEntry
-		for _, line := range lines {
-			after = line.Seq
-			f, err := h.load(ctx, line.ID)
+		for _, row := range rows {
+			after = row.Seq
+			f, err := h.load(ctx, row.ID)
 			switch {
 			case errors.Is(err, agents.ErrNoTask):
 			case err != nil:
@@ -123,12 +123,12 @@ func (h *Host) indexEnded(ctx context.Context, caller agents.Caller) (open []fou
 			case f.Ending != nil:
 				ended = append(ended, f.entry())
 			case f.belongsTo(caller):
-				// The router learns of a new engagement only after its commit.
-				f.parked = f.parked && (line.Parked != "" || !line.ClosedAt.IsZero())
+				// The engine learns of a new engagement only after its commit.
+				f.parked = f.parked && (row.Parked != "" || !row.ClosedAt.IsZero())
 				open = append(open, f)
 			}
 		}
-		if err := h.addEnded(ctx, ended); err != nil || len(lines) < tasksPerWrite {
+		if err := h.addEnded(ctx, ended); err != nil || len(rows) < tasksPerWrite {
 			return open, err
 		}
 	}

@@ -11,14 +11,14 @@ import (
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
-// found is a caller's engagement.
+// found is a task's engagement.
 type found struct {
 	*engagement.State
-	// parked is set if it is open, and the router has set it aside.
+	// parked is set if it is open, and the engine has parked it.
 	parked bool
 }
 
@@ -31,16 +31,16 @@ func (h *Host) find(ctx context.Context, caller agents.Caller, taskID string) (f
 }
 
 func (f found) belongsTo(caller agents.Caller) bool {
-	return f.Venue == router.ExposedVenue(caller.Agent) && f.Principal.ID == principalOf(caller).ID
+	return f.Venue == roster.ExposedVenue(caller.Agent) && f.Principal.ID == principalOf(caller).ID
 }
 
 // load returns an engagement, whoever's it is.
 func (h *Host) load(ctx context.Context, id event.EngagementID) (f found, err error) {
-	if f.State = h.Router.State(id); f.State == nil {
+	if f.State = h.Engine.State(id); f.State == nil {
 		if f.State, err = h.replay(ctx, id); err != nil {
 			return found{}, err
 		}
-		f.parked = f.Ending == nil && h.Router.State(id) == nil
+		f.parked = f.Ending == nil && h.Engine.State(id) == nil
 	}
 	return f, nil
 }
@@ -58,8 +58,8 @@ func (h *Host) replay(ctx context.Context, id event.EngagementID) (*engagement.S
 	return s, nil
 }
 
-// status describes a task, but for its answer. It goes by the results of the caller's own mail, as
-// an ask does: a setback further down is for the agent to tell of.
+// status describes a task, but for its answer. It uses the results of the caller's own mail, as
+// an ask does: a failure further down is for the agent to report.
 func (f found) status() agents.Task {
 	task := agents.Task{
 		ID: string(f.ID), Context: string(f.Origin.Thread), Step: len(f.Journal), UpdatedAt: f.updatedAt(), History: f.history(),
@@ -73,7 +73,7 @@ func (f found) status() agents.Task {
 	}
 	switch {
 	case f.parked:
-		task.State, task.Text = agents.TaskFailed, "its gateway set the task aside after a fault"
+		task.State, task.Text = agents.TaskFailed, "its gateway paused the task after an internal error"
 	case f.Asking() != nil:
 		task.State, task.Text = agents.TaskAsking, f.Asking().Text
 	case f.Ending == nil:
@@ -137,11 +137,11 @@ func (h *Host) describe(ctx context.Context, f found) (agents.Task, error) {
 		}
 	}
 
-	room := int64(agents.MaxAttachmentBytes)
+	left := int64(agents.MaxAttachmentBytes)
 	for _, a := range files.Attached {
 		file := agents.Attachment{Name: a.Name, MediaType: a.MediaType, URL: a.URL}
 		if a.URL == "" {
-			if a.Blob == "" || a.Size > room {
+			if a.Blob == "" || a.Size > left {
 				files.LeftOut = append(files.LeftOut, a.Name)
 				continue
 			}
@@ -149,7 +149,7 @@ func (h *Host) describe(ctx context.Context, f found) (agents.Task, error) {
 			if file.Data, err = h.Store.Blob(ctx, a.Blob); err != nil {
 				return agents.Task{}, err
 			}
-			room -= a.Size
+			left -= a.Size
 		}
 		task.Attachments = append(task.Attachments, file)
 	}

@@ -90,7 +90,7 @@ func TestOverview(t *testing.T) {
 				tx.Enqueue(store.OutboxItem{CreatedAt: now, Data: data}, store.OutboxItem{CreatedAt: now.Add(time.Hour), Data: data}),
 				tx.UpdateItem(store.OutboxItem{Seq: 2, State: store.GivenUp, Attempts: 3, LastError: "gone", Data: data}))
 		})
-		want := store.Overview{Running: 1, Frozen: 2, Tokens: 12, Waiting: 1, GivenUp: 1, Oldest: now, Fault: "gone"}
+		want := store.Overview{Running: 1, Frozen: 2, Tokens: 12, Waiting: 1, GivenUp: 1, Oldest: now, LastError: "gone"}
 		if got, err := db.Overview(t.Context(), now); err != nil || got != want {
 			t.Errorf("the overview is %+v, %v; want %+v", got, err, want)
 		}

@@ -46,9 +46,9 @@ type Overview struct {
 	Tokens int64
 	// Waiting counts the outbox items that will be sent, and GivenUp those that failed for good.
 	Waiting, GivenUp int64
-	// Oldest is when the first of either was enqueued, and Fault is the error of the first that failed.
-	Oldest time.Time
-	Fault  string
+	// Oldest is when the first of either was enqueued, and LastError is the error of the first that failed.
+	Oldest    time.Time
+	LastError string
 }
 
 // Overview returns the current totals, with the tokens of the UTC day of at.
@@ -70,7 +70,7 @@ func (r *Reader) Overview(ctx context.Context, at time.Time) (Overview, error) {
 	}
 	var failed []outboxRow
 	if err = db.Select("fault").Where("attempts > 0").Order("seq").Limit(1).Find(&failed).Error; len(failed) > 0 {
-		o.Fault = failed[0].Fault.value
+		o.LastError = failed[0].Fault.value
 	}
 	return o, err
 }

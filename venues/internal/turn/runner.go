@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
@@ -48,6 +49,28 @@ type Model struct {
 type Blobs interface {
 	PutBlob(ctx context.Context, data []byte) (event.BlobID, error)
 	Blob(ctx context.Context, id event.BlobID) ([]byte, error)
+}
+
+// Configure sets Models, Redact and Workspace. It keeps the queues of an earlier runner, if there is one,
+// since calls in flight hold slots in them.
+func (r *Runner) Configure(cfg *config.Config, models map[string]agents.Model, earlier *Runner) {
+	if earlier == nil {
+		earlier = &Runner{Workspace: make(Queue, 1)}
+	}
+	r.Models, r.Redact, r.Workspace = map[string]Model{}, cfg.Redactor(), earlier.Workspace
+	for name, entry := range cfg.AI.Models {
+		model := Model{
+			Model: models[name], Label: name, ID: entry.Model, Queue: earlier.Models[name].Queue, Fallback: entry.Fallback,
+			ContextTokens: entry.ContextTokens, MaxTools: entry.MaxTools, MaxOutputTokens: entry.MaxOutputTokens, Price: (*event.Price)(entry.Price),
+		}
+		if cap(model.Queue) != entry.Concurrency {
+			model.Queue = make(Queue, entry.Concurrency)
+		}
+		if entry.API == config.Script {
+			model.Label = string(config.Script)
+		}
+		r.Models[name] = model
+	}
 }
 
 // Specs describes the declared tools as they are now.

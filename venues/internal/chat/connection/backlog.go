@@ -18,7 +18,7 @@ const (
 		"If something earlier still needs me, please send it again."
 )
 
-// read admits a thread's backlog, oldest first. A thread with no cursor has none: a first start
+// read receives a thread's backlog, oldest first. A thread with no cursor has none: a first start
 // replays nothing.
 func (c *catchUp) read(ctx context.Context, p adapters.Location) error {
 	history, ok := c.chat.(adapters.HistoryReader)
@@ -37,11 +37,11 @@ func (c *catchUp) read(ctx context.Context, p adapters.Location) error {
 		return err
 	}
 	start := store.Cursor{Location: p, Bot: cursor.Bot, Last: gap.After, At: gap.Since}
-	if err := c.stir(ctx, start, backlog.Threads); err != nil || backlog.Latest == cursor.Last {
+	if err := c.markUnread(ctx, start, backlog.Threads); err != nil || backlog.Latest == cursor.Last {
 		return err
 	}
 	for _, m := range backlog.Messages {
-		if err := c.admit(ctx, m, false); err != nil {
+		if err := c.receive(ctx, m, false); err != nil {
 			return err
 		}
 		if m.At.After(cursor.At) {
@@ -53,16 +53,16 @@ func (c *catchUp) read(ctx context.Context, p adapters.Location) error {
 		notice = missedNotice
 	}
 	cursor.Last = backlog.Latest
-	return c.Router.CaughtUp(ctx, c.name, cursor, notice)
+	return c.Intake.CaughtUp(ctx, c.name, cursor, notice)
 }
 
-// stir puts a scene's threads among those that are behind. One that is new to us is read from
+// markUnread queues a scene's threads for catch-up. One that is new to us is read from
 // start, which is stored before the scene's own cursor moves, so that a crash loses no thread.
-func (c *catchUp) stir(ctx context.Context, start store.Cursor, threads []adapters.ThreadID) error {
+func (c *catchUp) markUnread(ctx context.Context, start store.Cursor, threads []adapters.ThreadID) error {
 	var cursors []store.Cursor
 	for _, thread := range threads {
 		start.Location.Thread = thread
-		if c.Router.Serves(c.name, start) && !slices.Contains(c.conversations, start.Location) {
+		if c.serves(start) && !slices.Contains(c.conversations, start.Location) {
 			cursors = append(cursors, start)
 		}
 	}
@@ -83,7 +83,7 @@ func (c *catchUp) stir(ctx context.Context, start store.Cursor, threads []adapte
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, cursor := range cursors {
-		c.behind[cursor.Location], c.stirred = refusal{}, append(c.stirred, cursor.Location)
+		c.behind[cursor.Location], c.active = refusal{}, append(c.active, cursor.Location)
 		c.unread.Store(cursor.Location, true)
 	}
 	return nil

@@ -9,17 +9,19 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 // eagerThreads is how many of the most recently used threads are read at once on connecting.
 // Any other is read when someone next writes there.
 const eagerThreads = 200
 
-// refusalLife is how long a refusal to show a thread is believed. A bot is often let into its
+// refusalTTL is how long a refusal to show a thread is remembered. A bot is often let into its
 // channel only after the gateway has started.
-const refusalLife = time.Minute
+const refusalTTL = time.Minute
 
-// refusal is a platform's last word on reading a thread. The zero value is none.
+// refusal is a platform's permanent error for reading a thread. The zero value is none.
 type refusal struct {
 	err error
 	at  time.Time
@@ -35,11 +37,11 @@ type catchUp struct {
 	behind map[adapters.Location]refusal
 	// conversations are the venues' own; threads are the others, the most recently used first.
 	conversations, threads []adapters.Location
-	// stirred are the threads that the platform says have new messages.
-	stirred []adapters.Location
+	// active are the threads that the platform says have new messages.
+	active []adapters.Location
 }
 
-// run reads all that is behind, for as long as passing faults get in the way.
+// run reads all that is behind, and retries after transient errors.
 func (c *catchUp) run(ctx context.Context) {
 	retry := newBackOff()
 	for up := false; ctx.Err() == nil; {
@@ -61,13 +63,13 @@ func (c *catchUp) run(ctx context.Context) {
 	}
 }
 
-// eager yields the threads that are read unasked. Those with new messages go first, whenever they
-// come to light: reading a direct chat may show more.
+// eager yields the threads that are read on connecting. Those with new messages go first, whenever they
+// are found: reading a direct chat may show more.
 func (c *catchUp) eager(yield func(adapters.Location) bool) {
 	recent := c.threads[:min(len(c.threads), eagerThreads)]
 	for taken := 0; ; {
 		c.mu.Lock()
-		next := c.stirred[taken:]
+		next := c.active[taken:]
 		c.mu.Unlock()
 		switch {
 		case len(next) > 0:
@@ -83,19 +85,19 @@ func (c *catchUp) eager(yield func(adapters.Location) bool) {
 	}
 }
 
-// ensureAll returns the first passing fault. A thread that fails holds up no other, but a rate
-// limit is for them all.
-func (c *catchUp) ensureAll(ctx context.Context, places iter.Seq[adapters.Location]) (fault error) {
-	for p := range places {
+// ensureAll returns the first transient error. A thread that fails holds up no other, but a rate
+// limit stops them all.
+func (c *catchUp) ensureAll(ctx context.Context, locations iter.Seq[adapters.Location]) (failure error) {
+	for p := range locations {
 		err := c.ensure(ctx, p)
 		if _, limited := errors.AsType[*adapters.RateLimitError](err); limited || ctx.Err() != nil {
 			return err
 		}
-		if fault == nil && !isPermanent(err) {
-			fault = err
+		if failure == nil && !isPermanent(err) {
+			failure = err
 		}
 	}
-	return fault
+	return failure
 }
 
 func (c *catchUp) list(ctx context.Context) error {
@@ -108,10 +110,14 @@ func (c *catchUp) list(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.conversations = c.Router.Conversations(c.name)
+	for _, v := range c.Engine.Roster().ByID {
+		if v.Location.Scene != config.AnyScene && slices.Contains(v.Bots, c.name) {
+			c.conversations = append(c.conversations, v.Location)
+		}
+	}
 	c.behind = map[adapters.Location]refusal{}
 	for _, cursor := range cursors {
-		if c.Router.Serves(c.name, cursor) && !slices.Contains(c.conversations, cursor.Location) {
+		if c.serves(cursor) && !slices.Contains(c.conversations, cursor.Location) {
 			c.threads = append(c.threads, cursor.Location)
 		}
 	}
@@ -119,6 +125,11 @@ func (c *catchUp) list(ctx context.Context) error {
 		c.behind[p] = refusal{}
 	}
 	return nil
+}
+
+// serves reports whether a thread belongs to a venue that the bot receives for.
+func (c *catchUp) serves(cursor store.Cursor) bool {
+	return (cursor.Bot == "" || cursor.Bot == string(c.name)) && c.Engine.Roster().VenueAt(cursor.Location, c.name, cursor.Bot != "") != nil
 }
 
 // ensure returns nil once the thread has no backlog left.
@@ -147,11 +158,11 @@ func (c *catchUp) ensure(ctx context.Context, p adapters.Location) error {
 	return err
 }
 
-// isDue reports whether a thread is to be read now. If it is behind all the same, the error says why.
+// isDue reports whether a thread is to be read now. If it is still behind, the error says why.
 func (c *catchUp) isDue(p adapters.Location) (bool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	last, behind := c.behind[p]
 	_, unread := c.unread.Load(p)
-	return (behind || unread) && time.Since(last.at) >= refusalLife, last.err
+	return (behind || unread) && time.Since(last.at) >= refusalTTL, last.err
 }

@@ -14,26 +14,28 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/keyed"
-	"github.com/greenroom/greenroom/venues/internal/router"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 const (
-	// longestWait between attempts keeps a bot under Discord's 1,000 logins a day, past which its
-	// token is reset. A connection that lasted as long starts the waits afresh.
-	longestWait = 2 * time.Minute
-	// introductions is how long bots wait to learn each other's accounts before they listen.
+	// maxBackoff between attempts keeps a bot under Discord's 1,000 logins a day, past which its
+	// token is reset. A connection that lasted as long resets the backoff.
+	maxBackoff = 2 * time.Minute
+	// identifyTimeout is how long bots wait to learn each other's accounts before they listen.
 	// Until it is known, a mention of a bot addresses nobody.
-	introductions = 15 * time.Second
+	identifyTimeout = 15 * time.Second
 )
 
-// Options are what a Supervisor works with.
+// Options are a Supervisor's dependencies.
 type Options struct {
 	Endpoints []config.Endpoint
 	// Chats holds a connection for each endpoint that has a token.
 	Chats  map[config.EndpointName]adapters.Chat
-	Router *router.Router
+	Engine *engine.Engine
+	Intake *intake.Intake
 	Store  *store.Store
 	Logger *slog.Logger
 }
@@ -44,11 +46,13 @@ type Supervisor struct {
 	bots []*bot
 	// reading lets one bot at a time catch up on a thread, so the next finds it done.
 	reading keyed.Mutex[adapters.Location]
-	// unread holds each store.Place that one bot has found new messages in, until some bot has read them.
+	// unread holds each location that one bot has found new messages in, until some bot has read them.
 	unread sync.Map
+	// background holds the goroutines of queued messages.
+	background sync.WaitGroup
 }
 
-// Status is how a bot's connection stands.
+// Status is the state of a bot's connection.
 type Status struct {
 	Endpoint config.EndpointName
 	Platform config.Platform
@@ -56,8 +60,8 @@ type Status struct {
 	Up bool
 	// Stopped is set if it will not be tried again.
 	Stopped bool
-	// Fault says why it is not up, and what to do where that is known.
-	Fault string
+	// Problem says why it is not up, and what to do where that is known.
+	Problem string
 }
 
 // New returns a supervisor whose bots are not yet connected.
@@ -67,17 +71,17 @@ func New(o Options) *Supervisor {
 		if chat := o.Chats[e.Name]; chat != nil {
 			s.bots = append(s.bots, &bot{
 				Supervisor: s, chat: chat, name: e.Name, platform: e.Platform,
-				log: o.Logger.With("endpoint", e.Name), status: Status{Fault: "connecting"},
+				log: o.Logger.With("endpoint", e.Name), status: Status{Problem: "connecting"},
 			})
 		}
 	}
 	return s
 }
 
-// Run keeps the bots connected until ctx ends. One that stops for good leaves the others running.
+// Run keeps the bots connected until ctx ends. One that stops permanently leaves the others running.
 func (s *Supervisor) Run(ctx context.Context) {
 	var running, unknown sync.WaitGroup
-	introduced, allKnown := context.WithTimeout(ctx, introductions)
+	waiting, allKnown := context.WithTimeout(ctx, identifyTimeout)
 	unknown.Add(len(s.bots))
 	running.Go(func() {
 		unknown.Wait()
@@ -85,15 +89,16 @@ func (s *Supervisor) Run(ctx context.Context) {
 	})
 	for _, b := range s.bots {
 		running.Go(func() {
-			identified := b.persist(ctx, b.identify)
+			identified := b.repeat(ctx, b.identify)
 			unknown.Done()
 			if identified {
-				<-introduced.Done()
-				b.persist(ctx, b.listen)
+				<-waiting.Done()
+				b.repeat(ctx, b.listen)
 			}
 		})
 	}
 	running.Wait()
+	s.background.Wait()
 }
 
 // Refresh has every connected bot catch up again. Call it when the venues have changed: a new one's
@@ -106,7 +111,7 @@ func (s *Supervisor) Refresh() {
 	}
 }
 
-// Statuses returns how each bot stands, in the configuration's order.
+// Statuses returns each bot's status, in the configuration's order.
 func (s *Supervisor) Statuses() []Status {
 	statuses := make([]Status, len(s.bots))
 	for i, b := range s.bots {
@@ -124,7 +129,7 @@ type bot struct {
 	name     config.EndpointName
 	platform config.Platform
 	log      *slog.Logger
-	// listening hears the latest connection.
+	// listening is the latest connection's listener.
 	listening atomic.Pointer[listener]
 
 	mu     sync.Mutex
@@ -135,12 +140,12 @@ func (b *bot) report(status Status) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.status = status
-	b.Router.Stepped.Notify("") // The overview of all venues shows it.
+	b.Engine.Stepped.Notify("") // The overview of all venues shows it.
 }
 
-// persist repeats an attempt, with backoff, and reports whether it succeeded before ctx ended or
-// the platform refused it for good.
-func (b *bot) persist(ctx context.Context, attempt func(context.Context) error) bool {
+// repeat repeats an attempt, with backoff, and reports whether it succeeded before ctx ended or
+// the platform refused it permanently.
+func (b *bot) repeat(ctx context.Context, attempt func(context.Context) error) bool {
 	retry := newBackOff()
 	for ctx.Err() == nil {
 		began := time.Now()
@@ -149,12 +154,12 @@ func (b *bot) persist(ctx context.Context, attempt func(context.Context) error) 
 			return err == nil
 		}
 		permanent := isPermanent(err)
-		b.report(Status{Stopped: permanent, Fault: err.Error()})
+		b.report(Status{Stopped: permanent, Problem: err.Error()})
 		if permanent {
-			b.log.Error("the endpoint has stopped; mend this and restart", "error", err)
+			b.log.Error("the endpoint has stopped; fix this and restart", "error", err)
 			return false
 		}
-		if time.Since(began) >= longestWait {
+		if time.Since(began) >= maxBackoff {
 			retry.Reset()
 		}
 		wait := waitAfter(err, retry)
@@ -167,14 +172,14 @@ func (b *bot) persist(ctx context.Context, attempt func(context.Context) error) 
 func (b *bot) identify(ctx context.Context) error {
 	account, err := b.chat.Identify(ctx)
 	if err == nil {
-		b.Router.SetAccount(b.name, account.ID)
+		b.Intake.SetAccount(b.name, account.ID)
 	}
 	return err
 }
 
 // listen holds one connection. It always ends in an error.
 func (b *bot) listen(ctx context.Context) error {
-	l := &listener{bot: b, ctx: ctx}
+	l := &listener{bot: b, ctx: ctx, slots: make(chan struct{}, maxQueued), downloads: make(chan struct{}, maxDownloads)}
 	b.listening.Store(l)
 	defer l.endCatchUp()
 	if err := b.chat.Listen(ctx, l); err != nil {
@@ -190,7 +195,7 @@ func isPermanent(err error) bool {
 
 func newBackOff() *backoff.ExponentialBackOff {
 	const jitter = 0.2
-	return &backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, Multiplier: 2, RandomizationFactor: jitter, MaxInterval: longestWait}
+	return &backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, Multiplier: 2, RandomizationFactor: jitter, MaxInterval: maxBackoff}
 }
 
 func waitAfter(err error, retry backoff.BackOff) time.Duration {

@@ -1,6 +1,7 @@
 package connection_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"testing"
@@ -20,7 +21,7 @@ func TestASilentSocketIsNotReadyUntilItIsReplaced(t *testing.T) {
 	inWorld(t, func(_ *testing.T, w *world) {
 		w.wantStatus(up)
 		w.cut(errSilent)
-		w.wantStatus(connection.Status{Fault: errSilent.Error()})
+		w.wantStatus(connection.Status{Problem: errSilent.Error()})
 		w.write("", "meanwhile")
 		pass(time.Second)
 		w.wantStatus(up)
@@ -53,7 +54,7 @@ func TestARateLimitOnConnectingIsObeyed(t *testing.T) {
 		limit := &adapters.RateLimitError{RetryAfter: time.Hour}
 		w.cut(limit)
 		pass(time.Hour - time.Second)
-		w.wantStatus(connection.Status{Fault: limit.Error()})
+		w.wantStatus(connection.Status{Problem: limit.Error()})
 		pass(time.Second)
 		w.wantStatus(up)
 	})
@@ -64,7 +65,7 @@ func TestAPermanentErrorIsNotTriedAgain(t *testing.T) {
 		w.cut(errForbidden)
 		w.supervisor.Refresh()
 		pass(time.Hour)
-		w.wantStatus(connection.Status{Stopped: true, Fault: "no right: grant it"})
+		w.wantStatus(connection.Status{Stopped: true, Problem: "no right: grant it"})
 	})
 }
 
@@ -151,5 +152,27 @@ func TestABotThatIsLetInLateStillCatchesUp(t *testing.T) {
 		pass(time.Minute)
 		w.say("", "live")
 		w.wantAdmitted("missed", "live")
+	})
+}
+
+func TestASlowDownloadDelaysOnlyItsThread(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		slow, acked := w.write("T1", "@planner read this"), make(chan struct{})
+		slow.Files = []adapters.File{{Name: "notes.txt", Fetch: func(context.Context, int64) ([]byte, error) {
+			time.Sleep(20 * time.Second)
+			return []byte("notes"), nil
+		}}}
+		w.events <- func(to adapters.Listener) error { return to.Deliver(t.Context(), slow, func() { close(acked) }) }
+		w.say("T1", "and then")
+		w.say("T2", "elsewhere")
+		w.wantAdmitted("elsewhere")
+		select {
+		case <-acked:
+			t.Fatal("it was acknowledged before it was stored")
+		default:
+		}
+		pass(20 * time.Second)
+		<-acked
+		w.wantAdmitted("elsewhere", "@planner read this", "and then")
 	})
 }

@@ -2,22 +2,27 @@ package connection
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 )
 
-// listener hears one connection.
+// listener receives one connection's messages.
 type listener struct {
 	*bot
 	ctx     context.Context
 	running sync.WaitGroup
+	// slots and downloads are semaphores.
+	slots, downloads chan struct{}
 
 	mu sync.Mutex
 	// current is nil while there is no live traffic. stop ends it.
 	current *catchUp
 	stop    context.CancelFunc
+	// queue is in order of arrival.
+	queue []*queued
 }
 
 func (l *listener) Connected() {
@@ -34,7 +39,7 @@ func (l *listener) refresh() {
 	}
 }
 
-// startCatchUp replaces the one that is going on. The caller holds the lock.
+// startCatchUp replaces the current catch-up. The caller holds the lock.
 func (l *listener) startCatchUp() {
 	if l.current != nil {
 		l.stop()
@@ -55,29 +60,30 @@ func (l *listener) endCatchUp() {
 	l.running.Wait()
 }
 
-// Deliver reads a thread's backlog before its first live message. If that cannot be done now, the
-// message is admitted all the same, but leaves the cursor where the backlog begins.
-func (l *listener) Deliver(ctx context.Context, m adapters.Message) error {
-	return l.admit(ctx, m, l.caughtUp(ctx, m.Location.On(string(l.platform))))
+// handle reads a thread's backlog before its first live message. If that cannot be done now, the
+// message is stored anyway, but leaves the cursor where the backlog begins.
+func (l *listener) handle(ctx context.Context, m adapters.Message) error {
+	at := m.Location.On(string(l.platform))
+	l.mu.Lock()
+	c := l.current
+	// After a crash, a new thread is found only if its scene's cursor has not passed its message.
+	threadsWait := at.Thread == "" && slices.ContainsFunc(l.queue, func(q *queued) bool { return q.location.Scene == at.Scene && q.location != at })
+	l.mu.Unlock()
+	return l.receive(ctx, m, c != nil && c.caughtUp(ctx, at) && !threadsWait)
 }
 
 // caughtUp reads the scene first, since only that shows whether a thread that is new to us is behind.
-func (l *listener) caughtUp(ctx context.Context, p adapters.Location) bool {
-	l.mu.Lock()
-	c := l.current
-	l.mu.Unlock()
-	if c == nil {
-		return false
-	}
+func (c *catchUp) caughtUp(ctx context.Context, p adapters.Location) bool {
 	if p.Thread != "" {
-		if err := c.ensure(ctx, adapters.Location{Platform: p.Platform, Scene: p.Scene}); err != nil && !isPermanent(err) {
+		if err := c.ensure(ctx, p.TopLevel()); err != nil && !isPermanent(err) {
 			return false
 		}
 	}
 	return c.ensure(ctx, p) == nil
 }
 
-func (b *bot) admit(ctx context.Context, m adapters.Message, movesCursor bool) error {
-	_, err := b.Router.Admit(ctx, router.Incoming{Message: m, Platform: b.platform, Bot: b.name, MovesCursor: movesCursor})
+func (b *bot) receive(ctx context.Context, m adapters.Message, movesCursor bool) error {
+	m.Location.Platform = string(b.platform)
+	_, err := b.Intake.Receive(ctx, intake.Message{Message: m, Bot: b.name, MovesCursor: movesCursor})
 	return err
 }

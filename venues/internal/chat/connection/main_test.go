@@ -16,14 +16,16 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
-	"github.com/greenroom/greenroom/venues/internal/router"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/watch"
 )
 
-// world is one bot's supervisor, with a real router and store, on a platform where time can be
+// world is one bot's supervisor, with a real intake and store, on a platform where time can be
 // skipped. Its one venue stores messages and answers none.
 type world struct {
 	adapters.Chat
@@ -64,11 +66,9 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 			}}},
 		}
 		chats, log := map[config.EndpointName]adapters.Chat{"bot": w}, slog.New(slog.DiscardHandler)
-		r := router.New(cfg, &turn.Runner{}, router.Options{
-			Store: db, Outbox: delivery.New(delivery.Options{Store: db}), Metrics: metrics.New(), Logger: log,
-			Posted: new(watch.Hub[string]), Stepped: new(watch.Hub[string]),
-		})
-		w.options = connection.Options{Endpoints: cfg.Endpoints, Chats: chats, Router: r, Store: db, Logger: log}
+		e := engine.New(cfg, &turn.Runner{}, engine.Options{Store: db, Outbox: delivery.New(delivery.Options{Store: db, Logger: log}), Metrics: metrics.New(), Observe: func(*engagement.State, bool) {}, Logger: log})
+		defer e.Drain(t.Context())
+		w.options = connection.Options{Endpoints: cfg.Endpoints, Chats: chats, Engine: e, Intake: intake.New(e, new(watch.Hub[string])), Store: db, Logger: log}
 		w.start()
 		defer func() { w.stop() }()
 		test(t, w)
@@ -113,7 +113,7 @@ func (w *world) write(thread adapters.ThreadID, text string) (m adapters.Message
 
 func (w *world) say(thread adapters.ThreadID, text string) {
 	m := w.write(thread, text)
-	w.events <- func(to adapters.Listener) error { return to.Deliver(w.t.Context(), m) }
+	w.events <- func(to adapters.Listener) error { return to.Deliver(w.t.Context(), m, func() {}) }
 	synctest.Wait()
 }
 
@@ -127,7 +127,9 @@ func (w *world) wantAdmitted(want ...string) {
 	messages, err := w.store.Transcript(w.t.Context(), "room", 0, 1000)
 	var got []string
 	for _, m := range messages {
-		got = append(got, m.Text)
+		if m.From != nil {
+			got = append(got, m.Text)
+		}
 	}
 	if err != nil || !slices.Equal(got, want) {
 		w.t.Fatalf("admitted %q (%v), want %q", got, err, want)
@@ -172,7 +174,7 @@ func (w *world) Missed(_ context.Context, gap adapters.Gap) (adapters.Backlog, e
 		case gap.After == "":
 			b.Latest = m.ID
 		case m.ID <= gap.After:
-		case m.Location == gap.Location:
+		case m.Location.Thread == gap.Location.Thread:
 			b.Messages, b.Latest = append(b.Messages, m), m.ID
 		case gap.Location.Thread == "" && !slices.Contains(b.Threads, m.Location.Thread):
 			b.Threads = append(b.Threads, m.Location.Thread)

@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,10 +15,12 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	_ "github.com/greenroom/greenroom/adapters/slack"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/watch"
 )
 
 var (
@@ -30,14 +33,18 @@ var (
 // world is an outbox with a real store, and a platform on which time can be skipped.
 type world struct {
 	*testing.T
+	path   string
 	store  *store.Store
 	outbox *delivery.Outbox
 	causes int
+	// basic bots cannot find or edit.
+	basic bool
 
 	mu sync.Mutex
-	// failure decides the fate of each call, whose method is "Send" or "Find".
+	// failure gives the result of each call, whose method is "Send", "Find" or "Edit".
 	failure func(method, bot string, part adapters.Part) error
 	posts   []sent
+	lastID  int
 }
 
 type sent struct {
@@ -50,8 +57,9 @@ func inWorld(t *testing.T, test func(*world)) {
 	t.Helper()
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		db, err := store.Open(t.Context(), "sqlite:"+filepath.Join(t.TempDir(), "test.db"))
-		w := &world{T: t, store: db}
+		path := filepath.Join(t.TempDir(), "test.db")
+		db, err := store.Open(t.Context(), "sqlite:"+path)
+		w := &world{T: t, path: path, store: db}
 		w.must(err)
 		w.fail(nil)
 		w.start()
@@ -64,10 +72,16 @@ func inWorld(t *testing.T, test func(*world)) {
 }
 
 func (w *world) start() {
+	chats := map[config.EndpointName]adapters.Chat{}
+	for _, bot := range []config.EndpointName{"planner", "builder"} {
+		if chats[bot] = (chat{world: w, bot: string(bot)}); w.basic {
+			chats[bot] = struct{ adapters.Chat }{chats[bot]}
+		}
+	}
 	w.outbox = delivery.New(delivery.Options{
 		Store: w.store, Logger: slog.New(slog.DiscardHandler),
 		Endpoints: []config.Endpoint{{Name: "planner", Platform: config.Slack}, {Name: "builder", Platform: config.Slack}},
-		Chats:     map[config.EndpointName]adapters.Chat{"planner": chat{world: w, bot: "planner"}, "builder": chat{world: w, bot: "builder"}},
+		Chats:     chats, Posted: new(watch.Hub[string]),
 	})
 	w.must(w.outbox.Resume(w.Context()))
 }
@@ -110,10 +124,15 @@ func (w *world) say(agent agents.Name, thread adapters.ThreadID, text string) {
 
 func (w *world) sayBy(route delivery.Route, agent agents.Name, text string) {
 	w.causes++
-	route.Venue, route.Platform, route.Scene, route.Entry, route.EntryEndpoint = "room", "slack", "C1", "planner", "planner"
-	batch, err := w.outbox.Pack(time.Now(), delivery.Post{
-		Cause: fmt.Sprint(w.causes), Route: route, Content: store.Content{Text: text, Agent: agent, Endpoint: string(agent)},
-	})
+	w.post(delivery.Post{Cause: fmt.Sprint(w.causes), Route: route, Content: store.Content{Text: text, Agent: agent}})
+}
+
+// post is by default the planner's, on Slack.
+func (w *world) post(p delivery.Post) {
+	p.Venue, p.Platform, p.Scene, p.Entry, p.EntryEndpoint = "room", cmp.Or(p.Platform, "slack"), "C1", "planner", "planner"
+	p.Agent = cmp.Or(p.Agent, "planner")
+	p.Endpoint = string(p.Agent)
+	batch, err := w.outbox.Pack(time.Now(), p)
 	w.must(err)
 	w.must(w.store.Write(w.Context(), batch.Store))
 	w.outbox.Dispatch(batch)
@@ -171,11 +190,35 @@ func (c chat) Send(_ context.Context, part adapters.Part) (adapters.Receipt, err
 	w := c.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	id, err := adapters.MessageID(fmt.Sprintf("%04d", len(w.posts)+1)), w.failure("Send", c.bot, part)
+	w.lastID++
+	id, err := adapters.MessageID(fmt.Sprintf("%04d", w.lastID)), w.failure("Send", c.bot, part)
 	if err == nil || errors.Is(err, errLostAnswer) {
 		w.posts = append(w.posts, sent{part, c.bot, id})
 	}
 	return adapters.Receipt{ID: id, Location: part.Location}, err
+}
+
+func (c chat) Edit(_ context.Context, posted adapters.Receipt, part adapters.Part) error {
+	return c.change(posted, part, func(i int) { c.world.posts[i].Text, c.world.posts[i].Label = part.Text, part.Label })
+}
+
+func (c chat) Delete(_ context.Context, posted adapters.Receipt, part adapters.Part) error {
+	return c.change(posted, part, func(i int) { c.world.posts = slices.Delete(c.world.posts, i, i+1) })
+}
+
+func (c chat) change(posted adapters.Receipt, part adapters.Part, apply func(i int)) error {
+	w := c.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err := w.failure("Edit", c.bot, part)
+	i := slices.IndexFunc(w.posts, func(p sent) bool { return p.id == posted.ID })
+	if i >= 0 && w.posts[i].bot != c.bot {
+		return errForbidden
+	}
+	if i >= 0 && (err == nil || errors.Is(err, errLostAnswer)) {
+		apply(i)
+	}
+	return err
 }
 
 // Find goes by text, as on Discord.

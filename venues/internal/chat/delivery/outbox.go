@@ -75,14 +75,14 @@ func (o *Outbox) Resume(ctx context.Context) error { return o.worker.Resume(ctx)
 // Drain delivers until nothing is left or ctx ends. What is left stays stored.
 func (o *Outbox) Drain(ctx context.Context) { o.worker.Drain(ctx) }
 
-// nextSlot returns how long a post that met a rate limit waits. Slack's limit is for a whole channel,
-// so its threads get slots: otherwise all would retry together, and all but one fail again.
+// nextSlot returns how long a post that met a rate limit waits. If the limit is for a whole channel,
+// its threads get slots: otherwise all would retry together, and all but one fail again.
 func (o *Outbox) nextSlot(key sceneEndpoint, retryAfter time.Duration) time.Duration {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	now, wait := time.Now(), retryAfter
 	maps.DeleteFunc(o.slots, func(_ sceneEndpoint, slot time.Time) bool { return slot.Before(now) })
-	if last, taken := o.slots[key]; taken && key.scene.Platform == string(config.Slack) {
+	if last, taken := o.slots[key]; taken && adapters.PlatformNamed(key.scene.Platform).SceneRateLimit {
 		wait = max(wait, last.Sub(now)+min(retryAfter, time.Second))
 	}
 	o.slots[key] = now.Add(wait)

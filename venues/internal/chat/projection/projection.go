@@ -20,8 +20,7 @@ type Post struct {
 }
 
 // Posts returns the posts for the events that follow the Seq after.
-// The last parameter is unused: delivery adds the summary's link.
-func Posts(s *engagement.State, after int, _ string) []Post {
+func Posts(s *engagement.State, after int) []Post {
 	v := view{s}
 	var posts []Post
 	for _, r := range s.Journal[after:] {

@@ -251,7 +251,7 @@ func TestTheSummaryHasTheChecksAndTheRecordOnlyIfAgentsCollaborated(t *testing.T
 		p.Reports(builder, scenario.Exited(0))
 		play(p)
 		p.Replies(builder, "Green.")
-		return projection.Posts(p.State, 0, "")[0].Text
+		return projection.Posts(p.State, 0)[0].Text
 	}
 	if got := summary(func(*scenario.Play) {}); got != "Green." {
 		t.Errorf("alone: %q", got)
@@ -279,7 +279,7 @@ func TestTheSummaryHasEachDecisionOnAnApproval(t *testing.T) {
 	p.Reports(builder, engagement.Report{Text: "Written."})
 	p.Replies(builder, "Done.")
 
-	posts := projection.Posts(p.State, 0, "")
+	posts := projection.Posts(p.State, 0)
 	if want := strings.Replace(approval, "Answer", "An admin can answer", 1); posts[0].Text != want {
 		t.Errorf("the approval is\n%q, want\n%q", posts[0].Text, want)
 	}
@@ -305,7 +305,7 @@ func TestFilesReachTheRoomOnceWithTheAnswer(t *testing.T) {
 		p.Replies(builder, "Here.")
 		p.Replies(planner, "Look.")
 
-		posts := projection.Posts(p.State, 0, "")
+		posts := projection.Posts(p.State, 0)
 		posts = slices.DeleteFunc(posts, func(post projection.Post) bool { return len(post.Attachments) == 0 })
 		if len(posts) != 1 || !slices.Equal(posts[0].Attachments, files[:event.MaxAttachments]) ||
 			!strings.HasPrefix(posts[0].Text, "Look.\n\nLeft out, as a reply takes at most 8 files: f8.") {
@@ -320,7 +320,7 @@ func expectRoom(t *testing.T, p *scenario.Play, want ...string) {
 	var got []string
 	seq := 0
 	for _, step := range p.Steps {
-		for _, post := range projection.Posts(step.After, len(step.Before.Journal), "") {
+		for _, post := range projection.Posts(step.After, len(step.Before.Journal)) {
 			if post.Seq <= seq {
 				t.Errorf("a post for event %d follows one for %d", post.Seq, seq)
 			}

@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,16 +10,9 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/github/record"
-	"github.com/greenroom/greenroom/venues/internal/intake/address"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/wording"
-)
-
-// The rules by which something from GitHub reaches a venue. They are stored, so they never change.
-const (
-	fromIssue   address.Rule = "github_issue"
-	fromComment address.Rule = "github_comment"
 )
 
 // How many bytes of a thread's latest comments a lead is given, and how many characters of a title a room.
@@ -43,37 +35,34 @@ var duties = map[envelope.Kind]string{
 // begin opens the engagement of a claim that has won. It sees no stranger's comment, and nothing of
 // the chat, whose words could otherwise end up on the issue.
 func (in *Inbox) begin(ctx context.Context, w store.Watch, th thread) error {
-	t, err := in.Bus.Details(ctx, w.Issue())
+	t, err := in.Tracker.Details(ctx, w.Issue())
 	if err != nil {
 		return err
 	}
 	body, claim := bodyOf(t), *w.Claim
-	isContext := func(p post) bool {
+	isContext := func(p entry) bool {
 		if final, is := record.FinalOf(p.key); is {
 			return p.trusted || p.Author.Bot && final.Engagement == w.Engagement
 		}
 		return p.counts() && !p.isClaim() && p.Kind != envelope.KindBlocked
 	}
-	_, err = in.Router.Run(ctx, router.Errand{
-		Venue: string(in.GitHub.Inbox.Venue), ID: adapters.MessageID("github-" + claim.Key), From: body.person(), Rule: fromIssue,
+	w.Claim, w.Heard = nil, th.lastID()
+	request := intake.ExternalRequest{
+		Venue: string(in.GitHub.Inbox.Venue), ID: adapters.MessageID("github-" + claim.Key), From: body.person(), Rule: intake.FromIssue,
 		Text: brief(t, body, th.where(isContext)), Notice: fmt.Sprintf("Taking up %s, %s.", link(t), wording.Code(wording.Excerpt(t.Title, titleRunes))),
-		Amend: func(o *event.Opened, _ engagement.Policy) {
-			o.Assignment = &event.Assignment{Repo: w.Repo, Number: w.Number, Project: claim.Project, PullRequest: t.PullRequest}
-			o.Recording.Repo = w.Repo
-			if body.byAgent() {
-				o.Bounds.Withheld = append(o.Bounds.Withheld, engagement.ToolGitHubMessage)
-			}
+		Issue: &intake.IssueWork{
+			Assignment: event.Assignment{Repo: w.Repo, Number: w.Number, Project: claim.Project, PullRequest: t.PullRequest}, Link: t.Issue, Watch: w,
 		},
-		Also: func(tx *store.Tx, id event.EngagementID) error {
-			w.Engagement, w.Claim, w.Heard = id, nil, th.lastID()
-			return cmp.Or(tx.SaveWatch(w), tx.LinkIssue(id, t.Issue))
-		},
-	})
+	}
+	if body.byAgent() {
+		request.Bounds.Withheld = []string{engagement.ToolGitHubMessage}
+	}
+	_, err = in.Intake.Request(ctx, request)
 	return err
 }
 
 // brief is the request that the lead reads.
-func brief(t adapters.IssueDetails, body post, th thread) string {
+func brief(t adapters.IssueDetails, body entry, th thread) string {
 	what := "issue"
 	if t.PullRequest {
 		what = "pull request"
@@ -106,9 +95,9 @@ func (th thread) quoted() string {
 }
 
 // referToPeople tells the room of a blocked message, without its words: no model is to read those.
-func (in *Inbox) referToPeople(ctx context.Context, t adapters.IssueDetails, body post, project int) error {
-	_, err := in.Router.Run(ctx, router.Errand{
-		Venue: string(in.GitHub.Inbox.Venue), ID: adapters.MessageID(fmt.Sprintf("github-blocked-%d", t.Number)), From: body.person(), Rule: fromIssue,
+func (in *Inbox) referToPeople(ctx context.Context, t adapters.IssueDetails, body entry, project int) error {
+	_, err := in.Intake.Request(ctx, intake.ExternalRequest{
+		Venue: string(in.GitHub.Inbox.Venue), ID: adapters.MessageID(fmt.Sprintf("github-blocked-%d", t.Number)), From: body.person(), Rule: intake.FromIssue,
 		Text: t.URL, Notice: needsPerson(t, body), NoticeOnly: true,
 	})
 	if err != nil {
@@ -117,7 +106,7 @@ func (in *Inbox) referToPeople(ctx context.Context, t adapters.IssueDetails, bod
 	return in.Recorder.Write(ctx, func() error { return in.mark(ctx, t.Issue, project, envelope.LabelBlocked, adapters.ColumnInReview) })
 }
 
-func needsPerson(t adapters.IssueDetails, p post) string {
+func needsPerson(t adapters.IssueDetails, p entry) string {
 	return fmt.Sprintf("%s is blocked, and needs a person to decide: %s", wording.Code(p.From), link(t))
 }
 

@@ -19,13 +19,13 @@ func (in *Inbox) claim(ctx context.Context, w *store.Watch, th thread, c store.C
 	if th.claimant(round, "") != "" {
 		return nil
 	}
-	if at, err := in.standing(ctx, w.Issue(), c); at != free {
+	if at, err := in.availabilityOf(ctx, w.Issue(), c); at != free {
 		return err
 	}
 	c.Key = record.NewClaimKey(round)
 	// The wait for a turn can be long, and a mark that we did not make must never pass for ours.
 	err := in.Recorder.Write(ctx, func() error {
-		if at, err := in.standing(ctx, w.Issue(), c); at != free {
+		if at, err := in.availabilityOf(ctx, w.Issue(), c); at != free {
 			return err
 		}
 		intent := *w
@@ -39,17 +39,17 @@ func (in *Inbox) claim(ctx context.Context, w *store.Watch, th thread, c store.C
 	if err != nil || w.Claim == nil {
 		return err
 	}
-	return in.press(ctx, *w)
+	return in.continueClaim(ctx, *w)
 }
 
-// press takes a stored claim on from wherever it has come to, until it is won or lost.
-func (in *Inbox) press(ctx context.Context, w store.Watch) error {
+// continueClaim continues a stored claim until it is won or lost.
+func (in *Inbox) continueClaim(ctx context.Context, w store.Watch) error {
 	c := *w.Claim
 	round, _ := record.ClaimedRound(c.Key)
 	th, err := in.read(ctx, w.Issue(), 0)
 	if err == nil && th.claimant(round, c.Key) == "" {
-		var at standing
-		if at, err = in.standing(ctx, w.Issue(), c); err == nil && at == settled {
+		var at availability
+		if at, err = in.availabilityOf(ctx, w.Issue(), c); err == nil && at == settled {
 			return in.giveUp(ctx, w)
 		} else if err == nil {
 			th, err = in.announce(ctx, w, at)
@@ -68,7 +68,7 @@ func (in *Inbox) press(ctx context.Context, w store.Watch) error {
 }
 
 // announce marks the issue if it is not yet, comments, and reads back.
-func (in *Inbox) announce(ctx context.Context, w store.Watch, at standing) (thread, error) {
+func (in *Inbox) announce(ctx context.Context, w store.Watch, at availability) (thread, error) {
 	issue := w.Issue()
 	if at == free {
 		if err := in.Recorder.Write(ctx, func() error {
@@ -78,18 +78,18 @@ func (in *Inbox) announce(ctx context.Context, w store.Watch, at standing) (thre
 		}
 	}
 	body := record.Claim(w.Claim.Key, string(in.GitHub.Inbox.Venue)).Comment(issue)
-	if err := in.Recorder.Write(ctx, func() error { return in.Bus.Comment(ctx, issue, body) }); err != nil {
+	if err := in.Recorder.Write(ctx, func() error { return in.Tracker.Comment(ctx, issue, body) }); err != nil {
 		return nil, err
 	}
 	return in.read(ctx, issue, 0)
 }
 
 // concede leaves the issue to an earlier claim. If that work is already over, our mark may have come
-// after its last one, and would make the issue look claimed for good.
+// after its last one, and would make the issue look claimed for ever.
 func (in *Inbox) concede(ctx context.Context, w store.Watch, th thread) error {
 	round, _ := record.ClaimedRound(w.Claim.Key)
 	if h := th.history(); h.round != round && th.claimant(h.round, "") == "" {
-		at, err := in.standing(ctx, w.Issue(), *w.Claim)
+		at, err := in.availabilityOf(ctx, w.Issue(), *w.Claim)
 		if at == marked {
 			err = in.Recorder.Write(ctx, func() error {
 				return in.mark(ctx, w.Issue(), w.Claim.Project, record.LabelOf(h.last.Fate), adapters.ColumnInReview)
@@ -109,32 +109,32 @@ func (in *Inbox) giveUp(ctx context.Context, w store.Watch) error {
 	return in.save(ctx, w)
 }
 
-// mark sets an issue's label or, where a board rules it, its column.
+// mark sets an issue's label or, if a project board tracks it, its column.
 func (in *Inbox) mark(ctx context.Context, issue adapters.Issue, project int, label string, column adapters.Column) error {
 	if project == 0 {
-		return in.Bus.SetState(ctx, issue, adapters.IssueState{Label: label})
+		return in.Tracker.SetState(ctx, issue, adapters.IssueState{Label: label})
 	}
-	return recorder.SetCard(ctx, in.Bus, issue, project, label, column)
+	return recorder.SetCard(ctx, in.Tracker, issue, project, label, column)
 }
 
-// standing is what an issue's label or column says to one who would claim it.
-type standing int
+// availability is whether an issue can be claimed, going by its label or column.
+type availability int
 
 const (
 	// settled issues are not to be worked on.
-	settled standing = iota
+	settled availability = iota
 	free
 	// marked issues are in progress, by us or by another.
 	marked
 )
 
-func (in *Inbox) standing(ctx context.Context, issue adapters.Issue, c store.Claim) (standing, error) {
-	t, err := in.Bus.Details(ctx, issue)
+func (in *Inbox) availabilityOf(ctx context.Context, issue adapters.Issue, c store.Claim) (availability, error) {
+	t, err := in.Tracker.Details(ctx, issue)
 	has := func(label string) bool { return slices.Contains(t.Labels, label) }
 	inProgress, offered := has(envelope.LabelInProgress), !t.Closed && isOffered(t)
 	if c.Project != 0 && err == nil {
 		var column adapters.Column
-		column, err = in.Bus.Column(ctx, issue, c.Project)
+		column, err = in.Tracker.Column(ctx, issue, c.Project)
 		inProgress, offered = column == adapters.ColumnInProgress, !t.Closed && column == adapters.ColumnReady
 	}
 	switch {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// answerWait is the least time for which a letter's issue is followed after its last change.
+	// answerWait is the least time for which a GitHub message's issue is followed after its last change.
 	answerWait = 90 * 24 * time.Hour
 	// listLag is how far GitHub's lists may be behind its writes.
 	listLag = time.Minute
@@ -25,7 +25,7 @@ func (in *Inbox) followAll(ctx context.Context) error {
 	watches, err := in.Store.Watches(ctx)
 	byRepo := map[adapters.Repo][]store.Watch{}
 	for _, w := range watches {
-		switch s := in.Router.State(w.Engagement); {
+		switch s := in.Engine.State(w.Engagement); {
 		case w.Claim != nil:
 			in.try(ctx, w.ID(), func() error { return in.unlessGone(ctx, w, in.resume(ctx, w)) })
 		case w.Sender != nil && w.Sender.Refusal != "":
@@ -33,7 +33,7 @@ func (in *Inbox) followAll(ctx context.Context) error {
 		case s == nil && in.expired(w):
 			err = errors.Join(err, in.forget(ctx, w))
 		case w.Version == "" || w.Sender == nil && s != nil && s.Assignment != nil:
-			// No list tells of a deletion, nor of what came before the watch.
+			// No list shows a deletion, nor what came before the watch.
 			in.try(ctx, w.ID(), func() error { return in.unlessGone(ctx, w, in.readAndFollow(ctx, w)) })
 		default:
 			byRepo[w.Repo] = append(byRepo[w.Repo], w)
@@ -47,18 +47,18 @@ func (in *Inbox) followAll(ctx context.Context) error {
 
 // resume finds out first whether the issue is still there, and whether the work could begin.
 func (in *Inbox) resume(ctx context.Context, w store.Watch) error {
-	t, err := in.Bus.Details(ctx, w.Issue())
+	t, err := in.Tracker.Details(ctx, w.Issue())
 	if err == nil {
 		err = in.withinLimits(ctx, bodyOf(t).person().ID)
 	}
 	if err != nil {
 		return err
 	}
-	return in.press(ctx, w)
+	return in.continueClaim(ctx, w)
 }
 
 func (in *Inbox) expired(w store.Watch) bool {
-	life := in.Router.Settings().Retention
+	life := in.Engine.Settings().Retention
 	if w.Sender != nil {
 		life = max(life, answerWait)
 	}
@@ -77,10 +77,10 @@ func (in *Inbox) unlessGone(ctx context.Context, w store.Watch, err error) error
 
 // withdraw ends work that was taken from an issue. Work from the chat does not depend on its record.
 func (in *Inbox) withdraw(w store.Watch, reason string) error {
-	if s := in.Router.State(w.Engagement); w.Sender != nil || s == nil || s.Assignment == nil {
+	if s := in.Engine.State(w.Engagement); w.Sender != nil || s == nil || s.Assignment == nil {
 		return nil
 	}
-	return in.Router.Command(w.Engagement, engagement.Withdraw{Reason: reason})
+	return in.Engine.Send(engagement.Withdraw{Reason: reason}, w.Engagement)
 }
 
 func (in *Inbox) followChanges(ctx context.Context, repo adapters.Repo, watches []store.Watch) error {
@@ -88,12 +88,12 @@ func (in *Inbox) followChanges(ctx context.Context, repo adapters.Repo, watches 
 	if !known {
 		since = slices.MinFunc(watches, func(a, b store.Watch) int { return a.UpdatedAt.Compare(b.UpdatedAt) }).UpdatedAt
 	}
-	tickets, err := in.Bus.Updated(ctx, repo, since.Add(-listLag))
-	if err != nil || len(tickets) == 0 {
+	issues, err := in.Tracker.Updated(ctx, repo, since.Add(-listLag))
+	if err != nil || len(issues) == 0 {
 		return err
 	}
 	changed := map[int]adapters.IssueDetails{}
-	for _, t := range slices.Backward(tickets) {
+	for _, t := range slices.Backward(issues) {
 		changed[t.Number] = t
 	}
 	all := true
@@ -103,13 +103,13 @@ func (in *Inbox) followChanges(ctx context.Context, repo adapters.Repo, watches 
 		}
 	}
 	if all {
-		in.readUpTo[repo] = tickets[0].UpdatedAt
+		in.readUpTo[repo] = issues[0].UpdatedAt
 	}
 	return nil
 }
 
 func (in *Inbox) readAndFollow(ctx context.Context, w store.Watch) error {
-	t, err := in.Bus.Details(ctx, w.Issue())
+	t, err := in.Tracker.Details(ctx, w.Issue())
 	if err != nil {
 		return err
 	}
@@ -134,13 +134,13 @@ func (in *Inbox) follow(ctx context.Context, w store.Watch, t adapters.IssueDeta
 	if len(th) < t.Comments && time.Since(t.UpdatedAt) < listLag {
 		return errLater
 	}
-	for _, p := range th.where(func(p post) bool { return p.trusted && !p.heard && p.fault != nil }) {
-		in.Logger.InfoContext(ctx, "a comment is left alone", "issue", t.URL, "author", p.Author.Login, "envelope_fault", p.fault)
+	for _, p := range th.where(func(p entry) bool { return p.trusted && !p.handled && p.parseErr != nil }) {
+		in.Logger.InfoContext(ctx, "a comment is left alone", "issue", t.URL, "author", p.Author.Login, "envelope_error", p.parseErr)
 	}
 	if w.Sender != nil {
 		err = in.relay(ctx, w, t, th)
 	} else {
-		err = in.hear(ctx, &w, t, th)
+		err = in.deliverComments(ctx, &w, t, th)
 	}
 	if err != nil || w.Claim != nil {
 		return err

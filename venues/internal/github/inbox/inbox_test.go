@@ -18,7 +18,7 @@ func TestAStepThatKeepsFailingBecomesAnError(t *testing.T) {
 		in := New(Options{GitHub: config.GitHub{PollInterval: time.Second}, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 		for range 6 {
 			in.try(t.Context(), "list", func() error { return errors.New("502") })
-			time.Sleep(longestRest * time.Second)
+			time.Sleep(maxDelayPolls * time.Second)
 		}
 		if got := strings.Join(regexp.MustCompile(`WARN|ERROR`).FindAllString(log.String(), -1), " "); got != "WARN WARN WARN WARN WARN ERROR" {
 			t.Errorf("the log has %s", got)

@@ -13,7 +13,7 @@ import (
 	"github.com/greenroom/greenroom/adapters/envelope"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/github/record"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
@@ -27,8 +27,8 @@ const (
 // offer is an issue that its label or its column offers as work.
 type offer struct {
 	offerID
-	// ticket is nil for a card.
-	ticket *adapters.IssueDetails
+	// issue is nil for a card.
+	issue *adapters.IssueDetails
 }
 
 type offerID struct {
@@ -48,7 +48,7 @@ func (in *Inbox) takeWork(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	room, watches := in.room(all), map[string]store.Watch{}
+	room, watches := in.capacity(all), map[string]store.Watch{}
 	if room <= 0 || in.withinLimits(ctx, "") != nil {
 		return nil
 	}
@@ -56,32 +56,32 @@ func (in *Inbox) takeWork(ctx context.Context) error {
 		watches[w.ID()] = w
 	}
 	offers, complete := in.offers(ctx)
-	passed := map[offerID]bool{}
+	skipped := map[offerID]bool{}
 	if !complete { // What a failed list holds has not gone, and need not be looked at again.
-		maps.Copy(passed, in.passed)
+		maps.Copy(skipped, in.skipped)
 	}
 	for _, o := range offers {
-		if passed[o.offerID] = in.passed[o.offerID]; passed[o.offerID] || room == 0 {
+		if skipped[o.offerID] = in.skipped[o.offerID]; skipped[o.offerID] || room == 0 {
 			continue
 		}
 		w := store.Watch{Repo: in.repo, Number: o.number}
 		if known, ok := watches[w.ID()]; ok {
 			w = known
 		}
-		passed[o.offerID] = in.try(ctx, w.ID(), func() error { return in.consider(ctx, o, &w) })
+		skipped[o.offerID] = in.try(ctx, w.ID(), func() error { return in.consider(ctx, o, &w) })
 		if w.Claim != nil && watches[w.ID()].Claim == nil {
 			watches[w.ID()], room = w, room-1
 		}
 	}
-	in.passed = passed
+	in.skipped = skipped
 	return nil
 }
 
 // room returns how many more issues may be claimed now.
-func (in *Inbox) room(watches []store.Watch) int {
+func (in *Inbox) capacity(watches []store.Watch) int {
 	running, open := 0, 0
 	for _, w := range watches {
-		s := in.Router.State(w.Engagement)
+		s := in.Engine.State(w.Engagement)
 		if w.Claim != nil || w.Sender == nil && s != nil && s.OwesVerdict() {
 			if open++; s == nil || s.Phase() == engagement.Running {
 				running++
@@ -93,14 +93,14 @@ func (in *Inbox) room(watches []store.Watch) int {
 
 // withinLimits keeps an issue unclaimed, and so free for others, while the day's tokens are spent.
 func (in *Inbox) withinLimits(ctx context.Context, user adapters.UserID) error {
-	venue := in.Router.Settings().Venue(in.GitHub.Inbox.Venue)
+	venue := in.Engine.Settings().Venue(in.GitHub.Inbox.Venue)
 	if venue == nil {
 		return errLater
 	}
 	used, err := in.Store.Usage(ctx, time.Now(), string(venue.ID), user)
 	reached := func(used, limit int64) bool { return limit > 0 && used >= limit }
 	if reached(used.Venue, venue.Limits.TokensPerDay) || reached(used.Person, venue.Limits.TokensPerPersonPerDay) {
-		return router.ErrOverLimit
+		return intake.ErrOverLimit
 	}
 	return err
 }
@@ -110,10 +110,10 @@ func (in *Inbox) offers(ctx context.Context) (offers []offer, complete bool) {
 	complete = true
 	for _, label := range []string{envelope.LabelNeedsTriage, envelope.LabelPlatformRequest, envelope.LabelReady} {
 		complete = in.try(ctx, "list "+label, func() error {
-			tickets, err := in.Bus.Labelled(ctx, in.repo, label)
-			for i, t := range tickets {
+			issues, err := in.Tracker.Labelled(ctx, in.repo, label)
+			for i, t := range issues {
 				if isOffered(t) {
-					offers = append(offers, offer{offerID{number: t.Number, version: fmt.Sprint(versionOf(t), len(t.Body))}, &tickets[i]})
+					offers = append(offers, offer{offerID{number: t.Number, version: fmt.Sprint(versionOf(t), len(t.Body))}, &issues[i]})
 				}
 			}
 			return err
@@ -123,7 +123,7 @@ func (in *Inbox) offers(ctx context.Context) (offers []offer, complete bool) {
 	offers = slices.CompactFunc(offers, func(a, b offer) bool { return a.number == b.number })
 	if project := in.GitHub.Inbox.Project; project != 0 {
 		complete = in.try(ctx, "read the board", func() error {
-			cards, err := in.Bus.ReadyCards(ctx, in.repo, project)
+			cards, err := in.Tracker.ReadyCards(ctx, in.repo, project)
 			for _, card := range cards {
 				offers = append(offers, offer{offerID: offerID{card.Number, project, card.UpdatedAt.String()}})
 			}
@@ -133,8 +133,8 @@ func (in *Inbox) offers(ctx context.Context) (offers []offer, complete bool) {
 	return offers, complete
 }
 
-// projectOf returns the board that rules an issue: none rules a message or a request from another repository.
-func (in *Inbox) projectOf(t adapters.IssueDetails, body post) int {
+// projectOf returns the project board that tracks an issue: none tracks a message or a request from another repository.
+func (in *Inbox) projectOf(t adapters.IssueDetails, body entry) int {
 	if (body.Kind != "" || isFormRequest(t)) && !in.isFromHere(body) {
 		return 0
 	}
@@ -143,19 +143,19 @@ func (in *Inbox) projectOf(t adapters.IssueDetails, body post) int {
 
 // consider claims an offer, if it is work for us. Then w has the claim.
 func (in *Inbox) consider(ctx context.Context, o offer, w *store.Watch) (err error) {
-	if w.Claim != nil || in.Router.State(w.Engagement) != nil {
+	if w.Claim != nil || in.Engine.State(w.Engagement) != nil {
 		return errLater
 	}
-	if o.ticket == nil {
-		o.ticket = new(adapters.IssueDetails)
-		if *o.ticket, err = in.Bus.Details(ctx, w.Issue()); errors.Is(err, adapters.ErrIssueGone) {
+	if o.issue == nil {
+		o.issue = new(adapters.IssueDetails)
+		if *o.issue, err = in.Tracker.Details(ctx, w.Issue()); errors.Is(err, adapters.ErrIssueGone) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-	body := bodyOf(*o.ticket)
-	if isRecord := body.key != "" && !record.IsLetter(body.key); isRecord || in.projectOf(*o.ticket, body) != o.project {
+	body := bodyOf(*o.issue)
+	if isRecord := body.key != "" && !record.IsGitHubMessageKey(body.key); isRecord || in.projectOf(*o.issue, body) != o.project {
 		return nil
 	}
 	if err := in.withinLimits(ctx, body.person().ID); err != nil {
@@ -167,10 +167,10 @@ func (in *Inbox) consider(ctx context.Context, o offer, w *store.Watch) (err err
 	switch {
 	case !body.counts():
 		in.Logger.InfoContext(ctx, "an issue is left alone", "issue", w.ID(), "author", body.Author.Login,
-			"trusted", body.trusted, "empty", body.prose == "", "envelope_fault", body.fault)
+			"trusted", body.trusted, "empty", body.prose == "", "envelope_error", body.parseErr)
 		return nil
 	case body.Kind == envelope.KindBlocked:
-		return in.referToPeople(ctx, *o.ticket, body, o.project)
+		return in.referToPeople(ctx, *o.issue, body, o.project)
 	}
 	th, err := in.read(ctx, w.Issue(), 0)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-// relay brings the thread that sent a letter its link, and then what other agents answer.
+// relay posts a GitHub message's link in the thread that sent it, and then what other agents answer.
 func (in *Inbox) relay(ctx context.Context, w store.Watch, t adapters.IssueDetails, th thread) error {
 	if w.Version == "" {
 		// The title stays out: it may be a stranger's, and models read the thread.
@@ -25,21 +25,21 @@ func (in *Inbox) relay(ctx context.Context, w store.Watch, t adapters.IssueDetai
 		if ours := p.key != "" && in.isFromHere(p); !p.counts() || p.Kind == "" || p.isClaim() || ours {
 			continue
 		}
-		e := errandOf(w.Sender.Venue, w.Sender.Origin, p)
+		e := requestFor(w.Sender.Venue, w.Sender.Origin, p)
 		e.Text, e.Notice, e.NoticeOnly = t.URL, needsPerson(t, p), true
 		if p.Kind != envelope.KindBlocked {
 			e.Notice = fmt.Sprintf("%s answers on %s, with a %s (%s):\n\n%s", wording.Code(p.From), link(t), p.Kind, p.Status, shortened(p.prose))
 		}
-		if err := in.run(ctx, e); err != nil {
+		if _, err := in.submit(ctx, e); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// reportRefusal tells the thread that sent a letter that it was given up.
+// reportRefusal tells the thread that sent a GitHub message that it was given up.
 func (in *Inbox) reportRefusal(ctx context.Context, w store.Watch) error {
-	notice := fmt.Sprintf("The message to %s was not delivered: %s. Once that is mended, `greenroom outbox retry` sends it.",
+	notice := fmt.Sprintf("The message to %s was not delivered: %s. Once that is fixed, `greenroom outbox retry` sends it.",
 		w.Repo, wording.Code(w.Sender.Refusal))
 	if err := in.report(ctx, w, notice); err != nil {
 		return err
@@ -47,9 +47,10 @@ func (in *Inbox) reportRefusal(ctx context.Context, w store.Watch) error {
 	return in.forget(ctx, w)
 }
 
-// report tells a letter's thread, once, what became of it.
+// report tells the thread that sent a GitHub message, once, what happened to it.
 func (in *Inbox) report(ctx context.Context, w store.Watch, notice string) error {
-	e := errandOf(w.Sender.Venue, w.Sender.Origin, postOf(adapters.Comment{Author: adapters.Author{Login: "GitHub"}}))
+	e := requestFor(w.Sender.Venue, w.Sender.Origin, entryOf(adapters.Comment{Author: adapters.Author{Login: "GitHub"}}))
 	e.ID, e.Text, e.Notice, e.NoticeOnly = adapters.MessageID("github-"+w.ID()), string(w.Repo), notice, true
-	return in.run(ctx, e)
+	_, err := in.submit(ctx, e)
+	return err
 }

@@ -13,54 +13,54 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/github/record"
 )
 
-// post is an issue's body, or a comment.
-type post struct {
+// entry is an issue's body, or a comment.
+type entry struct {
 	adapters.Comment
-	// Envelope is zero if there is none, or if the message has a fault.
+	// Envelope is zero if there is none, or if the message cannot be parsed.
 	envelope.Envelope
-	fault error
-	// key is empty unless a gateway wrote the post. The account cannot tell that: a person may share it.
+	parseErr error
+	// key is empty unless a gateway wrote the entry. The account cannot tell that: a person may share it.
 	key     string
 	prose   string
 	trusted bool
-	// heard is set on a comment that has been dealt with.
-	heard bool
+	// handled is set on a comment that has been dealt with.
+	handled bool
 }
 
-func postOf(c adapters.Comment) post {
-	message, fault := envelope.Read(c.Body)
-	p := post{Comment: c, Envelope: message.Envelope, fault: fault, key: envelope.Key(c.Body), prose: message.Prose}
-	if errors.Is(fault, envelope.ErrNoEnvelope) {
-		p.fault, p.prose = nil, envelope.Prose(c.Body)
+func entryOf(c adapters.Comment) entry {
+	message, parseErr := envelope.Read(c.Body)
+	p := entry{Comment: c, Envelope: message.Envelope, parseErr: parseErr, key: envelope.Key(c.Body), prose: message.Prose}
+	if errors.Is(parseErr, envelope.ErrNoEnvelope) {
+		p.parseErr, p.prose = nil, envelope.Prose(c.Body)
 		if !strings.HasSuffix(strings.TrimSpace(c.Body), envelope.Marker(p.key)) {
-			p.key = "" // It neither opens nor ends as a gateway's post does, so it only quotes one.
+			p.key = "" // It neither opens nor ends as a gateway's entry does, so it only quotes one.
 		}
 	}
 	return p
 }
 
-func bodyOf(t adapters.IssueDetails) post {
-	return postOf(adapters.Comment{Author: t.Author, Body: t.Body})
+func bodyOf(t adapters.IssueDetails) entry {
+	return entryOf(adapters.Comment{Author: t.Author, Body: t.Body})
 }
 
-// counts reports whether a post may start or answer anything.
-func (p post) counts() bool { return p.trusted && !p.heard && p.fault == nil && p.prose != "" }
+// counts reports whether an entry may start or answer anything.
+func (p entry) counts() bool { return p.trusted && !p.handled && p.parseErr == nil && p.prose != "" }
 
-func (p post) byAgent() bool { return p.Kind != "" || p.key != "" || p.Author.Bot }
+func (p entry) byAgent() bool { return p.Kind != "" || p.key != "" || p.Author.Bot }
 
-func (p post) byPerson() bool { return p.counts() && !p.byAgent() }
+func (p entry) byPerson() bool { return p.counts() && !p.byAgent() }
 
-func (p post) isClaim() bool {
+func (p entry) isClaim() bool {
 	_, is := record.ClaimedRound(p.key)
 	return is
 }
 
 // person is the author. No id in a chat looks like this one.
-func (p post) person() event.Person {
+func (p entry) person() event.Person {
 	return event.Person{ID: adapters.UserID("github:" + strings.ToLower(p.Author.Login)), Name: p.Author.Login}
 }
 
-func (in *Inbox) isFromHere(p post) bool {
+func (in *Inbox) isFromHere(p entry) bool {
 	return strings.EqualFold(p.From, path.Base(string(in.repo)))
 }
 
@@ -77,7 +77,7 @@ func (in *Inbox) trusts(ctx context.Context, repo adapters.Repo, author adapters
 	if may, known := in.writers[who]; known {
 		return may, nil
 	}
-	may, err := in.Bus.MayWrite(ctx, repo, author.Login)
+	may, err := in.Tracker.MayWrite(ctx, repo, author.Login)
 	if err == nil {
 		in.writers[who] = may
 	}
@@ -85,16 +85,16 @@ func (in *Inbox) trusts(ctx context.Context, repo adapters.Repo, author adapters
 }
 
 // thread is an issue's comments, oldest first.
-type thread []post
+type thread []entry
 
-// read returns an issue's thread. Of the comments up to the one last heard, only those with a key have
+// read returns an issue's thread. Of the comments up to the one last handled, only those with a key have
 // their trust looked up.
-func (in *Inbox) read(ctx context.Context, issue adapters.Issue, heard int64) (thread, error) {
-	comments, err := in.Bus.Comments(ctx, issue)
+func (in *Inbox) read(ctx context.Context, issue adapters.Issue, handled int64) (thread, error) {
+	comments, err := in.Tracker.Comments(ctx, issue)
 	th := make(thread, len(comments))
 	for i, c := range comments {
-		p := postOf(c)
-		if p.heard = c.ID <= heard; err == nil && (!p.heard || p.key != "") {
+		p := entryOf(c)
+		if p.handled = c.ID <= handled; err == nil && (!p.handled || p.key != "") {
 			p.trusted, err = in.trusts(ctx, issue.Repo, c.Author)
 		}
 		th[i] = p
@@ -104,15 +104,15 @@ func (in *Inbox) read(ctx context.Context, issue adapters.Issue, heard int64) (t
 
 // below returns the comments after ours with a key. Anyone can foresee a key, so the author matters.
 func (th thread) below(key string) thread {
-	i := slices.IndexFunc(th, func(p post) bool { return key != "" && p.key == key && p.mayClaim() })
+	i := slices.IndexFunc(th, func(p entry) bool { return key != "" && p.key == key && p.mayClaim() })
 	if i < 0 {
 		return nil
 	}
 	return th[i+1:]
 }
 
-func (th thread) where(keep func(post) bool) thread {
-	return slices.DeleteFunc(slices.Clone(th), func(p post) bool { return !keep(p) })
+func (th thread) where(keep func(entry) bool) thread {
+	return slices.DeleteFunc(slices.Clone(th), func(p entry) bool { return !keep(p) })
 }
 
 func (th thread) lastID() int64 {
@@ -123,12 +123,12 @@ func (th thread) lastID() int64 {
 }
 
 // mayClaim takes in any app, which has no permission to look up, and acts only where it was installed.
-func (p post) mayClaim() bool { return p.trusted || p.Author.Bot }
+func (p entry) mayClaim() bool { return p.trusted || p.Author.Bot }
 
 // claimant returns the key of a round's earliest claim, if it has one. Ours counts whoever we are,
 // but a stranger's copy of it does not move it up.
 func (th thread) claimant(round record.Round, ours string) string {
-	if slices.ContainsFunc(th, func(p post) bool { return p.key == ours && p.mayClaim() }) {
+	if slices.ContainsFunc(th, func(p entry) bool { return p.key == ours && p.mayClaim() }) {
 		ours = ""
 	}
 	for _, p := range th {

@@ -11,8 +11,8 @@ func claimBy(key string) string {
 	return record.Claim(key, "room").Comment(adapters.Issue{Repo: "acme/shop", Number: 1})
 }
 
-func posted(body string, trusted bool) post {
-	p := postOf(adapters.Comment{Body: body})
+func posted(body string, trusted bool) entry {
+	p := entryOf(adapters.Comment{Body: body})
 	p.trusted = trusted
 	return p
 }

@@ -42,7 +42,7 @@ func (t Tool) Spec() agents.ToolSpec {
 
 // Run implements agents.Tool.
 func (t Tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, error) {
-	message, err := record.ReadLetter(call.Arguments)
+	message, err := record.ParseGitHubMessage(call.Arguments)
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	for _, to := range message.Issues {

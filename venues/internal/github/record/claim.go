@@ -51,8 +51,8 @@ func FinalOf(key string) (final Final, isFinal bool) {
 	return Final{event.EngagementID(match[1]), event.IssueResult(match[2])}, true
 }
 
-// IsLetter reports whether a key is that of a github_message.
-func IsLetter(key string) bool { return gitHubMessageKey.MatchString(key) }
+// IsGitHubMessageKey reports whether a key is that of a github_message.
+func IsGitHubMessageKey(key string) bool { return gitHubMessageKey.MatchString(key) }
 
 // Claim returns the comment that claims an issue for a venue.
 func Claim(key, venue string) Message {

@@ -87,9 +87,9 @@ func (p *renderer) leadsResults() {
 // LeavesOpen reports whether an outcome leaves its issue open for a person, unless a person stopped the work.
 func LeavesOpen(outcome event.Outcome) bool { return outcome != event.Success && outcome != event.NoOp }
 
-// Farewell closes a record that was left open, when its engagement is about to be deleted.
+// RetentionNotice closes a record that was left open, when its engagement is about to be deleted.
 // It has the key of any other comment that closes the record, so a search finds either.
-func Farewell(id event.EngagementID, outcome event.Outcome) Message {
+func RetentionNotice(id event.EngagementID, outcome event.Outcome) Message {
 	return Message{
 		Key: closingKey(id), Role: Ending, Kind: envelope.KindVerdict, Status: envelope.StatusRejected, State: abandoned,
 		Bare: Wording{Account: paragraphs(

@@ -46,8 +46,8 @@ const (
 
 var outcomes = []event.Outcome{event.Success, event.NoOp, event.Blocked, event.Stalled, event.Exhausted, event.ApprovalRequired}
 
-// ReadLetter reads the arguments of a call. The error tells the model everything that it must fix.
-func ReadLetter(arguments []byte) (l GitHubMessage, err error) {
+// ParseGitHubMessage reads the arguments of a call. The error tells the model everything that it must fix.
+func ParseGitHubMessage(arguments []byte) (l GitHubMessage, err error) {
 	if err := json.Unmarshal(arguments, &l); err != nil {
 		return l, fmt.Errorf("the arguments do not fit the tool's schema: %w", err)
 	}

@@ -30,7 +30,7 @@ func checkNextStep(t *testing.T, text string) string {
 
 func TestAClaimAndAFarewellHaveANextStep(t *testing.T) {
 	checkNextStep(t, textOf(record.Claim("claim-0-a", "room")))
-	checkNextStep(t, textOf(record.Farewell("0a1b2c3d", event.Blocked)))
+	checkNextStep(t, textOf(record.RetentionNotice("0a1b2c3d", event.Blocked)))
 }
 
 func TestTheNextStepOnAnothersIssueFitsWhatBecameOfIt(t *testing.T) {

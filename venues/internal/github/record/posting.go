@@ -29,7 +29,7 @@ func Postings(s *engagement.State, after int) (postings []Posting) {
 		if call.Name != engagement.ToolGitHubMessage {
 			continue
 		}
-		sent, err := ReadLetter([]byte(engagement.ArgumentsOf(call)))
+		sent, err := ParseGitHubMessage([]byte(engagement.ArgumentsOf(call)))
 		if err != nil {
 			continue // Our tool would have refused these arguments, so it was an MCP server's tool of that name.
 		}

@@ -46,11 +46,11 @@ func Items(s *engagement.State, after int, now time.Time) ([]store.OutboxItem, e
 	return items, errors.Join(errs...)
 }
 
-// Farewell returns what closes a record that was left open. It is delivered without the engagement's rows.
+// RetentionNotice returns what closes a record that was left open. It is delivered without the engagement's rows.
 //
 // The index does not tell a !stop, which closed the issue, from other Blocked endings. So delivery
 // first looks for a comment that closed the record, and writes none if there is one.
-func Farewell(e store.Engagement, now time.Time) ([]store.OutboxItem, error) {
+func RetentionNotice(e store.Engagement, now time.Time) ([]store.OutboxItem, error) {
 	if e.Issue.Number == 0 || !record.LeavesOpen(e.Outcome) {
 		return nil, nil
 	}
@@ -58,7 +58,7 @@ func Farewell(e store.Engagement, now time.Time) ([]store.OutboxItem, error) {
 	if e.Outcome == event.Blocked {
 		c.MayExistSince = e.OpenedAt
 	}
-	p, err := pack(e.ID, record.Farewell(e.ID, e.Outcome), c, now)
+	p, err := pack(e.ID, record.RetentionNotice(e.ID, e.Outcome), c, now)
 	if err != nil {
 		return nil, err
 	}

@@ -170,7 +170,7 @@ func TestFarewell(t *testing.T) {
 			withRig(t, func(t *testing.T, r *rig) {
 				p := r.open().consult()
 				test.end(p)
-				if items, _ := recorder.Farewell(store.Engagement{ID: p.ID, Summary: store.Summary{Outcome: p.Ending.Outcome}}, time.Now()); items != nil {
+				if items, _ := recorder.RetentionNotice(store.Engagement{ID: p.ID, Summary: store.Summary{Outcome: p.Ending.Outcome}}, time.Now()); items != nil {
 					t.Error("an engagement with no issue has a farewell")
 				}
 				p.commit()
@@ -182,7 +182,7 @@ func TestFarewell(t *testing.T) {
 				e, err := r.store.Engagement(t.Context(), p.ID)
 				r.must(err)
 				e.Outcome = p.Ending.Outcome
-				items, err := recorder.Farewell(e, time.Now())
+				items, err := recorder.RetentionNotice(e, time.Now())
 				r.must(err)
 				r.must(r.sql("DELETE FROM engagements"))
 				r.write(func(tx *store.Tx) error { return tx.Enqueue(items...) })

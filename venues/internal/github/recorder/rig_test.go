@@ -126,7 +126,7 @@ func (r *rig) outbox() []store.OutboxItem {
 	return items
 }
 
-// play is an engagement whose items a test enqueues, as the router would.
+// play is an engagement whose items a test enqueues, as the engine would.
 type play struct {
 	*scenario.Play
 	rig       *rig

@@ -34,9 +34,9 @@ type Room struct {
 type Context struct {
 	// RepliedTo is the member whose post the message replies to.
 	RepliedTo agents.Name
-	// Intimate is set in a private scene, or a thread below the bound conversation.
+	// Continues is set in a private scene, or a thread below the bound conversation.
 	// The fields that follow count only there.
-	Intimate bool
+	Continues bool
 	// Frozen leads the sender's frozen engagement in this thread.
 	Frozen agents.Name
 	// LastAddressed is the member that the sender last addressed in this thread.
@@ -61,7 +61,7 @@ func Route(room Room, m adapters.Message, c Context) Decision {
 	text := read(room, m)
 	opening, _ := text.openingRun()
 	addressed, mentionsOthers := text.firstAddress()
-	continues := c.Intimate && !mentionsOthers
+	continues := c.Continues && !mentionsOthers
 
 	switch {
 	case len(opening) > 0:

@@ -93,7 +93,7 @@ func TestAddresses(t *testing.T) {
 
 func TestOrderOfRules(t *testing.T) {
 	type c = address.Context
-	all := c{Intimate: true, Frozen: "ops", LastAddressed: "builder", RootAuthor: "reviewer", DirectBot: "planner"}
+	all := c{Continues: true, Frozen: "ops", LastAddressed: "builder", RootAuthor: "reviewer", DirectBot: "planner"}
 	for _, tt := range []struct {
 		text    string
 		context c
@@ -101,12 +101,12 @@ func TestOrderOfRules(t *testing.T) {
 		rule    address.Rule
 	}{
 		{"hi @builder", c{RepliedTo: "ops"}, "builder", address.Addressed},
-		{"hi {U|Ada}", c{RepliedTo: "builder", Intimate: true, Frozen: "ops"}, "builder", address.Reply},
+		{"hi {U|Ada}", c{RepliedTo: "builder", Continues: true, Frozen: "ops"}, "builder", address.Reply},
 		{"hi", all, "ops", address.Frozen},
-		{"thanks", c{Intimate: true, LastAddressed: "builder", RootAuthor: "ops"}, "builder", address.Continued},
-		{"hi", c{Intimate: true, RootAuthor: "ops", DirectBot: "builder"}, "ops", address.ThreadRoot},
-		{"hi", c{RepliedTo: "gone", Intimate: true, Frozen: "gone", LastAddressed: "gone", RootAuthor: "gone", DirectBot: "ops"}, "ops", address.Direct},
-		{"hi", c{Intimate: true, DirectBot: "gone"}, "planner", address.Entry},
+		{"thanks", c{Continues: true, LastAddressed: "builder", RootAuthor: "ops"}, "builder", address.Continued},
+		{"hi", c{Continues: true, RootAuthor: "ops", DirectBot: "builder"}, "ops", address.ThreadRoot},
+		{"hi", c{RepliedTo: "gone", Continues: true, Frozen: "gone", LastAddressed: "gone", RootAuthor: "gone", DirectBot: "ops"}, "ops", address.Direct},
+		{"hi", c{Continues: true, DirectBot: "gone"}, "planner", address.Entry},
 		{"lunch?", c{Frozen: "ops", LastAddressed: "ops", RootAuthor: "ops", DirectBot: "ops"}, "planner", address.Entry},
 		{"lunch, {U|Ada}?", all, "planner", address.Entry},
 		{"lunch, {|admins}?", all, "planner", address.Entry},

@@ -12,18 +12,23 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/watch"
 )
 
-// longestWait bounds a request that waits for a change.
-const longestWait = time.Minute
+// maxWait bounds a request that waits for a change.
+const maxWait = time.Minute
 
-// API is what the routes work with.
+// API holds the routes' dependencies.
 type API struct {
-	Router *router.Router
+	Engine *engine.Engine
+	Intake *intake.Intake
+	// Posted is notified with the id of a venue that has a new message or post.
+	Posted *watch.Hub[string]
 	Store  *store.Store
-	// Retry takes up all that the outbox gave up, and returns how many parcels that is.
+	// Retry queues again the items that the outbox gave up, and returns their number.
 	Retry func(context.Context) (int64, error)
 	// Closing ends the requests that wait.
 	Closing <-chan struct{}
@@ -48,7 +53,7 @@ func (a *API) Register(mux *http.ServeMux) {
 // methods holds a route's handlers. One that returns an error has written nothing.
 type methods map[string]func(http.ResponseWriter, *http.Request) error
 
-// refusal is an error that the caller can mend.
+// refusal is an error that the caller can fix.
 type refusal struct {
 	status int
 	reason string
@@ -76,7 +81,7 @@ func (a *API) serve(byMethod methods) http.HandlerFunc {
 		case err == nil || r.Context().Err() != nil:
 		case isRefusal:
 			Fail(w, refused.status, refused.reason)
-		case errors.Is(err, router.ErrDraining):
+		case errors.Is(err, intake.ErrDraining):
 			Fail(w, http.StatusServiceUnavailable, err.Error())
 		default:
 			a.Logger.Error("a request failed", "route", r.Pattern, "error", err)
@@ -125,7 +130,7 @@ func (a *API) await(r *http.Request, changed func() <-chan struct{}, look func()
 			return refuse(http.StatusBadRequest, "wait must be a length of time such as 5s, not %.40q", text)
 		}
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), min(wait, longestWait))
+	ctx, cancel := context.WithTimeout(r.Context(), min(wait, maxWait))
 	defer cancel()
 	for {
 		next := changed()
@@ -170,7 +175,7 @@ func (a *API) listVenues(w http.ResponseWriter, _ *http.Request) error {
 	var body struct {
 		Venues []venue `json:"venues"`
 	}
-	cfg := a.Router.Settings()
+	cfg := a.Engine.Settings()
 	for _, v := range cfg.AI.Venues {
 		listed := venue{ID: string(v.ID), Label: v.Label, Platform: string(v.Conversation.Platform), Entry: string(v.Entry)}
 		for _, m := range v.Members {

@@ -100,8 +100,8 @@ func (a *API) showEngagement(w http.ResponseWriter, r *http.Request) error {
 	case err != nil:
 		return err
 	}
-	err = a.await(r, func() <-chan struct{} { return a.Router.Stepped.Changed(line.Venue) }, func() (bool, error) {
-		s := a.Router.State(line.ID)
+	err = a.await(r, func() <-chan struct{} { return a.Engine.Stepped.Changed(line.Venue) }, func() (bool, error) {
+		s := a.Engine.State(line.ID)
 		return s == nil || s.Phase() != engagement.Running, nil
 	})
 	if err != nil {

@@ -58,7 +58,7 @@ func (a *API) listMessages(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var stored []store.Message
-	err = a.await(r, func() <-chan struct{} { return a.Router.Posted.Changed(string(venue.ID)) }, func() (satisfied bool, err error) {
+	err = a.await(r, func() <-chan struct{} { return a.Posted.Changed(string(venue.ID)) }, func() (satisfied bool, err error) {
 		stored, err = a.Store.Transcript(r.Context(), string(venue.ID), after, messagesPerPage)
 		return len(stored) > 0, err
 	})

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/chat/typing"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
-	"github.com/greenroom/greenroom/venues/internal/router"
 )
 
 const questionsShown = 20
@@ -40,7 +40,7 @@ func (r room) activity(open []*engagement.State) activity {
 		switch q := s.Asking(); {
 		case q != nil && len(all.Questions) < questionsShown:
 			all.Questions = append(all.Questions, question{q, r.Avatar(q.Agent), threadLink})
-		case !router.Working(s):
+		case !typing.Working(s):
 		case threadLink != "":
 			all.BusyThread = threadLink
 		default:

@@ -56,6 +56,6 @@ func BenchmarkPages(b *testing.B) {
 	measure("workrooms-venue-state", "/workrooms?state=frozen&venue="+exampleRoom)
 	measure("workrooms-quiet-venue", "/workrooms?state=closed&venue=quiet")
 	measure("engagement", "/workrooms/"+p.ID.Short())
-	s.Router.Settings().AI.Venues[0].ReplyIn = config.InThread
+	s.Engine.Settings().AI.Venues[0].ReplyIn = config.InThread
 	measure("chat-in-threads", "/")
 }

@@ -22,7 +22,7 @@ type chatPage struct {
 }
 
 func (c *Console) chat(r *http.Request) (view, error) {
-	ctx, cfg := r.Context(), c.Router.Settings()
+	ctx, cfg := r.Context(), c.Engine.Settings()
 	page := chatPage{Rooms: sandboxes(cfg)}
 	if len(page.Rooms) == 0 {
 		return view{template: "no-sandbox", Title: "Chat", Section: "chat"}, nil
@@ -41,7 +41,7 @@ func (c *Console) chat(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	page.Threads, err = c.threads(ctx, page.Room)
-	page.Activity = page.Room.activity(c.Router.OpenIn(venue))
+	page.Activity = page.Room.activity(c.Engine.OpenIn(venue))
 	return view{template: "chat", Title: "#" + page.Room.DisplayName(), Section: "chat", Stream: page.Room.at("/console/live/chat", "after", last), Body: page}, err
 }
 
@@ -74,7 +74,7 @@ func (c *Console) roomAt(r *http.Request, bound string) (room, int64, error) {
 	if err != nil {
 		return room{}, 0, pageError{http.StatusBadRequest, "No such page", bound + " must be a whole number"}
 	}
-	room, err := roomOf(c.Router.Settings(), r)
+	room, err := roomOf(c.Engine.Settings(), r)
 	return room, seq, err
 }
 
@@ -103,9 +103,9 @@ func (c *Console) chatFeed(r *http.Request) (feed, error) {
 	}
 	venue := string(room.ID)
 	return func(ctx context.Context) (update, error) {
-		u := update{posted: c.Router.Posted.Changed(venue), stepped: c.Router.Stepped.Changed(venue)}
+		u := update{posted: c.Posted.Changed(venue), stepped: c.Engine.Stepped.Changed(venue)}
 		// The activity is read first, so that no typing indicator ends before its post is shown.
-		activity := room.activity(c.Router.OpenIn(venue))
+		activity := room.activity(c.Engine.OpenIn(venue))
 		messages, err := c.Store.Transcript(ctx, venue, cursor, postsPerPage)
 		if err != nil {
 			return u, err

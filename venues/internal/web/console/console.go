@@ -12,14 +12,17 @@ import (
 	"net/url"
 
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/watch"
 	"github.com/greenroom/greenroom/venues/internal/web/api"
 )
 
 // Console is what the pages work with.
 type Console struct {
-	Router *router.Router
+	Engine *engine.Engine
+	// Posted is notified with the id of a venue that has a new message or post.
+	Posted *watch.Hub[string]
 	Store  *store.Store
 	// Endpoints returns each bot's connection status.
 	Endpoints func() []connection.Status

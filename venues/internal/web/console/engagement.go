@@ -10,7 +10,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/github/record"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/timeline"
 	"github.com/greenroom/greenroom/venues/internal/timeline/archive"
@@ -33,7 +33,7 @@ type engagementPage struct {
 }
 
 // IsExposed reports whether the request came from a caller of an exposed agent.
-func (p engagementPage) IsExposed() bool { return p.Venue == router.ExposedVenue(p.Lead) }
+func (p engagementPage) IsExposed() bool { return p.Venue == roster.ExposedVenue(p.Lead) }
 
 func (c *Console) find(r *http.Request) (timeline.Subject, error) {
 	subject, err := archive.Find(r.Context(), &c.Store.Reader, r.PathValue("id"))
@@ -51,7 +51,7 @@ func (c *Console) engagement(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	page := engagementPageOf(c.Router.Settings(), subject)
+	page := engagementPageOf(c.Engine.Settings(), subject)
 	return view{template: "engagement", Title: page.Title, Section: "engagements", Stream: "/console/live/workrooms/" + string(page.ID), Body: page}, nil
 }
 
@@ -64,8 +64,8 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 	// shown is the open state that was last sent, unless its issue was still being created.
 	var shown *engagement.State
 	return func(ctx context.Context) (update, error) {
-		u := update{stepped: c.Router.Stepped.Changed(venue)}
-		open := c.Router.State(id)
+		u := update{stepped: c.Engine.Stepped.Changed(venue)}
+		open := c.Engine.State(id)
 		if open != nil && open == shown {
 			return u, nil // The change was in another engagement of the venue.
 		}
@@ -83,7 +83,7 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 		if shown = open; len(unsent) > 0 && subject.IssueURL == "" {
 			shown, u.due = nil, time.After(outboxInterval)
 		}
-		u.html, err = render("engagement-update", engagementPageOf(c.Router.Settings(), subject))
+		u.html, err = render("engagement-update", engagementPageOf(c.Engine.Settings(), subject))
 		return u, err
 	}, nil
 }

@@ -40,7 +40,7 @@ func wantInert(t *testing.T, where, html string) {
 func TestHostileTextStaysText(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, connection.Status{Endpoint: hostileLine, Fault: hostile})
-	cfg := s.Router.Settings()
+	cfg := s.Engine.Settings()
 	cfg.Agents["planner"].DisplayName, cfg.Agents["planner"].Description = hostile, hostile
 	cfg.AI.Venues[0].Members[0].Aliases = []string{hostileLine}
 	eve := event.Person{ID: hostileLine, Name: hostile}

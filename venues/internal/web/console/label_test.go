@@ -19,7 +19,7 @@ func TestAVenueIsShownByItsLabel(t *testing.T) {
 			return
 		}
 		s := newSite(t)
-		s.Router.Settings().Venue(exampleRoom).Label = label
+		s.Engine.Settings().Venue(exampleRoom).Label = label
 		s.keep(p.State)
 		wantText(t, s.get("/"), "<title>#"+shown, "#</span>"+shown+"</h1>", "<span>"+shown+"</span>", "Message #"+shown, `href="/?venue=product-room"`)
 		wantText(t, s.get("/?thread=t"), shown+"</a>")
@@ -27,7 +27,7 @@ func TestAVenueIsShownByItsLabel(t *testing.T) {
 		wantText(t, s.get("/workrooms/"+p.ID.Short()), "#"+shown)
 
 		mux, response := http.NewServeMux(), httptest.NewRecorder()
-		(&api.API{Router: s.Router}).Register(mux)
+		(&api.API{Engine: s.Engine}).Register(mux)
 		mux.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/api/venues", nil))
 		if body := response.Body.String(); !strings.Contains(body, `"id":"product-room","label":"R`) {
 			t.Errorf("the venues are %s", body)

@@ -12,7 +12,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/timeline"
 	"github.com/greenroom/greenroom/venues/internal/web/api"
@@ -55,7 +55,7 @@ func venueChoices(cfg *config.Config) (all []venueChoice) {
 		all = append(all, venueChoice{string(v.ID), v.DisplayName(), v.Conversation.Platform})
 	}
 	for _, e := range cfg.A2A.Mailbox.Expose {
-		id := router.ExposedVenue(e.Agent)
+		id := roster.ExposedVenue(e.Agent)
 		if choice := (venueChoice{ID: id, Name: id}); !slices.Contains(all, choice) {
 			all = append(all, choice)
 		}
@@ -84,7 +84,7 @@ func (c *Console) list(r *http.Request) (view, error) {
 func (c *Console) listFeed(r *http.Request) (feed, error) {
 	filter, err := filterOf(r)
 	return func(ctx context.Context) (update, error) {
-		u := update{stepped: c.Router.Stepped.Changed("")}
+		u := update{stepped: c.Engine.Stepped.Changed("")}
 		page, err := c.loadList(ctx, filter)
 		if err != nil {
 			return u, err
@@ -98,7 +98,7 @@ func (c *Console) listFeed(r *http.Request) (feed, error) {
 }
 
 func (c *Console) loadList(ctx context.Context, filter store.Filter) (page listPage, err error) {
-	cfg := c.Router.Settings()
+	cfg := c.Engine.Settings()
 	page = listPage{Endpoints: c.Endpoints(), Filter: filter, Venues: venueChoices(cfg), HasChat: len(sandboxes(cfg)) > 0}
 	if page.Overview, err = c.Store.Overview(ctx, time.Now()); err != nil {
 		return page, err

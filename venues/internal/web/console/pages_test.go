@@ -22,7 +22,7 @@ import (
 
 func (s site) room(path string) room {
 	s.tb.Helper()
-	r, err := roomOf(s.Router.Settings(), httptest.NewRequest(http.MethodGet, path, nil))
+	r, err := roomOf(s.Engine.Settings(), httptest.NewRequest(http.MethodGet, path, nil))
 	if err != nil {
 		s.tb.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func TestBadAddressesAreExplained(t *testing.T) {
 			t.Errorf("%s answered %d, want %d", path, got.Code, want)
 		}
 	}
-	s.Router.Settings().AI.Venues[0].Conversation.Platform = config.Slack
+	s.Engine.Settings().AI.Venues[0].Conversation.Platform = config.Slack
 	wantText(t, s.get("/"), "There is no sandbox venue")
 
 	s.Store.Close()
@@ -64,7 +64,7 @@ func TestThreadsKeepTheirMessages(t *testing.T) {
 	wantAll(t, s.get("/?thread=named"), ids, "c1")
 	wantAll(t, s.get("/"), `</svg><span>(.*?)</span></a>`, "named", "Opens a thread", "First")
 
-	venue := &s.Router.Settings().AI.Venues[0]
+	venue := &s.Engine.Settings().AI.Venues[0]
 	venue.ReplyIn = config.InThread
 	wantAll(t, s.get("/"), ids, "a", "b")
 	venue.Conversation.ThreadID = "named"
@@ -150,7 +150,7 @@ func TestEveryKindOfEngagementIsShown(t *testing.T) {
 		wantText(t, page, says[example]...)
 		wantAll(t, page, `<a href="#([\w-]+)" tabindex="-1"`, all(page, `<li id="(.*?)" class="step`)...)
 
-		engagementView := engagementPageOf(s.Router.Settings(), timeline.Subject{State: p.State})
+		engagementView := engagementPageOf(s.Engine.Settings(), timeline.Subject{State: p.State})
 		var total ledger.Amount
 		for _, spender := range engagementView.Spenders() {
 			total = total.Plus(spender.Amount)

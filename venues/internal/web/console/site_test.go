@@ -18,7 +18,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
-	"github.com/greenroom/greenroom/venues/internal/router"
+	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/watch"
@@ -45,7 +45,7 @@ func newSite(tb testing.TB, endpoints ...connection.Status) site {
 	}
 	tb.Cleanup(func() { db.Close() })
 	s := site{tb: tb, mux: http.NewServeMux(), Console: &Console{
-		Router:    router.New(cfg, &turn.Runner{}, router.Options{Store: db, Posted: new(watch.Hub[string]), Stepped: new(watch.Hub[string])}),
+		Engine: engine.New(cfg, &turn.Runner{}, engine.Options{Store: db}), Posted: new(watch.Hub[string]),
 		Store:     db,
 		Endpoints: func() []connection.Status { return endpoints },
 		Logger:    slog.New(slog.NewTextHandler(tb.Output(), nil)),
@@ -61,7 +61,7 @@ func (s site) write(change func(*store.Tx) error) {
 	}
 }
 
-// keep stores an engagement as the router would.
+// keep stores an engagement as the engine would.
 func (s site) keep(state *engagement.State) {
 	s.tb.Helper()
 	line := store.Engagement{

@@ -98,7 +98,7 @@ func TestTheChatStreamResumesWhereThePageEnds(t *testing.T) {
 	next := s.listen(stream)
 	wantAll(t, next()+next()+next(), `data-id="(.*?)"`, missed...)
 	s.post(said("reply", "root", "In a thread"))
-	s.Router.Posted.Notify(exampleRoom)
+	s.Posted.Notify(exampleRoom)
 	changes := next()
 	wantAll(t, changes, `data-id="(.*?)"`)
 	wantText(t, changes, `id="replies-1"`, "1 message in thread", "<span>On the page</span>")

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/turn"
+)
+
+// job is pending work, and the queue that it needs a slot in.
+type job struct {
+	work  engagement.Work
+	queue turn.Queue
+}
+
+// call is a job that the journal has reserved. It holds its slot, and is counted in its group.
+type call struct {
+	job
+	group   *group
+	started event.Event
+}
+
+// release undoes a call that will not be made.
+func (c call) release() {
+	c.queue.Leave()
+	c.group.done()
+}
+
+// launch makes a committed call in the background, and submits its result.
+func (e *Engine) launch(st *step, runner *turn.Runner, c call) {
+	in, s, p := st.instance, st.after, st.policy
+	ctx, cancel := context.WithCancel(e.ctx)
+	var do func() engagement.Command
+	var attempt event.AttemptID
+	switch started := c.started.(type) {
+	case event.ModelCalled:
+		attempt, do = started.Attempt, func() engagement.Command {
+			if !started.Remote {
+				return runner.CallModel(ctx, s, p, started)
+			}
+			return runner.CallRemote(ctx, s, p, started, func(accept engagement.Accept) (wanted bool) {
+				e.submit(in, accept)
+				return in.state.Load().InFlight(accept.Attempt)
+			})
+		}
+	case event.ToolStarted:
+		attempt, do = started.Attempt, func() engagement.Command { return runner.RunTool(ctx, s, p, started) }
+	}
+	in.inFlight[attempt] = cancel
+	go func() {
+		defer c.group.done()
+		defer cancel()
+		var result engagement.Command
+		err := CatchPanic(func() error {
+			defer c.queue.Leave()
+			// Spend nothing if a later command of the change ended the call, or another gateway has taken over.
+			if s.InFlight(attempt) && e.Store.Held(ctx) == nil {
+				result = do()
+			}
+			return nil
+		})
+		if err != nil {
+			e.lockAndPark(in, err)
+		} else if result != nil && (ctx.Err() == nil || isAnswer(result)) { // A call that we cancelled has not failed.
+			e.submit(in, result)
+		}
+	}()
+}
+
+// isAnswer reports whether a model or a remote agent finished the call, which has then been paid for.
+func isAnswer(result engagement.Command) bool {
+	switch result.(type) {
+	case engagement.Respond, engagement.Return:
+		return true
+	default:
+		return false
+	}
+}
+
+// enqueue starts a job once it gets a slot.
+func (e *Engine) enqueue(in *instance, j job) {
+	ctx, cancel := context.WithCancel(e.starting)
+	in.queued[j.work] = cancel
+	e.background.start(func() {
+		defer cancel()
+		if !j.queue.Enter(ctx) {
+			return
+		}
+		slot := &j
+		e.retryOrPark(in, func() error {
+			defer func() { slot = nil }() // A step that fails releases the slot.
+			return e.runStep(in, time.Now(), nil, slot)
+		})
+	})
+}
+
+// cancelRemoteTasks tells remote agents of the turns that a step ended while their tasks were open.
+func (e *Engine) cancelRemoteTasks(st *step, runner *turn.Runner) {
+	returned := map[agents.Name]bool{}
+	for _, record := range st.events() {
+		switch ev := record.Event.(type) {
+		case event.ModelAnswered:
+			returned[ev.Agent] = len(ev.Calls) == 0
+		case event.TurnEnded:
+			member := st.before.Member(ev.Agent)
+			if member == nil || member.Turn == nil || member.Turn.Mail != ev.Mail || member.Turn.Remote.Task == "" || returned[ev.Agent] {
+				continue
+			}
+			e.background.start(func() {
+				if err := runner.CancelRemote(ev.Agent, member.Turn.Remote.Task); err != nil {
+					e.Logger.Warn("a remote task could not be cancelled", "engagement", st.after.ID, "agent", ev.Agent, "error", err)
+				}
+			})
+		}
+	}
+}

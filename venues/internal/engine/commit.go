@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+func (c *Change) store(tx *store.Tx, write func(*store.Tx) error, posts delivery.Batch) error {
+	for _, st := range c.steps {
+		if err := st.storeEvents(tx); err != nil {
+			return err
+		}
+	}
+	if write != nil {
+		if err := write(tx); err != nil {
+			return err
+		}
+	}
+	if err := posts.Store(tx); err != nil {
+		return err
+	}
+	for _, st := range c.steps {
+		if err := st.posts.Store(tx); err != nil {
+			return err
+		}
+		if err := tx.Enqueue(st.records...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// storeEvents stores a step's events, the tokens that they spent, and the engagement's index row.
+func (st *step) storeEvents(tx *store.Tx) error {
+	if !st.changed() {
+		return nil
+	}
+	s := st.after
+	if err := tx.Append(s.ID, st.events()); err != nil {
+		return err
+	}
+	if tokens := s.Spent.Tokens - st.before.Spent.Tokens; tokens != 0 {
+		if err := tx.AddUsage(st.at, s.Venue, s.Principal.ID, tokens); err != nil {
+			return err
+		}
+	}
+	row := store.Engagement{
+		ID: s.ID, Venue: s.Venue, State: string(s.Phase()), OpenedAt: s.Journal[0].At,
+		Summary: store.Summary{Principal: s.Principal, Lead: s.Lead, Title: titleOf(s), Spent: s.Spent},
+	}
+	if s.Ending != nil {
+		row.ClosedAt, row.Outcome = st.at, s.Ending.Outcome
+	}
+	if len(st.before.Journal) == 0 {
+		return tx.AddEngagement(row, s.Board)
+	}
+	if !slices.Equal(s.Board, st.before.Board) {
+		if err := tx.SetBoard(s.ID, s.Board); err != nil {
+			return err
+		}
+	}
+	return tx.UpdateEngagement(row)
+}

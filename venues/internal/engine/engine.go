@@ -1,0 +1,111 @@
+// Package engine runs the open engagements: their commands, calls, timers and recovery.
+//
+// Every change takes one path: lock the engagement, decide, commit the events with the outbox
+// items that they cause, and only then publish the state and start the calls.
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/metrics"
+	"github.com/greenroom/greenroom/venues/internal/roster"
+	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/turn"
+	"github.com/greenroom/greenroom/venues/internal/watch"
+)
+
+// Options are an Engine's dependencies.
+type Options struct {
+	Store  *store.Store
+	Outbox *delivery.Outbox
+	// WakeRecorder is called after a commit that has something for GitHub.
+	WakeRecorder func()
+	// Observe gets each published state, in order; open is false once the engagement has closed or
+	// been parked. It is called under the engagement's lock, so it must not block.
+	Observe func(s *engagement.State, open bool)
+	Metrics *metrics.Metrics
+	Logger  *slog.Logger
+}
+
+// Engine holds the open engagements. It is safe for concurrent use.
+type Engine struct {
+	Options
+	// Stepped is notified with the id of a venue whose engagements have changed, and with "" for any venue.
+	Stepped watch.Hub[string]
+
+	settings atomic.Pointer[settings]
+	open     index
+
+	// ctx ends when calls in flight are to be cancelled, and starting when no more may start.
+	ctx, starting       context.Context
+	abort, stopStarting context.CancelFunc
+	// calls are the goroutines of model calls and tool runs; background are all others.
+	calls, background group
+}
+
+// settings are what a reload replaces.
+type settings struct {
+	*roster.Roster
+	runner                      *turn.Runner
+	promptTokens, contextTokens map[agents.Name]int64
+}
+
+// New returns an engine with no open engagements. Call Recover before Begin.
+func New(cfg *config.Config, runner *turn.Runner, o Options) *Engine {
+	e := &Engine{Options: o, open: index{byID: map[event.EngagementID]*instance{}, byKey: map[indexKey]map[*instance]int{}}}
+	e.ctx, e.abort = context.WithCancel(context.Background())
+	e.starting, e.stopStarting = context.WithCancel(e.ctx)
+	e.Reload(cfg, runner)
+	return e
+}
+
+// Reload applies another configuration. Engagements whose venue is gone end.
+func (e *Engine) Reload(cfg *config.Config, runner *turn.Runner) {
+	s := &settings{roster.New(cfg, runner.Remotes), runner, map[agents.Name]int64{}, map[agents.Name]int64{}}
+	for name, agent := range cfg.Agents {
+		s.promptTokens[name], s.contextTokens[name] = turn.PromptTokens(agent), runner.ContextTokens(agent.Model)
+	}
+	e.settings.Store(s)
+	for _, in := range e.open.all() {
+		if e.orphaned(in) {
+			e.submit(in, engagement.Abandon{})
+		}
+	}
+}
+
+// orphaned reports whether an engagement's venue is gone, or has moved to another conversation.
+func (e *Engine) orphaned(in *instance) bool {
+	s := in.state.Load()
+	v := e.Roster().ByID[s.Venue]
+	if v == nil || s.External {
+		return v == nil
+	}
+	return v.Location.Platform != s.Origin.Platform || v.Location.Scene != s.Origin.Scene && v.Location.Scene != config.AnyScene
+}
+
+// Drain starts no more calls, and lets those in flight finish and be stored until ctx ends.
+// Those that it then cancels are recovered at the next start, as after a crash.
+func (e *Engine) Drain(ctx context.Context) {
+	e.stopStarting()
+	stop := context.AfterFunc(ctx, e.abort)
+	e.calls.closeAndWait()
+	stop()
+	e.abort()
+	e.background.closeAndWait()
+}
+
+// Draining reports whether Drain has been called.
+func (e *Engine) Draining() bool { return e.starting.Err() != nil }
+
+// Roster returns the current venues.
+func (e *Engine) Roster() *roster.Roster { return e.settings.Load().Roster }
+
+// Settings returns the current configuration.
+func (e *Engine) Settings() *config.Config { return e.Roster().Config }

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+)
+
+// index finds the open engagements. It is safe for concurrent use.
+type index struct {
+	mu    sync.Mutex
+	added int
+	byID  map[event.EngagementID]*instance
+	// byKey holds each engagement with the order in which it was added.
+	byKey map[indexKey]map[*instance]int
+}
+
+type indexKey struct {
+	venue     string
+	location  adapters.Location
+	principal adapters.UserID
+}
+
+func keysOf(in *instance) []indexKey {
+	s := in.state.Load()
+	keys := []indexKey{{s.Venue, s.Origin.Location, ""}, {s.Venue, s.Origin.Location, s.Principal.ID}}
+	if s.Origin.NewThread {
+		keys = append(keys, indexKey{s.Venue, s.Origin.TopLevel(), ""})
+	}
+	return keys
+}
+
+func (x *index) add(in *instance) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.byID[in.id] = in
+	x.added++
+	for _, key := range keysOf(in) {
+		if x.byKey[key] == nil {
+			x.byKey[key] = map[*instance]int{}
+		}
+		x.byKey[key][in] = x.added
+	}
+}
+
+func (x *index) remove(in *instance) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	delete(x.byID, in.id)
+	for _, key := range keysOf(in) {
+		if delete(x.byKey[key], in); len(x.byKey[key]) == 0 {
+			delete(x.byKey, key)
+		}
+	}
+}
+
+func (x *index) find(id event.EngagementID) *instance {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.byID[id]
+}
+
+func (x *index) all() []*instance {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return slices.Collect(maps.Values(x.byID))
+}
+
+// State returns an open engagement as it was last committed, or nil. It never waits for a change.
+func (e *Engine) State(id event.EngagementID) *engagement.State {
+	if in := e.open.find(id); in != nil {
+		return in.state.Load()
+	}
+	return nil
+}
+
+// OpenAt returns a principal's open engagements in a thread, oldest first. With no principal it returns
+// everyone's, and at a top level also those that started a thread there, which may not exist yet.
+func (e *Engine) OpenAt(venue string, at adapters.Location, principal adapters.UserID) (states []*engagement.State) {
+	e.open.mu.Lock()
+	defer e.open.mu.Unlock()
+	order := e.open.byKey[indexKey{venue, at, principal}]
+	for _, in := range slices.SortedFunc(maps.Keys(order), func(a, b *instance) int { return order[a] - order[b] }) {
+		states = append(states, in.state.Load())
+	}
+	return states
+}
+
+// OpenIn returns a venue's open engagements, in no order.
+func (e *Engine) OpenIn(venue string) (states []*engagement.State) {
+	for _, in := range e.open.all() {
+		if s := in.state.Load(); s.Venue == venue {
+			states = append(states, s)
+		}
+	}
+	return states
+}
+
+// OpenCount is the number of open engagements.
+func (e *Engine) OpenCount() int {
+	e.open.mu.Lock()
+	defer e.open.mu.Unlock()
+	return len(e.open.byID)
+}

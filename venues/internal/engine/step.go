@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/chat/projection"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/github/recorder"
+	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/wording"
+)
+
+// titleRunes is how much of the request names an engagement in lists, and a thread that we start.
+const titleRunes = 80
+
+// step is what a change does to one locked engagement.
+type step struct {
+	instance      *instance
+	before, after *engagement.State
+	// slot is a queue slot that the step was given, until a call takes it.
+	slot *job
+
+	planned bool
+	policy  engagement.Policy
+	at      time.Time
+	calls   []call
+	waiting []job
+	posts   delivery.Batch
+	records []store.OutboxItem
+}
+
+func (st *step) events() []event.Record { return st.after.Journal[len(st.before.Journal):] }
+
+func (st *step) changed() bool { return len(st.events()) > 0 }
+
+// plan decides a command, and the calls and outbox items that follow from it. It does no I/O.
+// With no command, it only starts pending work.
+func (c *Change) plan(st *step, command engagement.Command) error {
+	return CatchPanic(func() error {
+		st.planned, st.at, st.policy = true, c.at, c.policy
+		opened := st.after.Opened
+		if open, isOpen := command.(engagement.Open); isOpen {
+			opened = open.Opened
+		} else {
+			st.at = later(c.at, st.after.Journal[len(st.after.Journal)-1].At)
+		}
+		if v := c.settings.ByID[opened.Venue]; v != nil {
+			st.policy.Allowed = v.ToolsFor(opened.Principal, opened.External)
+			st.policy.AdminsApprove = !v.MayApprove(opened.Principal, opened.Principal)
+		}
+		if command != nil {
+			st.after = engagement.Decide(st.after, st.policy, st.at, command)
+		}
+		c.reserveCalls(st)
+		return st.pack(c.engine.Outbox)
+	})
+}
+
+// reserveCalls reserves all pending work that has a free slot, so that it shares the step's commit.
+func (c *Change) reserveCalls(st *step) {
+	defer st.releaseSlot()
+	for !c.engine.Draining() {
+		pending := st.after.Pending()
+		i := slices.IndexFunc(pending, func(w engagement.Work) bool {
+			return st.instance.queued[w] == nil && !slices.ContainsFunc(st.waiting, func(j job) bool { return j.work == w })
+		})
+		if i < 0 {
+			return
+		}
+		j := job{pending[i], c.settings.runner.QueueFor(st.policy, pending[i])}
+		if st.slot != nil && *st.slot == j {
+			st.slot = nil
+		} else if !j.queue.TryEnter() {
+			st.waiting = append(st.waiting, j)
+			continue
+		}
+		if !c.engine.calls.add() { // Added before the commit, so that Drain waits for the call.
+			j.queue.Leave()
+			return
+		}
+		st.reserve(call{job: j, group: &c.engine.calls})
+	}
+}
+
+// reserve adds a call to the journal, unless the budget cannot pay for it.
+func (st *step) reserve(c call) {
+	st.calls = append(st.calls, c) // Added first, so that it is released after a panic.
+	last, known := len(st.calls)-1, len(st.after.Journal)
+	// The call's clock starts now, though the command may have waited for the database.
+	st.after = engagement.Decide(st.after, st.policy, later(st.at, time.Now()), engagement.Start(c.work))
+	for _, r := range st.after.Journal[known:] {
+		switch r.Event.(type) {
+		case event.ModelCalled, event.ToolStarted:
+			st.calls[last].started = r.Event
+			return
+		}
+	}
+	c.release()
+	st.calls = st.calls[:last]
+}
+
+func (st *step) releaseSlot() {
+	if st.slot != nil {
+		st.slot.queue.Leave()
+		st.slot = nil
+	}
+}
+
+// discard releases the slots of the calls that were not launched.
+func (st *step) discard() {
+	st.releaseSlot()
+	for _, c := range st.calls {
+		c.release()
+	}
+	st.calls = nil
+}
+
+// pack turns the step's events into outbox items for the chat and for GitHub.
+func (st *step) pack(outbox *delivery.Outbox) (err error) {
+	if !st.changed() {
+		return nil
+	}
+	s, known := st.after, len(st.before.Journal)
+	var posts []delivery.Post
+	for _, p := range projection.Posts(s, known) {
+		post := delivery.Post{
+			Cause: fmt.Sprint(s.ID, "/", p.Seq), Route: routeOf(s),
+			Content: store.Content{
+				Text: p.Text, Attachments: p.Attachments, Agent: p.Agent, Endpoint: s.Endpoints[p.Agent], Engagement: s.ID, Question: p.Question,
+			},
+		}
+		if p.Question != "" && !s.External && !s.Asked(p.Question).ForAdmins {
+			post.Ping = s.Principal.ID
+		}
+		posts = append(posts, post)
+	}
+	if st.posts, err = outbox.Pack(st.at, posts...); err != nil {
+		return err
+	}
+	st.records, err = recorder.Items(s, known, st.at)
+	return err
+}
+
+func routeOf(s *engagement.State) delivery.Route {
+	route := delivery.Route{Venue: s.Venue, Location: s.Origin.Location, Bot: s.Origin.Bot, Entry: s.Entry, EntryEndpoint: s.Endpoints[s.Entry]}
+	if s.Origin.NewThread {
+		route.ThreadTitle = titleOf(s)
+	}
+	return route
+}
+
+func titleOf(s *engagement.State) string {
+	if title := wording.Excerpt(s.Root().Text, titleRunes); title != "" {
+		return title
+	}
+	return "A request to " + string(s.Lead)
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,128 @@
+package intake
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/roster"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+// arrival is one input of any type while it is handled: where it came from, and what will be stored.
+type arrival struct {
+	roster   *roster.Roster
+	venue    *roster.Venue
+	location adapters.Location
+	id       adapters.MessageID
+	at       time.Time
+	sender   event.Person
+	// privateBot is set in a direct chat, to the bot that the chat is with.
+	privateBot  config.EndpointName
+	files       []adapters.File
+	movesCursor bool
+	// external is nil for an input from the chat.
+	external *ExternalRequest
+	content  store.Content
+
+	// Intake.handle sets the rest.
+	*Intake
+	now    time.Time
+	change *engine.Change
+	// home is where the input is stored and answered: its location, or a new thread under it.
+	home        adapters.Location
+	participant store.Participant
+	notices     []string
+	// clearsHistory is set by !new.
+	clearsHistory bool
+}
+
+// fromChat returns the arrival of something that a bot received, or nil if it is in no venue.
+func (in *Intake) fromChat(at adapters.Location, bot config.EndpointName, private bool) *arrival {
+	r := in.engine.Roster()
+	a := &arrival{roster: r, venue: r.VenueAt(at, bot, private), location: at}
+	if a.venue == nil {
+		return nil
+	}
+	if private {
+		a.privateBot = bot
+	}
+	return a
+}
+
+// directBot is the only endpoint that can post here, if this is a direct chat on a real platform.
+func (a *arrival) directBot() string {
+	if a.location.Platform == string(config.Sandbox) {
+		return ""
+	}
+	return string(a.privateBot)
+}
+
+func (a *arrival) private() bool {
+	return a.privateBot != "" || a.venue.Conversation.SceneType == config.Private
+}
+
+// say answers the input through the entry's endpoint, with no model call.
+func (a *arrival) say(text string) { a.notices = append(a.notices, text) }
+
+// routed records who got the input, and by which rule.
+func (a *arrival) routed(rule address.Rule, to []agents.Name) {
+	a.content.Rule, a.participant.LastRule, a.participant.LastReceivers = string(rule), string(rule), to
+}
+
+// apply plans a command for a locked engagement.
+func (a *arrival) apply(id event.EngagementID, c engagement.Command) error {
+	a.content.Engagements = append(a.content.Engagements, id)
+	return a.change.Apply(id, c)
+}
+
+func (a *arrival) commit(ctx context.Context) error {
+	posts := make([]delivery.Post, len(a.notices))
+	for i, text := range a.notices {
+		posts[i] = notice(a.venue, a.location, a.directBot(), text, a.id, i)
+		posts[i].OutsideHistory = a.external == nil || !a.external.NoticeOnly
+	}
+	if err := a.change.Commit(ctx, a.write, posts...); err != nil {
+		return err
+	}
+	a.posted.Notify(string(a.venue.ID))
+	a.engine.Metrics.Message(string(a.venue.ID), a.content.Rule)
+	return nil
+}
+
+func (a *arrival) write(tx *store.Tx) error {
+	err := tx.AddMessage(store.Message{Location: a.home, ID: a.id, Venue: string(a.venue.ID), At: a.at, Content: a.content})
+	if err == nil && a.clearsHistory {
+		a.participant.HistoryAfter, err = tx.SeqOf(a.home, a.id)
+	}
+	for _, at := range slices.Compact([]adapters.Location{a.location, a.home}) {
+		if err == nil && a.content.Rule != string(notAllowed) {
+			err = tx.SaveParticipant(at, a.sender.ID, a.now, a.participant)
+		}
+	}
+	if err == nil && a.movesCursor {
+		err = tx.MoveCursor(store.Cursor{Location: a.location, Bot: a.directBot(), Last: a.id, At: a.at})
+	}
+	if err == nil && a.external != nil {
+		err = a.external.writeIssue(tx, first(a.content.Engagements))
+	}
+	return err
+}
+
+// notice is the nth post of the gateway's own about an input. The entry's endpoint sends it.
+func notice(v *roster.Venue, at adapters.Location, directBot, text string, about adapters.MessageID, n int) delivery.Post {
+	return delivery.Post{
+		Cause:   fmt.Sprint(at, "/", about, "/", n),
+		Route:   delivery.Route{Venue: string(v.ID), Location: at, Bot: directBot, Entry: v.Entry, EntryEndpoint: v.Endpoints[v.Entry]},
+		Content: store.Content{Text: text, Agent: v.Entry, Endpoint: v.Endpoints[v.Entry], OutsideHistory: true},
+	}
+}

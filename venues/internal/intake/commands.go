@@ -1,0 +1,92 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/intake/chatcmd"
+	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/wording"
+)
+
+// runCommand answers a typed command with no model call, or turns it into an Action.
+func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent parentPost) error {
+	a.content.Rule, a.content.OutsideHistory = string(chatCommand), true
+	if kind := ActionKind(c.Name); kind == Stop || kind == Approve || kind == Deny {
+		question := event.QuestionID(strings.ToLower(strings.Trim(c.Argument, "`")))
+		return actor{a}.do(ctx, Action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
+	}
+	if (limits{a}).tooFast(commands) {
+		return nil
+	}
+	switch c.Name {
+	case chatcmd.Agents:
+		a.say(chatcmd.DescribeTeam(a.venue.Venue, a.roster.Team()))
+	case chatcmd.Help:
+		a.say(chatcmd.DescribeHelp(a.venue.Venue, a.roster.Team()))
+	case chatcmd.Status:
+		a.say(chatcmd.DescribeStatus(inScope(a, parent.Engagement)))
+	case chatcmd.Why:
+		a.say(describeWhy(a.participant))
+	case chatcmd.Details:
+		text, err := describeDetails(ctx, a.store, a.participant.LastEngagement)
+		a.say(text)
+		return err
+	case chatcmd.New:
+		a.clearsHistory, a.participant.Fresh, a.participant.Detached = true, true, nil
+		for _, s := range ownEngagements(a) {
+			a.participant.Detached = append(a.participant.Detached, s.ID)
+		}
+		a.say("Your next request here starts with no history and an empty board.")
+	default:
+	}
+	return nil
+}
+
+// inScope returns the open engagements that a command covers: those in its thread or started from
+// there, and that of the post that it refers to.
+func inScope(a *arrival, referred event.EngagementID) []*engagement.State {
+	open := a.engine.OpenAt(string(a.venue.ID), a.location, "")
+	s := a.engine.State(referred)
+	if s == nil || s.Venue != string(a.venue.ID) || slices.ContainsFunc(open, func(o *engagement.State) bool { return o.ID == referred }) {
+		return open
+	}
+	return append(open, s)
+}
+
+func describeWhy(p store.Participant) string {
+	rule := address.Rule(p.LastRule)
+	if rule == "" {
+		return "I have seen no message from you here."
+	}
+	because := fmt.Sprintf("because %s (rule `%s`).", cmp.Or(explanations[rule], rule.Explain()), rule)
+	if len(p.LastReceivers) == 0 {
+		return "Nobody took your last message, " + because
+	}
+	names := make([]string, len(p.LastReceivers))
+	for i, name := range p.LastReceivers {
+		names[i] = string(name)
+	}
+	return fmt.Sprintf("Your last message went to %s, %s", wording.Series(names), because)
+}
+
+func describeDetails(ctx context.Context, db *store.Store, id event.EngagementID) (string, error) {
+	journal, err := db.Journal(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return "You have no engagement here yet.", nil
+	}
+	if _, unreadable := errors.AsType[*store.UnreadableError](err); err != nil && !unreadable {
+		return "", err
+	}
+	if s, err := engagement.Replay(id, journal); err == nil {
+		return chatcmd.DescribeDetails(s), nil
+	}
+	return "Your last engagement here cannot be read.", nil
+}

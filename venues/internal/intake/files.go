@@ -1,0 +1,46 @@
+package intake
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/turn"
+	"github.com/greenroom/greenroom/venues/internal/wording"
+)
+
+const (
+	// maxFiles is as many as Discord and Slack let a person attach to one message.
+	maxFiles = 10
+	// downloadTimeout is for all of an input's files. Later inputs in its thread wait meanwhile.
+	downloadTimeout = 30 * time.Second
+)
+
+// downloadFiles stores the files of an input that a member is about to get, since their links expire.
+// If one cannot be downloaded, the lead gets only its name, and the sender is told why.
+func downloadFiles(ctx context.Context, a *arrival) error {
+	if len(a.files) == 0 {
+		return nil
+	}
+	downloading, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	for i, f := range a.files {
+		name := turn.FileName(f.Name)
+		a.content.Attachments[i].Name = name
+		skip := func(why string) {
+			a.say(fmt.Sprintf("Only the name of %s is passed on: %s.", wording.Plain(name), why))
+		}
+		if i >= maxFiles {
+			skip(fmt.Sprintf("the limit is %d files a message", maxFiles))
+		} else if f.Size > agents.MaxAttachmentBytes {
+			skip("it is over the limit of 25 MiB")
+		} else if data, err := f.Fetch(downloading, agents.MaxAttachmentBytes); err != nil {
+			a.engine.Logger.Warn("a person's file could not be downloaded", "venue", a.venue.ID, "message", a.id, "error", err)
+			skip("I could not download it")
+		} else if a.content.Attachments[i], err = turn.StoreFile(ctx, a.store, agents.Attachment{Name: name, MediaType: f.MediaType, Data: data}); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,89 @@
+// Package intake turns inputs into commands for the engine. An input is a person's Message, an
+// Action or an ExternalRequest.
+//
+// Inputs are handled one at a time for each thread. One commit stores an input with all that it
+// starts. After an error the input is not stored, and must not be acknowledged. A repeated input
+// changes nothing, and gets the first result.
+package intake
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/keyed"
+	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/watch"
+)
+
+// ErrDraining is returned once the gateway has begun to stop.
+var ErrDraining = errors.New("the gateway is shutting down")
+
+// Intake receives inputs. It is safe for concurrent use.
+type Intake struct {
+	engine *engine.Engine
+	store  *store.Store
+	posted *watch.Hub[string]
+
+	threads keyed.Mutex[adapters.Location]
+	rates   *rateLimiter
+	history history
+	// accounts holds each bot's adapters.UserID, under its config.EndpointName.
+	accounts sync.Map
+}
+
+// New returns an intake for an engine. It notifies posted with the id of a venue that has a new message.
+func New(e *engine.Engine, posted *watch.Hub[string]) *Intake {
+	return &Intake{engine: e, store: e.Store, posted: posted, rates: newRateLimiter(), history: newHistory(e.Store)}
+}
+
+// SetAccount records a bot's account, so that a mention of it addresses its member.
+func (in *Intake) SetAccount(bot config.EndpointName, account adapters.UserID) {
+	in.accounts.Store(bot, account)
+}
+
+// handle locks the input's thread, lets decide plan what the input does, and commits that.
+// It returns the engagements that got the input.
+func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) ([]event.EngagementID, error) {
+	if in.engine.Draining() {
+		return nil, ErrDraining
+	}
+	defer in.threads.Lock(a.location)()
+	if known, err := in.store.Message(ctx, a.location, a.id); !errors.Is(err, store.ErrNotFound) {
+		return known.Engagements, err
+	}
+	a.Intake, a.now, a.home, a.content.From = in, time.Now(), a.location, &a.sender
+	a.change = in.engine.Begin(a.now)
+	defer a.change.Release()
+	for _, f := range a.files {
+		a.content.Attachments = append(a.content.Attachments, event.Attachment{Name: f.Name, MediaType: f.MediaType, Size: f.Size})
+	}
+	if a.external == nil && !a.venue.Allows(a.sender) {
+		a.content.Rule, a.content.OutsideHistory = string(notAllowed), true
+		return nil, a.commit(ctx)
+	}
+
+	participant, err := in.store.Participant(ctx, a.location, a.sender.ID)
+	if a.participant = participant; err == nil {
+		err = engine.CatchPanic(decide)
+	}
+	if _, panicked := errors.AsType[*engine.PanicError](err); panicked { // Refusing the input would only bring it back.
+		in.engine.Logger.Error("a message could not be handled", "venue", a.venue.ID, "message", a.id, "error", err)
+		a.change.Release()
+		a.home, a.content.Engagements, a.participant = a.location, nil, participant
+		a.routed(internalError, nil)
+		a.notices, err = []string{"I could not handle that message because of an internal error."}, nil
+	}
+	if err == nil {
+		err = a.commit(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.content.Engagements, nil
+}

@@ -1,0 +1,119 @@
+package intake_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/enginetest"
+	"github.com/greenroom/greenroom/venues/internal/intake"
+)
+
+const team = `
+ai:
+  venues:
+    - id: room
+      conversation: {platform: sandbox, sceneId: room}
+      members: [{agent: planner}, {agent: reviewer}]
+      access: {admins: [admin], deny: [mallory]}
+      limits: {messagesPerMinute: 3}
+`
+
+// echo asks a question if its mail is "ask", and otherwise replies with the last message that it read.
+func echo(_ context.Context, req agents.Request) (agents.Response, error) {
+	last := req.Messages[len(req.Messages)-1]
+	if last.Mail != nil && last.Mail.Text == "ask" {
+		return enginetest.Call("escalate", `{"reason":"Which?"}`), nil
+	}
+	return agents.Response{Text: fmt.Sprintf("%s read: %s", req.Agent, last.Text)}, nil
+}
+
+func run(t *testing.T, test func(*enginetest.Gateway)) {
+	t.Parallel()
+	enginetest.Run(t, enginetest.Options{YAML: team, Model: echo}, test)
+}
+
+func TestARepeatedMessageGetsTheFirstResult(t *testing.T) {
+	run(t, func(g *enginetest.Gateway) {
+		m := g.Message("ann", "@reviewer look")
+		first := g.Receive(m)
+		g.WantLastPost("reviewer read")
+		if again := g.Receive(m); again != first || len(g.Posts("room")) != 1 {
+			g.Errorf("got %s, then %s, and the posts %v", first, again, g.Posts("room"))
+		}
+	})
+}
+
+func TestADeniedPersonStartsNothing(t *testing.T) {
+	run(t, func(g *enginetest.Gateway) {
+		if id := g.Say("mallory", "@planner hello"); id != "" || len(g.Posts("room")) != 0 {
+			g.Errorf("got %q and %v", id, g.Posts("room"))
+		}
+	})
+}
+
+func TestAnActionAnswersWithNoMessage(t *testing.T) {
+	run(t, func(g *enginetest.Gateway) {
+		id := g.Say("ann", "ask")
+		answer := func(user adapters.UserID, actionID adapters.MessageID) {
+			_, err := g.Intake.Act(g.Context(), intake.Action{
+				Kind: intake.Answer, Question: g.State(id).Asking().ID, Text: "!stop @reviewer",
+				ID: actionID, Location: enginetest.Location("room"), At: time.Now(), Author: adapters.Person{ID: user},
+			})
+			g.Must(err)
+		}
+		answer("bob", "a1")
+		g.WantLastPost("not waiting for your answer")
+		answer("ann", "a2")
+		g.WantLastPost("planner read")
+		g.WantLastPost("!stop @reviewer")
+	})
+}
+
+func TestAnExternalRequestIsNoAddressAndNoCommand(t *testing.T) {
+	run(t, func(g *enginetest.Gateway) {
+		request := intake.ExternalRequest{Venue: "room", ID: "x1", From: event.Person{ID: "github:ann"}, Text: "@reviewer !help", Rule: intake.FromIssue}
+		id, err := g.Intake.Request(g.Context(), request)
+		g.Must(err)
+		g.WantLastPost("planner read")
+
+		request.ID, request.Into = "x2", id
+		if _, err := g.Intake.Request(g.Context(), request); !errors.Is(err, intake.ErrEnded) {
+			g.Errorf("into an ended engagement: %v", err)
+		}
+		request.Venue = "gone"
+		if _, err := g.Intake.Request(g.Context(), request); !errors.Is(err, intake.ErrNoVenue) {
+			g.Errorf("in no venue: %v", err)
+		}
+	})
+}
+
+func TestOnlyTheAskerOrAnAdminStops(t *testing.T) {
+	run(t, func(g *enginetest.Gateway) {
+		id := g.Say("ann", "ask")
+		g.Say("bob", "!stop")
+		g.WantLastPost("nothing running")
+		if stopped := g.Say("admin", "!stop"); stopped != id || g.State(id).Ending == nil {
+			g.Error("the admin did not stop it")
+		}
+	})
+}
+
+func TestAFloodIsWarnedOnce(t *testing.T) {
+	run(t, func(g *enginetest.Gateway) {
+		for range 10 {
+			g.Say("ann", "@planner hello")
+		}
+		if g.WantLastPost("messagesPerMinute"); len(g.Posts("room")) != 4 {
+			g.Errorf("got %v", g.Posts("room"))
+		}
+		time.Sleep(time.Minute)
+		g.Say("ann", "@planner again")
+		g.WantLastPost("again")
+	})
+}

@@ -1,0 +1,98 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/intake/chatcmd"
+	"github.com/greenroom/greenroom/venues/internal/roster"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+// Message is something that a person wrote in a chat. Its Location has the Platform set.
+type Message struct {
+	adapters.Message
+	// Bot is the endpoint that received it.
+	Bot config.EndpointName
+	// MovesCursor is set if catching up need not read anything before it.
+	MovesCursor bool
+}
+
+// Receive handles a message, and returns the engagements that got it. One in no venue is dropped.
+func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID, error) {
+	a := in.fromChat(m.Location, m.Bot, m.Private)
+	if a == nil {
+		return nil, nil
+	}
+	a.id, a.at, a.sender, a.files, a.movesCursor = m.ID, m.At, event.Person(m.Author), m.Files, m.MovesCursor
+	a.content = store.Content{Text: m.Text, ReplyTo: m.ReplyTo}
+	return in.handle(ctx, a, func() error {
+		parent, err := parentOf(ctx, a)
+		if err != nil {
+			return err
+		}
+		room := in.room(a.roster, a.venue)
+		if command, ok := chatcmd.Parse(address.AfterAddresses(room, m.Message)); ok {
+			return runCommand(ctx, a, command, parent)
+		}
+		return router{a, m.Message, parent}.route(ctx, room)
+	})
+}
+
+// parentPost is our post that a message replies to. The zero value is none.
+type parentPost struct {
+	store.Content
+	// isRoot is set if the message is only in the post's thread, which on Slack is the one way to reply.
+	isRoot bool
+}
+
+func parentOf(ctx context.Context, a *arrival) (parentPost, error) {
+	id := cmp.Or(a.content.ReplyTo, adapters.MessageID(a.location.Thread))
+	if id == "" {
+		return parentPost{}, nil
+	}
+	m, err := a.store.Message(ctx, a.location, id)
+	if errors.Is(err, store.ErrNotFound) || err == nil && (m.From != nil || m.Venue != string(a.venue.ID)) {
+		return parentPost{}, nil
+	}
+	return parentPost{m.Content, a.content.ReplyTo == ""}, err
+}
+
+// room lists a venue's members with all that addresses them.
+func (in *Intake) room(r *roster.Roster, v *roster.Venue) address.Room {
+	room, team := address.Room{Entry: v.Entry, Unaddressed: v.Unaddressed}, r.Team()
+	for i, m := range v.Members {
+		member := address.Member{Agent: m.Agent, Names: append([]string{string(m.Agent), string(m.BotEndpoint)}, m.Aliases...)}
+		if agent := team[m.Agent]; agent.Collaboration.Accepts(agents.Human) {
+			member.Triggers = agent.TriggerRules
+		}
+		if endpoint, _ := r.Endpoint(m.BotEndpoint); endpoint.Persona.Name != "" {
+			member.Names = append(member.Names, endpoint.Persona.Name)
+		}
+		if account, known := in.accounts.Load(v.Bots[i]); known && memberOf(v, v.Bots[i]) == m.Agent {
+			member.Account, _ = account.(adapters.UserID)
+		}
+		room.Members = append(room.Members, member)
+	}
+	return room
+}
+
+// memberOf returns the member that people mean by a bot: the one whose own endpoint it is or, if
+// it only sends for personas, the entry or else the first of them.
+func memberOf(v *roster.Venue, bot config.EndpointName) (member agents.Name) {
+	for i, m := range v.Members {
+		switch {
+		case m.BotEndpoint == bot:
+			return m.Agent
+		case v.Bots[i] == bot && (member == "" || m.Agent == v.Entry):
+			member = m.Agent
+		}
+	}
+	return member
+}

@@ -1,0 +1,110 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/store"
+)
+
+const (
+	maxOpenEngagements = 10_000
+	tooManyOpenText    = "I am at my limit of 10,000 open engagements. Please ask again in a while."
+	// clockSkew is how far a platform's clock may be behind ours.
+	clockSkew = 30 * time.Second
+)
+
+// opener opens an input's engagements.
+type opener struct{ *arrival }
+
+// prepare returns what new engagements open with. It reads the database, so call it before locking any.
+func (o opener) prepare(ctx context.Context, rule address.Rule, threadTitle string) (opened event.Opened, err error) {
+	v := o.venue
+	opened = event.Opened{
+		Venue: string(v.ID), Principal: o.sender, Rule: string(rule), Entry: v.Entry, Endpoints: v.Endpoints, External: o.external != nil,
+		Origin:     event.Origin{Location: o.location, Request: o.id, Bot: o.directBot()},
+		Visibility: event.Visibility(cmp.Or(v.Visibility, config.Visible)),
+	}
+	content := cmp.Or(v.GitHub.Content, o.roster.GitHub.Content)
+	if o.private() {
+		opened.Visibility = event.Visibility(cmp.Or(v.Visibility, config.Backstage))
+		content = cmp.Or(v.GitHub.Content, config.ContentDecisions)
+	}
+	opened.Recording = event.Recording{Always: v.GitHub.Record == config.RecordAll, DecisionsOnly: content == config.ContentDecisions}
+	if opened.Recording.DecisionsOnly {
+		opened.Bounds.Withheld = []string{engagement.ToolGitHubMessage}
+	}
+	if v.GitHub.Record != config.RecordOff {
+		opened.Recording.Repo = adapters.Repo(v.GitHub.Repo)
+	}
+
+	noThreads := o.privateBot != "" && adapters.PlatformNamed(o.location.Platform).NoDirectThreads
+	if v.ReplyIn == config.InThread && o.location.Thread == "" && !noThreads && !opened.External {
+		opened.Origin.Thread, opened.Origin.NewThread = adapters.ThreadID(o.id), true
+		return opened, nil
+	}
+	if o.participant.Fresh {
+		return opened, nil
+	}
+	if opened.History, err = o.history.lines(ctx, v, o.location, o.participant.HistoryAfter, o.now.Add(-o.roster.Retention)); err != nil {
+		return opened, err
+	}
+	if threadTitle != "" {
+		opened.History = slices.Insert(opened.History, 0, event.HistoryLine{Text: threadTitle})
+	}
+	if last := o.participant.LastEngagement; last != "" {
+		if opened.InitialBoard, err = o.store.Board(ctx, last); errors.Is(err, store.ErrNotFound) {
+			return opened, nil // Retention has deleted it.
+		}
+	}
+	return opened, err
+}
+
+// open plans an engagement for each lead.
+func (o opener) open(opened event.Opened, leads ...agents.Name) error {
+	for _, opened.Lead = range leads {
+		id, err := o.change.Open(engagement.Open{Opened: opened, Request: mailOf(o.arrival)})
+		if err != nil {
+			return err
+		}
+		o.home, o.content.Engagements = opened.Origin.Location, append(o.content.Engagements, id)
+		o.participant.LastEngagement, o.participant.Fresh = id, false
+	}
+	if o.home != o.location {
+		o.participant.LastAddressed = leads[0] // The new thread belongs to its lead, whichever rule chose it.
+	}
+	return nil
+}
+
+// join gives an input to a locked engagement: as the answer to its question, or as further mail.
+// One that was written before the question, and caught up on after it, is no answer.
+func join(a *arrival, s *engagement.State, mayAnswer bool) error {
+	switch q := s.Asking(); {
+	case mayAnswer && q != nil && q.Kind == event.Question && a.at.After(q.PutAt.Add(-clockSkew)):
+		return a.apply(s.ID, engagement.Answer{Question: q.ID, By: a.sender, Say: mailOf(a)})
+	case s.Principal.ID != a.sender.ID:
+		a.say("That question has just been answered.")
+		return nil
+	case q != nil && q.Kind == event.Approval:
+		a.say(fmt.Sprintf("%s will read that once the approval is decided: `!approve %s` or `!deny %[2]s`.", s.Lead, q.ID))
+	}
+	return a.apply(s.ID, mailOf(a))
+}
+
+func mailOf(a *arrival) engagement.Say {
+	mail := engagement.Say{Text: a.content.Text, Attachments: a.content.Attachments}
+	if a.external != nil {
+		mail.Budget = a.external.Budget
+	}
+	return mail
+}

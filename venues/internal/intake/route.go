@@ -1,0 +1,159 @@
+package intake
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+)
+
+// router gives a message that is no command to the members that it is for.
+type router struct {
+	*arrival
+	message adapters.Message
+	parent  parentPost
+}
+
+func (r router) route(ctx context.Context, room address.Room) error {
+	to := address.Route(room, r.message, r.addressContext())
+	asker := r.repliedQuestion(to)
+	if asker != nil {
+		to = address.Decision{To: []agents.Name{asker.Lead}, Rule: answersQuestion}
+	}
+	r.routed(to.Rule, to.To)
+	if len(to.To) == 0 || strings.TrimSpace(r.message.Text) == "" && len(r.files) == 0 {
+		return nil
+	}
+	if refused, err := (limits{r.arrival}).refuse(ctx); refused || err != nil {
+		return err
+	}
+	if err := downloadFiles(ctx, r.arrival); err != nil {
+		return err
+	}
+	if asker != nil {
+		if s := r.change.Lock(asker.ID); s != nil {
+			return join(r.arrival, s, true)
+		}
+	}
+	joined, opened, err := r.lockTargets(ctx, to)
+	if err != nil {
+		return err
+	}
+
+	var receivers, leads []agents.Name
+	for i, member := range to.To {
+		switch s := joined[i]; {
+		case s != nil:
+			receivers = append(receivers, member)
+			if !slices.Contains(r.content.Engagements, s.ID) {
+				if err := join(r.arrival, s, !to.Aside); err != nil {
+					return err
+				}
+			}
+		case !r.roster.Agents[member].Collaboration.Accepts(agents.Human):
+			r.say(fmt.Sprintf("%s takes work only from other agents. Ask %s instead.", member, r.venue.Entry))
+			r.routed(notAccepted, nil)
+		case r.engine.OpenCount()+len(leads) >= maxOpenEngagements:
+			r.say(tooManyOpenText)
+			r.routed(tooManyOpen, nil)
+		default:
+			receivers, leads = append(receivers, member), append(leads, member)
+		}
+	}
+	if len(receivers) == 0 {
+		return nil
+	}
+	r.routed(to.Rule, receivers)
+	if to.Rule.Explicit() {
+		r.participant.LastAddressed = receivers[0]
+	}
+	return opener{r.arrival}.open(opened, leads...)
+}
+
+// lockTargets locks, for each member, the sender's engagement that the message joins. If a member has
+// none, it first reads what a new engagement opens with, so that nothing is read under a lock.
+func (r router) lockTargets(ctx context.Context, to address.Decision) (joined []*engagement.State, opened event.Opened, err error) {
+	for {
+		own := ownEngagements(r.arrival)
+		joined = make([]*engagement.State, len(to.To))
+		for i, member := range to.To {
+			joined[i] = target(own, member, !to.Aside)
+		}
+		if slices.Contains(joined, nil) {
+			if opened, err = (opener{r.arrival}).prepare(ctx, to.Rule, r.message.Title); err != nil {
+				return nil, opened, err
+			}
+		}
+		allOpen := true
+		for i, s := range joined {
+			if s != nil {
+				joined[i] = r.change.Lock(s.ID)
+				allOpen = allOpen && joined[i] != nil
+			}
+		}
+		if allOpen {
+			return joined, opened, nil
+		}
+		r.change.Release() // One has just ended, so choose again.
+	}
+}
+
+// target returns the engagement in which a member waits for an answer, or else one that it leads, or nil.
+func target(own []*engagement.State, member agents.Name, mayAnswer bool) (led *engagement.State) {
+	for _, s := range own {
+		if q := s.Asking(); mayAnswer && q != nil && q.Kind == event.Question && (s.Lead == member || q.Agent == member) {
+			return s
+		}
+		if led == nil && s.Lead == member {
+			led = s
+		}
+	}
+	return led
+}
+
+// ownEngagements returns the sender's open engagements in the thread, newest first, except those from before a !new.
+func ownEngagements(a *arrival) []*engagement.State {
+	open := a.engine.OpenAt(string(a.venue.ID), a.location, a.sender.ID)
+	slices.Reverse(open)
+	return slices.DeleteFunc(open, func(s *engagement.State) bool { return slices.Contains(a.participant.Detached, s.ID) })
+}
+
+func (r router) addressContext() address.Context {
+	c := address.Context{
+		Continues:     r.private() || r.location.Thread != r.venue.Location.Thread,
+		LastAddressed: r.participant.LastAddressed,
+	}
+	if r.parent.isRoot {
+		c.RootAuthor = r.parent.Agent
+	} else {
+		c.RepliedTo = r.parent.Agent
+	}
+	if r.directBot() != "" {
+		c.DirectBot = memberOf(r.venue, r.privateBot)
+	}
+	for _, s := range slices.Backward(ownEngagements(r.arrival)) {
+		if s.Phase() == engagement.Frozen {
+			c.Frozen = s.Lead
+		}
+	}
+	return c
+}
+
+// repliedQuestion returns the engagement whose open question the message answers by replying to its
+// post, or nil. An address to another member overrides the reply.
+func (r router) repliedQuestion(to address.Decision) *engagement.State {
+	s := r.engine.State(r.parent.Engagement)
+	if !awaits(s, event.Question, r.parent.Question) || len(to.To) == 0 || to.Aside || !r.venue.MayControl(r.sender, s.Principal) {
+		return nil
+	}
+	if to.Rule == address.Addressed && (len(to.To) > 1 || !slices.Contains([]agents.Name{s.Lead, s.Asking().Agent, r.parent.Agent}, to.To[0])) {
+		return nil
+	}
+	return s
+}

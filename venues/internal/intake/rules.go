@@ -1,0 +1,32 @@
+package intake
+
+import "github.com/greenroom/greenroom/venues/internal/intake/address"
+
+// The rules that intake adds to those of package address. They are stored, so their values never change.
+const (
+	FromIssue   address.Rule = "github_issue"
+	FromComment address.Rule = "github_comment"
+
+	chatCommand     address.Rule = "command"
+	answersQuestion address.Rule = "answer"
+	notAllowed      address.Rule = "not_allowed"
+	notAccepted     address.Rule = "not_accepted"
+	overRate        address.Rule = "messages_per_minute"
+	personOverLimit address.Rule = "tokens_per_person_per_day"
+	venueOverLimit  address.Rule = "tokens_per_day"
+	tooManyOpen     address.Rule = "open_engagements"
+	internalError   address.Rule = "fault"
+)
+
+// explanations can each follow "because".
+var explanations = map[address.Rule]string{
+	FromIssue:       "it came from an issue on GitHub",
+	FromComment:     "it came from a comment on GitHub",
+	answersQuestion: "it answered an open question",
+	notAccepted:     "the member that it was for takes work only from other agents",
+	overRate:        "you were over the limit of messages a minute",
+	personOverLimit: "you had used your tokens for the day",
+	venueOverLimit:  "this room had used its tokens for the day",
+	tooManyOpen:     "the gateway was at its limit of open engagements",
+	internalError:   "of an internal error",
+}
