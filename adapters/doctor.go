@@ -37,10 +37,10 @@ type RepoRequirement struct {
 type Finding struct {
 	// Subject is what was checked, such as "token" or "#general".
 	Subject string
-	// Detail says what was found, if there is no Fault.
+	// Detail says what was found, if there is no Err.
 	Detail string
-	// Fault is what is wrong. A *PermanentError gives the fix.
-	Fault error
-	// Minor is set if the gateway does its work despite the Fault.
+	// Err is what is wrong. A *PermanentError gives the fix.
+	Err error
+	// Minor is set if the gateway does its work despite the Err.
 	Minor bool
 }

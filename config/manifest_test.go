@@ -121,7 +121,7 @@ func TestManifestErrors(t *testing.T) {
 	}
 }
 
-func TestFaultsBetweenFileAndManifest(t *testing.T) {
+func TestFailuresBetweenFileAndManifest(t *testing.T) {
 	for want, given := range map[string]files{
 		`venues.yaml:2: …accepts_from must have "human"`: {"agents/a/agent.json": `{"collaboration": {"accepts_from": ["b"]}}`},
 		`agents/a/agent.json:1: …has no "default"`:       {"venues.yaml": minimal + "  models: {other: {api: script}}"},

@@ -57,7 +57,7 @@ func TestJSONLoadsAsTheSameConfiguration(t *testing.T) {
 	equal(t, marshal(t, mustLoad(t, "venues.yaml", config.Options{})), first)
 }
 
-func TestFaultsShowNoSecret(t *testing.T) {
+func TestFailuresShowNoSecret(t *testing.T) {
 	t.Setenv("A_TOKEN", "hush-from-env")
 	for _, lines := range []string{
 		"database: postgres://u:hush@h:port/db",

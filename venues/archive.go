@@ -117,19 +117,19 @@ func (a *Archive) List(ctx context.Context, w io.Writer, limit int) error {
 
 // ListOutbox writes a table of the posts and records that wait, or were given up.
 func (a *Archive) ListOutbox(ctx context.Context, w io.Writer) (err error) {
-	var parcels []store.OutboxItem
+	var items []store.OutboxItem
 	if a.db != nil {
-		if parcels, err = a.db.OutboxItems(ctx); err != nil {
+		if items, err = a.db.OutboxItems(ctx); err != nil {
 			return err
 		}
 	}
-	if len(parcels) == 0 {
+	if len(items) == 0 {
 		_, err := fmt.Fprintln(w, "Nothing is waiting to be sent.")
 		return err
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "STATE\tTO\tLINE\tENGAGEMENT\tAGE\tATTEMPTS\tLAST FAULT")
-	for _, p := range parcels {
+	for _, p := range items {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%d\t%s\n", p.State, p.Destination, wording.Line(p.Queue), p.Engagement.Short(),
 			time.Since(p.CreatedAt).Round(time.Second), p.Attempts, wording.Line(p.LastError))
 	}
@@ -139,7 +139,7 @@ func (a *Archive) ListOutbox(ctx context.Context, w io.Writer) (err error) {
 func (a *Archive) style() timeline.Style { return timeline.Style{Color: a.Color, Width: a.Width} }
 
 // RetryOutbox takes up all that was given up in a database that no gateway is serving, and returns
-// how many parcels that is. The next gateway sends them. A running one has a route for this.
+// how many items that is. The next gateway sends them. A running one has a route for this.
 func RetryOutbox(ctx context.Context, database string) (int64, error) {
 	db, err := store.Open(ctx, database, store.WithoutStandby())
 	if err != nil {

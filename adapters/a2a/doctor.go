@@ -14,7 +14,7 @@ import (
 func (r *remote) Diagnose(ctx context.Context, _ adapters.Requirements) []adapters.Finding {
 	p, err := r.readCard(ctx)
 	if err != nil {
-		return []adapters.Finding{{Subject: "card", Fault: withFix(err)}}
+		return []adapters.Finding{{Subject: "card", Err: withFix(err)}}
 	}
 	enforced := "only its deadline can be enforced"
 	if p.isGreenroom {
@@ -22,7 +22,7 @@ func (r *remote) Diagnose(ctx context.Context, _ adapters.Requirements) []adapte
 	}
 	calls := adapters.Finding{Subject: "calls", Detail: "accepted; " + enforced}
 	if _, err := r.get(ctx, string(a2a.NewTaskID())); !errors.Is(err, errNoTask) {
-		calls.Fault = withFix(err)
+		calls.Err = withFix(err)
 	}
 	return []adapters.Finding{{Subject: "card", Detail: fmt.Sprintf("%q, version %s", p.card.Name, p.card.Version)}, calls}
 }

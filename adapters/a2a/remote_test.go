@@ -162,7 +162,7 @@ func TestEveryShapeOfAnswerIsRead(t *testing.T) {
 	}
 }
 
-func TestAFaultIsNamedAndTheLetterIsNotSentAgain(t *testing.T) {
+func TestAFailureIsNamedAndTheGitHubMessageIsNotSentAgain(t *testing.T) {
 	t.Parallel()
 	endless := func(w http.ResponseWriter, _ *http.Request) {
 		text := []byte(`"` + strings.Repeat("x", 1<<20))
@@ -193,7 +193,7 @@ func TestAFaultIsNamedAndTheLetterIsNotSentAgain(t *testing.T) {
 	}
 }
 
-func TestALetterIsSentAgainWhereThatIsSafe(t *testing.T) {
+func TestAGitHubMessageIsSentAgainWhereThatIsSafe(t *testing.T) {
 	t.Parallel()
 	for _, a := range []*agent{
 		{answers: []http.HandlerFunc{status(http.StatusTooManyRequests), taken("WORKING", "")}},
@@ -204,7 +204,7 @@ func TestALetterIsSentAgainWhereThatIsSafe(t *testing.T) {
 	}
 }
 
-func TestAnAgentThatIsDownFailsTheLetterUnaided(t *testing.T) {
+func TestAnAgentThatIsDownFailsTheGitHubMessageUnaided(t *testing.T) {
 	t.Parallel()
 	// Our own end of a connection holds a port on which nothing listens, and that nobody else can take.
 	server := httptest.NewServer(http.NotFoundHandler())
@@ -271,8 +271,8 @@ func TestAnAnswerOutlastsWhatPasses(t *testing.T) {
 		agent *agent
 		heard []string
 	}{
-		"a fault before it":     {&agent{answers: []http.HandlerFunc{hangUp, asking, unread, done}}, []string{get, get, send, get}},
-		"a fault after it":      {&agent{answers: []http.HandlerFunc{asking, unread, hangUp, done}}, []string{get, send, get, get}},
+		"a failure before it":   {&agent{answers: []http.HandlerFunc{hangUp, asking, unread, done}}, []string{get, get, send, get}},
+		"a failure after it":    {&agent{answers: []http.HandlerFunc{asking, unread, hangUp, done}}, []string{get, send, get, get}},
 		"a busy spell after it": {&agent{answers: []http.HandlerFunc{asking, unread, busy, asking, done}}, []string{get, send, get, get, get}},
 		"longer than a new task waits": {
 			&agent{capabilities: greenroom, answers: append(slices.Repeat([]http.HandlerFunc{busy}, 13), taken("COMPLETED", "Blue it is."))},

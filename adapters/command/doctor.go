@@ -21,5 +21,5 @@ func (c *command) Diagnose(context.Context, adapters.Requirements) []adapters.Fi
 	if err != nil {
 		err = &adapters.PermanentError{Cause: err.Error(), Fix: "install the program on the gateway's PATH, or begin argv with the path of an executable file"}
 	}
-	return []adapters.Finding{{Subject: "command " + c.opts.Name, Detail: "runs " + path, Fault: err}}
+	return []adapters.Finding{{Subject: "command " + c.opts.Name, Detail: "runs " + path, Err: err}}
 }

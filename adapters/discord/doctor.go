@@ -19,7 +19,7 @@ const categoryChannel = 4
 func (c *chat) Diagnose(ctx context.Context, required adapters.Requirements) []adapters.Finding {
 	self, err := c.Identify(ctx)
 	if err != nil {
-		return []adapters.Finding{{Subject: "token", Fault: err}}
+		return []adapters.Finding{{Subject: "token", Err: err}}
 	}
 	appID, intent := c.checkIntent(ctx)
 	findings := []adapters.Finding{{Subject: "token", Detail: "signs in as " + self.Name}, intent}
@@ -38,8 +38,8 @@ func (c *chat) checkIntent(ctx context.Context) (appID snowflake, f adapters.Fin
 		Flags uint64    `json:"flags"`
 	}
 	f = adapters.Finding{Subject: "Message Content Intent", Detail: "on"}
-	if f.Fault = c.api.read(ctx, "applications/@me", nil, &app); f.Fault == nil && app.Flags&messageContentFlags == 0 {
-		f.Fault = &adapters.PermanentError{
+	if f.Err = c.api.read(ctx, "applications/@me", nil, &app); f.Err == nil && app.Flags&messageContentFlags == 0 {
+		f.Err = &adapters.PermanentError{
 			Cause: "off, so Discord will refuse the bot's connection",
 			Fix:   fmt.Sprintf("turn it on, and save, at https://discord.com/developers/applications/%s/bot", app.ID),
 		}
@@ -66,11 +66,11 @@ func (c *chat) checkScene(ctx context.Context, need adapters.SceneRequirement, i
 		subject += ", thread " + string(need.Location.Thread)
 	}
 	if err != nil || scene.GuildID == 0 {
-		return []adapters.Finding{{Subject: subject, Detail: "a direct chat with the bot", Fault: err}}
+		return []adapters.Finding{{Subject: subject, Detail: "a direct chat with the bot", Err: err}}
 	}
 
 	granted, err := c.permissionsIn(ctx, scene)
-	findings := []adapters.Finding{{Subject: subject, Detail: "the bot may read and post", Fault: err}}
+	findings := []adapters.Finding{{Subject: subject, Detail: "the bot may read and post", Err: err}}
 	if err != nil {
 		return findings
 	}
@@ -81,10 +81,10 @@ func (c *chat) checkScene(ctx context.Context, need adapters.SceneRequirement, i
 		}
 	}
 	if missing := requiredPermissions(need, scene.channel) &^ granted; missing != 0 {
-		findings[0].Fault = missingError(missing)
+		findings[0].Err = missingError(missing)
 	}
 	if missing := (attachFiles | embedLinks) &^ granted; missing != 0 {
-		findings = append(findings, adapters.Finding{Subject: subject, Fault: missingError(missing), Minor: true})
+		findings = append(findings, adapters.Finding{Subject: subject, Err: missingError(missing), Minor: true})
 	}
 	return findings
 }

@@ -73,7 +73,7 @@ func TestALongPersonaNameIsCut(t *testing.T) {
 
 func TestAWebhooksTokenStaysSecret(t *testing.T) {
 	r := newFixture(t)
-	r.failPosts(chattest.Fault{LoseAnswer: true})
+	r.failPosts(chattest.Failure{LoseAnswer: true})
 	r.wantTransient(r.try(r.part("hello", persona)), "webhooks")
 	r.OnPost(nil)
 

@@ -17,8 +17,8 @@ import (
 
 var noPersona adapters.Persona
 
-func (r *fixture) failPosts(fault chattest.Fault) {
-	r.OnPost(func(chattest.Post) chattest.Fault { return fault })
+func (r *fixture) failPosts(failure chattest.Failure) {
+	r.OnPost(func(chattest.Post) chattest.Failure { return failure })
 }
 
 // countRequests counts those that reach the server from now on, and lets handle answer them.
@@ -49,7 +49,7 @@ func TestErrorPagesAreTransientAndNeverResent(t *testing.T) {
 func TestARateLimitedPartGoesThroughAfterItsWait(t *testing.T) {
 	r := newFixture(t)
 	part := r.part("part 2", noPersona)
-	r.failPosts(chattest.Fault{RetryAfter: 300 * time.Millisecond})
+	r.failPosts(chattest.Failure{RetryAfter: 300 * time.Millisecond})
 	wait := r.wantLimited(r.try(part))
 	equal(r, "wait", wait, 300*time.Millisecond)
 	r.OnPost(nil)
@@ -113,7 +113,7 @@ func TestAHungRequestDoesNotBlockOtherChannels(t *testing.T) {
 func TestANonceStopsARepeatUntilItExpires(t *testing.T) {
 	r := newFixture(t)
 	part := r.part("hello", noPersona)
-	r.failPosts(chattest.Fault{LoseAnswer: true})
+	r.failPosts(chattest.Failure{LoseAnswer: true})
 	r.wantTransient(r.try(part), "messages")
 	r.OnPost(nil)
 	r.must(r.try(part))

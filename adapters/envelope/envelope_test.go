@@ -40,7 +40,7 @@ func TestParseTellsTextFromAMalformedEnvelope(t *testing.T) {
 			t.Errorf("Parse(%q): %v", body, err)
 		}
 	}
-	for fields, fault := range map[string]string{
+	for fields, failure := range map[string]string{
 		"-->":                             "kind is missing",
 		"kind=finding from=a status=open": "not closed",
 		"kind=finding from=a status=open\n<!-- x -->":      "not closed",
@@ -55,17 +55,17 @@ func TestParseTellsTextFromAMalformedEnvelope(t *testing.T) {
 		"kind=finding from=a from=b status=open -->":       "from is given twice",
 	} {
 		_, err := envelope.Parse("<!-- plenipo-agent " + fields)
-		if err == nil || errors.Is(err, envelope.ErrNoEnvelope) || !strings.Contains(err.Error(), fault) {
-			t.Errorf("%q: got %v, want %q", fields, err, fault)
+		if err == nil || errors.Is(err, envelope.ErrNoEnvelope) || !strings.Contains(err.Error(), failure) {
+			t.Errorf("%q: got %v, want %q", fields, err, failure)
 		}
 	}
 }
 
-func TestReadTellsFaultsFromAdvice(t *testing.T) {
+func TestReadTellsFailuresFromAdvice(t *testing.T) {
 	allLines := []string{"**Done:**, **Not done:**, **Stopped because:**, **Next step:**"}
 	for name, c := range map[string]struct {
-		body           string
-		faults, advice []string
+		body             string
+		failures, advice []string
 	}{
 		"verdict":        {body: verdict + "\nYes."},
 		"handoff":        {body: handoff + lines},
@@ -75,19 +75,19 @@ func TestReadTellsFaultsFromAdvice(t *testing.T) {
 		"only Not done":  {body: handoff + strings.TrimPrefix(lines, "**Done:** a\n"), advice: []string{"start with **Done:**"}},
 		"no ref":         {body: "<!-- plenipo-agent kind=verdict from=a status=done -->\nYes.", advice: []string{"add ref="}},
 		"too long":       {body: verdict + strings.Repeat("é", 65_536), advice: []string{"shorten"}},
-		"text":           {body: "Hello", faults: []string{"no envelope"}},
-		"only a marker":  {body: verdict + "\n\n" + envelope.Marker("k"), faults: []string{"no prose"}},
-		"several faults": {body: "<!-- plenipo-agent kind=verdict from=a/b -->", faults: []string{"owner", "status is missing", "no prose"}},
+		"text":           {body: "Hello", failures: []string{"no envelope"}},
+		"only a marker":  {body: verdict + "\n\n" + envelope.Marker("k"), failures: []string{"no prose"}},
+		"several faults": {body: "<!-- plenipo-agent kind=verdict from=a/b -->", failures: []string{"owner", "status is missing", "no prose"}},
 	} {
 		m, err := envelope.Read(c.body)
-		var faults []string
+		var failures []string
 		if err != nil {
-			faults = strings.Split(err.Error(), "\n")
+			failures = strings.Split(err.Error(), "\n")
 		}
-		if !slices.EqualFunc(faults, c.faults, strings.Contains) || !slices.EqualFunc(m.Advice, c.advice, strings.Contains) {
-			t.Errorf("%s: got the faults %q and the advice %q, want %q and %q", name, faults, m.Advice, c.faults, c.advice)
+		if !slices.EqualFunc(failures, c.failures, strings.Contains) || !slices.EqualFunc(m.Advice, c.advice, strings.Contains) {
+			t.Errorf("%s: got the failures %q and the advice %q, want %q and %q", name, failures, m.Advice, c.failures, c.advice)
 		}
-		if err := envelope.Check(c.body); (err == nil) != (c.faults == nil && c.advice == nil) {
+		if err := envelope.Check(c.body); (err == nil) != (c.failures == nil && c.advice == nil) {
 			t.Errorf("%s: Check gives %v", name, err)
 		}
 	}

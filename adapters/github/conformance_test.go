@@ -93,9 +93,9 @@ func checkGraphQL(t *testing.T, seen map[string]bool) http.HandlerFunc {
 			Variables map[string]any
 		}
 		must(t, json.NewDecoder(r.Body).Decode(&sent))
-		document, faults := gqlparser.LoadQueryWithRules(schema, sent.Query, nil)
-		if len(faults) > 0 {
-			t.Fatalf("%v\n%s", faults, sent.Query)
+		document, failures := gqlparser.LoadQueryWithRules(schema, sent.Query, nil)
+		if len(failures) > 0 {
+			t.Fatalf("%v\n%s", failures, sent.Query)
 		}
 		operation := document.Operations[0]
 		seen[operation.Name] = true

@@ -16,7 +16,7 @@ func (t *tracker) Diagnose(ctx context.Context, requirements adapters.Requiremen
 		findings = append(findings, t.checkRepo(ctx, required)...)
 	}
 	if failure := t.checkOwners(requirements.Repos); failure != nil {
-		findings = append(findings, adapters.Finding{Subject: "token", Fault: failure})
+		findings = append(findings, adapters.Finding{Subject: "token", Err: failure})
 	}
 	if t.board != (Board{}) {
 		findings = append(findings, t.checkBoard(ctx))
@@ -54,18 +54,18 @@ func (t *tracker) checkRepo(ctx context.Context, required adapters.RepoRequireme
 	name := string(required.Repo)
 	at, err := locationOf(required.Repo, 0)
 	if err != nil {
-		return []adapters.Finding{{Subject: name, Fault: err}}
+		return []adapters.Finding{{Subject: name, Err: err}}
 	}
 	repo, answer, err := call[repoJSON](ctx, t.api, http.MethodGet, at.repoPath(), nil)
 	if err != nil {
-		return []adapters.Finding{{Subject: name, Fault: t.explain("read it", err)}}
+		return []adapters.Finding{{Subject: name, Err: t.explain("read it", err)}}
 	}
 
 	visibility := adapters.Finding{Subject: name, Detail: "private"}
 	if !repo.Private {
 		visibility.Detail = "public: anyone can read the record"
 		if required.Private {
-			visibility.Fault = &adapters.PermanentError{
+			visibility.Err = &adapters.PermanentError{
 				Cause: "it is public, so it gets only decisions",
 				Fix:   "use a private repository, or set github.content: decisions, or set github.allowPublic to publish all that is said",
 			}
@@ -73,7 +73,7 @@ func (t *tracker) checkRepo(ctx context.Context, required adapters.RepoRequireme
 	}
 	access := checkAccess(repo, answer.Header)
 	access.Subject = name + " access"
-	return []adapters.Finding{visibility, {Subject: name + " issues", Detail: "on", Fault: t.checkIssues(ctx, at, repo)}, access}
+	return []adapters.Finding{visibility, {Subject: name + " issues", Detail: "on", Err: t.checkIssues(ctx, at, repo)}, access}
 }
 
 func (t *tracker) checkIssues(ctx context.Context, at location, repo repoJSON) error {
@@ -100,13 +100,13 @@ func checkAccess(repo repoJSON, header http.Header) adapters.Finding {
 	mayWrite := slices.Contains(scopes, "repo") || !repo.Private && slices.Contains(scopes, "public_repo")
 	switch role := repo.Permissions; {
 	case classic && !mayWrite:
-		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's scopes do not let it write issues", Fix: "give it the scope repo"}}
+		return adapters.Finding{Err: &adapters.PermanentError{Cause: "the token's scopes do not let it write issues", Fix: "give it the scope repo"}}
 	case role.Push:
 		return adapters.Finding{Detail: "the token's account may push, which labels need"}
 	case role.Pull:
-		return adapters.Finding{Fault: &adapters.PermanentError{Cause: "the token's account may not push, so GitHub drops its labels", Fix: fixAccess}}
+		return adapters.Finding{Err: &adapters.PermanentError{Cause: "the token's account may not push, so GitHub drops its labels", Fix: fixAccess}}
 	default: // An app's installation has no role.
-		return adapters.Finding{Minor: true, Fault: &adapters.PermanentError{
+		return adapters.Finding{Minor: true, Err: &adapters.PermanentError{
 			Cause: "GitHub does not say what this token may write", Fix: "make sure that it has the permission to write issues",
 		}}
 	}

@@ -41,10 +41,10 @@ func (t *tracker) checkBoard(ctx context.Context) adapters.Finding {
 	at, err := locationOf(t.board.Repo, 0)
 	subject := fmt.Sprintf("project %d of %s", t.board.Project, at.owner)
 	if err != nil {
-		return adapters.Finding{Subject: subject, Fault: err}
+		return adapters.Finding{Subject: subject, Err: err}
 	}
 	failure := func(cause, fix string) adapters.Finding {
-		return adapters.Finding{Subject: subject, Fault: &adapters.PermanentError{Cause: cause, Fix: fix}}
+		return adapters.Finding{Subject: subject, Err: &adapters.PermanentError{Cause: cause, Fix: fix}}
 	}
 	// If this fails, the repository's own finding says why.
 	if _, answer, err := call[unused](ctx, t.api, http.MethodGet, at.repoPath(), nil); err == nil {
@@ -59,7 +59,7 @@ func (t *tracker) checkBoard(ctx context.Context) adapters.Finding {
 	case data.RepositoryOwner.Type == "User" && t.isFineGrained(): // It may read a public one, but never write.
 		return failure("a fine-grained token cannot reach a project that a user owns", fixUserProject)
 	case err != nil || board == nil:
-		return adapters.Finding{Subject: subject, Fault: cmp.Or[error](err, &adapters.PermanentError{Cause: "GitHub does not show it", Fix: fixProject})}
+		return adapters.Finding{Subject: subject, Err: cmp.Or[error](err, &adapters.PermanentError{Cause: "GitHub does not show it", Fix: fixProject})}
 	}
 	if missing := missingColumns(board.Fields.Nodes); len(missing) > 0 {
 		return failure("its field Status lacks "+strings.Join(missing, ", "), "add each as an option of the field Status")

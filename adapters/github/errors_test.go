@@ -58,20 +58,20 @@ func TestRateLimitsGiveTheirWait(t *testing.T) {
 	const wait = 20 * time.Minute
 	for _, status := range []int{403, 429} {
 		for name, c := range map[string]struct {
-			fault fakegithub.Fault
-			clock time.Duration
-			want  time.Duration
+			failure fakegithub.Failure
+			clock   time.Duration
+			want    time.Duration
 		}{
-			"primary":            {fakegithub.Fault{Limit: fakegithub.Primary, RetryAfter: wait}, 0, wait},
-			"primary, slow":      {fakegithub.Fault{Limit: fakegithub.Primary, RetryAfter: wait}, -time.Hour, wait},
-			"secondary":          {fakegithub.Fault{Limit: fakegithub.Secondary, RetryAfter: wait}, 0, wait},
-			"secondary, no wait": {fakegithub.Fault{Limit: fakegithub.Secondary}, 0, time.Minute},
+			"primary":            {fakegithub.Failure{Limit: fakegithub.Primary, RetryAfter: wait}, 0, wait},
+			"primary, slow":      {fakegithub.Failure{Limit: fakegithub.Primary, RetryAfter: wait}, -time.Hour, wait},
+			"secondary":          {fakegithub.Failure{Limit: fakegithub.Secondary, RetryAfter: wait}, 0, wait},
+			"secondary, no wait": {fakegithub.Failure{Limit: fakegithub.Secondary}, 0, time.Minute},
 		} {
 			t.Run(fmt.Sprint(status, " ", name), func(t *testing.T) {
 				w := newWorld(t)
 				w.SetClockOffset(c.clock)
-				c.fault.Status = status
-				w.SetFaults(func(fakegithub.Request) fakegithub.Fault { return c.fault })
+				c.failure.Status = status
+				w.SetFailures(func(fakegithub.Request) fakegithub.Failure { return c.failure })
 				for range 2 { // The library may refuse the second call itself.
 					_, err := w.OpenIssue(t.Context(), repo, draft)
 					wantLimit(t, err, c.want)
@@ -108,7 +108,7 @@ func TestOddAnswers(t *testing.T) {
 
 func TestASlowWriteTimesOut(t *testing.T) {
 	w := newWorld(t)
-	w.SetFaults(fakegithub.Once(http.MethodPost, fakegithub.Fault{Delay: time.Hour}))
+	w.SetFailures(fakegithub.Once(http.MethodPost, fakegithub.Failure{Delay: time.Hour}))
 	_, err := connect(t, github.Options{APIURL: w.URL, Timeout: 20 * time.Millisecond}).OpenIssue(t.Context(), repo, draft)
 	wantAmbiguous(t, err)
 }

@@ -23,7 +23,7 @@ func TestAWriteWhoseAnswerWasLostIsFoundAfterARestart(t *testing.T) {
 	for _, app := range []bool{false, true} {
 		w, start := newWorld(t), time.Now()
 		w.AddUser(fakegithub.User{Login: login, Token: token, App: app})
-		w.SetFaults(func(r fakegithub.Request) fakegithub.Fault { return fakegithub.Fault{LoseAnswer: r.IsWrite()} })
+		w.SetFailures(func(r fakegithub.Request) fakegithub.Failure { return fakegithub.Failure{LoseAnswer: r.IsWrite()} })
 		_, err := w.OpenIssue(t.Context(), repo, draft)
 		wantAmbiguous(t, err)
 		wantAmbiguous(t, w.Comment(t.Context(), first, marked))
@@ -76,16 +76,16 @@ func TestFindAllowsForGitHubsClock(t *testing.T) {
 func TestAFailedSearchIsNotAMiss(t *testing.T) {
 	w := newWorld(t)
 	w.seed(login, marked)
-	w.SetFaults(func(r fakegithub.Request) fakegithub.Fault {
+	w.SetFailures(func(r fakegithub.Request) fakegithub.Failure {
 		if r.Path == "/user" {
-			return fakegithub.Fault{Limit: fakegithub.Secondary}
+			return fakegithub.Failure{Limit: fakegithub.Secondary}
 		}
-		return fakegithub.Fault{}
+		return fakegithub.Failure{}
 	})
 	_, _, err := w.FindIssue(t.Context(), repo, marker, time.Now())
 	wantLimit(t, err, time.Minute)
 
-	w.SetFaults(fakegithub.Once(http.MethodGet, fakegithub.Fault{Status: 500}))
+	w.SetFailures(fakegithub.Once(http.MethodGet, fakegithub.Failure{Status: 500}))
 	_, err = w.FindComment(t.Context(), first, marker, time.Now())
 	wantAmbiguous(t, err)
 }

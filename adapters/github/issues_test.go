@@ -63,39 +63,39 @@ func TestSetStateKeepsLabelsThatOthersAddMeanwhile(t *testing.T) {
 	w := newWorld(t)
 	issue := w.open()
 	w.AddLabel(repo, 1, "bug")
-	w.SetFaults(func(r fakegithub.Request) fakegithub.Fault {
+	w.SetFailures(func(r fakegithub.Request) fakegithub.Failure {
 		switch r.Method {
 		case http.MethodPost:
 			w.AddLabel(repo, 1, "Agent:a/b #1?")
 		case http.MethodDelete:
 			w.AddLabel(repo, 1, "urgent")
 		}
-		return fakegithub.Fault{}
+		return fakegithub.Failure{}
 	})
 	must(t, w.SetState(t.Context(), issue, done))
 	w.wantLabels(repo, "bug", envelope.LabelDone, "urgent")
 }
 
-func TestSetStateFinishesWhenRepeatedAfterAFault(t *testing.T) {
+func TestSetStateFinishesWhenRepeatedAfterAFailure(t *testing.T) {
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete, http.MethodPatch} {
 		for _, lost := range []bool{false, true} {
 			w := newWorld(t)
 			issue := w.open()
-			w.SetFaults(fakegithub.Once(method, fakegithub.Fault{Status: 502, LoseAnswer: lost}))
+			w.SetFailures(fakegithub.Once(method, fakegithub.Failure{Status: 502, LoseAnswer: lost}))
 			wantAmbiguous(t, w.SetState(t.Context(), issue, done))
 			must(t, w.SetState(t.Context(), issue, done))
 			w.wantLabels(repo, envelope.LabelDone)
 			if !w.Issues(repo)[0].Closed {
-				t.Errorf("still open after a fault on %s", method)
+				t.Errorf("still open after a failure on %s", method)
 			}
 		}
 	}
 }
 
-func TestALabelThatSomeoneElseRemovedFirstIsNoFault(t *testing.T) {
+func TestALabelThatSomeoneElseRemovedFirstIsNoFailure(t *testing.T) {
 	w := newWorld(t)
 	issue := w.open()
-	w.SetFaults(fakegithub.Once(http.MethodDelete, fakegithub.Fault{Status: 404, LoseAnswer: true}))
+	w.SetFailures(fakegithub.Once(http.MethodDelete, fakegithub.Failure{Status: 404, LoseAnswer: true}))
 	must(t, w.SetState(t.Context(), issue, done))
 }
 

@@ -118,15 +118,15 @@ func TestPollingPagesOnlyAfterAChange(t *testing.T) {
 	wantPoll(250, 4)
 	wantPoll(250, 0)
 	w.AddIssue(repo, fakegithub.Issue{Author: "ann", Title: "New", Labels: []string{envelope.LabelReady}})
-	w.SetFaults(func(r fakegithub.Request) fakegithub.Fault {
+	w.SetFailures(func(r fakegithub.Request) fakegithub.Failure {
 		if r.Query.Has("page") {
-			return fakegithub.Fault{Status: http.StatusBadGateway}
+			return fakegithub.Failure{Status: http.StatusBadGateway}
 		}
-		return fakegithub.Fault{}
+		return fakegithub.Failure{}
 	})
 	_, err := w.reader().Labelled(t.Context(), repo, envelope.LabelReady)
 	wantAmbiguous(t, err)
-	w.SetFaults(nil)
+	w.SetFailures(nil)
 	wantPoll(251, 4)
 }
 
@@ -202,5 +202,5 @@ func TestARefusedBoardNamesTheTokenThatItNeeds(t *testing.T) {
 func TestAnAppIsToldThatItReachesOneOwner(t *testing.T) {
 	duties := adapters.Requirements{Repos: []adapters.RepoRequirement{{Repo: repo}, {Repo: "other/platform"}}}
 	findings := newWorld(t).asApp(nil).(adapters.Diagnoser).Diagnose(t.Context(), duties)
-	wantPermanent(t, findings[len(findings)-1].Fault, "one owner's repositories")
+	wantPermanent(t, findings[len(findings)-1].Err, "one owner's repositories")
 }

@@ -77,8 +77,8 @@ func TestNoUnusedFieldStopsACall(t *testing.T) {
 	wantFound(t, connect(t, github.Options{APIURL: address}), issue, time.Now(), true)
 	exerciseReads(t, w, tracker.(adapters.ReadableTracker))
 	for _, f := range tracker.(adapters.Diagnoser).Diagnose(t.Context(), adapters.Requirements{Repos: []adapters.RepoRequirement{{Repo: repo}}}) {
-		if f.Fault != nil && !f.Minor {
-			t.Errorf("%s: %v", f.Subject, f.Fault)
+		if f.Err != nil && !f.Minor {
+			t.Errorf("%s: %v", f.Subject, f.Err)
 		}
 	}
 }

@@ -17,14 +17,14 @@ func (s *Server) Diagnose(ctx context.Context, _ adapters.Requirements) []adapte
 		if s.opts.URL != "" {
 			cure = "check its url and headers, and that it is running and speaks streamable HTTP or SSE"
 		}
-		f.Fault = &adapters.PermanentError{Cause: s.redact(err.Error()), Fix: cure}
+		f.Err = &adapters.PermanentError{Cause: s.redact(err.Error()), Fix: cure}
 		return []adapters.Finding{f}
 	}
 	_ = c.close(errClosed) // It gives back the reason that we gave.
 
 	switch tools := s.Tools(); len(tools) {
 	case 0:
-		f.Fault, f.Minor = &adapters.PermanentError{Cause: "it offers no tools", Fix: "check the server's own settings"}, true
+		f.Err, f.Minor = &adapters.PermanentError{Cause: "it offers no tools", Fix: "check the server's own settings"}, true
 	case 1:
 		f.Detail = "offers " + tools[0].Spec().Name
 	default:

@@ -17,7 +17,7 @@ var appOfToken = regexp.MustCompile(`^xapp-\d+-(A[A-Z0-9]+)-`)
 func (c *chat) Diagnose(ctx context.Context, required adapters.Requirements) []adapters.Finding {
 	me, err := c.authenticate(ctx)
 	if err != nil {
-		return []adapters.Finding{{Subject: "token", Fault: err}, c.checkAppToken(ctx, "")}
+		return []adapters.Finding{{Subject: "token", Err: err}, c.checkAppToken(ctx, "")}
 	}
 	findings := []adapters.Finding{
 		{Subject: "token", Detail: "signs in as @" + me.handle},
@@ -40,14 +40,14 @@ func (c *chat) checkAppToken(ctx context.Context, botAppID string) adapters.Find
 	if app := appOfToken.FindStringSubmatch(c.appToken); err == nil && app != nil && botAppID != "" && app[1] != botAppID {
 		err = &adapters.PermanentError{Cause: "it is from another app than token", Fix: "take both from the same app"}
 	}
-	return adapters.Finding{Subject: "appToken", Detail: "may open Socket Mode connections", Fault: err}
+	return adapters.Finding{Subject: "appToken", Detail: "may open Socket Mode connections", Err: err}
 }
 
 // scopeFindings leaves a channel's history scope to checkScene, where Slack names the right one.
 func scopeFindings(me *account, required []adapters.SceneRequirement) []adapters.Finding {
 	const subject = "scopes"
 	if len(me.scopes) == 0 {
-		return []adapters.Finding{{Subject: subject, Minor: true, Fault: &adapters.PermanentError{
+		return []adapters.Finding{{Subject: subject, Minor: true, Err: &adapters.PermanentError{
 			Cause: "Slack's response does not list them", Fix: "let the header X-OAuth-Scopes through the proxy",
 		}}}
 	}
@@ -65,9 +65,9 @@ func scopeFindings(me *account, required []adapters.SceneRequirement) []adapters
 		}
 		return &adapters.PermanentError{Cause: "the app lacks " + missing, Fix: fmt.Sprintf(fixScope, missing)}
 	}
-	findings := []adapters.Finding{{Subject: subject, Detail: strings.Join(needed, ", "), Fault: missingError(needed)}}
+	findings := []adapters.Finding{{Subject: subject, Detail: strings.Join(needed, ", "), Err: missingError(needed)}}
 	if err := missingError(optionalScopes); err != nil {
-		findings = append(findings, adapters.Finding{Subject: subject + " for names, files and the working reaction", Fault: err, Minor: true})
+		findings = append(findings, adapters.Finding{Subject: subject + " for names, files and the working reaction", Err: err, Minor: true})
 	}
 	return findings
 }
@@ -90,12 +90,12 @@ func (c *chat) checkScene(ctx context.Context, t adapters.Location) adapters.Fin
 	if t.Thread != "" {
 		method, f.Subject = "conversations.replies", f.Subject+", thread "+string(t.Thread)
 	}
-	f.Fault = c.call(ctx, method, url.Values{"channel": {string(t.Scene)}, "ts": {string(t.Thread)}, "limit": {"1"}}, &baseResponse{})
+	f.Err = c.call(ctx, method, url.Values{"channel": {string(t.Scene)}, "ts": {string(t.Thread)}, "limit": {"1"}}, &baseResponse{})
 	switch {
 	case info.Channel.Archived:
-		f.Fault = &adapters.PermanentError{Cause: "it is archived", Fix: fixes["is_archived"]}
-	case refusalCode(f.Fault) == "thread_not_found":
-		f.Fault = &adapters.PermanentError{Cause: "there is no such thread", Fix: "set threadId to its first message's timestamp, such as 1712345678.000200"}
+		f.Err = &adapters.PermanentError{Cause: "it is archived", Fix: fixes["is_archived"]}
+	case refusalCode(f.Err) == "thread_not_found":
+		f.Err = &adapters.PermanentError{Cause: "there is no such thread", Fix: "set threadId to its first message's timestamp, such as 1712345678.000200"}
 	}
 	return f
 }

@@ -130,7 +130,7 @@ func TestARefreshLosesNothing(t *testing.T) {
 	for _, reason := range []string{"warning", "refresh_requested"} {
 		withFixture(t, func(t *testing.T, w *fixture) {
 			listener := w.listen()
-			w.fail(connectionsOpen, fakeslack.Fault{Fault: chattest.Fault{Delay: time.Second}})
+			w.fail(connectionsOpen, fakeslack.Failure{Failure: chattest.Failure{Delay: time.Second}})
 			disconnect := w.SendDisconnect(w.bot, reason)
 			synctest.Wait()
 			listener.Hear(w.say("while it dials"))
@@ -170,7 +170,7 @@ func TestDisconnectFrames(t *testing.T) {
 }
 
 func TestFailuresToConnect(t *testing.T) {
-	failing := func(method string, f fakeslack.Fault) func(*fixture) { return func(w *fixture) { w.fail(method, f) } }
+	failing := func(method string, f fakeslack.Failure) func(*fixture) { return func(w *fixture) { w.fail(method, f) } }
 	with := func(change func(*fixture, *chattest.Bot)) func(*fixture) {
 		return func(w *fixture) {
 			bot := w.bot
@@ -187,10 +187,10 @@ func TestFailuresToConnect(t *testing.T) {
 		"tokens of two":    {with(func(w *fixture, b *chattest.Bot) { b.AppToken = w.AddBot("other").AppToken }), "permanent", "same app"},
 		"deaf":             {with(func(w *fixture, b *chattest.Bot) { *b = w.AddApp("deaf", "chat:write") }), "permanent", "channels:history"},
 		"mute":             {with(func(w *fixture, b *chattest.Bot) { *b = w.AddApp("mute", "im:history") }), "permanent", "chat:write"},
-		"a person's token": {failing(authTest, fakeslack.Fault{Status: 200, Body: `{"ok":true,"user_id":"U1"}`}), "permanent", "a person's"},
-		"wrong address":    {failing(authTest, fakeslack.Fault{Status: 404}), "permanent", "apiUrl"},
-		"not Slack":        {failing(authTest, fakeslack.Fault{Status: 200, Body: "{}"}), "transient", "not Slack's"},
-		"a new code":       {failing(connectionsOpen, fakeslack.Fault{Code: "not_invented_yet"}), "transient", "not_invented_yet"},
+		"a person's token": {failing(authTest, fakeslack.Failure{Status: 200, Body: `{"ok":true,"user_id":"U1"}`}), "permanent", "a person's"},
+		"wrong address":    {failing(authTest, fakeslack.Failure{Status: 404}), "permanent", "apiUrl"},
+		"not Slack":        {failing(authTest, fakeslack.Failure{Status: 200, Body: "{}"}), "transient", "not Slack's"},
+		"a new code":       {failing(connectionsOpen, fakeslack.Failure{Code: "not_invented_yet"}), "transient", "not_invented_yet"},
 		"an outage":        {failing(connectionsOpen, outage), "transient", "503"},
 		"no answer":        {failing(connectionsOpen, hang), "transient", "deadline"},
 		"too often":        {failing(connectionsOpen, rateLimited), "wait 3s", ""},

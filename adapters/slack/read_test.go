@@ -44,10 +44,10 @@ func TestText(t *testing.T) {
 }
 
 func TestAFailedLookUpLosesNoMessage(t *testing.T) {
-	for _, fault := range []fakeslack.Fault{outage, hang, rateLimited, {Code: "missing_scope"}} {
+	for _, failure := range []fakeslack.Failure{outage, hang, rateLimited, {Code: "missing_scope"}} {
 		withFixture(t, func(t *testing.T, w *fixture) {
 			listener := w.listen()
-			w.fail("users.info", fault)
+			w.fail("users.info", failure)
 			start := time.Now()
 			m := listener.Hear(w.say("<@U1> <@U2> <@U3>"))
 			equal(t, m.Author.Name+": "+m.Text, string(w.alice.ID)+": @U1 @U2 @U3")
@@ -92,11 +92,11 @@ func TestFetch(t *testing.T) {
 		must(t, err)
 		equal(t, data, page.Data)
 
-		w.fail("download", fakeslack.Fault{Status: 200, Body: "<!DOCTYPE html><title>Sign in</title>"})
+		w.fail("download", fakeslack.Failure{Status: 200, Body: "<!DOCTYPE html><title>Sign in</title>"})
 		_, err = f.Fetch(t.Context(), 100)
 		contains(t, err, "sign-in page")
 
-		w.fail("download", fakeslack.Fault{Status: 200, Body: strings.Repeat("x", 101)})
+		w.fail("download", fakeslack.Failure{Status: 200, Body: strings.Repeat("x", 101)})
 		_, err = f.Fetch(t.Context(), 100)
 		contains(t, err, "larger than 100 bytes")
 
@@ -148,11 +148,11 @@ func TestMissed(t *testing.T) {
 				w.say("more")
 			}
 			var pages atomic.Int32
-			w.OnCall(func(c fakeslack.Call) fakeslack.Fault {
+			w.OnCall(func(c fakeslack.Call) fakeslack.Failure {
 				if c.Method == "conversations.history" && pages.Add(1) > 1 {
 					return rateLimited
 				}
-				return fakeslack.Fault{}
+				return fakeslack.Failure{}
 			})
 			b, err := missed(w, w.room, after)
 			equal(t, errorKind(err), "wait 3s")

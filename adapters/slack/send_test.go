@@ -15,7 +15,7 @@ import (
 )
 
 func TestErrorClassification(t *testing.T) {
-	for want, faults := range map[string][]fakeslack.Fault{
+	for want, failures := range map[string][]fakeslack.Failure{
 		"permanent": {{Code: "not_in_channel"}, {Code: "is_archived"}, {Code: "missing_scope"}, {Code: "token_revoked"}, {Code: "not_invented_yet"}},
 		"transient": {
 			{Code: "internal_error"},
@@ -28,14 +28,14 @@ func TestErrorClassification(t *testing.T) {
 		"wait 3s": {rateLimited},
 		"wait 1s": {{Status: 429}, {Code: "ratelimited"}},
 	} {
-		for _, fault := range faults {
+		for _, failure := range failures {
 			withFixture(t, func(t *testing.T, w *fixture) {
-				w.fail("chat.postMessage", fault)
+				w.fail("chat.postMessage", failure)
 				_, sendErr := w.chat.Send(t.Context(), w.part("hello"))
-				w.fail("conversations.history", fault)
+				w.fail("conversations.history", failure)
 				_, _, findErr := w.chat.Find(t.Context(), w.part("hello"), adapters.Attempt{})
 				if errorKind(sendErr) != want || errorKind(findErr) != want {
-					t.Errorf("%+v gave %v and %v, want %s", fault, sendErr, findErr, want)
+					t.Errorf("%+v gave %v and %v, want %s", failure, sendErr, findErr, want)
 				}
 			})
 		}
@@ -45,13 +45,13 @@ func TestErrorClassification(t *testing.T) {
 func TestAnEchoedTokenIsHidden(t *testing.T) {
 	withFixture(t, func(t *testing.T, w *fixture) {
 		echo := w.bot.Token + w.bot.AppToken
-		for _, fault := range []fakeslack.Fault{{Code: echo}, {Status: 200, Body: `{"errors":[{"got":"` + echo + `"}]}`}} {
+		for _, failure := range []fakeslack.Failure{{Code: echo}, {Status: 200, Body: `{"errors":[{"got":"` + echo + `"}]}`}} {
 			for _, method := range []string{authTest, connectionsOpen} {
-				w.fail(method, fault)
+				w.fail(method, failure)
 				err := w.listen().Wait()
 				contains(t, err, "[token][appToken]")
 			}
-			w.fail("files.getUploadURLExternal", fault)
+			w.fail("files.getUploadURLExternal", failure)
 			_, err := w.chat.Send(t.Context(), w.part("hello", notes))
 			noTokens(t, w.bot, fmt.Sprint(err))
 		}
@@ -90,11 +90,11 @@ func TestCodeArrivesWholeAndInOrderUnderTheRateLimit(t *testing.T) {
 func TestNothingUnfurls(t *testing.T) {
 	withFixture(t, func(t *testing.T, w *fixture) {
 		flags := make(chan string, 1)
-		w.OnCall(func(c fakeslack.Call) fakeslack.Fault {
+		w.OnCall(func(c fakeslack.Call) fakeslack.Failure {
 			if c.Method == "chat.postMessage" {
 				flags <- c.Form.Get("unfurl_links") + " " + c.Form.Get("unfurl_media")
 			}
-			return fakeslack.Fault{}
+			return fakeslack.Failure{}
 		})
 		w.send(w.part("<https://example.com>"))
 		equal(t, <-flags, "false false")
@@ -126,7 +126,7 @@ func TestARefusedThreadFallsBackToTheTopLevel(t *testing.T) {
 	for name, arrange := range map[string]func(*fixture, adapters.MessageID){
 		"the root is deleted": func(w *fixture, root adapters.MessageID) { w.Delete(w.room.Scene, root) },
 		"the channel has none": func(w *fixture, _ adapters.MessageID) {
-			w.OnCall(func(c fakeslack.Call) (f fakeslack.Fault) {
+			w.OnCall(func(c fakeslack.Call) (f fakeslack.Failure) {
 				if c.Form.Has("thread_ts") {
 					f.Code = "restricted_action_non_threadable_channel"
 				}
@@ -182,7 +182,7 @@ func TestTheWorkingReaction(t *testing.T) {
 		second()
 		want()
 
-		var slow fakeslack.Fault
+		var slow fakeslack.Failure
 		slow.Delay = time.Second
 		w.fail("reactions.add", slow)
 		work()()

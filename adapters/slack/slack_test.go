@@ -103,13 +103,13 @@ func (w *fixture) delivered(listener *chattest.Recorder) []adapters.Message {
 	return all[:len(all)-1]
 }
 
-// fail makes every call of a method fail with a fault.
-func (w *fixture) fail(method string, fault fakeslack.Fault) {
-	w.OnCall(func(c fakeslack.Call) fakeslack.Fault {
+// fail makes every call of a method fail with a failure.
+func (w *fixture) fail(method string, failure fakeslack.Failure) {
+	w.OnCall(func(c fakeslack.Call) fakeslack.Failure {
 		if c.Method == method {
-			return fault
+			return failure
 		}
-		return fakeslack.Fault{}
+		return fakeslack.Failure{}
 	})
 }
 
@@ -188,10 +188,10 @@ var (
 	notes = adapters.Upload{Name: "notes.txt", MediaType: "text/plain", Data: []byte("first line\n")}
 	chart = adapters.Upload{Name: "chart.png", MediaType: "image/png", Data: []byte("\x89PNG")}
 
-	lostResponse = fakeslack.Fault{Fault: chattest.Fault{LoseAnswer: true}}
-	outage       = fakeslack.Fault{Fault: chattest.Fault{Unavailable: true}}
-	hang         = fakeslack.Fault{Fault: chattest.Fault{Delay: time.Hour}}
-	rateLimited  = fakeslack.Fault{Fault: chattest.Fault{RetryAfter: 3 * time.Second}}
+	lostResponse = fakeslack.Failure{Failure: chattest.Failure{LoseAnswer: true}}
+	outage       = fakeslack.Failure{Failure: chattest.Failure{Unavailable: true}}
+	hang         = fakeslack.Failure{Failure: chattest.Failure{Delay: time.Hour}}
+	rateLimited  = fakeslack.Failure{Failure: chattest.Failure{RetryAfter: 3 * time.Second}}
 )
 
 // errorKind classifies an error as the gateway does.

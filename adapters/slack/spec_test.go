@@ -82,11 +82,11 @@ func TestEveryFieldOfSlacksEventsDecodes(t *testing.T) {
 // useEverything has the adapter do all that it can, in each kind of scene, and returns the methods called.
 func useEverything(t *testing.T, w *fixture) (methods []string) {
 	var mu sync.Mutex
-	w.OnCall(func(c fakeslack.Call) fakeslack.Fault {
+	w.OnCall(func(c fakeslack.Call) fakeslack.Failure {
 		mu.Lock()
 		defer mu.Unlock()
 		methods = append(methods, c.Method)
-		return fakeslack.Fault{}
+		return fakeslack.Failure{}
 	})
 	listener := w.listen()
 	secret := w.AddPrivateChannel("secret")

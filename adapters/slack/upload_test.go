@@ -48,22 +48,22 @@ func (w *fixture) deliver(part adapters.Part, meanwhile func()) {
 // Every call of a delivery fails in turn, and then every call of the recovery as well.
 func TestTextAndFilesAppearOnceWhicheverCallFails(t *testing.T) {
 	const sendCalls, recoveryCalls = 7, 10
-	faults := map[string]fakeslack.Fault{
+	failures := map[string]fakeslack.Failure{
 		"before": outage, "after": lostResponse, "limited": rateLimited,
-		"after an internal error": {Fault: chattest.Fault{LoseAnswer: true}, Code: "internal_error"},
+		"after an internal error": {Failure: chattest.Failure{LoseAnswer: true}, Code: "internal_error"},
 	}
-	for name, fault := range faults {
+	for name, failure := range failures {
 		for _, slack := range []string{"prompt", "slow to show files", "discarding uploads"} {
 			t.Run(name+"/"+slack, func(t *testing.T) {
 				for first := int32(1); first <= sendCalls; first++ {
 					for second := first; second <= first+recoveryCalls; second++ {
 						withFixture(t, func(t *testing.T, w *fixture) {
 							var calls atomic.Int32
-							w.OnCall(func(fakeslack.Call) fakeslack.Fault {
+							w.OnCall(func(fakeslack.Call) fakeslack.Failure {
 								if n := calls.Add(1); n == first || n == second {
-									return fault
+									return failure
 								}
-								return fakeslack.Fault{}
+								return fakeslack.Failure{}
 							})
 							release, meanwhile := func() {}, func() {}
 							switch slack {
@@ -88,17 +88,17 @@ func TestTextAndFilesAppearOnceWhicheverCallFails(t *testing.T) {
 func TestARejectedFileIsNamedInThePost(t *testing.T) {
 	const both = "hello\nCould not attach: notes.txt, chart.png"
 	for name, tc := range map[string]struct {
-		method string
-		fault  fakeslack.Fault
+		method  string
+		failure fakeslack.Failure
 	}{
-		"no scope":    {getURL, fakeslack.Fault{Code: "missing_scope"}},
-		"uploads off": {getURL, fakeslack.Fault{Code: "file_uploads_disabled"}},
-		"too large":   {"upload", fakeslack.Fault{Status: 413}},
-		"not shared":  {complete, fakeslack.Fault{Code: "posting_to_channel_denied"}},
+		"no scope":    {getURL, fakeslack.Failure{Code: "missing_scope"}},
+		"uploads off": {getURL, fakeslack.Failure{Code: "file_uploads_disabled"}},
+		"too large":   {"upload", fakeslack.Failure{Status: 413}},
+		"not shared":  {complete, fakeslack.Failure{Code: "posting_to_channel_denied"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withFixture(t, func(t *testing.T, w *fixture) {
-				w.fail(tc.method, tc.fault)
+				w.fail(tc.method, tc.failure)
 				part := w.part("hello", notes, chart)
 				w.send(part)
 				w.OnCall(nil)

@@ -86,8 +86,8 @@ func startChecks(ctx context.Context, checks []check, timeout time.Duration) []c
 			defer cancel()
 			findings := e.run(ctx)
 			for j, f := range findings {
-				if ctx.Err() != nil && errors.Is(f.Fault, context.DeadlineExceeded) {
-					findings[j].Fault = timedOut
+				if ctx.Err() != nil && errors.Is(f.Err, context.DeadlineExceeded) {
+					findings[j].Err = timedOut
 				}
 			}
 			results[i] <- findings
@@ -113,9 +113,9 @@ func (c *report) add(heading string, findings []adapters.Finding) {
 		}
 		text, fix := diagnose(f)
 		verdict, count := "FAIL", &c.failed
-		if f.Fault == nil {
+		if f.Err == nil {
 			verdict, count = "ok", &c.passed
-		} else if _, limited := errors.AsType[*adapters.RateLimitError](f.Fault); limited || f.Minor {
+		} else if _, limited := errors.AsType[*adapters.RateLimitError](f.Err); limited || f.Minor {
 			verdict, count = "warn", &c.warned
 		}
 		*count++
@@ -127,16 +127,16 @@ func (c *report) add(heading string, findings []adapters.Finding) {
 }
 
 func diagnose(f adapters.Finding) (text, fix string) {
-	if f.Fault == nil {
+	if f.Err == nil {
 		return f.Detail, ""
 	}
-	if known, ok := errors.AsType[*adapters.PermanentError](f.Fault); ok {
+	if known, ok := errors.AsType[*adapters.PermanentError](f.Err); ok {
 		return known.Cause, known.Fix
 	}
-	if _, limited := errors.AsType[*adapters.RateLimitError](f.Fault); limited {
-		return "not checked: " + f.Fault.Error(), "try again then"
+	if _, limited := errors.AsType[*adapters.RateLimitError](f.Err); limited {
+		return "not checked: " + f.Err.Error(), "try again then"
 	}
-	return f.Fault.Error(), "check its address and the network, and try again"
+	return f.Err.Error(), "check its address and the network, and try again"
 }
 
 // line makes text from services and programs safe to print: one line, with no secret and no control codes.

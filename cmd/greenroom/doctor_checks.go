@@ -46,7 +46,7 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 	}
 	if root := cfg.AI.Tools.Workspace.Root; root != "" {
 		addOne("Tools", func(context.Context) adapters.Finding {
-			return adapters.Finding{Subject: "workspace", Detail: root, Fault: checkWritable(root), Minor: true} // A read-only workspace may be intended.
+			return adapters.Finding{Subject: "workspace", Detail: root, Err: checkWritable(root), Minor: true} // A read-only workspace may be intended.
 		})
 	}
 	for _, toolbox := range built.Tools {
@@ -62,8 +62,8 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 	add("GitHub", built.Tracker, adapters.Requirements{Repos: reposOf(cfg)})
 	addOne("Database", func(ctx context.Context) adapters.Finding {
 		f := venues.DiagnoseDatabase(ctx, cfg.Database)
-		if file, isFile := strings.CutPrefix(cfg.Database, "sqlite:"); isFile && f.Fault == nil {
-			f.Fault = cmp.Or(checkWritable(file), checkWritable(file+"-wal"))
+		if file, isFile := strings.CutPrefix(cfg.Database, "sqlite:"); isFile && f.Err == nil {
+			f.Err = cmp.Or(checkWritable(file), checkWritable(file+"-wal"))
 		}
 		return f
 	})
@@ -80,7 +80,7 @@ func checkAgentLimits(built venues.Options, cfg *config.Config) (findings []adap
 		}
 	}
 	for _, err := range built.CheckToolCounts() {
-		findings = append(findings, adapters.Finding{Subject: "too many tools", Fault: err})
+		findings = append(findings, adapters.Finding{Subject: "too many tools", Err: err})
 	}
 	return append(findings, checkContextSizes(cfg, built.Tools)...)
 }

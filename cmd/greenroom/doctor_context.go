@@ -36,7 +36,7 @@ func checkContextSizes(cfg *config.Config, toolboxes []agents.Toolbox) (findings
 		prompt := builtInTokens + int64(bytes/4)
 		for model := agent.Model; model != ""; model = cfg.AI.Models[model].Fallback {
 			if m := cfg.AI.Models[model]; m.API != config.Script && m.ContextTokens > 0 && prompt+m.MaxOutputTokens > m.ContextTokens {
-				findings = append(findings, adapters.Finding{Subject: model, Fault: &adapters.PermanentError{
+				findings = append(findings, adapters.Finding{Subject: model, Err: &adapters.PermanentError{
 					Cause: fmt.Sprintf("contextTokens is %d, but %s needs about %d for its system prompt and tools, plus maxOutputTokens of %d", m.ContextTokens, name, prompt, m.MaxOutputTokens),
 					Fix:   "under ai.models." + model + ", raise contextTokens or lower maxOutputTokens; or give the agent a shorter prompt or fewer tools",
 				}})

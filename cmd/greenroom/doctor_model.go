@@ -36,11 +36,11 @@ func checkModel(ctx context.Context, cfg *config.Config, name string, model agen
 	f := adapters.Finding{Subject: name}
 	switch {
 	case entry.API == config.Script:
-		f.Minor, f.Fault = true, &adapters.PermanentError{Cause: "a script stands in for a model", Fix: "for real answers, pass --model or set ai.models"}
+		f.Minor, f.Err = true, &adapters.PermanentError{Cause: "a script stands in for a model", Fix: "for real answers, pass --model or set ai.models"}
 	case name == cfg.AI.Tools.Image.Model && len(foldersServedBy(cfg, name)) == 0:
-		f.Minor, f.Fault = true, &adapters.PermanentError{Cause: entry.Model + " was not tried, since every image is paid for"}
+		f.Minor, f.Err = true, &adapters.PermanentError{Cause: entry.Model + " was not tried, since every image is paid for"}
 	default:
-		f.Detail, f.Fault = entry.Model+" called a tool", tryModel(ctx, model, entry, "ai.models."+name, timeout)
+		f.Detail, f.Err = entry.Model+" called a tool", tryModel(ctx, model, entry, "ai.models."+name, timeout)
 	}
 	return f
 }

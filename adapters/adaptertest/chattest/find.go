@@ -20,7 +20,7 @@ func (s *fixture) find(part adapters.Part, since adapters.Attempt) (adapters.Rec
 func (s *fixture) wantFoundAfterLostAnswer(part adapters.Part, later int) {
 	s.Helper()
 	since := adapters.Attempt{At: time.Now()}
-	s.wantError(s.sendInto(Fault{LoseAnswer: true}, part), transient)
+	s.wantError(s.sendInto(Failure{LoseAnswer: true}, part), transient)
 	posts := s.Posts()
 	if len(posts) != 1 {
 		s.Fatalf("got %d posts, want 1", len(posts))
@@ -46,7 +46,7 @@ var findChecks = slices.Concat(
 		since := adapters.Attempt{At: time.Now()}
 		since.After = s.send(s.chat, s.part(in, "done")).ID
 		part := s.part(in, "done")
-		s.wantError(s.sendInto(Fault{Unavailable: true}, part), transient)
+		s.wantError(s.sendInto(Failure{Unavailable: true}, part), transient)
 		_, found := s.find(part, since)
 		equal(s, "found", found, false)
 	}),
@@ -66,17 +66,17 @@ var findChecks = slices.Concat(
 			_, found := s.find(part, since)
 			equal(s, "found", found, false)
 		}},
-		{"text and file appear once after a lost answer", func(s *fixture) { s.wantOnceAfter(Fault{LoseAnswer: true}) }},
-		{"text and file appear once after an outage", func(s *fixture) { s.wantOnceAfter(Fault{Unavailable: true}) }},
+		{"text and file appear once after a lost answer", func(s *fixture) { s.wantOnceAfter(Failure{LoseAnswer: true}) }},
+		{"text and file appear once after an outage", func(s *fixture) { s.wantOnceAfter(Failure{Unavailable: true}) }},
 	},
 )
 
-// wantOnceAfter does what the gateway does when a part with an upload meets a fault.
-func (s *fixture) wantOnceAfter(fault Fault) {
+// wantOnceAfter does what the gateway does when a part with an upload meets a failure.
+func (s *fixture) wantOnceAfter(failure Failure) {
 	since := adapters.Attempt{At: time.Now()}
 	part := s.part(s.room, "here it is")
 	part.Uploads = []adapters.Upload{notes}
-	s.wantError(s.sendInto(fault, part), transient)
+	s.wantError(s.sendInto(failure, part), transient)
 	if _, found := s.find(part, since); !found {
 		s.send(s.newChat(s.T, s.Platform, s.bot), part)
 	}

@@ -43,7 +43,7 @@ type Platform interface {
 
 	// OnPost lets decide choose a failure for each attempt to post, before it is stored.
 	// With nil, every post succeeds.
-	OnPost(decide func(Post) Fault)
+	OnPost(decide func(Post) Failure)
 	// Disconnect cuts the bot's connections without a close frame.
 	Disconnect(bot Bot)
 	// Revoke makes the bot's tokens wrong, and cuts its connections.
@@ -89,8 +89,8 @@ type Post struct {
 	Files []adapters.Upload
 }
 
-// Fault is what goes wrong with one attempt to post. The zero Fault is success.
-type Fault struct {
+// Failure is what goes wrong with one attempt to post. The zero Failure is success.
+type Failure struct {
 	// Delay passes before anything else happens.
 	Delay time.Duration
 	// RetryAfter, if set, refuses the post as over a rate limit.

@@ -13,13 +13,13 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// sendInto sends a part once while every attempt to post meets the fault.
-func (s *fixture) sendInto(fault Fault, part adapters.Part) error {
+// sendInto sends a part once while every attempt to post meets the failure.
+func (s *fixture) sendInto(failure Failure, part adapters.Part) error {
 	s.Helper()
 	var attempts atomic.Int32
-	s.OnPost(func(Post) Fault {
+	s.OnPost(func(Post) Failure {
 		attempts.Add(1)
-		return fault
+		return failure
 	})
 	defer s.OnPost(nil)
 	_, err := s.chat.Send(s.ctx, part)
@@ -115,7 +115,7 @@ var sendChecks = slices.Concat(
 			equal(s, "ampersands", strings.Count(all.String(), "&"), 2000)
 		}},
 		{"a rate limit is reported and not waited out", func(s *fixture) {
-			err := s.sendInto(Fault{RetryAfter: time.Hour}, s.part(s.room, "hello"))
+			err := s.sendInto(Failure{RetryAfter: time.Hour}, s.part(s.room, "hello"))
 			s.wantError(err, limited)
 			limit, _ := errors.AsType[*adapters.RateLimitError](err)
 			equal(s, "wait", limit.RetryAfter.Round(time.Minute), time.Hour)
@@ -130,9 +130,9 @@ var sendChecks = slices.Concat(
 		{"the end of its context ends it", func(s *fixture) {
 			ctx, cancel := context.WithCancel(s.ctx)
 			defer cancel()
-			s.OnPost(func(Post) Fault {
+			s.OnPost(func(Post) Failure {
 				cancel()
-				return Fault{Delay: time.Second, Unavailable: true}
+				return Failure{Delay: time.Second, Unavailable: true}
 			})
 			if _, err := s.chat.Send(ctx, s.part(s.room, "hello")); !errors.Is(err, context.Canceled) {
 				s.Errorf("Send returned %v, want the context's error", err)

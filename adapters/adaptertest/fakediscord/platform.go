@@ -106,7 +106,7 @@ func (s *Server) Working(thread adapters.Location) bool {
 }
 
 // OnPost implements chattest.Platform. The Post that decide is given has no ID yet.
-func (s *Server) OnPost(decide func(chattest.Post) chattest.Fault) {
+func (s *Server) OnPost(decide func(chattest.Post) chattest.Failure) {
 	defer s.change()()
 	s.decide = decide
 }

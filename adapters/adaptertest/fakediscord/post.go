@@ -107,11 +107,11 @@ func (s *Server) post(c *call, body postBody, m *message, by *account) response 
 		Location: m.channel.thread(), Bot: adapters.UserID(by.id.String()), Name: m.author.name, AvatarURL: body.AvatarURL,
 		Text: m.content, Pings: body.pings(), Files: c.files,
 	}
-	fault := s.injectedFault(post)
-	if fault.RetryAfter > 0 {
-		return rateLimited(fault.RetryAfter)
+	failure := s.injectedFailure(post)
+	if failure.RetryAfter > 0 {
+		return rateLimited(failure.RetryAfter)
 	}
-	if fault.Unavailable {
+	if failure.Unavailable {
 		return refuse(http.StatusServiceUnavailable, 0, "Service Unavailable")
 	}
 
@@ -125,26 +125,26 @@ func (s *Server) post(c *call, body postBody, m *message, by *account) response 
 			s.nonces[key] = m
 		}
 	}
-	if fault.LoseAnswer {
+	if failure.LoseAnswer {
 		return response{}
 	}
 	return ok(s.messageJSON(m, by, true))
 }
 
-// injectedFault releases the lock while the test decides, and while the delay that it asks for passes.
-func (s *Server) injectedFault(post chattest.Post) chattest.Fault {
+// injectedFailure releases the lock while the test decides, and while the delay that it asks for passes.
+func (s *Server) injectedFailure(post chattest.Post) chattest.Failure {
 	decide := s.decide
 	if decide == nil {
-		return chattest.Fault{}
+		return chattest.Failure{}
 	}
 	s.mu.Unlock()
 	defer s.mu.Lock()
-	fault := decide(post)
+	failure := decide(post)
 	select {
-	case <-time.After(fault.Delay):
+	case <-time.After(failure.Delay):
 	case <-s.ctx.Done():
 	}
-	return fault
+	return failure
 }
 
 // pings lists whom a post notifies. Without allowed_mentions, that is all whom it names.

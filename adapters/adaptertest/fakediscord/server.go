@@ -49,7 +49,7 @@ type Server struct {
 	greeting         []string
 	uploadLimit      int
 	throttle         throttle
-	decide           func(chattest.Post) chattest.Fault
+	decide           func(chattest.Post) chattest.Failure
 	intercept        func(http.ResponseWriter, *http.Request) bool
 	observe          func(Exchange)
 

@@ -95,9 +95,9 @@ func TestOnlyAWholeRequestOutlivesItsClient(t *testing.T) {
 
 	ctx, vanish := context.WithCancel(t.Context())
 	defer vanish()
-	s.OnPost(func(chattest.Post) chattest.Fault {
+	s.OnPost(func(chattest.Post) chattest.Failure {
 		vanish()
-		return chattest.Fault{Delay: 20 * time.Millisecond}
+		return chattest.Failure{Delay: 20 * time.Millisecond}
 	})
 	_, _ = post(ctx, s, bot, scene, `{"content":"whole"}`)
 	<-answered

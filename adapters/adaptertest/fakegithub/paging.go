@@ -24,7 +24,7 @@ func (c *call) positive(name string, otherwise int) int {
 
 // page answers with the page of items that was asked for, and links the next one under listURL.
 func page[T any](c *call, listURL string, items []T) reply {
-	if c.fault.EmptyList {
+	if c.failure.EmptyList {
 		items = nil
 	}
 	size, number := min(c.positive("per_page", 30), 100), c.positive("page", 1)

@@ -1,7 +1,7 @@
 // Package fakegithub is a strict GitHub server on loopback, for tests.
 //
 // It checks tokens, permissions and lengths as GitHub does, pages its lists, and fails on demand.
-// Every method is safe for concurrent use, also from a fault hook or a condition of Await.
+// Every method is safe for concurrent use, also from a failure hook or a condition of Await.
 package fakegithub
 
 import (
@@ -41,7 +41,7 @@ type Server struct {
 	charged  int
 	repos    map[string]*repository // by each lower-case name, past or present
 	requests []Request
-	hook     func(Request) Fault
+	hook     func(Request) Failure
 	limits   []contentLimit
 }
 
@@ -118,11 +118,11 @@ func (s *Server) nextID() int64 {
 // call is a request on its way through a handler. The handler runs under the lock.
 type call struct {
 	*http.Request
-	body  []byte
-	fault Fault
-	user  *account
-	repo  *repository
-	issue *issue
+	body    []byte
+	failure Failure
+	user    *account
+	repo    *repository
+	issue   *issue
 }
 
 type handler func(*call) reply
@@ -142,9 +142,9 @@ func (s *Server) serve(pattern string, h handler) {
 			panic(http.ErrAbortHandler)
 		}
 		c := &call{Request: r, body: body}
-		c.fault = s.receive(c)
+		c.failure = s.receive(c)
 		select {
-		case <-time.After(c.fault.Delay):
+		case <-time.After(c.failure.Delay):
 		case <-s.closing:
 			panic(http.ErrAbortHandler)
 		}
@@ -154,7 +154,7 @@ func (s *Server) serve(pattern string, h handler) {
 		)
 		s.change(func() {
 			w.Header().Set("Date", s.now().Format(http.TimeFormat))
-			answer = s.withFault(c, h)
+			answer = s.withFailure(c, h)
 			data, _ = json.Marshal(answer.body) // Every body is plain data.
 			if r.Method == http.MethodGet && answer.status == http.StatusOK {
 				etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(data))
@@ -175,19 +175,19 @@ func (s *Server) serve(pattern string, h handler) {
 	})
 }
 
-// receive notes the request and chooses its fault.
-func (s *Server) receive(c *call) Fault {
+// receive notes the request and chooses its failure.
+func (s *Server) receive(c *call) Failure {
 	request := Request{
 		Method: c.Method, Path: c.URL.Path, Query: c.URL.Query(), Header: c.Header.Clone(),
 		Body: string(c.body), At: time.Now(),
 	}
-	var hook func(Request) Fault
+	var hook func(Request) Failure
 	s.change(func() {
 		s.requests = append(s.requests, request)
 		hook = s.hook
 	})
 	if hook == nil {
-		return Fault{}
+		return Failure{}
 	}
 	return hook(request)
 }

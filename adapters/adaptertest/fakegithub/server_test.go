@@ -38,7 +38,7 @@ func TestAListCanLookEmptyOnce(t *testing.T) {
 	s.AddUser(fakegithub.User{Login: "ada", Token: "t"})
 	s.AddRepo(fakegithub.Repo{Name: repo, Public: true})
 	s.AddIssue(repo, fakegithub.Issue{Author: "ada", Body: "key"})
-	s.SetFaults(fakegithub.Once(http.MethodGet, fakegithub.Fault{EmptyList: true}))
+	s.SetFailures(fakegithub.Once(http.MethodGet, fakegithub.Failure{EmptyList: true}))
 	tracker, err := github.New(github.Options{Token: "t", APIURL: s.URL})
 	if err != nil {
 		t.Fatal(err)

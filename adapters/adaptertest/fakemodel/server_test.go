@@ -7,13 +7,13 @@ import (
 	"testing"
 )
 
-// witness hears the failure that a Server reports.
-type witness struct {
+// errorRecorder gets the failure that a Server reports.
+type errorRecorder struct {
 	testing.TB
 	failures chan string
 }
 
-func (w witness) Errorf(format string, args ...any) { w.failures <- fmt.Sprintf(format, args...) }
+func (w errorRecorder) Errorf(format string, args ...any) { w.failures <- fmt.Sprintf(format, args...) }
 
 func TestRejections(t *testing.T) {
 	const (
@@ -62,7 +62,7 @@ func TestRejections(t *testing.T) {
 			{tools, "", "must define tools"},
 		}},
 	} {
-		w := witness{t, make(chan string, 1)}
+		w := errorRecorder{t, make(chan string, 1)}
 		s := New(w, InOrder(Say("ok")))
 		for _, e := range append(api.edits, shared...) {
 			body := strings.NewReader(strings.Replace(api.body, e.from, e.to, 1))

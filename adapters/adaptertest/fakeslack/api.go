@@ -86,8 +86,8 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		writeReply(w, refusal)
 		return
 	}
-	fault := s.injectedFault(Call{Bot: req.app.ID, Method: name, Form: r.Form}, post)
-	if fault.refuses(w) {
+	failure := s.injectedFailure(Call{Bot: req.app.ID, Method: name, Form: r.Form}, post)
+	if failure.refuses(w) {
 		return
 	}
 	unlock := s.write()
@@ -95,8 +95,8 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	answer := methods[name].run(s, req)
 	data := answer.marshal()
 	unlock()
-	if fault.LoseAnswer {
-		fault.lose(w)
+	if failure.LoseAnswer {
+		failure.lose(w)
 		return
 	}
 	if answer.retryAfter > 0 {
@@ -145,8 +145,8 @@ func bearer(r *http.Request) string {
 	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 }
 
-// refuses answers for a fault that keeps the call from taking effect.
-func (f Fault) refuses(w http.ResponseWriter) bool {
+// refuses answers for a failure that keeps the call from taking effect.
+func (f Failure) refuses(w http.ResponseWriter) bool {
 	switch {
 	case f.RetryAfter > 0:
 		writeRateLimit(w, f.RetryAfter)
@@ -163,7 +163,7 @@ func (f Fault) refuses(w http.ResponseWriter) bool {
 	return true
 }
 
-func (f Fault) lose(w http.ResponseWriter) {
+func (f Failure) lose(w http.ResponseWriter) {
 	if f.Code == "" {
 		panic(http.ErrAbortHandler)
 	}

@@ -17,9 +17,9 @@ type Call struct {
 	Form   url.Values
 }
 
-// Fault is what goes wrong with one call. The zero Fault is success.
-type Fault struct {
-	chattest.Fault
+// Failure is what goes wrong with one call. The zero Failure is success.
+type Failure struct {
+	chattest.Failure
 	// Code, if set, is the error to answer with, doing nothing. With LoseAnswer, the call takes
 	// effect first, as it may before "internal_error".
 	Code string
@@ -29,13 +29,13 @@ type Fault struct {
 }
 
 // OnCall lets decide choose a failure for each call. With nil, all succeed.
-func (s *Server) OnCall(decide func(Call) Fault) {
+func (s *Server) OnCall(decide func(Call) Failure) {
 	defer s.write()()
 	s.onCall = decide
 }
 
 // OnPost implements chattest.Platform. Sharing files is a post too.
-func (s *Server) OnPost(decide func(chattest.Post) chattest.Fault) {
+func (s *Server) OnPost(decide func(chattest.Post) chattest.Failure) {
 	defer s.write()()
 	s.onPost = decide
 }
@@ -46,17 +46,17 @@ func (s *Server) LimitPosts() {
 	s.limitPosts = true
 }
 
-// injectedFault asks the test what is to go wrong, and waits out its delay. Like Slack, the Server goes on
+// injectedFailure asks the test what is to go wrong, and waits out its delay. Like Slack, the Server goes on
 // with a call whose client has gone.
-func (s *Server) injectedFault(call Call, post *chattest.Post) (f Fault) {
+func (s *Server) injectedFailure(call Call, post *chattest.Post) (f Failure) {
 	s.mu.Lock()
 	onCall, onPost := s.onCall, s.onPost
 	s.mu.Unlock()
 	if onCall != nil {
 		f = onCall(call)
 	}
-	if f == (Fault{}) && onPost != nil && post != nil {
-		f.Fault = onPost(*post)
+	if f == (Failure{}) && onPost != nil && post != nil {
+		f.Failure = onPost(*post)
 	}
 	s.write()() // A test may be awaiting what decide has counted.
 	if f.Delay > 0 {

@@ -85,15 +85,15 @@ func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "no such upload, or not of the length that was given", http.StatusBadRequest)
 		return
 	}
-	fault := s.injectedFault(Call{Bot: f.by.ID, Method: "upload"}, nil)
-	if fault.refuses(w) {
+	failure := s.injectedFailure(Call{Bot: f.by.ID, Method: "upload"}, nil)
+	if failure.refuses(w) {
 		return
 	}
 	unlock := s.write()
 	f.Data = data
 	unlock()
-	if fault.LoseAnswer {
-		fault.lose(w)
+	if failure.LoseAnswer {
+		failure.lose(w)
 		return
 	}
 	fmt.Fprintf(w, "OK - %d", len(data))
@@ -175,7 +175,7 @@ func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, "/?redir="+url.QueryEscape(r.URL.Path), http.StatusFound)
 		return
 	}
-	if !s.injectedFault(Call{Bot: a.ID, Method: "download"}, nil).refuses(w) {
+	if !s.injectedFailure(Call{Bot: a.ID, Method: "download"}, nil).refuses(w) {
 		w.Header().Set("Content-Type", f.MediaType)
 		_, _ = w.Write(f.Data)
 	}

@@ -37,8 +37,8 @@ type Server struct {
 	posts    []*message
 	worked   map[adapters.Location]bool
 
-	onPost       func(chattest.Post) chattest.Fault
-	onCall       func(Call) Fault
+	onPost       func(chattest.Post) chattest.Failure
+	onCall       func(Call) Failure
 	mentionFirst bool
 	limitPosts   bool
 	holdShares   bool

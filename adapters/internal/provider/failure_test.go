@@ -14,7 +14,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-func TestFaults(t *testing.T) {
+func TestFailures(t *testing.T) {
 	type reply = fakemodel.Reply
 	const refused, down = "the model's server refused the ", "the model is unavailable: "
 	tooLong, malformed := agents.ErrContextOverflow.Error(), provider.ErrMalformed.Error()
@@ -76,7 +76,7 @@ func TestFaults(t *testing.T) {
 	})
 }
 
-func TestPassingFaultsPass(t *testing.T) {
+func TestTransientFailuresAreRetried(t *testing.T) {
 	eachAdapter(t, func(t *testing.T, open newModel) {
 		for name, failure := range map[string]fakemodel.Reply{
 			"status":       {Status: 503, RetryAfter: "0"},

@@ -32,7 +32,7 @@ func BenchmarkLatency(b *testing.B) {
 			if count != warmUp*work.calls {
 				b.Fatalf("%d requests took %d model calls, want %d each", warmUp, count, work.calls)
 			}
-			floor := newFloor(b, model.url, site.Dir, latest)
+			floor := newBaseline(b, model.url, site.Dir, latest)
 
 			var took, floors []time.Duration
 			for b.Loop() {
@@ -47,8 +47,8 @@ func BenchmarkLatency(b *testing.B) {
 	}
 }
 
-// newFloor returns a function that does the least that any durable gateway must, and times it.
-func newFloor(b *testing.B, modelURL, dir string, calls [][]byte) func() time.Duration {
+// newBaseline returns a function that does the least that any durable gateway must, and times it.
+func newBaseline(b *testing.B, modelURL, dir string, calls [][]byte) func() time.Duration {
 	b.Helper()
 	file, err := os.Create(filepath.Join(dir, "floor"))
 	if err != nil {

@@ -30,8 +30,8 @@ func a2aRemotes(agent, url string, settings ...string) string {
 	return fmt.Sprintf("    remotes: [{agent: %s, url: %q, token: %s, %s}]\n", agent, url, a2aToken, strings.Join(settings, ", "))
 }
 
-// a2aDoor is a reverse proxy, which keeps one address for a gateway that restarts.
-type a2aDoor struct {
+// a2aClient is a reverse proxy, which keeps one address for a gateway that restarts.
+type a2aClient struct {
 	URL    string
 	target atomic.Pointer[url.URL]
 	// letters counts the messages that were sent through it, and subscribed hears of each stream.
@@ -39,8 +39,8 @@ type a2aDoor struct {
 	subscribed chan struct{}
 }
 
-func newA2ADoor(t *testing.T) *a2aDoor {
-	d := &a2aDoor{subscribed: make(chan struct{}, 1)}
+func newA2AClient(t *testing.T) *a2aClient {
+	d := &a2aClient{subscribed: make(chan struct{}, 1)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		target := d.target.Load()
 		body, err := io.ReadAll(r.Body)
@@ -65,7 +65,7 @@ func newA2ADoor(t *testing.T) *a2aDoor {
 	return d
 }
 
-func (d *a2aDoor) leadTo(g *rig.Gateway) *rig.Gateway {
+func (d *a2aClient) leadTo(g *rig.Gateway) *rig.Gateway {
 	d.target.Store(&url.URL{Scheme: "http", Host: strings.TrimPrefix(g.URL, "http://")})
 	return g
 }
@@ -85,13 +85,13 @@ func a2aStranger(t *testing.T, answer http.HandlerFunc) string {
 // a2aPair is two sites: near has the room, and far has the builder.
 type a2aPair struct {
 	near, far *rig.Site
-	door      *a2aDoor
+	door      *a2aClient
 	model     *fakemodel.Server
 }
 
 // newA2APair takes further keys of ai for the far site.
 func newA2APair(t *testing.T, play func(fakemodel.Call) fakemodel.Reply, farAI string) *a2aPair {
-	p := &a2aPair{door: newA2ADoor(t), model: fakemodel.New(t, play)}
+	p := &a2aPair{door: newA2AClient(t), model: fakemodel.New(t, play)}
 	p.near = rig.NewSite(t, rig.SandboxYAML(p.model)+a2aMailbox+a2aRemotes("builder", p.door.URL+"/a2a/builder"))
 	p.far = rig.NewSite(t, rig.ModelsYAML(p.model)+farAI+a2aMailbox+a2aExposures)
 	return p

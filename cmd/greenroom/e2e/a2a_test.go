@@ -197,7 +197,7 @@ func TestALoopBetweenGatewaysFreezesForThePersonWhoBeganIt(t *testing.T) {
 		}
 		return fakemodel.Use(rig.Ask(map[string]string{"planner": "builder", "builder": "planner"}[rig.AgentOf(call)], "Yours."))
 	})
-	toNear, toFar := newA2ADoor(t), newA2ADoor(t)
+	toNear, toFar := newA2AClient(t), newA2AClient(t)
 	expose := func(agent string) string {
 		return fmt.Sprintf("    expose: [{agent: %s, token: %s}]\n", agent, a2aToken)
 	}
@@ -291,7 +291,7 @@ func TestDoctorTriesEachRemote(t *testing.T) {
 	model := fakemodel.New(t, callsPing)
 	site := rig.NewSite(t, rig.SandboxYAML(model)+a2aMailbox+fmt.Sprintf(
 		"    remotes: [{agent: builder, url: %q, token: %s}, {agent: reviewer, url: %[1]q, token: stale-token}]\n", far.URL+"/a2a/builder", a2aToken))
-	r := consultDoctor(t, site, a2aToken, "stale-token")
+	r := runDoctorOn(t, site, a2aToken, "stale-token")
 	a2aSays(t, r.Stdout, "Remote builder\n  ok    card: \"builder\"", "ok    calls: accepted; it keeps to budget",
 		"Remote reviewer\n  FAIL  card: it does not accept our token (401)\n        → set its token")
 	if opened := a2aEngagements(far); r.Exit != 1 || len(opened) > 0 {

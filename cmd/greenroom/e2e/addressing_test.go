@@ -58,7 +58,7 @@ func TestSandboxTriggers(t *testing.T) {
 	l.equal("model calls", l.model.Count(), 3)
 }
 
-func TestFieldFaultThanksInAThreadGoesToTheMemberLastAddressed(t *testing.T) {
+func TestRegressionThanksInAThreadGoesToTheMemberLastAddressed(t *testing.T) {
 	t.Parallel()
 	l := openLobby(t, "unaddressed: ignore")
 	ann := l.as("ann").in("t")
@@ -73,7 +73,7 @@ func TestFieldFaultThanksInAThreadGoesToTheMemberLastAddressed(t *testing.T) {
 	ann.in("").reaches("thanks", "unaddressed")
 }
 
-func TestFieldFaultAPostThatNamesAMemberStartsNoTurn(t *testing.T) {
+func TestRegressionAPostThatNamesAMemberStartsNoTurn(t *testing.T) {
 	t.Parallel()
 	l := openLobby(t)
 	e := l.as("ann").request("@planner pass this to @builder")

@@ -19,17 +19,17 @@ import (
 // in the sandbox. Standard engagements run one after another meanwhile, and as many with no file on
 // its way. The model answers at once, so their latency is all the gateway's.
 func BenchmarkLargeAttachment(b *testing.B) {
-	courier := toolPlan{"courier": {useTool("attach_file", "path", "large.bin")}}
+	sender := toolPlan{"sender": {useTool("attach_file", "path", "large.bin")}}
 	model := fakemodel.New(b, func(call fakemodel.Call) fakemodel.Reply {
-		if rig.AgentOf(call) == "courier" {
-			return courier.respond(call)
+		if rig.AgentOf(call) == "sender" {
+			return sender.respond(call)
 		}
 		return rig.Standard(call)
 	}, fakemodel.Unrecorded)
 	site := rig.NewSite(b, rig.SandboxYAML(model, "limits: {messagesPerMinute: 0}", "historyTokens: 0")+
-		"    - {id: files, conversation: {platform: sandbox, sceneId: files}, members: [{agent: courier}], limits: {messagesPerMinute: 0}}\n"+
+		"    - {id: files, conversation: {platform: sandbox, sceneId: files}, members: [{agent: sender}], limits: {messagesPerMinute: 0}}\n"+
 		"  tools: {"+openWorkspace+"}\n")
-	site.Agent("courier", `{"tools": ["*"]}`)
+	site.Agent("sender", `{"tools": ["*"]}`)
 	g := site.Serve()
 	engage := func() time.Duration {
 		start := time.Now()

@@ -183,7 +183,7 @@ func TestAFileTooLargeIsNamed(t *testing.T) {
 		if c.Discord != nil {
 			c.Discord.SetUploadLimit(1)
 		} else {
-			c.Slack.OnCall(func(call fakeslack.Call) (f fakeslack.Fault) {
+			c.Slack.OnCall(func(call fakeslack.Call) (f fakeslack.Failure) {
 				if call.Method == "upload" {
 					f.Status = http.StatusRequestEntityTooLarge
 				}

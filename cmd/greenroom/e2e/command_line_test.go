@@ -208,7 +208,7 @@ func TestAWrongCallExitsWithTwo(t *testing.T) {
 	l.expect("an absent message", l.run(1, "envelope", "check", "absent.md").Stderr, "absent.md")
 }
 
-func TestAWrongFileNamesEveryFault(t *testing.T) {
+func TestAWrongFileNamesEveryFailure(t *testing.T) {
 	t.Parallel()
 	l := planLobby(t, nil)
 	l.site.Configure(`http: {token: "${UNSET_TOKEN}"}
@@ -224,9 +224,9 @@ ai:
 	for _, args := range [][]string{{"check"}, {"serve", "--listen", "127.0.0.1:0"}, {"chat", "hello"}} {
 		r := l.run(1, args...)
 		l.equal("standard output", r.Stdout, "")
-		for _, fault := range []string{`1:.*UNSET_TOKEN`, `6:.*"visibility"`, `7:.*planer`, `8:.*sometimes`, `9:.*designer`} {
-			if !regexp.MustCompile(`(?m)^venues.yaml:` + fault).MatchString(r.Stderr) {
-				t.Errorf("%s names no %s:\n%s", args[0], fault, r.Stderr)
+		for _, failure := range []string{`1:.*UNSET_TOKEN`, `6:.*"visibility"`, `7:.*planer`, `8:.*sometimes`, `9:.*designer`} {
+			if !regexp.MustCompile(`(?m)^venues.yaml:` + failure).MatchString(r.Stderr) {
+				t.Errorf("%s names no %s:\n%s", args[0], failure, r.Stderr)
 			}
 		}
 	}
@@ -237,7 +237,7 @@ ai:
 	l.expect("a file past the limit", l.run(1, "check").Stderr, "4 MiB")
 }
 
-func TestFieldFaultIDsKeepTheirDigitsAndACommentSignIsNamed(t *testing.T) {
+func TestRegressionIDsKeepTheirDigitsAndACommentSignIsNamed(t *testing.T) {
 	t.Parallel()
 	l := planLobby(t, nil).reconfigure("sceneId: room", "sceneId: 1234567890123456789, threadId: 1712345678.000200")
 	l.expect("check --json", l.run(0, "check", "--json").Stdout,

@@ -191,7 +191,7 @@ func TestHistoryKeepsToItsTokens(t *testing.T) {
 	}
 }
 
-func TestFieldFaultEachLineOfAPromptHasItsSpeaker(t *testing.T) {
+func TestRegressionEachLineOfAPromptHasItsSpeaker(t *testing.T) {
 	t.Parallel()
 	l := openLobby(t)
 	l.as("ann").request("@builder one")
@@ -205,7 +205,7 @@ func TestFieldFaultEachLineOfAPromptHasItsSpeaker(t *testing.T) {
 	}
 }
 
-func TestFieldFaultASlowThreadSharesNothingWithAnother(t *testing.T) {
+func TestRegressionASlowThreadSharesNothingWithAnother(t *testing.T) {
 	t.Parallel()
 	l := openLobby(t)
 	ann := l.as("ann")
@@ -220,7 +220,7 @@ func TestFieldFaultASlowThreadSharesNothingWithAnother(t *testing.T) {
 	l.equal("b's answer", l.lastPostOf(b).ThreadID+": "+l.lastPostOf(b).Text, "b: planner heard: bananas")
 }
 
-func TestFieldFaultAgentsThatAlwaysAnswerEachOtherEndUnaided(t *testing.T) {
+func TestRegressionAgentsThatAlwaysAnswerEachOtherEndUnaided(t *testing.T) {
 	t.Parallel()
 	l := planLobby(t, func(call fakemodel.Call) fakemodel.Reply {
 		if len(call.Results()) > 0 {
@@ -242,7 +242,7 @@ func TestFieldFaultAgentsThatAlwaysAnswerEachOtherEndUnaided(t *testing.T) {
 	l.equal("at once after !stop", l.Engagement(e.ID).Outcome, "Blocked")
 }
 
-func TestFieldFaultADelegatesFailureIsHeardByItsSenderAndThePerson(t *testing.T) {
+func TestRegressionADelegatesFailureIsHeardByItsSenderAndThePerson(t *testing.T) {
 	t.Parallel()
 	l := openLobby(t, "visibility: backstage")
 	e := l.as("ann").request("delegate builder fail")
@@ -251,7 +251,7 @@ func TestFieldFaultADelegatesFailureIsHeardByItsSenderAndThePerson(t *testing.T)
 	l.expect("the ending", l.lastPostOf(e.ID).Text, "**Blocked:** builder failed", "not today")
 }
 
-func TestFieldFaultADelegateThatFinishesAfterARestartIsHeard(t *testing.T) {
+func TestRegressionADelegateThatFinishesAfterARestartIsHeard(t *testing.T) {
 	t.Parallel()
 	l := openLobby(t, "visibility: backstage")
 	id := l.as("ann").start("delegate builder hold the page")

@@ -33,7 +33,7 @@ type crashRequest struct {
 // crashPeople talk in a trial's rooms, and see what is posted there.
 type crashPeople struct {
 	t           *testing.T
-	dice        *crashDice
+	dice        *crashRandom
 	communities []*rig.Community
 	rooms       []crashRoom
 	requests    []*crashRequest
@@ -44,7 +44,7 @@ type crashPeople struct {
 	cursor         int64
 }
 
-func newCrashPeople(t *testing.T, dice *crashDice, trial int) *crashPeople {
+func newCrashPeople(t *testing.T, dice *crashRandom, trial int) *crashPeople {
 	p := &crashPeople{t: t, dice: dice, rooms: []crashRoom{{scene: rig.Room}}}
 	for i, platform := range []string{"discord", "slack"} {
 		c := rig.NewCommunity(t, rig.Setup{Platform: platform, Personas: trial%2 == i})
@@ -108,7 +108,7 @@ func (p *crashPeople) whileDown() {
 }
 
 // disturb has a platform deliver a request again, or drop a bot's connection.
-func (p *crashPeople) disturb(dice *crashDice, tally *crashTally) {
+func (p *crashPeople) disturb(dice *crashRandom, tally *crashTally) {
 	switch r := p.requests[dice.below(int64(len(p.requests)))]; {
 	case r.community == nil:
 	case dice.oneIn(3):

@@ -55,7 +55,7 @@ type crashCall struct {
 
 // crashTeam is the model of a crash trial.
 type crashTeam struct {
-	fault func(isRetry bool) (reply fakemodel.Reply, failed bool)
+	failure func(isRetry bool) (reply fakemodel.Reply, failed bool)
 
 	mu    sync.Mutex
 	calls []*crashCall
@@ -79,8 +79,8 @@ func (team *crashTeam) play(in fakemodel.Call) fakemodel.Reply {
 	team.calls = append(team.calls, call)
 	team.mu.Unlock()
 
-	if fault, failed := team.fault(isRetry); failed {
-		return fault
+	if failure, failed := team.failure(isRetry); failed {
+		return failure
 	}
 	return reply
 }

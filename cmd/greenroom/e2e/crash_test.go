@@ -40,7 +40,7 @@ func TestCrashes(t *testing.T) {
 		trials.Go(func() error {
 			t.Run(fmt.Sprint("trial", n), func(t *testing.T) {
 				c := newCrashTrial(t, n, tally)
-				c.suffer(min(perTrial, *crashKills-n*perTrial))
+				c.runBroken(min(perTrial, *crashKills-n*perTrial))
 				c.audit(c.settle())
 			})
 			return nil
@@ -66,32 +66,32 @@ type crashTrial struct {
 	t     *testing.T
 	tally *crashTally
 	// plan is drawn from by the test's goroutine alone, and luck by the fakes'.
-	plan, luck *crashDice
+	plan, luck *crashRandom
 	site       *rig.Site
 	hub        *rig.GitHub
 	team       *crashTeam
 	people     *crashPeople
 
 	lives int
-	life  atomic.Pointer[crashLife]
-	// calm ends all faults.
+	life  atomic.Pointer[crashRun]
+	// calm ends all failures.
 	calm atomic.Bool
 }
 
-// crashLife is one process. It is killed when its fuse has burnt down by one for each request of its aim.
-type crashLife struct {
+// crashRun is one process. It is killed when its fuse has burnt down by one for each request of its aim.
+type crashRun struct {
 	*rig.Gateway
 	aim                crashAim
 	fuse, gitHubWrites atomic.Int64
 }
 
 func newCrashTrial(t *testing.T, n int, tally *crashTally) *crashTrial {
-	c := &crashTrial{t: t, tally: tally, plan: newCrashDice(2 * n), luck: newCrashDice(2*n + 1), hub: rig.NewGitHub(t)}
-	c.team = &crashTeam{fault: c.modelFault}
+	c := &crashTrial{t: t, tally: tally, plan: newCrashRandom(2 * n), luck: newCrashRandom(2*n + 1), hub: rig.NewGitHub(t)}
+	c.team = &crashTeam{failure: c.modelFailure}
 	c.people = newCrashPeople(t, c.plan, n)
-	c.hub.SetFaults(c.gitHubFault)
+	c.hub.SetFailures(c.gitHubFailure)
 	for _, community := range c.people.communities {
-		community.OnPost(c.postFault)
+		community.OnPost(c.postFailure)
 	}
 	models := strings.Replace(rig.ModelsYAML(fakemodel.New(t, c.team.play, fakemodel.Unrecorded)), "model: fake", `model: "${LIFE}"`, 1)
 	endpoints, venues := c.people.yaml()
@@ -103,24 +103,24 @@ func newCrashTrial(t *testing.T, n int, tally *crashTally) *crashTrial {
 	return c
 }
 
-func (c *crashTrial) start(aim crashAim) *crashLife {
+func (c *crashTrial) start(aim crashAim) *crashRun {
 	c.lives++
 	c.site.Env = []string{fmt.Sprint("LIFE=", c.lives)}
-	life := &crashLife{Gateway: c.site.Start(), aim: aim}
+	life := &crashRun{Gateway: c.site.Start(), aim: aim}
 	life.fuse.Store(1 + c.plan.below(6))
 	c.life.Store(life)
 	return life
 }
 
-func (c *crashTrial) serve() *crashLife {
+func (c *crashTrial) serve() *crashRun {
 	life := c.start("")
 	life.AwaitServing()
 	life.AwaitStatus("/readyz", http.StatusOK)
 	return life
 }
 
-// suffer starts and kills the gateway so many times, while people talk.
-func (c *crashTrial) suffer(kills int) {
+// runBroken starts and kills the gateway so many times, while people talk.
+func (c *crashTrial) runBroken(kills int) {
 	c.serve().Stop() // What is said before a first start is, by design, not caught up on.
 	var deck []crashAim
 	for range kills {
@@ -137,7 +137,7 @@ func (c *crashTrial) suffer(kills int) {
 }
 
 // live lets people talk to a gateway until it has been killed.
-func (c *crashTrial) live(life *crashLife) {
+func (c *crashTrial) live(life *crashRun) {
 	span := 3 * time.Second // The request that it is aimed at may never come.
 	switch life.aim {
 	case whileStarting:
@@ -175,63 +175,63 @@ func (c *crashTrial) passing(aim crashAim) {
 // crashDelay stays far below the two seconds for which the gateway lets a doubtful write land.
 const crashDelay = 100 * time.Millisecond
 
-func (c *crashTrial) postFault(chattest.Post) (fault chattest.Fault) {
+func (c *crashTrial) postFailure(chattest.Post) (failure chattest.Failure) {
 	if c.calm.Load() {
-		return fault
+		return failure
 	}
 	c.passing(inPost)
 	switch c.luck.below(20) {
 	case 0:
-		fault.LoseAnswer = true
+		failure.LoseAnswer = true
 		c.tally.add("posts whose answer was lost", 1)
 	case 1:
-		fault.Unavailable = true
+		failure.Unavailable = true
 	case 2:
-		fault.RetryAfter = crashDelay
+		failure.RetryAfter = crashDelay
 	case 3, 4, 5, 6:
-		fault.Delay = c.luck.upTo(crashDelay)
+		failure.Delay = c.luck.upTo(crashDelay)
 	}
-	return fault
+	return failure
 }
 
-func (c *crashTrial) gitHubFault(r fakegithub.Request) (fault fakegithub.Fault) {
+func (c *crashTrial) gitHubFailure(r fakegithub.Request) (failure fakegithub.Failure) {
 	if r.IsWrite() {
 		c.life.Load().gitHubWrites.Add(1)
 	}
 	if c.calm.Load() {
-		return fault
+		return failure
 	}
 	if r.IsWrite() {
 		c.passing(inGitHubWrite)
 	}
 	switch n := c.luck.below(60); {
 	case n == 0:
-		fault.Limit, fault.RetryAfter = fakegithub.Secondary, time.Second
+		failure.Limit, failure.RetryAfter = fakegithub.Secondary, time.Second
 	case n <= 3:
-		fault.Status = http.StatusBadGateway
+		failure.Status = http.StatusBadGateway
 	case n <= 6 && r.IsWrite():
-		fault.LoseAnswer = true
+		failure.LoseAnswer = true
 		c.tally.add("GitHub writes whose answer was lost", 1)
 	case n <= 12:
-		fault.Delay = c.luck.upTo(crashDelay)
+		failure.Delay = c.luck.upTo(crashDelay)
 	}
-	return fault
+	return failure
 }
 
-// modelFault spares a retry, since a model that stays down ends the engagement.
-func (c *crashTrial) modelFault(isRetry bool) (fault fakemodel.Reply, failed bool) {
+// modelFailure spares a retry, since a model that stays down ends the engagement.
+func (c *crashTrial) modelFailure(isRetry bool) (failure fakemodel.Reply, failed bool) {
 	if c.calm.Load() {
-		return fault, false
+		return failure, false
 	}
 	c.passing(inModelCall)
 	time.Sleep(c.luck.upTo(crashDelay / 2))
 	if isRetry || !c.luck.oneIn(10) {
-		return fault, false
+		return failure, false
 	}
 	return fakemodel.Reply{Drop: c.luck.oneIn(2), Status: http.StatusServiceUnavailable, RetryAfter: "0"}, true
 }
 
-// settle lets the work end without faults, and returns a gateway that has nothing left to do.
+// settle lets the work end without failures, and returns a gateway that has nothing left to do.
 func (c *crashTrial) settle() *rig.Gateway {
 	c.calm.Store(true)
 	db := dbtest.Connect(c.t, c.site.Database())
@@ -241,7 +241,7 @@ func (c *crashTrial) settle() *rig.Gateway {
 		}
 		return n
 	}
-	var life *crashLife
+	var life *crashRun
 	until := func(what string, done func() bool) {
 		for deadline, tick := time.Now().Add(rig.Timeout), time.Tick(50*time.Millisecond); !done() && !c.t.Failed(); <-tick {
 			c.people.react(life.Gateway)
@@ -266,25 +266,25 @@ func (c *crashTrial) settle() *rig.Gateway {
 	return life.Gateway
 }
 
-// crashDice is a seeded source that is safe for concurrent use.
-type crashDice struct {
+// crashRandom is a seeded source that is safe for concurrent use.
+type crashRandom struct {
 	mu     sync.Mutex
 	source *rand.Rand
 }
 
-func newCrashDice(stream int) *crashDice {
-	return &crashDice{source: rand.New(rand.NewPCG(*crashSeed, uint64(stream)))}
+func newCrashRandom(stream int) *crashRandom {
+	return &crashRandom{source: rand.New(rand.NewPCG(*crashSeed, uint64(stream)))}
 }
 
-func (d *crashDice) below(n int64) int64 {
+func (d *crashRandom) below(n int64) int64 {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.source.Int64N(n)
 }
 
-func (d *crashDice) oneIn(n int64) bool { return d.below(n) == 0 }
+func (d *crashRandom) oneIn(n int64) bool { return d.below(n) == 0 }
 
-func (d *crashDice) upTo(most time.Duration) time.Duration {
+func (d *crashRandom) upTo(most time.Duration) time.Duration {
 	return time.Duration(d.below(int64(most)))
 }
 

@@ -48,7 +48,7 @@ func TestDoctorChecksTheBoardAndTheTokensReach(t *testing.T) {
 			}
 			site := rig.NewSite(t, fmt.Sprintf("github: {repo: %s, token: %s, apiUrl: %q, %s}\n", rig.Repo, c.user.Token, hub.URL, c.setting)+
 				rig.SandboxYAML(fakemodel.New(t, callsPing)))
-			wantRun(t, consultDoctor(t, site, c.user.Token), c.exit, c.says)
+			wantRun(t, runDoctorOn(t, site, c.user.Token), c.exit, c.says)
 			if slices.ContainsFunc(hub.Requests(), fakegithub.Request.IsWrite) {
 				t.Error("doctor wrote to GitHub")
 			}

@@ -45,7 +45,7 @@ func (p *botSetup) runDoctor(t *testing.T, platform, apiURL string) rig.Result {
       members: [{agent: planner, botEndpoint: team}]
       replyIn: %s
 `, platform, p.room, p.more, replyIn))
-	return consultDoctor(t, site, p.bot.Token, p.bot.AppToken)
+	return runDoctorOn(t, site, p.bot.Token, p.bot.AppToken)
 }
 
 func (p *botSetup) threadOn(platform chattest.Platform) adapters.ThreadID {
@@ -62,7 +62,7 @@ func TestDoctorOnDiscord(t *testing.T) {
 	const withWebhooks, without = "&scope=bot&permissions=309774633984\n", "&scope=bot&permissions=309237763072\n"
 	deny := func(p fakediscord.Permission) func(*setup) { return func(s *setup) { s.Deny(s.bot, s.room, p) } }
 	const topLevel = fakediscord.SendMessages | fakediscord.CreateThreads
-	for name, a := range map[string]ailment[*setup]{
+	for name, a := range map[string]misconfiguration[*setup]{
 		"healthy":     {func(*setup) {}, 0, []string{"ok    token: signs in as Greenroom", "ok    Message Content Intent", "ok    #general", " 0 warned"}},
 		"token":       {func(s *setup) { s.Revoke(s.bot) }, 1, []string{"FAIL  token", "Reset Token"}},
 		"intent":      {func(s *setup) { s.WithholdIntent(s.bot) }, 1, []string{"FAIL  Message Content Intent: off", "/developers/applications/"}},
@@ -102,44 +102,46 @@ func TestDoctorOnSlack(t *testing.T) {
 	type setup struct {
 		*fakeslack.Server
 		botSetup
-		faults map[string]fakeslack.Fault
+		failures map[string]fakeslack.Failure
 	}
 	lack := func(scopes ...string) func(*setup) {
 		return func(s *setup) {
 			s.bot = s.AddApp("Greenroom", slices.DeleteFunc(fakeslack.Scopes(), func(scope string) bool { return slices.Contains(scopes, scope) })...)
 		}
 	}
-	answer := func(method string, f fakeslack.Fault) func(*setup) { return func(s *setup) { s.faults[method] = f } }
+	answer := func(method string, f fakeslack.Failure) func(*setup) {
+		return func(s *setup) { s.failures[method] = f }
+	}
 	const archived = `{"ok": true, "channel": {"name": "general", "is_archived": true}}`
-	for name, a := range map[string]ailment[*setup]{
+	for name, a := range map[string]misconfiguration[*setup]{
 		"healthy":     {func(*setup) {}, 0, []string{"ok    token: signs in as @greenroom", "ok    appToken", "ok    scopes", "ok    #general", " 0 warned"}},
 		"token":       {func(s *setup) { s.bot.Token = "xoxb-mistyped" }, 1, []string{"FAIL  token", "Bot User OAuth Token", "ok    appToken"}},
 		"app token":   {func(s *setup) { s.bot.AppToken = "xapp-mistyped" }, 1, []string{"FAIL  appToken", "connections:write", "ok    #general"}},
 		"two apps":    {func(s *setup) { s.bot.AppToken = s.RenewAppToken(s.AddBot("Other")).AppToken }, 1, []string{"take both from the same app"}},
 		"swapped":     {func(s *setup) { s.bot.Token, s.bot.AppToken = s.bot.AppToken, s.bot.Token }, 1, []string{"xoxb-"}},
-		"asked often": {answer("apps.connections.open", fakeslack.Fault{Fault: chattest.Fault{RetryAfter: time.Minute}}), 0, []string{"warn  appToken: not checked"}},
+		"asked often": {answer("apps.connections.open", fakeslack.Failure{Failure: chattest.Failure{RetryAfter: time.Minute}}), 0, []string{"warn  appToken: not checked"}},
 		"posting":     {lack("chat:write", "chat:write.customize"), 1, []string{"lacks chat:write, chat:write.customize\n", "reinstall"}},
 		"not needed":  {func(s *setup) { s.plain = true; lack("chat:write.customize", "groups:history", "im:history")(s) }, 0, []string{" 0 warned"}},
 		"private":     {func(s *setup) { s.room = s.AddPrivateChannel("board"); lack("groups:history")(s) }, 1, []string{"FAIL  #board", "add the scope groups:history"}},
 		"direct":      {func(s *setup) { s.room, s.more = "*", ", sceneType: private"; lack("im:history")(s) }, 1, []string{"lacks im:history\n"}},
 		"extras":      {lack("channels:read", "files:write"), 0, []string{"lacks channels:read, files:write\n", "ok    channel C", " 1 warned"}},
-		"not invited": {answer("conversations.history", fakeslack.Fault{Code: "not_in_channel"}), 1, []string{"FAIL  #general", "/invite"}},
+		"not invited": {answer("conversations.history", fakeslack.Failure{Code: "not_in_channel"}), 1, []string{"FAIL  #general", "/invite"}},
 		"wrong id":    {func(s *setup) { s.room = "C404" }, 1, []string{"FAIL  channel C404", "sceneId"}},
-		"archived":    {answer("conversations.info", fakeslack.Fault{Status: http.StatusOK, Body: archived}), 1, []string{"→ unarchive"}},
+		"archived":    {answer("conversations.info", fakeslack.Failure{Status: http.StatusOK, Body: archived}), 1, []string{"→ unarchive"}},
 		"thread":      {func(s *setup) { s.more = ", threadId: " + string(s.threadOn(s)) }, 0, []string{"ok    #general, thread "}},
 		"no thread":   {func(s *setup) { s.more = ", threadId: 1712345678.000200" }, 1, []string{"no such thread"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := &setup{Server: fakeslack.New(t), faults: map[string]fakeslack.Fault{}}
+			s := &setup{Server: fakeslack.New(t), failures: map[string]fakeslack.Failure{}}
 			s.bot, s.room = s.RenewAppToken(s.AddBot("Greenroom")), s.AddChannel("general")
 			a.cause(s)
-			s.OnCall(func(call fakeslack.Call) fakeslack.Fault {
+			s.OnCall(func(call fakeslack.Call) fakeslack.Failure {
 				reads := []string{"auth.test", "apps.connections.open", "users.info", "conversations.info", "conversations.history", "conversations.replies"}
 				if !slices.Contains(reads, call.Method) {
 					t.Errorf("doctor called %s", call.Method)
 				}
-				return s.faults[call.Method]
+				return s.failures[call.Method]
 			})
 			dialled := make(chan error)
 			go func() { dialled <- s.Await(t.Context(), func() bool { return s.Connected(s.bot) }) }()
@@ -153,15 +155,15 @@ func TestDoctorOnSlack(t *testing.T) {
 	}
 }
 
-// patientRepo is a repository, and what GitHub says of it that the fake does not.
-type patientRepo struct {
+// doctorRepo is a repository, and what GitHub says of it that the fake does not.
+type doctorRepo struct {
 	fakegithub.Repo
 	token, settings string
 	described       map[string]any
 	scopes          []string
 }
 
-func (p *patientRepo) front(t *testing.T, github *fakegithub.Server) string {
+func (p *doctorRepo) front(t *testing.T, github *fakegithub.Server) string {
 	t.Helper()
 	target, err := url.Parse(github.URL)
 	if err != nil {
@@ -187,29 +189,29 @@ func (p *patientRepo) front(t *testing.T, github *fakegithub.Server) string {
 
 func TestDoctorOnGitHub(t *testing.T) {
 	t.Parallel()
-	role := func(pull, push bool) func(*patientRepo) {
-		return func(p *patientRepo) {
+	role := func(pull, push bool) func(*doctorRepo) {
+		return func(p *doctorRepo) {
 			p.described["permissions"] = map[string]bool{"admin": false, "pull": pull, "push": push}
 		}
 	}
-	for name, a := range map[string]ailment[*patientRepo]{
-		"healthy":      {func(*patientRepo) {}, 0, []string{"ok    acme/log: private", "ok    acme/log issues", "ok    acme/log access", " 0 warned"}},
-		"token":        {func(p *patientRepo) { p.token = "ghp_mistyped" }, 1, []string{"401", "→ replace the token"}},
-		"absent":       {func(p *patientRepo) { p.Name = "acme/other" }, 1, []string{"404", "→ check the repository's name"}},
-		"issues":       {func(p *patientRepo) { p.IssuesDisabled = true }, 1, []string{"→ turn on Issues"}},
-		"archived":     {func(p *patientRepo) { p.described["archived"] = true }, 1, []string{"→ unarchive"}},
+	for name, a := range map[string]misconfiguration[*doctorRepo]{
+		"healthy":      {func(*doctorRepo) {}, 0, []string{"ok    acme/log: private", "ok    acme/log issues", "ok    acme/log access", " 0 warned"}},
+		"token":        {func(p *doctorRepo) { p.token = "ghp_mistyped" }, 1, []string{"401", "→ replace the token"}},
+		"absent":       {func(p *doctorRepo) { p.Name = "acme/other" }, 1, []string{"404", "→ check the repository's name"}},
+		"issues":       {func(p *doctorRepo) { p.IssuesDisabled = true }, 1, []string{"→ turn on Issues"}},
+		"archived":     {func(p *doctorRepo) { p.described["archived"] = true }, 1, []string{"→ unarchive"}},
 		"reader":       {role(true, false), 1, []string{"drops its labels", "write access"}},
 		"installation": {role(false, false), 0, []string{"warn  acme/log access"}},
-		"classic":      {func(p *patientRepo) { p.scopes = []string{"gist, repo"} }, 0, []string{" 0 warned"}},
-		"no scopes":    {func(p *patientRepo) { p.scopes = []string{""} }, 1, []string{"→ give it the scope repo"}},
-		"public":       {func(p *patientRepo) { p.Public = true }, 1, []string{"gets only decisions", "allowPublic"}},
-		"allowed":      {func(p *patientRepo) { p.Public, p.settings = true, ", allowPublic: true" }, 0, []string{"ok    acme/log: public"}},
-		"decisions":    {func(p *patientRepo) { p.Public, p.settings = true, ", content: decisions" }, 0, []string{"ok    acme/log: public"}},
-		"unused":       {func(p *patientRepo) { p.token, p.settings = "ghp_mistyped", ", record: off" }, 0, []string{"\n2 ok"}},
+		"classic":      {func(p *doctorRepo) { p.scopes = []string{"gist, repo"} }, 0, []string{" 0 warned"}},
+		"no scopes":    {func(p *doctorRepo) { p.scopes = []string{""} }, 1, []string{"→ give it the scope repo"}},
+		"public":       {func(p *doctorRepo) { p.Public = true }, 1, []string{"gets only decisions", "allowPublic"}},
+		"allowed":      {func(p *doctorRepo) { p.Public, p.settings = true, ", allowPublic: true" }, 0, []string{"ok    acme/log: public"}},
+		"decisions":    {func(p *doctorRepo) { p.Public, p.settings = true, ", content: decisions" }, 0, []string{"ok    acme/log: public"}},
+		"unused":       {func(p *doctorRepo) { p.token, p.settings = "ghp_mistyped", ", record: off" }, 0, []string{"\n2 ok"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := &patientRepo{Repo: fakegithub.Repo{Name: "acme/log", Writers: []string{"ann"}}, token: "ghp_0123456789", described: map[string]any{}}
+			p := &doctorRepo{Repo: fakegithub.Repo{Name: "acme/log", Writers: []string{"ann"}}, token: "ghp_0123456789", described: map[string]any{}}
 			github := fakegithub.New(t)
 			github.AddUser(fakegithub.User{Login: "ann", Token: p.token})
 			role(true, true)(p)
@@ -217,7 +219,7 @@ func TestDoctorOnGitHub(t *testing.T) {
 			github.AddRepo(p.Repo)
 			site := rig.NewSite(t, fmt.Sprintf("github: {repo: acme/log, token: %s, apiUrl: %q%s}\n", p.token, p.front(t, github), p.settings)+
 				rig.SandboxYAML(fakemodel.New(t, callsPing)))
-			wantRun(t, consultDoctor(t, site, p.token), a.exit, a.says...)
+			wantRun(t, runDoctorOn(t, site, p.token), a.exit, a.says...)
 			if slices.ContainsFunc(github.Requests(), fakegithub.Request.IsWrite) {
 				t.Error("doctor wrote to GitHub")
 			}

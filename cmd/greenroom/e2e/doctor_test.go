@@ -24,8 +24,8 @@ func callsPing(fakemodel.Call) fakemodel.Reply {
 	return fakemodel.Use(fakemodel.Tool("ping", map[string]string{"word": "hello"}))
 }
 
-// consultDoctor runs doctor, which must change no file and show no secret.
-func consultDoctor(t *testing.T, site *rig.Site, secrets ...string) rig.Result {
+// runDoctorOn runs doctor, which must change no file and show no secret.
+func runDoctorOn(t *testing.T, site *rig.Site, secrets ...string) rig.Result {
 	t.Helper()
 	before := treeOf(t, site.Dir)
 	r := site.Run("doctor")
@@ -40,8 +40,8 @@ func consultDoctor(t *testing.T, site *rig.Site, secrets ...string) rig.Result {
 	return r
 }
 
-// ailment is one thing to break in a healthy setup, and what doctor then says.
-type ailment[Setup any] struct {
+// misconfiguration is one thing to break in a healthy setup, and what doctor then says.
+type misconfiguration[Setup any] struct {
 	cause func(Setup)
 	exit  int
 	says  []string
@@ -77,7 +77,7 @@ func TestDoctorTriesEachModel(t *testing.T) {
 		words := strings.Fields(entry)
 		fmt.Fprintf(yaml, "    %s: {api: %s, model: %s, baseUrl: %q, apiKey: %q}\n", words[0], words[1], words[2], model.URL, fakemodel.Key)
 	}
-	wantRun(t, consultDoctor(t, rig.NewSite(t, yaml.String())), 1, `Models
+	wantRun(t, runDoctorOn(t, rig.NewSite(t, yaml.String())), 1, `Models
   ok    a: patient called a tool
   ok    default: good called a tool
   FAIL  down: the model is unavailable: its server is overloaded (HTTP 503)
@@ -129,7 +129,7 @@ func TestDoctorLooksAtToolsAndRunsNone(t *testing.T) {
       docs: {url: "`+docs.URL+`"}
       crash: {argv: [sh, -c, 'printf "bad\033[2J key\n$KEY" >&2'], env: {KEY: hunter2-hunter2}}
 `)
-	wantRun(t, consultDoctor(t, site, "hunter2", "\033"), 1, "ok    workspace: ", "ok    command mark: runs ", "FAIL  command absent: ", "FAIL  command plain: ",
+	wantRun(t, runDoctorOn(t, site, "hunter2", "\033"), 1, "ok    workspace: ", "ok    command mark: runs ", "FAIL  command absent: ", "FAIL  command plain: ",
 		"→ install the program", "ok    MCP server docs: offers docs_search\n", "FAIL  MCP server crash: ", "having said: bad", "3 failed")
 	if called.Load() {
 		t.Error("doctor called a tool")
@@ -171,7 +171,7 @@ func TestDoctorFindsAnUnusableDatabase(t *testing.T) {
 		t.Helper()
 		site := rig.NewSite(t, fmt.Sprintf("database: %q\n", database)+rig.SandboxYAML(fakemodel.New(t, callsPing)))
 		site.Write("notes", strings.Repeat("no database\n", 100))
-		wantRun(t, consultDoctor(t, site, secrets...), 1, "Database\n  FAIL", fix)
+		wantRun(t, runDoctorOn(t, site, secrets...), 1, "Database\n  FAIL", fix)
 	}
 	visit(t, "sqlite:notes", "→ set database to a SQLite file")
 	visit(t, "sqlite:notes/greenroom.db", "→ set database to a SQLite file")

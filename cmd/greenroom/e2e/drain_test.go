@@ -28,11 +28,11 @@ func TestADrainStoresAFinishedCallAndGivesUpOnAHungOne(t *testing.T) {
 		return rig.Standard(call)
 	})
 	hub := rig.NewGitHub(t)
-	hub.SetFaults(func(r fakegithub.Request) (fault fakegithub.Fault) {
+	hub.SetFailures(func(r fakegithub.Request) (failure fakegithub.Failure) {
 		if r.IsWrite() {
-			fault.Delay = time.Hour
+			failure.Delay = time.Hour
 		}
-		return fault
+		return failure
 	})
 	site := rig.NewSite(t, rig.SandboxYAML(model)+rig.GitHubYAML(hub.URL))
 	g := site.Serve()

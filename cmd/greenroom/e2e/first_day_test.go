@@ -108,9 +108,9 @@ func TestDoctorOffersTheNearestToARetiredModel(t *testing.T) {
 
 func TestTheFallbackAnswersWhenOnlyTheOperatorCanHelp(t *testing.T) {
 	t.Parallel()
-	for cure, refusal := range map[string]fakemodel.Reply{
-		"add credit":                     {Status: http.StatusBadRequest, Text: "Your credit balance is too low to access the Anthropic API."},
-		"change ai.models.default.model": {Status: http.StatusNotFound, Text: "model: fake"},
+	for fix, refusal := range map[string]fakemodel.Reply{
+		"add credit": {Status: http.StatusBadRequest, Text: "Your credit balance is too low to access the Anthropic API."},
+		"check the model and baseUrl of ai.models.default": {Status: http.StatusNotFound, Text: "model: fake"},
 	} {
 		first, second := fakemodel.New(t, fakemodel.InOrder(refusal)), fakemodel.New(t, fakemodel.InOrder(fakemodel.Say("Done.")))
 		site := rig.NewSite(t, teamOnModels(modelEntry("default", "anthropic", first.URL, "fallback: spare"), modelEntry("spare", "openai", second.URL)))
@@ -119,7 +119,7 @@ func TestTheFallbackAnswersWhenOnlyTheOperatorCanHelp(t *testing.T) {
 		if e.Outcome != "Success" || first.Count() != 1 {
 			t.Errorf("ended as %s, after %d refusals", e.Outcome, first.Count())
 		}
-		g.AwaitLog(cure, 1)
+		g.AwaitLog(fix, 1)
 		wantPhrases(t, "the log", g.Log(), "level=ERROR")
 		wantPhrases(t, "the metrics", g.AwaitStatus("/metrics", http.StatusOK), `greenroom_model_fallbacks_total{model="default"} 1`)
 		wantRun(t, site.Run("trace", e.ID), 0, "uses the fallback spare, as default is unavailable")

@@ -163,8 +163,8 @@ func writeGolden(t *testing.T, dir string) {
 		}
 		return rig.Standard(call)
 	})
-	w.hub.SetFaults(gitHubIsDown)
-	w.slack.OnPost(func(chattest.Post) chattest.Fault { return chattest.Fault{Unavailable: true} })
+	w.hub.SetFailures(gitHubIsDown)
+	w.slack.OnPost(func(chattest.Post) chattest.Failure { return chattest.Failure{Unavailable: true} })
 	g := w.Serve()
 
 	notes := rig.Upload{Name: "notes.txt", MediaType: "text/plain", Data: []byte(goldenFile)}
@@ -207,8 +207,8 @@ func outsideJournals(t *testing.T) map[string]string {
 	near, _ := pair.serve()
 	wantSuccess(t, near, near.Say("ann", "The remote one"))
 
-	hub := newBusHub(t)
-	inbox := hub.site(fakemodel.New(t, busResolving("done", "done")))
+	hub := newGitHubSite(t)
+	inbox := hub.site(fakemodel.New(t, inboxResolving("done", "done")))
 	inbox.Serve()
 	hub.AwaitClosed(hub.offer("The one from an issue"))
 	return map[string]string{"remote": latest(pair.near), "exposed": latest(pair.far), "issue": latest(inbox)}

@@ -15,7 +15,7 @@ func TestCommandsOnAFileThatOnlyExposesAgents(t *testing.T) {
 	site := rig.NewSite(t, rig.GitHubYAML(github.URL)+rig.ModelsYAML(fakemodel.New(t, callsPing))+a2aMailbox+a2aExposures)
 
 	wantRun(t, site.Run("check"), 0, "builder answers shop at /a2a/builder, on the model", "builder answers other at", "planner answers shop at")
-	wantRun(t, consultDoctor(t, site, a2aToken), 0, "called a tool", "ok    "+rig.Repo+": private")
+	wantRun(t, runDoctorOn(t, site, a2aToken), 0, "called a tool", "ok    "+rig.Repo+": private")
 	wantRun(t, site.Run("chat", "Hello"), 1, "there is no sandbox venue")
 }
 

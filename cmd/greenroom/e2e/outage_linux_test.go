@@ -9,7 +9,7 @@ import (
 )
 
 // A limit on the size of the process's files fails its writes as a full disk does, and needs no privilege.
-func TestAFullDiskIsOutlasted(t *testing.T) {
+func TestAFullDiskLosesNothing(t *testing.T) {
 	t.Parallel()
 	var usual unix.Rlimit
 	if err := unix.Getrlimit(unix.RLIMIT_FSIZE, &usual); err != nil {
@@ -22,5 +22,5 @@ func TestAFullDiskIsOutlasted(t *testing.T) {
 			}
 		}
 	}
-	outlastsOutage(t, "", rig.DiscordPersonas, limitTo(0), limitTo(usual.Cur))
+	survivesOutage(t, "", rig.DiscordPersonas, limitTo(0), limitTo(usual.Cur))
 }

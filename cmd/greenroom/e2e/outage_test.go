@@ -51,9 +51,9 @@ func awaitCalls(t *testing.T, model *fakemodel.Server, calls int) {
 	}
 }
 
-// outlastsOutage checks a gateway whose database takes no writes between begin and end. Meanwhile a
+// survivesOutage checks a gateway whose database takes no writes between begin and end. Meanwhile a
 // model call finishes, and people write in the sandbox and on a platform.
-func outlastsOutage(t *testing.T, database string, setup rig.Setup, begin, end func(*rig.Gateway)) {
+func survivesOutage(t *testing.T, database string, setup rig.Setup, begin, end func(*rig.Gateway)) {
 	play, release := holdBack("reviewer")
 	model, c := fakemodel.New(t, play), rig.NewCommunity(t, setup)
 	yaml := endpointsApart(c, c.EndpointsYAML()) + rig.SandboxYAML(model) + endpointsApart(c, c.VenueYAML("platform", c.Channel.Scene, "visibility: backstage"))
@@ -85,7 +85,7 @@ func outlastsOutage(t *testing.T, database string, setup rig.Setup, begin, end f
 	}
 }
 
-func TestADatabaseRestartIsOutlasted(t *testing.T) {
+func TestADatabaseRestartLosesNothing(t *testing.T) {
 	t.Parallel()
 	onEachServer(t, func(t *testing.T, database string) {
 		address, err := url.Parse(database)
@@ -94,6 +94,6 @@ func TestADatabaseRestartIsOutlasted(t *testing.T) {
 		}
 		proxy := rig.NewProxy(t, address.Host)
 		address.Host = proxy.Addr
-		outlastsOutage(t, address.String(), rig.SlackPersonas, func(*rig.Gateway) { proxy.Cut() }, func(*rig.Gateway) { proxy.Restore() })
+		survivesOutage(t, address.String(), rig.SlackPersonas, func(*rig.Gateway) { proxy.Cut() }, func(*rig.Gateway) { proxy.Restore() })
 	})
 }

@@ -20,7 +20,9 @@ import (
 
 func wantParked(t *testing.T, g *rig.Gateway, id, why string, posts int) {
 	t.Helper()
-	told := slices.ContainsFunc(g.Posts(rig.Room, posts), func(m rig.Message) bool { return m.Engagement == id && strings.Contains(m.Text, "aside") })
+	told := slices.ContainsFunc(g.Posts(rig.Room, posts), func(m rig.Message) bool {
+		return m.Engagement == id && strings.Contains(m.Text, "I paused this request")
+	})
 	if e := g.Engagement(id); !strings.Contains(e.Parked, why) || !told {
 		t.Errorf("the engagement is parked for %q, want %q; the room was told: %v", e.Parked, why, told)
 	}

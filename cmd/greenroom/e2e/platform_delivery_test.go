@@ -17,23 +17,23 @@ import (
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
 )
 
-// failPostOnce gives a fault to the first attempt at a post that holds a text, and reports whether it has.
-func failPostOnce(c *rig.Community, text string, fault chattest.Fault) *atomic.Bool {
+// failPostOnce gives a failure to the first attempt at a post that holds a text, and reports whether it has.
+func failPostOnce(c *rig.Community, text string, failure chattest.Failure) *atomic.Bool {
 	failed := new(atomic.Bool)
-	c.OnPost(func(p chattest.Post) chattest.Fault {
+	c.OnPost(func(p chattest.Post) chattest.Failure {
 		if strings.Contains(p.Text, text) && failed.CompareAndSwap(false, true) {
-			return fault
+			return failure
 		}
-		return chattest.Fault{}
+		return chattest.Failure{}
 	})
 	return failed
 }
 
-func TestAFaultInPartTwoCostsNoPartAndRepeatsNone(t *testing.T) {
+func TestAFailureInPartTwoCostsNoPartAndRepeatsNone(t *testing.T) {
 	t.Parallel()
 	filler := strings.Repeat(" word", 320) // One such paragraph fits a post on either platform, and two do not.
 	answer := fakemodel.Say("one" + filler + "\n\ntwo" + filler + "\n\nthree" + filler)
-	for name, fault := range map[string]chattest.Fault{
+	for name, failure := range map[string]chattest.Failure{
 		"429": {RetryAfter: 300 * time.Millisecond}, "503": {Unavailable: true}, "lost answer": {LoseAnswer: true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -41,12 +41,12 @@ func TestAFaultInPartTwoCostsNoPartAndRepeatsNone(t *testing.T) {
 			// A persona's post has no nonce on Discord, so only the gateway can prevent a repeat.
 			rig.InCommunities(t, []rig.Setup{rig.DiscordPersonas, rig.SlackPersonas}, func(t *testing.T, c *rig.Community) {
 				r := newChatRoom(t, c, fakemodel.InOrder(answer)).serve()
-				failed := failPostOnce(c, "two", fault)
+				failed := failPostOnce(c, "two", failure)
 				r.exchange(r.Channel, "builder: write", "Builder: one")
 				r.expect(r.Channel, "Builder: two")
 				r.expect(r.Channel, "Builder: three")
 				if !failed.Load() {
-					t.Error("the fault never struck")
+					t.Error("the failure never struck")
 				}
 				r.finish(1)
 			})
@@ -58,7 +58,7 @@ func TestARateLimitHoldsUpNoOtherThread(t *testing.T) {
 	t.Parallel()
 	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, nameTheTopic, "unaddressed: ignore").serve()
-		failPostOnce(c, "topicLimited", chattest.Fault{RetryAfter: time.Hour})
+		failPostOnce(c, "topicLimited", chattest.Failure{RetryAfter: time.Hour})
 		r.Write(r.newThread(), "builder: topicLimited")
 		awaitOutbox(t, r.site, "rate limited", "waiting")
 		r.exchange(r.newThread(), "builder: topicFree", "Builder: builder on topicFree")
@@ -79,15 +79,15 @@ func TestTheEntrySpeaksForABotThatCannotPost(t *testing.T) {
 	})
 }
 
-// refusePosts has the platform refuse every post for good, until mend is called.
+// refusePosts has the platform refuse every post permanently, until restore is called.
 // Discord's refusal quotes the request's credentials, as a careless proxy might.
-func refusePosts(c *rig.Community) (mend func()) {
+func refusePosts(c *rig.Community) (restore func()) {
 	if c.Slack != nil {
-		c.Slack.OnCall(func(call fakeslack.Call) fakeslack.Fault {
+		c.Slack.OnCall(func(call fakeslack.Call) fakeslack.Failure {
 			if call.Method == "chat.postMessage" {
-				return fakeslack.Fault{Code: "not_in_channel"}
+				return fakeslack.Failure{Code: "not_in_channel"}
 			}
-			return fakeslack.Fault{}
+			return fakeslack.Failure{}
 		})
 		return func() { c.Slack.OnCall(nil) }
 	}
@@ -107,10 +107,10 @@ func TestAGivenUpPostIsListedAndRetried(t *testing.T) {
 	t.Parallel()
 	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, nameTheTopic).serve()
-		mend := refusePosts(c)
+		restore := refusePosts(c)
 		r.Write(r.Channel, "builder: topicA")
 		awaitOutbox(t, r.site, "given", string(r.Channel.Scene), map[string]string{"discord": "Send Messages", "slack": "invite"}[c.Setup.Platform])
-		mend()
+		restore()
 		r.wantIn(r.site.Run("outbox", "retry", "--url", r.gateway.URL).Stdout, "1 taken up")
 		r.expect(r.Channel, "Builder: builder on topicA")
 		awaitOutbox(t, r.site, emptyOutbox)
@@ -124,7 +124,7 @@ func TestNoBotTokenIsShownOrStored(t *testing.T) {
 		bot := c.Bots["planner"]
 		r := newChatRoom(t, c, rig.Standard)
 		r.gateway = r.site.Serve("--log-level", "debug")
-		failPostOnce(c, rig.Review, chattest.Fault{LoseAnswer: true})
+		failPostOnce(c, rig.Review, chattest.Failure{LoseAnswer: true})
 		r.Write(r.Channel, "plan it")
 		c.AwaitPost(rig.Answer)
 		refusePosts(c)

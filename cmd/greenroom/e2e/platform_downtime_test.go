@@ -107,10 +107,10 @@ func TestAFatalErrorStopsOnlyItsEndpoint(t *testing.T) {
 	t.Parallel()
 	revoke := func(c *rig.Community) { c.Revoke(c.Bots["builder"]) }
 	for name, test := range map[string]struct {
-		setup       rig.Setup
-		spoil       func(*rig.Community)
-		cause, cure string
-		logins      int
+		setup      rig.Setup
+		spoil      func(*rig.Community)
+		cause, fix string
+		logins     int
 	}{
 		"discord token": {rig.DiscordBots, revoke, "rejected the bot's token", "Reset Token", 0},
 		"discord intent": {
@@ -129,9 +129,9 @@ func TestAFatalErrorStopsOnlyItsEndpoint(t *testing.T) {
 			r.gateway.AwaitLog("the endpoint is connected", 2)
 			r.exchange(r.Channel, r.Address("reviewer")+" topicA", "Reviewer: reviewer on topicA")
 
-			faults := r.gateway.AwaitStatus("/readyz", http.StatusServiceUnavailable)
-			r.wantIn(faults, "builder-bot", test.cause, test.cure)
-			r.wantNotIn(faults, "planner-bot", "reviewer-bot", c.Bots["builder"].Token)
+			failures := r.gateway.AwaitStatus("/readyz", http.StatusServiceUnavailable)
+			r.wantIn(failures, "builder-bot", test.cause, test.fix)
+			r.wantNotIn(failures, "planner-bot", "reviewer-bot", c.Bots["builder"].Token)
 			r.gateway.AwaitStatus("/healthz", http.StatusOK)
 			r.finish(1)
 			r.wantNotIn(r.gateway.Log(), "retryIn")

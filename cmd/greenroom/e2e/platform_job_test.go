@@ -124,7 +124,7 @@ func TestAQuestionPingsItsPersonAndAReplyAnswersIt(t *testing.T) {
 	})
 }
 
-func TestTheWorkingSignShowsWhileTheModelThinks(t *testing.T) {
+func TestTheTypingIndicatorShowsWhileTheModelThinks(t *testing.T) {
 	t.Parallel()
 	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, func(call fakemodel.Call) fakemodel.Reply {

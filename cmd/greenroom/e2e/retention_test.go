@@ -28,7 +28,7 @@ func TestRetentionTakesOnlyWhatIsOverAndClosesItsRecord(t *testing.T) {
 	hub.AwaitClosed(2)
 	frozen := g.AwaitIdle(g.Say("cy", "A frozen one")).ID
 	awaitOutbox(t, site, emptyOutbox)
-	hub.SetFaults(gitHubIsDown)
+	hub.SetFailures(gitHubIsDown)
 	unsent := wantSuccess(t, g, g.Say("di", "An unrecorded one")).ID
 	g.Stop()
 
@@ -40,7 +40,7 @@ func TestRetentionTakesOnlyWhatIsOverAndClosesItsRecord(t *testing.T) {
 	g.Say("cy", "Blue")
 	wantSuccess(t, g, frozen)
 
-	hub.SetFaults(nil)
+	hub.SetFailures(nil)
 	closed := hub.AwaitClosed(1)
 	wantRecord(t, closed, envelope.LabelDone, "handoff/open", "handoff/accepted", "finding/open", "blocked/blocked", "verdict/rejected")
 	if closed.StateReason != "not_planned" {

@@ -25,7 +25,7 @@ func TestSoak(t *testing.T) {
 		t.Skip("-soak gives its length")
 	}
 	const samples, tolerance = 40, 1.15
-	model, people := fakemodel.New(t, rig.Standard, fakemodel.Unrecorded), newCrashPeople(t, newCrashDice(0), 0)
+	model, people := fakemodel.New(t, rig.Standard, fakemodel.Unrecorded), newCrashPeople(t, newCrashRandom(0), 0)
 	endpoints, venues := people.yaml()
 	g := rig.NewSite(t, rig.GitHubYAML(rig.NewGitHub(t).URL)+endpoints+rig.ModelsYAML(model)+venues).Serve()
 

@@ -72,7 +72,7 @@ func TestAPausedHolderWakesToDoNothing(t *testing.T) {
 	onEachServer(t, func(t *testing.T, database string) {
 		play, release := holdBack("builder")
 		model, hub, c := fakemodel.New(t, play), rig.NewGitHub(t), rig.NewCommunity(t, rig.SlackPersonas)
-		hub.SetFaults(gitHubIsDown)
+		hub.SetFailures(gitHubIsDown)
 		site := rig.NewSiteOn(t, database, c.YAML(model)+rig.GitHubYAML(hub.URL))
 		holder, standby := site.Serve(), site.Start()
 		standby.AwaitLog(standingBy, 1)
@@ -81,14 +81,14 @@ func TestAPausedHolderWakesToDoNothing(t *testing.T) {
 		pause := sync.OnceFunc(func() {
 			holder.Signal(syscall.SIGSTOP)
 			release()
-			hub.SetFaults(nil)
+			hub.SetFailures(nil)
 		})
-		c.Slack.OnCall(func(call fakeslack.Call) (fault fakeslack.Fault) {
+		c.Slack.OnCall(func(call fakeslack.Call) (failure fakeslack.Failure) {
 			if call.Method == "conversations.history" && failed.Load() {
 				pause()
 			}
-			fault.Unavailable = call.Method == "chat.postMessage" && !failed.Swap(true)
-			return fault
+			failure.Unavailable = call.Method == "chat.postMessage" && !failed.Swap(true)
+			return failure
 		})
 		c.Write(c.Channel, "Plan it")
 		standby.AwaitServing()

@@ -22,7 +22,7 @@ type keyboard struct {
 	unread string
 }
 
-func sitAtChat(l *lobby, args ...string) *keyboard {
+func startChat(l *lobby, args ...string) *keyboard {
 	l.t.Helper()
 	must := func(err error) {
 		l.t.Helper()
@@ -84,8 +84,8 @@ const ctrlC, ctrlD = "\x03", "\x04"
 func TestAPersonTypesWhileTheAgentsWork(t *testing.T) {
 	t.Parallel()
 	l := planLobby(t, nil)
-	k := sitAtChat(l)
-	k.press("", "Ctrl-D leaves", "operator> ")
+	k := startChat(l)
+	k.press("", "Ctrl-D exits", "operator> ")
 	k.press("\n", "operator> ")
 	k.press(strings.Repeat("wrapping ", 9)+"\n", "planner heard: ", "wrapping \r\n  wrapping wrapping\r\n", "operator> ")
 	k.press("hold\n", "Working…")
@@ -102,14 +102,14 @@ func TestAPersonTypesWhileTheAgentsWork(t *testing.T) {
 func TestCtrlCLeavesChatAndSaysWhatGoesOn(t *testing.T) {
 	t.Parallel()
 	l := openLobby(t)
-	k := sitAtChat(l, "--url", l.URL)
+	k := startChat(l, "--url", l.URL)
 	k.press("", "operator> ")
 	l.as("bob").request("hello")
 	k.press("", "bob", "planner heard: hello", "operator> ")
 	k.press(ctrlC)
 	l.equal("the exit with nothing open", k.exit(), 0)
 
-	k = sitAtChat(l, "--url", l.URL)
+	k = startChat(l, "--url", l.URL)
 	k.press("hold\n", "Working…")
 	k.press(ctrlC, "the gateway carries on with the work")
 	l.equal("the exit with work open", k.exit(), 1)

@@ -122,7 +122,7 @@ func TestEvidenceComesFromWhatRan(t *testing.T) {
 	}{
 		"a claim":         {[]fakemodel.Reply{boast}, "Success", ""},
 		"a failing check": {[]fakemodel.Reply{check, boast}, "Blocked", "check exited 3 (L2)"},
-		"a mended one":    {[]fakemodel.Reply{check, writeDraft, check}, "Success", "check exited 0 (L2)"},
+		"a fixed one":     {[]fakemodel.Reply{check, writeDraft, check}, "Success", "check exited 0 (L2)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -41,7 +41,7 @@ func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID,
 		if command, ok := chatcmd.Parse(address.AfterAddresses(room, m.Message)); ok {
 			return runCommand(ctx, a, command, parent)
 		}
-		return router{a, m.Message, parent}.route(ctx, room)
+		return routing{a, m.Message, parent}.route(ctx, room)
 	})
 }
 

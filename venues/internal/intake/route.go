@@ -14,13 +14,13 @@ import (
 )
 
 // router gives a message that is no command to the members that it is for.
-type router struct {
+type routing struct {
 	*arrival
 	message adapters.Message
 	parent  parentPost
 }
 
-func (r router) route(ctx context.Context, room address.Room) error {
+func (r routing) route(ctx context.Context, room address.Room) error {
 	to := address.Route(room, r.message, r.addressContext())
 	asker := r.repliedQuestion(to)
 	if asker != nil {
@@ -78,7 +78,7 @@ func (r router) route(ctx context.Context, room address.Room) error {
 
 // lockTargets locks, for each member, the sender's engagement that the message joins. If a member has
 // none, it first reads what a new engagement opens with, so that nothing is read under a lock.
-func (r router) lockTargets(ctx context.Context, to address.Decision) (joined []*engagement.State, opened event.Opened, err error) {
+func (r routing) lockTargets(ctx context.Context, to address.Decision) (joined []*engagement.State, opened event.Opened, err error) {
 	for {
 		own := ownEngagements(r.arrival)
 		joined = make([]*engagement.State, len(to.To))
@@ -124,7 +124,7 @@ func ownEngagements(a *arrival) []*engagement.State {
 	return slices.DeleteFunc(open, func(s *engagement.State) bool { return slices.Contains(a.participant.Detached, s.ID) })
 }
 
-func (r router) addressContext() address.Context {
+func (r routing) addressContext() address.Context {
 	c := address.Context{
 		Continues:     r.private() || r.location.Thread != r.venue.Location.Thread,
 		LastAddressed: r.participant.LastAddressed,
@@ -147,7 +147,7 @@ func (r router) addressContext() address.Context {
 
 // repliedQuestion returns the engagement whose open question the message answers by replying to its
 // post, or nil. An address to another member overrides the reply.
-func (r router) repliedQuestion(to address.Decision) *engagement.State {
+func (r routing) repliedQuestion(to address.Decision) *engagement.State {
 	s := r.engine.State(r.parent.Engagement)
 	if !awaits(s, event.Question, r.parent.Question) || len(to.To) == 0 || to.Aside || !r.venue.MayControl(r.sender, s.Principal) {
 		return nil

@@ -12,10 +12,10 @@ import (
 func Diagnose(ctx context.Context, url string) adapters.Finding {
 	d, err := dialectOf(url, settingsOf())
 	if err != nil {
-		return adapters.Finding{Subject: "URL", Fault: &adapters.PermanentError{Cause: err.Error(), Fix: "fix the `database` URL"}}
+		return adapters.Finding{Subject: "URL", Err: &adapters.PermanentError{Cause: err.Error(), Fix: "fix the `database` URL"}}
 	}
 	detail, err := examine(ctx, d)
-	return adapters.Finding{Subject: d.name, Detail: detail, Fault: err}
+	return adapters.Finding{Subject: d.name, Detail: detail, Err: err}
 }
 
 func examine(ctx context.Context, d *dialect) (string, error) {

@@ -11,8 +11,8 @@ func TestAConnectionThatDiesDuringAWrite(t *testing.T) {
 		p := newProxy(t, url)
 		s := open(t, p.url)
 		for name, c := range map[string]struct {
-			words string
-			fault func(*link)
+			words   string
+			failure func(*link)
 			// runs is how often a group of two runs its changes, in all.
 			runs int
 		}{
@@ -27,7 +27,7 @@ func TestAConnectionThatDiesDuringAWrite(t *testing.T) {
 			t.Log(name)
 			before, runs := s.tokens(), 0
 			counted := func(tx *Tx) error { runs++; return addToken(tx) }
-			p.on(c.words, c.fault)
+			p.on(c.words, c.failure)
 			check(t, errors.Join(s.group(counted, counted)...))
 			equal(t, runs, c.runs)
 			equal(t, s.tokens(), before+2)

@@ -66,7 +66,7 @@ type outboxRow struct {
 	Attempts     int
 	CreatedAt    millis `gorm:"autoCreateTime:false"`
 	AttemptedAt  millis
-	Fault        jsonColumn[string]
+	LastError    jsonColumn[string] `gorm:"column:fault"`
 	Data         []byte
 }
 
@@ -84,7 +84,7 @@ func (p OutboxItem) row() outboxRow {
 func (row outboxRow) item() OutboxItem {
 	return OutboxItem{
 		row.Seq, row.Destination, row.Line, row.SendKey, row.EngagementID, row.State, row.Urgent, row.Attempts,
-		row.CreatedAt.time(), row.AttemptedAt.time(), row.Fault.value, row.Data,
+		row.CreatedAt.time(), row.AttemptedAt.time(), row.LastError.value, row.Data,
 	}
 }
 
@@ -201,7 +201,7 @@ func (tx *Tx) DelayQueue(d Destination, queue string) error {
 		return err
 	}
 	return inQueue(tx.db, d, queue).Where("seq > ?", first.Seq).
-		Select("state", "fault").Updates(&outboxRow{State: GivenUp, Fault: first.Fault}).Error
+		Select("state", "fault").Updates(&outboxRow{State: GivenUp, LastError: first.LastError}).Error
 }
 
 // ClearQueue deletes a queue's items, given up or not.

@@ -44,7 +44,7 @@ type Overview struct {
 	Running, Frozen int64
 	// Tokens were spent on one UTC day.
 	Tokens int64
-	// Waiting counts the outbox items that will be sent, and GivenUp those that failed for good.
+	// Waiting counts the outbox items that will be sent, and GivenUp those that failed permanently.
 	Waiting, GivenUp int64
 	// Oldest is when the first of either was enqueued, and LastError is the error of the first that failed.
 	Oldest    time.Time
@@ -70,7 +70,7 @@ func (r *Reader) Overview(ctx context.Context, at time.Time) (Overview, error) {
 	}
 	var failed []outboxRow
 	if err = db.Select("fault").Where("attempts > 0").Order("seq").Limit(1).Find(&failed).Error; len(failed) > 0 {
-		o.LastError = failed[0].Fault.value
+		o.LastError = failed[0].LastError.value
 	}
 	return o, err
 }

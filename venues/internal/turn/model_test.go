@@ -57,8 +57,8 @@ func TestFallback(t *testing.T) {
 	down := fmt.Errorf("%w: overloaded", agents.ErrUnavailable)
 	names := []string{"default", "second", "third", ""}
 	for name, c := range map[string]struct {
-		faults []error
-		want   string
+		failures []error
+		want     string
 	}{
 		"is not needed":              {[]error{nil}, "default"},
 		"follows the chain":          {[]error{down, down, nil}, "third"},
@@ -74,7 +74,7 @@ func TestFallback(t *testing.T) {
 			for i, name := range names[:3] {
 				s.Models[name] = Model{Label: name, Fallback: names[i+1], Queue: make(Queue, 1), Model: modelFunc(func(context.Context) (agents.Response, error) {
 					asked = append(asked, name)
-					return agents.Response{Text: "Yes."}, c.faults[i]
+					return agents.Response{Text: "Yes."}, c.failures[i]
 				})}
 			}
 			s.Open("Plan it")
@@ -85,7 +85,7 @@ func TestFallback(t *testing.T) {
 			case engagement.Fail:
 				got = fmt.Sprint(command.Failure, ": ", command.Error)
 			}
-			if got != c.want || !slices.Equal(asked, names[:len(c.faults)]) {
+			if got != c.want || !slices.Equal(asked, names[:len(c.failures)]) {
 				t.Errorf("got %q after asking %q, want %q", got, asked, c.want)
 			}
 			if len(s.Models["second"].Queue)+len(s.Models["third"].Queue) > 0 {

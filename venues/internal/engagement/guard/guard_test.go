@@ -20,7 +20,7 @@ func TestTheFirstFailingRuleWins(t *testing.T) {
 	for _, tt := range []struct {
 		rule   guard.Rule
 		isLoop bool
-		mend   func()
+		fix    func()
 	}{
 		{"unknown_agent", false, func() {
 			mail.Receiver = &agents.Agent{Collaboration: agents.Collaboration{AcceptsFrom: []agents.Name{}}}
@@ -40,7 +40,7 @@ func TestTheFirstFailingRuleWins(t *testing.T) {
 		if got := guard.Check(action, limits); got == nil || got.Rule != tt.rule || got.Rule.IsLoop() != tt.isLoop {
 			t.Fatalf("got %+v, want %s (a loop rule: %t)", got, tt.rule, tt.isLoop)
 		}
-		tt.mend()
+		tt.fix()
 	}
 	if got := guard.Check(action, limits); got != nil {
 		t.Fatalf("got %+v, want no refusal", got)

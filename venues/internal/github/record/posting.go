@@ -69,7 +69,7 @@ var purposes = map[envelope.Kind]string{
 	envelope.KindVerdict:          "This is a verdict on this issue. Please act on it.",
 	envelope.KindUpgradeAvailable: "This announces a release that breaks nothing. Upgrade when it suits you.",
 	envelope.KindBreakingChange:   "This announces a release that breaks its users. Migrate before you upgrade.",
-	envelope.KindFinding:          "This reports something broken. Please reproduce it, then mend or triage it.",
+	envelope.KindFinding:          "This reports something broken. Please reproduce it, then fix or triage it.",
 	envelope.KindHandoff:          "This hands over work that is partly done. Please go on from where it stopped.",
 	envelope.KindBlocked:          "This work cannot go on until a person decides.",
 }

@@ -50,7 +50,7 @@ func improvise(t *testing.T, seed uint64) *scenario.Play {
 	p.Open(text(), scenario.File(planted))
 	for moves := 0; p.Ending == nil; moves++ {
 		agent, q := pick(r, team...), p.Asking()
-		switch seat, roll := p.Member(agent), r.IntN(20); {
+		switch member, roll := p.Member(agent), r.IntN(20); {
 		case moves > 80:
 			p.Do(pick[engagement.Command](r, engagement.Stop{By: person}, engagement.Abandon{}))
 		case roll == 0:
@@ -61,12 +61,12 @@ func improvise(t *testing.T, seed uint64) *scenario.Play {
 			pick(r, p.Approve, p.Deny)(person)
 		case q != nil && roll < 8:
 			p.Answer(text())
-		case seat == nil || seat.Turn == nil:
-		case seat.Turn.RunningCall() != nil:
+		case member == nil || member.Turn == nil:
+		case member.Turn.RunningCall() != nil:
 			report := scenario.Exited(r.IntN(2))
 			report.Text, report.Attachments, report.Denied = text(), []event.Attachment{scenario.File(planted)}, []string{text()}
 			p.Reports(agent, report)
-		case seat.Turn.ModelCall == nil:
+		case member.Turn.ModelCall == nil:
 		case roll == 2:
 			p.Fails(agent, event.ProviderError, text())
 		case roll < 14:

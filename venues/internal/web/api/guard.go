@@ -103,7 +103,7 @@ func setSession(w http.ResponseWriter, r *http.Request, value string, maxAge int
 	})
 }
 
-// session is its own end, signed with the token. So it outlasts a restart, but not a new token.
+// session is its own end, signed with the token. So it survives a restart, but not a new token.
 func session(token string, end int64) string {
 	claim := strconv.FormatInt(end, 10)
 	signature := hmac.New(sha256.New, []byte(token))

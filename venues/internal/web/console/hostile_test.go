@@ -39,7 +39,7 @@ func wantInert(t *testing.T, where, html string) {
 
 func TestHostileTextStaysText(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, connection.Status{Endpoint: hostileLine, Fault: hostile})
+	s := newSite(t, connection.Status{Endpoint: hostileLine, Problem: hostile})
 	cfg := s.Engine.Settings()
 	cfg.Agents["planner"].DisplayName, cfg.Agents["planner"].Description = hostile, hostile
 	cfg.AI.Venues[0].Members[0].Aliases = []string{hostileLine}

@@ -118,7 +118,7 @@ func TestTheOverviewShowsTrouble(t *testing.T) {
 	t.Parallel()
 	s := newSite(t,
 		connection.Status{Endpoint: "ops-bot", Platform: config.Slack, Up: true},
-		connection.Status{Endpoint: "planner-bot", Platform: config.Discord, Stopped: true, Fault: "the token is wrong"})
+		connection.Status{Endpoint: "planner-bot", Platform: config.Discord, Stopped: true, Problem: "the token is wrong"})
 	s.write(func(tx *store.Tx) error {
 		item := store.OutboxItem{Destination: store.Chat, CreatedAt: time.Now(), Data: []byte("{}")}
 		givenUp := item

@@ -16,8 +16,8 @@ import (
 
 const recordGivenUp = "gave up writing to GitHub"
 
-func gitHubIsDown(fakegithub.Request) fakegithub.Fault {
-	return fakegithub.Fault{Status: http.StatusServiceUnavailable}
+func gitHubIsDown(fakegithub.Request) fakegithub.Failure {
+	return fakegithub.Failure{Status: http.StatusServiceUnavailable}
 }
 
 // awaitOutbox runs outbox list until it shows every text.
@@ -39,7 +39,7 @@ const emptyOutbox = "Nothing is waiting"
 func TestGitHubBeingDownDelaysOnlyTheRecord(t *testing.T) {
 	t.Parallel()
 	site, hub := recordingSite(t, rig.Standard, "visibility: summary")
-	hub.SetFaults(gitHubIsDown)
+	hub.SetFailures(gitHubIsDown)
 	g := site.Serve()
 	g.Say("ann", recordedRequest)
 	if summary := g.Posts(rig.Room, 1)[0].Text; !strings.Contains(summary, "Success") || strings.Contains(summary, "Record:") {
@@ -48,7 +48,7 @@ func TestGitHubBeingDownDelaysOnlyTheRecord(t *testing.T) {
 	awaitOutbox(t, site, "github", "503")
 	g.AwaitStatus("/readyz", http.StatusOK)
 
-	hub.SetFaults(nil)
+	hub.SetFailures(nil)
 	wantRecord(t, hub.AwaitClosed(1), envelope.LabelDone, standardRecord...)
 	awaitOutbox(t, site, emptyOutbox)
 }
@@ -57,21 +57,21 @@ func TestTheRecordWaitsOutARateLimit(t *testing.T) {
 	t.Parallel()
 	const wait = time.Second
 	site, hub := recordingSite(t, rig.Standard)
-	limits := map[int64]fakegithub.Fault{
+	limits := map[int64]fakegithub.Failure{
 		1: {Limit: fakegithub.Secondary, Status: http.StatusForbidden, RetryAfter: wait},
 		3: {Limit: fakegithub.Primary, Status: http.StatusTooManyRequests, RetryAfter: 2 * wait}, // GitHub's clock shows whole seconds.
 	}
 	var writes, limitEnds atomic.Int64
-	hub.SetFaults(func(r fakegithub.Request) (fault fakegithub.Fault) {
+	hub.SetFailures(func(r fakegithub.Request) (failure fakegithub.Failure) {
 		if early := time.Unix(0, limitEnds.Load()).Sub(r.At); early > 0 {
 			t.Errorf("%s %s came %v before the limit's end", r.Method, r.Path, early)
 		}
 		if r.IsWrite() {
-			if fault = limits[writes.Add(1)]; fault.Limit != 0 {
+			if failure = limits[writes.Add(1)]; failure.Limit != 0 {
 				limitEnds.Store(r.At.Add(wait).UnixNano())
 			}
 		}
-		return fault
+		return failure
 	})
 	site.Serve().Say("ann", recordedRequest)
 	wantRecord(t, hub.AwaitClosed(1), envelope.LabelDone, standardRecord...)
@@ -81,9 +81,9 @@ func TestALostAnswerRepeatsNothingInTheRecord(t *testing.T) {
 	t.Parallel()
 	site, hub := recordingSite(t, rig.Standard)
 	var seen sync.Map
-	hub.SetFaults(func(r fakegithub.Request) fakegithub.Fault {
+	hub.SetFailures(func(r fakegithub.Request) fakegithub.Failure {
 		_, again := seen.LoadOrStore(r.Method+r.Path, true)
-		return fakegithub.Fault{LoseAnswer: r.IsWrite() && !again}
+		return fakegithub.Failure{LoseAnswer: r.IsWrite() && !again}
 	})
 	site.Serve().Say("ann", recordedRequest)
 	wantRecord(t, hub.AwaitClosed(1), envelope.LabelDone, standardRecord...)

@@ -24,11 +24,11 @@ func TestTheInboxTakesWhatEnvelopeCheckCallsValid(t *testing.T) {
 		{"\n\uFEFF" + handoff, 1, "no prose"},
 		{"<!-- plenipo-agent kind=handoff from=shop -->\nAdds export.", 1, "status is missing"},
 	}
-	hub := newBusHub(t)
-	site := hub.site(fakemodel.New(t, busResolving("done", "done")))
+	hub := newGitHubSite(t)
+	site := hub.site(fakemodel.New(t, inboxResolving("done", "done")))
 	for _, m := range messages {
 		wantRun(t, site.RunWithInput(m.body, "envelope", "check"), m.exit, m.says)
-		hub.AddIssue(rig.Repo, fakegithub.Issue{Author: busWriter, Title: "Export", Body: m.body, PullRequest: true, Labels: []string{envelope.LabelReady}})
+		hub.AddIssue(rig.Repo, fakegithub.Issue{Author: inboxWriter, Title: "Export", Body: m.body, PullRequest: true, Labels: []string{envelope.LabelReady}})
 	}
 	site.Serve()
 	hub.settle(rig.Repo)
@@ -36,13 +36,13 @@ func TestTheInboxTakesWhatEnvelopeCheckCallsValid(t *testing.T) {
 		if m.exit == 0 {
 			hub.AwaitIssue(i+1, labelledOnly(envelope.LabelDone))
 		} else {
-			busWant(t, hub.AwaitIssue(i+1, labelledOnly(envelope.LabelReady)), "")
+			inboxWant(t, hub.AwaitIssue(i+1, labelledOnly(envelope.LabelReady)), "")
 		}
 	}
 }
 
 // formRequest opens an issue as Plenipo's form does: with two labels, whoever fills it in, and no envelope.
-func (h busHub) formRequest(author string, moreLabels ...string) int {
+func (h gitHubSite) formRequest(author string, moreLabels ...string) int {
 	return h.AddIssue(rig.Repo, fakegithub.Issue{
 		Author: author, Title: "[platform-request] Row actions", Body: "### Capability needed\n\nActions on a tab's rows",
 		Labels: append([]string{"platform-request", "Needs-Triage"}, moreLabels...),
@@ -51,22 +51,22 @@ func (h busHub) formRequest(author string, moreLabels ...string) int {
 
 func TestARequestFromTheFormIsTriaged(t *testing.T) {
 	t.Parallel()
-	for name, inbox := range map[string]string{"labels": busInbox, "board": "inbox: {venue: room, project: 3}"} {
+	for name, inbox := range map[string]string{"labels": inboxInbox, "board": "inbox: {venue: room, project: 3}"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			hub, model := newBusHub(t), fakemodel.New(t, busResolving("answered", "done"))
-			ignored := []int{hub.formRequest(busStranger), hub.formRequest(busWriter, envelope.LabelInProgress), hub.formRequest(busWriter, "triage:needs-info")}
+			hub, model := newGitHubSite(t), fakemodel.New(t, inboxResolving("answered", "done"))
+			ignored := []int{hub.formRequest(inboxStranger), hub.formRequest(inboxWriter, envelope.LabelInProgress), hub.formRequest(inboxWriter, "triage:needs-info")}
 			for _, label := range []string{"needs-triage", "platform-request"} {
-				ignored = append(ignored, hub.AddIssue(rig.Repo, fakegithub.Issue{Author: busWriter, Title: "Other", Body: "Please", Labels: []string{label}}))
+				ignored = append(ignored, hub.AddIssue(rig.Repo, fakegithub.Issue{Author: inboxWriter, Title: "Other", Body: "Please", Labels: []string{label}}))
 			}
-			before, request := hub.Issues(rig.Repo), hub.formRequest(busWriter)
-			rig.NewSite(t, rig.SandboxYAML(model)+rig.GitHubYAML(hub.URL, busPolling, inbox)).Serve()
+			before, request := hub.Issues(rig.Repo), hub.formRequest(inboxWriter)
+			rig.NewSite(t, rig.SandboxYAML(model)+rig.GitHubYAML(hub.URL, inboxPolling, inbox)).Serve()
 
 			issue := hub.AwaitClosed(request)
-			if busWant(t, issue, "handoff/accepted verdict/answered"); !slices.Equal(issue.Labels, []string{"platform-request", envelope.LabelDone}) {
+			if inboxWant(t, issue, "handoff/accepted verdict/answered"); !slices.Equal(issue.Labels, []string{"platform-request", envelope.LabelDone}) {
 				t.Errorf("the request is labelled %q", issue.Labels)
 			}
-			busWantText(t, model.Calls()[0].Last().Text, "Actions on a tab's rows", "Triage it, and give your verdict")
+			inboxWantText(t, model.Calls()[0].Last().Text, "Actions on a tab's rows", "Triage it, and give your verdict")
 			hub.settle(rig.Repo)
 			for _, number := range ignored {
 				if got := hub.Issues(rig.Repo)[number-1]; len(got.Comments) > 0 || !slices.Equal(got.Labels, before[number-1].Labels) {
@@ -79,14 +79,14 @@ func TestARequestFromTheFormIsTriaged(t *testing.T) {
 
 func TestARequestFromTheFormWaitsForAPerson(t *testing.T) {
 	t.Parallel()
-	hub := newBusHub(t)
+	hub := newGitHubSite(t)
 	model := fakemodel.New(t, func(call fakemodel.Call) fakemodel.Reply {
 		if call.Mentions("Go ahead") {
-			return busResolving("accepted", "ready")(call)
+			return inboxResolving("accepted", "ready")(call)
 		}
-		return busResolving("answered", "human")(call)
+		return inboxResolving("answered", "human")(call)
 	})
-	request := hub.formRequest(busWriter)
+	request := hub.formRequest(inboxWriter)
 	hub.site(model).Serve()
 	awaitLabels := func(modelCalls int, labels ...string) {
 		t.Helper()
@@ -96,19 +96,19 @@ func TestARequestFromTheFormWaitsForAPerson(t *testing.T) {
 		}
 	}
 	awaitLabels(2, "platform-request", "Needs-Triage", envelope.LabelBlocked)
-	hub.say(request, busWriter, "Go ahead")
+	hub.say(request, inboxWriter, "Go ahead")
 	awaitLabels(4, "platform-request", envelope.LabelReady)
 }
 
 func TestTheNextStepOfAClosedIssueWorks(t *testing.T) {
 	t.Parallel()
-	hub := newBusHub(t)
-	hub.site(fakemodel.New(t, busResolving("done", "done"))).Serve()
+	hub := newGitHubSite(t)
+	hub.site(fakemodel.New(t, inboxResolving("done", "done"))).Serve()
 	number := hub.offer("Please")
-	busWantText(t, busLast(hub.AwaitClosed(number)), "reopen this issue, say why, and label it `agent:needs-triage`")
+	inboxWantText(t, inboxLast(hub.AwaitClosed(number)), "reopen this issue, say why, and label it `agent:needs-triage`")
 
 	hub.Edit(rig.Repo, number, func(i *fakegithub.Issue) { i.Closed = false })
-	hub.say(number, busWriter, "The header is missing")
+	hub.say(number, inboxWriter, "The header is missing")
 	hub.AddLabel(rig.Repo, number, envelope.LabelNeedsTriage)
-	busWant(t, hub.AwaitClosed(number), "handoff/accepted verdict/done handoff/accepted verdict/done")
+	inboxWant(t, hub.AwaitClosed(number), "handoff/accepted verdict/done handoff/accepted verdict/done")
 }

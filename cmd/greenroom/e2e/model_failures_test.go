@@ -8,7 +8,7 @@ import (
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
 )
 
-func TestAFaultyModelEndsInAPlainSentence(t *testing.T) {
+func TestABadModelEndsInAPlainSentence(t *testing.T) {
 	t.Parallel()
 	many := make([]fakemodel.ToolCall, 65)
 	for i := range many {
@@ -51,7 +51,7 @@ func TestASlowModelEndsInAPlainSentence(t *testing.T) {
 	l.equal("past the deadline", l.script(ann.request("@builder hold").ID), "builder-bot: **Exhausted:** builder ran out of time (wallMs in its budget).")
 }
 
-func TestAModelThatSlipsIsToldHowToGoOn(t *testing.T) {
+func TestAModelThatErrsIsToldHowToGoOn(t *testing.T) {
 	t.Parallel()
 	l := planLobby(t, fakemodel.InOrder(
 		fakemodel.Reply{Status: 503, RetryAfter: "0"},
@@ -73,7 +73,7 @@ func TestSilenceIsNoOpAndPostsNothing(t *testing.T) {
 	l.equal("posts", len(l.Posts(rig.Room, 0)), 0)
 }
 
-func TestFieldFaultThinkTextIsNeverPosted(t *testing.T) {
+func TestRegressionThinkTextIsNeverPosted(t *testing.T) {
 	t.Parallel()
 	l := planLobby(t, fakemodel.InOrder(
 		fakemodel.Say("<think>secret</think>One."),
@@ -88,7 +88,7 @@ func TestFieldFaultThinkTextIsNeverPosted(t *testing.T) {
 }
 
 // The fake fails the test if a call is sent without its result, or a result without its call.
-func TestFieldFaultTrimmingKeepsACallWithItsResult(t *testing.T) {
+func TestRegressionTrimmingKeepsACallWithItsResult(t *testing.T) {
 	t.Parallel()
 	write := func(key string) fakemodel.Reply {
 		return fakemodel.Use(
@@ -102,7 +102,7 @@ func TestFieldFaultTrimmingKeepsACallWithItsResult(t *testing.T) {
 	l.expect("the trimmed request", string(l.model.Calls()[4].Body), "Take notes", "third", `not: \"first\"`)
 }
 
-func TestFieldFaultOpaqueFieldsAreStoredAndSentBack(t *testing.T) {
+func TestRegressionOpaqueFieldsAreStoredAndSentBack(t *testing.T) {
 	t.Parallel()
 	const (
 		extra    = `{"google":{"thought_signature":"c2lnbmVk"}}`
@@ -123,7 +123,7 @@ func TestFieldFaultOpaqueFieldsAreStoredAndSentBack(t *testing.T) {
 	}
 }
 
-func TestFieldFaultToolCallsWithStopAndMissingOrEqualIDsAllRun(t *testing.T) {
+func TestRegressionToolCallsWithStopAndMissingOrEqualIDsAllRun(t *testing.T) {
 	t.Parallel()
 	call := func(id, key string) string {
 		return `{` + id + `"type": "function", "function": {"name": "board_write", "arguments": "{\"key\":\"` + key + `\",\"kind\":\"note\",\"content\":\"x\"}"}}`

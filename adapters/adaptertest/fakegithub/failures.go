@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// Fault is a failure to inject into one request. The zero Fault injects none.
-type Fault struct {
+// Failure is a failure to inject into one request. The zero Failure injects none.
+type Failure struct {
 	// Delay holds the request back. It is then served even if the client has gone.
 	Delay time.Duration
 	// Status is answered in place of doing the work, such as 502.
@@ -33,43 +33,43 @@ const (
 	Secondary
 )
 
-// SetFaults has hook choose the fault of each later request; nil ends the faults. Calls of hook may
+// SetFailures has hook choose the failure of each later request; nil ends the failures. Calls of hook may
 // overlap, and may block.
-func (s *Server) SetFaults(hook func(Request) Fault) {
+func (s *Server) SetFailures(hook func(Request) Failure) {
 	s.change(func() { s.hook = hook })
 }
 
-// Once returns a hook that gives fault to the first request with the method.
-func Once(method string, fault Fault) func(Request) Fault {
+// Once returns a hook that gives failure to the first request with the method.
+func Once(method string, failure Failure) func(Request) Failure {
 	var spent atomic.Bool
-	return func(r Request) Fault {
+	return func(r Request) Failure {
 		if r.Method != method || spent.Swap(true) {
-			return Fault{}
+			return Failure{}
 		}
-		return fault
+		return failure
 	}
 }
 
-// withFault returns a reply with no status to drop the connection.
-func (s *Server) withFault(c *call, h handler) reply {
-	fault := c.fault
+// withFailure returns a reply with no status to drop the connection.
+func (s *Server) withFailure(c *call, h handler) reply {
+	failure := c.failure
 	switch {
-	case fault.Limit != 0:
-		return s.limited(fault)
-	case fault.LoseAnswer:
+	case failure.Limit != 0:
+		return s.limited(failure)
+	case failure.LoseAnswer:
 		h(c)
-	case fault.Status == 0:
+	case failure.Status == 0:
 		return h(c)
 	}
-	return refusal(fault.Status, http.StatusText(fault.Status))
+	return refusal(failure.Status, http.StatusText(failure.Status))
 }
 
-func (s *Server) limited(fault Fault) reply {
-	wait := (fault.RetryAfter + time.Second - 1).Truncate(time.Second)
+func (s *Server) limited(failure Failure) reply {
+	wait := (failure.RetryAfter + time.Second - 1).Truncate(time.Second)
 	header := http.Header{"X-Ratelimit-Limit": {"5000"}}
 	remaining, reset := "0", s.now().Add(wait)
 	problem := problemJSON{Message: "API rate limit exceeded", DocumentationURL: docsURL + "/rate-limits-for-the-rest-api"}
-	if fault.Limit == Secondary {
+	if failure.Limit == Secondary {
 		remaining, reset = "4000", s.now().Add(time.Hour) // The primary quota is reported all the same.
 		problem.Message = "You have exceeded a secondary rate limit."
 		problem.DocumentationURL += "#about-secondary-rate-limits"
@@ -79,7 +79,7 @@ func (s *Server) limited(fault Fault) reply {
 	}
 	header.Set("X-Ratelimit-Remaining", remaining)
 	header.Set("X-Ratelimit-Reset", strconv.FormatInt(reset.Unix(), 10))
-	return reply{status: cmp.Or(fault.Status, http.StatusForbidden), header: header, body: problem}
+	return reply{status: cmp.Or(failure.Status, http.StatusForbidden), header: header, body: problem}
 }
 
 type contentLimit struct {
@@ -100,7 +100,7 @@ func (s *Server) creating(h handler) handler {
 		for _, limit := range s.limits {
 			if oldest := len(c.user.created) - limit.count; oldest >= 0 {
 				if wait := c.user.created[oldest].Add(limit.window).Sub(now); wait > 0 {
-					return s.limited(Fault{Limit: Secondary, RetryAfter: wait})
+					return s.limited(Failure{Limit: Secondary, RetryAfter: wait})
 				}
 			}
 		}

@@ -19,15 +19,15 @@ import (
 )
 
 // rival is a team with the same inbox as any other, and the token of the account that is named.
-func (h busHub) rival(model *fakemodel.Server, login string) *rig.Site {
+func (h gitHubSite) rival(model *fakemodel.Server, login string) *rig.Site {
 	if login == rig.GitHubLogin {
 		return h.site(model)
 	}
 	h.AddUser(fakegithub.User{Login: login, Token: "ghp_rival"})
-	return rig.NewSite(h.t, rig.SandboxYAML(model)+strings.Replace(rig.GitHubYAML(h.URL, busPolling, busInbox), rig.GitHubToken, "ghp_rival", 1))
+	return rig.NewSite(h.t, rig.SandboxYAML(model)+strings.Replace(rig.GitHubYAML(h.URL, inboxPolling, inboxInbox), rig.GitHubToken, "ghp_rival", 1))
 }
 
-func busEngagements(g *rig.Gateway) int {
+func inboxEngagements(g *rig.Gateway) int {
 	var list struct{ Engagements []struct{ ID string } }
 	g.Get("/api/engagements?limit=100", &list)
 	return len(list.Engagements)
@@ -35,11 +35,11 @@ func busEngagements(g *rig.Gateway) int {
 
 func TestRacingGatewaysWorkEachIssueOnce(t *testing.T) {
 	t.Parallel()
-	for _, login := range []string{rig.GitHubLogin, busWriter} {
+	for _, login := range []string{rig.GitHubLogin, inboxWriter} {
 		t.Run("the second is "+login, func(t *testing.T) {
 			t.Parallel()
 			const issues = 50
-			hub, model := newBusHub(t), fakemodel.New(t, busResolving("done", "done"))
+			hub, model := newGitHubSite(t), fakemodel.New(t, inboxResolving("done", "done"))
 			sites := []*rig.Site{hub.site(model), hub.rival(model, login)}
 			gateways := []*rig.Gateway{sites[0].Serve(), sites[1].Serve()}
 			for range issues {
@@ -64,11 +64,11 @@ func TestRacingGatewaysWorkEachIssueOnce(t *testing.T) {
 
 			contested := 0
 			for _, issue := range hub.Issues(rig.Repo) {
-				if contested += len(issue.Comments) - 2; strings.Count(busComments(issue), "verdict/done") != 1 {
-					t.Errorf("issue %d has %s", issue.Number, busComments(issue))
+				if contested += len(issue.Comments) - 2; strings.Count(inboxComments(issue), "verdict/done") != 1 {
+					t.Errorf("issue %d has %s", issue.Number, inboxComments(issue))
 				}
 			}
-			first, second := busEngagements(gateways[0]), busEngagements(gateways[1])
+			first, second := inboxEngagements(gateways[0]), inboxEngagements(gateways[1])
 			if t.Logf("%d and %d engagements; %d claims lost", first, second, contested); first+second != issues {
 				t.Errorf("there were %d and %d engagements", first, second)
 			}
@@ -82,23 +82,23 @@ func TestAKillStrandsNoClaim(t *testing.T) {
 	for step := range 22 {
 		t.Run(fmt.Sprint(step), func(t *testing.T) {
 			t.Parallel()
-			hub := newBusHub(t)
-			site := hub.site(fakemodel.New(t, busResolving("done", "done")))
+			hub := newGitHubSite(t)
+			site := hub.site(fakemodel.New(t, inboxResolving("done", "done")))
 			g := site.Serve()
 			var seen atomic.Int64
-			hub.SetFaults(func(r fakegithub.Request) (fault fakegithub.Fault) {
+			hub.SetFailures(func(r fakegithub.Request) (failure fakegithub.Failure) {
 				if strings.Contains(r.Path, "/issues/1") && seen.Add(1) == int64(step/2+1) {
 					g.Kill()
-					fault.Status, fault.LoseAnswer = http.StatusBadGateway, step%2 == 1
+					failure.Status, failure.LoseAnswer = http.StatusBadGateway, step%2 == 1
 				}
-				return fault
+				return failure
 			})
 			hub.offer("Please")
 			g.AwaitExit()
 
 			again := site.Serve()
-			if busWant(t, hub.AwaitClosed(1), "handoff/accepted verdict/done"); busEngagements(again) != 1 {
-				t.Errorf("there were %d engagements", busEngagements(again))
+			if inboxWant(t, hub.AwaitClosed(1), "handoff/accepted verdict/done"); inboxEngagements(again) != 1 {
+				t.Errorf("there were %d engagements", inboxEngagements(again))
 			}
 		})
 	}
@@ -106,11 +106,11 @@ func TestAKillStrandsNoClaim(t *testing.T) {
 
 func TestALateClaimLosesAndLeavesNoMark(t *testing.T) {
 	t.Parallel()
-	hub, model := newBusHub(t), fakemodel.New(t, busResolving("answered", "human"))
-	slow := hub.rival(model, busWriter)
+	hub, model := newGitHubSite(t), fakemodel.New(t, inboxResolving("answered", "human"))
+	slow := hub.rival(model, inboxWriter)
 	held, release := make(chan struct{}), make(chan struct{})
 	var holding atomic.Bool
-	hub.SetFaults(func(r fakegithub.Request) fakegithub.Fault {
+	hub.SetFailures(func(r fakegithub.Request) fakegithub.Failure {
 		if r.IsWrite() && strings.Contains(r.Path, "/issues/1") && !holding.Swap(true) {
 			close(held)
 			select {
@@ -118,7 +118,7 @@ func TestALateClaimLosesAndLeavesNoMark(t *testing.T) {
 			case <-t.Context().Done():
 			}
 		}
-		return fakegithub.Fault{}
+		return fakegithub.Failure{}
 	})
 	hub.offer("Please")
 	g := slow.Serve()
@@ -131,19 +131,19 @@ func TestALateClaimLosesAndLeavesNoMark(t *testing.T) {
 	hub.await("the label's return", func() bool {
 		return slices.ContainsFunc(hub.Requests()[from:], func(r fakegithub.Request) bool { return strings.HasSuffix(r.Path, envelope.LabelInProgress) })
 	})
-	if hub.AwaitIssue(1, labelledOnly(envelope.LabelBlocked)); busEngagements(g) != 0 {
+	if hub.AwaitIssue(1, labelledOnly(envelope.LabelBlocked)); inboxEngagements(g) != 0 {
 		t.Error("the late claim won")
 	}
 }
 
 func TestGatewaysStopPassingAnIssueOn(t *testing.T) {
 	t.Parallel()
-	hub, model := newBusHub(t), fakemodel.New(t, busResolving("accepted", "ready"))
+	hub, model := newGitHubSite(t), fakemodel.New(t, inboxResolving("accepted", "ready"))
 	hub.offer("Please")
 	wantPasses := func(want int) {
 		t.Helper()
 		hub.AwaitIssue(1, func(i fakegithub.Issue) bool {
-			return strings.Count(busComments(i), "verdict/accepted") >= want && labelledOnly(envelope.LabelReady)(i)
+			return strings.Count(inboxComments(i), "verdict/accepted") >= want && labelledOnly(envelope.LabelReady)(i)
 		})
 		hub.settle(rig.Repo)
 		if hub.settle(rig.Repo); model.Count() != 2*want {
@@ -156,7 +156,7 @@ func TestGatewaysStopPassingAnIssueOn(t *testing.T) {
 		g.Stop()
 	}
 	hub.site(model).Serve()
-	hub.say(1, busWriter, "Once more")
+	hub.say(1, inboxWriter, "Once more")
 	wantPasses(3)
 }
 
@@ -167,10 +167,10 @@ func TestAnAppWorksOnAnIssue(t *testing.T) {
 		t.Fatal(err)
 	}
 	const bot = "greenroom[bot]"
-	hub, model := newBusHub(t), fakemodel.New(t, busResolving("done", "done"))
+	hub, model := newGitHubSite(t), fakemodel.New(t, inboxResolving("done", "done"))
 	hub.AddApp(fakegithub.App{Login: bot, ID: "7", InstallationID: 8, Key: &key.PublicKey})
 	hub.AddRepo(fakegithub.Repo{Name: rig.Repo, Writers: []string{bot}})
-	github := rig.GitHubYAML(hub.URL, busPolling, "inbox: {venue: room, trusted: ['@Wanda']}", "app: {id: 7, installationId: 8, privateKeyFile: app.pem}")
+	github := rig.GitHubYAML(hub.URL, inboxPolling, "inbox: {venue: room, trusted: ['@Wanda']}", "app: {id: 7, installationId: 8, privateKeyFile: app.pem}")
 	site := rig.NewSite(t, rig.SandboxYAML(model)+strings.Replace(github, "token: "+rig.GitHubToken+",", "", 1))
 	site.Write("app.pem", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
 	hub.offer("Please")
@@ -180,7 +180,7 @@ func TestAnAppWorksOnAnIssue(t *testing.T) {
 	}
 	site.Serve()
 	issue := hub.AwaitClosed(1)
-	if busWant(t, issue, "handoff/accepted verdict/done"); issue.Comments[1].Author != bot {
+	if inboxWant(t, issue, "handoff/accepted verdict/done"); issue.Comments[1].Author != bot {
 		t.Errorf("%s wrote the verdict", issue.Comments[1].Author)
 	}
 }
