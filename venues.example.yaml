@@ -55,7 +55,8 @@ ai:
 
   ## An agent gets the tools that its agent.json lists; the builder lists them all.
   ## Writing a file or running a command waits for approval, so give each venue its admins too.
-  ## docs/agents.md has an example.
+  ## docs/agents.md has an example. Programs are confined, as docs/confinement.md describes; one
+  ## that has network, as an MCP program does by default, needs http.token.
   # tools:
   #   workspace: {root: work}
   #   commands:

@@ -98,6 +98,19 @@ type Command struct {
 	// Env is added to the few harmless variables that the command inherits.
 	Env      map[string]string `koanf:"env" text:"verbatim" secret:"maybe"`
 	Approval Approval          `koanf:"approval"`
+
+	Confinement `koanf:",squash"`
+}
+
+// Confinement says what a command or an MCP program may reach.
+type Confinement struct {
+	Confine bool `koanf:"confine"`
+	// Network is also set for a program that is not confined or has a Wrapper, since it may have network.
+	Network bool     `koanf:"network"`
+	Read    []string `koanf:"read"`
+	Write   []string `koanf:"write"`
+	// Wrapper goes before the program's argv, and does the confining in the gateway's place.
+	Wrapper []string `koanf:"wrapper" text:"verbatim"`
 }
 
 // Image declares generate_image.
@@ -115,4 +128,7 @@ type MCPServer struct {
 	// Timeout bounds one call of a tool.
 	Timeout  time.Duration `koanf:"timeout"`
 	Approval Approval      `koanf:"approval"`
+
+	// Confinement is zero with a URL.
+	Confinement `koanf:",squash"`
 }

@@ -22,6 +22,7 @@ func (l *loader) checkTools(at *position) {
 	for _, name := range servers {
 		t.MCP[name] = l.checkMCPServer(at.Key("mcp").Key(name), name, t.MCP[name], taken)
 	}
+	l.checkRoutesAreProtected(at)
 }
 
 func (l *loader) checkWorkspace(at *position, w *Workspace) {
@@ -69,6 +70,7 @@ func (l *loader) checkCommand(at *position, name string, c Command) Command {
 		at.Errorf("%q is a built-in tool: choose another name", name)
 	}
 	l.checkProgram(at, c.Argv, c.Env)
+	l.checkConfinement(at, &c.Confinement, false)
 	oneOf(at.Key("evidence"), &c.Evidence, "L1", "L1", "L2", "L3")
 	positiveDuration(at.Key("timeout"), &c.Timeout, 2*time.Minute)
 	checkApproval(at, &c.Approval)
@@ -96,6 +98,7 @@ func (l *loader) checkMCPServer(at *position, name string, s MCPServer, taken []
 		at.Errorf("needs either argv or url")
 	case isProgram:
 		l.checkProgram(at, s.Argv, s.Env)
+		l.checkConfinement(at, &s.Confinement, true)
 		if len(s.Headers) > 0 {
 			at.Key("headers").Errorf("go with url; a program takes env")
 		}
@@ -104,6 +107,7 @@ func (l *loader) checkMCPServer(at *position, name string, s MCPServer, taken []
 		if len(s.Env) > 0 {
 			at.Key("env").Errorf("goes with argv; a url takes headers")
 		}
+		refuseKeys(at, "goes with argv; a server at a url cannot be confined", "confine", "network", "read", "write", "wrapper")
 	}
 	checkHeaders(at.Key("headers"), s.Headers)
 	positiveDuration(at.Key("timeout"), &s.Timeout, 2*time.Minute)
@@ -120,21 +124,25 @@ func checkHeaders(at *position, headers map[string]string) {
 	}
 }
 
-// checkProgram makes a program's path absolute. A bare name is left for PATH to find.
 func (l *loader) checkProgram(at *position, argv []string, env map[string]string) {
-	switch {
-	case len(argv) == 0:
-		at.Key("argv").Errorf("is required: the program, then each argument")
-	case !required(at.Key("argv").Index(0), argv[0]):
-	case hasArguments(argv[0]):
-		at.Key("argv").Errorf("no shell splits the words: list each by itself, as in [go, test, ./...]")
-	case strings.Contains(filepath.ToSlash(argv[0]), "/"):
-		argv[0] = l.absolute(argv[0])
-	}
+	l.checkArgv(at.Key("argv"), argv)
 	for name := range env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
 			at.Key("env").Errorf(`a variable's name must not be empty, or hold "="`)
 		}
+	}
+}
+
+// checkArgv makes a program's path absolute. A bare name is left for PATH to find.
+func (l *loader) checkArgv(at *position, argv []string) {
+	switch {
+	case len(argv) == 0:
+		at.Errorf("is required: the program, then each argument")
+	case !required(at.Index(0), argv[0]):
+	case hasArguments(argv[0]):
+		at.Errorf("no shell splits the words: list each by itself, as in [go, test, ./...]")
+	case strings.Contains(filepath.ToSlash(argv[0]), "/"):
+		argv[0] = l.absolute(argv[0])
 	}
 }
 

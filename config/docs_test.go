@@ -101,8 +101,8 @@ func keysOf(t reflect.Type, tag, path string) []string {
 		return []string{strings.TrimPrefix(path, ".")}
 	}
 	var keys []string
-	for field := range t.Fields() {
-		if key := field.Tag.Get(tag); key != "" && key != "-" {
+	for _, field := range reflect.VisibleFields(t) {
+		if key := field.Tag.Get(tag); key != "" && key != "-" && !field.Anonymous {
 			keys = append(keys, keysOf(field.Type, tag, path+"."+key)...)
 		}
 	}

@@ -104,17 +104,28 @@ func TestOneErrorOneLine(t *testing.T) {
 		{"script on Discord", venue(channel, "members: [{agent: a, botEndpoint: d}]") + bots, "4: …needs a real model"},
 
 		{"command named ask", ai("tools: {commands: {ask: {argv: [x]}}}"), "2: …built-in"},
-		{"server over a built-in", ai("tools: {mcp: {board: {argv: [x]}}}"), "2: …also matches board_read"},
-		{"server over a command", ai("tools: {mcp: {docs: {argv: [x]}}, commands: {docs_publish: {argv: [x]}}}"), "2: …also matches docs_publish"},
-		{"server over a server", ai("tools: {mcp: {docs: {argv: [x]}, docs_admin: {argv: [x]}}}"), "2: …also matches docs_admin"},
+		{"server over a built-in", ai("tools: {mcp: {board: {argv: [x], network: false}}}"), "2: …also matches board_read"},
+		{"server over a command", ai("tools: {mcp: {docs: {argv: [x], network: false}}, commands: {docs_publish: {argv: [x]}}}"), "2: …also matches docs_publish"},
+		{"server over a server", ai("tools: {mcp: {docs: {argv: [x], network: false}, docs_admin: {argv: [x], network: false}}}"), "2: …also matches docs_admin"},
 		{"command name", ai("tools: {commands: {run tests: {argv: [x]}}}"), "2: …at most 64"},
 		{"line break in a name", ai(`tools: {commands: {"a\nb": {argv: [x]}}}`), `2: ai.tools.commands.a\nb: `},
 		{"no argv", ai("tools: {commands: {t: {timeout: 1s}}}"), "2: …argv: is required"},
 		{"shell line", ai("tools: {commands: {t: {argv: [go test ./...]}}}"), "2: …no shell"},
 		{"evidence", ai("tools: {commands: {t: {argv: [x], evidence: L5}}}"), "2: …L1, L2, L3"},
-		{"server named board", ai("tools: {mcp: {board: {argv: [x]}}}"), "2: …board_read"},
+		{"server named board", ai("tools: {mcp: {board: {argv: [x], network: false}}}"), "2: …board_read"},
 		{"argv and url", ai("tools: {mcp: {s: {argv: [x], url: 'http://h'}}}"), "2: …either argv or url"},
-		{"headers for a program", ai("tools: {mcp: {s: {argv: [x], headers: {A: b}}}}"), "2: …go with url"},
+		{"headers for a program", ai("tools: {mcp: {s: {argv: [x], network: false, headers: {A: b}}}}"), "2: …go with url"},
+		{"a server has network", ai("tools: {mcp: {s: {argv: [x]}}}"), "2: ai.tools.mcp.s: …set http.token"},
+		{"several have network", ai("tools: {mcp: {s: {argv: [x]}}, commands: {t: {argv: [x], network: true}}}"), "2: ai.tools.commands.t: …(t, s)"},
+		{"a wrapper may have network", ai("tools: {commands: {t: {argv: [x], wrapper: [w]}}}"), "2: …set http.token"},
+		{"not confined, and no token", ai("tools: {commands: {t: {argv: [x], confine: false}}}"), "2: …set http.token"},
+		{"confine is no boolean", ai("tools: {commands: {t: {argv: [x], confine: never}}}"), "2: …true or false"},
+		{"a confined url", ai("tools: {mcp: {s: {url: 'http://h', network: false}}}"), "2: …network: goes with argv"},
+		{"an empty path", ai("tools: {commands: {t: {argv: [x], read: ['']}}}"), "2: …read[0]: is required"},
+		{"no network, not confined", ai("tools: {commands: {t: {argv: [x], confine: false, network: false}}}") + token, "2: …network: has no effect"},
+		{"a wrapper, not confined", ai("tools: {commands: {t: {argv: [x], confine: false, wrapper: [w]}}}") + token, "2: …wrapper: has no effect"},
+		{"a wrapper and paths", ai("tools: {commands: {t: {argv: [x], wrapper: [w], write: [.]}}}") + token, "2: …write: has no effect"},
+		{"a wrapper's shell line", ai("tools: {commands: {t: {argv: [x], wrapper: [docker run]}}}") + token, "2: …wrapper: no shell"},
 		{"image by script", ai("tools: {image: {model: default}}"), "2: …need api: openai"},
 		{"workspace is a file", ai("tools: {workspace: {root: venues.yaml}}"), "2: …not a folder"},
 		{"agentsDir", ai("agentsDir: nowhere"), "2: ai.agentsDir…nowhere"},
@@ -187,7 +198,7 @@ func TestSizeLimit(t *testing.T) {
 }
 
 func TestApprovalNeedsNamedPeople(t *testing.T) {
-	const tools = "  tools:\n    workspace: {root: work}\n    mcp: {docs: {argv: [x]}}\n" +
+	const tools = "  tools:\n    workspace: {root: work}\n    mcp: {docs: {argv: [x], network: false}}\n" +
 		"    commands: {build: {argv: [x]}, lint: {argv: [x], approval: never}}\n"
 	for _, tc := range []struct {
 		tool, sceneType, access string

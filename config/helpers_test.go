@@ -21,6 +21,7 @@ const (
 	sandbox   = "conversation: {platform: sandbox, sceneId: room}"
 	room      = "  venues: [{id: room, " + sandbox + ", members: [{agent: a}]}]\n"
 	minimal   = "ai:\n" + room
+	token     = "http: {token: hush-routes}\n"
 	realModel = "  models: {default: {model: m, apiKey: key}}\n"
 	bots      = "endpoints: [{name: d, platform: discord, token: t1}, {name: p, via: d, persona: {name: Pat}}]\n"
 )

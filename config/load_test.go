@@ -14,7 +14,7 @@ import (
 )
 
 func TestDefaults(t *testing.T) {
-	dir := project(t, files{"venues.yaml": minimal + "  tools: {commands: {t: {argv: [./bin/t, ./x]}}, mcp: {s: {argv: [srv]}}}\n"})
+	dir := project(t, files{"venues.yaml": minimal + "  tools: {commands: {t: {argv: [./bin/t, ./x]}}, mcp: {s: {argv: [srv], network: false}}}\n"})
 	t.Chdir(t.TempDir())
 	c := mustLoad(t, filepath.Join(dir, "venues.yaml"), config.Options{})
 
@@ -26,6 +26,7 @@ func TestDefaults(t *testing.T) {
 		Record: config.RecordCollaborations, Content: config.ContentFull, WriteInterval: time.Second,
 		PollInterval: 30 * time.Second, Approval: config.ApprovalAlways,
 	})
+	confined := config.Confinement{Confine: true}
 	equal(t, c.AI, config.AI{
 		AgentsDir: filepath.Join(dir, "agents"),
 		Models:    map[string]config.Model{"default": {API: config.Script, Concurrency: 16, Timeout: 10 * time.Minute, IdleTimeout: 3 * time.Minute, MaxOutputTokens: 8192}},
@@ -33,9 +34,9 @@ func TestDefaults(t *testing.T) {
 		Tools: config.Tools{
 			Workspace: config.Workspace{Approval: "always"},
 			Commands: map[string]config.Command{
-				"t": {Argv: []string{filepath.Join(dir, "bin/t"), "./x"}, Evidence: "L1", Timeout: 2 * time.Minute, Approval: "always"},
+				"t": {Argv: []string{filepath.Join(dir, "bin/t"), "./x"}, Evidence: "L1", Timeout: 2 * time.Minute, Approval: "always", Confinement: confined},
 			},
-			MCP: map[string]config.MCPServer{"s": {Argv: []string{"srv"}, Timeout: 2 * time.Minute, Approval: "always"}},
+			MCP: map[string]config.MCPServer{"s": {Argv: []string{"srv"}, Timeout: 2 * time.Minute, Approval: "always", Confinement: confined}},
 		},
 		Venues: []config.Venue{{
 			ID: "room", Conversation: config.Conversation{Platform: config.Sandbox, SceneID: "room"},
@@ -215,4 +216,24 @@ func TestWarnings(t *testing.T) {
 		`agents/a/agent.json:1: unknown key "priority"`,
 		"agents/a/agent.json:2: …will refuse all mail",
 		"agents/b/agent.json:1: …neither an agent nor")
+}
+
+func TestConfinementKeys(t *testing.T) {
+	dir := project(t, files{"venues.yaml": token + minimal + `  tools:
+    workspace: {root: work}
+    commands:
+      listed: {argv: [x], read: [agents], write: [missing]}
+      wrapped: {argv: [x], wrapper: [./box, "{workspace}"]}
+      free: {argv: [x], confine: false}
+    mcp:
+      disk: {argv: [x], write: [work]}
+`})
+	c := mustLoad(t, filepath.Join(dir, "venues.yaml"), config.Options{})
+	in := func(name string) []string { return []string{filepath.Join(dir, name)} }
+	tools := c.AI.Tools
+	equal(t, tools.Commands["listed"].Confinement, config.Confinement{Confine: true, Read: in("agents"), Write: in("missing")})
+	equal(t, tools.Commands["wrapped"].Confinement, config.Confinement{Confine: true, Network: true, Wrapper: append(in("box"), "{workspace}")})
+	equal(t, tools.Commands["free"].Confinement, config.Confinement{Network: true})
+	equal(t, tools.MCP["disk"].Confinement, config.Confinement{Confine: true, Network: true, Write: in("work")})
+	wantLines(t, c.Warnings, "…listed.write[0]: ")
 }

@@ -141,9 +141,9 @@ func plain(v reflect.Value, secret string, show func(text, secret string) string
 	switch v.Kind() {
 	case reflect.Struct:
 		object := map[string]any{}
-		for field, value := range v.Fields() {
-			if key := field.Tag.Get("koanf"); key != "" && key != "-" {
-				object[key] = plain(value, field.Tag.Get("secret"), show)
+		for _, field := range reflect.VisibleFields(v.Type()) {
+			if key := field.Tag.Get("koanf"); key != "" && key != "-" && !field.Anonymous {
+				object[key] = plain(v.FieldByIndex(field.Index), field.Tag.Get("secret"), show)
 			}
 		}
 		return object

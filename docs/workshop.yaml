@@ -3,7 +3,7 @@
 #
 #   greenroom chat -c docs/workshop.yaml "Write a greeting in Go"
 #
-# agents.md explains each part.
+# agents.md explains each part. The command is confined; on Windows, see confinement.md first.
 database: sqlite:../greenroom.db
 
 ai:

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/greenroom/greenroom/adapters/confine"
 	"github.com/greenroom/greenroom/adapters/internal/child"
 	"github.com/greenroom/greenroom/agents"
 )
@@ -22,11 +23,15 @@ type Options struct {
 	Argv []string
 	// Dir is the working folder of a call that has no workspace; by default, the gateway's.
 	Dir string
+	// Workspace is the one that Diagnose assumes. Each call brings its own.
+	Workspace string
+	// Confinement says what it may reach beside its workspace. By default that is nothing, not even the network.
+	Confinement confine.Policy
 	// Env is added to the few harmless variables that the command inherits.
 	Env map[string]string
 	// Timeout bounds one run; by default, two minutes.
 	Timeout time.Duration
-	// Evidence is the level of the command's verdict: L1 (the default), L2 or L3.
+	// Evidence is the level of the command's result: L1 (the default), L2 or L3.
 	Evidence     string
 	SkipApproval bool
 }
@@ -52,31 +57,36 @@ func (c *command) Spec() agents.ToolSpec {
 	}
 }
 
+func (c *command) job(workspace string) confine.Job {
+	program := child.Program{Argv: c.opts.Argv, Dir: cmp.Or(workspace, c.opts.Dir), Env: c.opts.Env}
+	return confine.Job{Program: program, Workspace: workspace, Name: "commands"}
+}
+
 func (c *command) Run(ctx context.Context, call agents.Invocation) (agents.Result, error) {
 	limited, cancel := context.WithTimeout(ctx, c.opts.Timeout)
 	defer cancel()
-	exit, err := child.Program{Argv: c.opts.Argv, Dir: cmp.Or(call.Workspace, c.opts.Dir), Env: c.opts.Env}.Run(limited)
+	exit, err := c.opts.Confinement.Run(limited, c.job(call.Workspace))
 
-	var verdict string
+	var summary string
 	switch {
 	case err != nil:
 		exit.Code = -1
-		verdict = fmt.Sprintf("The command could not start (%v). Say so in your reply.", err)
+		summary = fmt.Sprintf("The command could not start (%v). Say so in your reply.", err)
 	case exit.Stopped && ctx.Err() != nil:
-		verdict = "The command was stopped before it finished."
+		summary = "The command was stopped before it finished."
 	case exit.Stopped:
-		verdict = fmt.Sprintf("The command timed out after %s, and was killed.", c.opts.Timeout)
+		summary = fmt.Sprintf("The command timed out after %s, and was killed.", c.opts.Timeout)
 	case exit.Code < 0:
-		verdict = fmt.Sprintf("The command died (%s).", exit.Status)
+		summary = fmt.Sprintf("The command died (%s).", exit.Status)
 	default:
-		verdict = fmt.Sprintf("Exit code %d.", exit.Code)
+		summary = fmt.Sprintf("Exit code %d.", exit.Code)
 	}
 	var arguments map[string]json.RawMessage
 	if json.Unmarshal(call.Arguments, &arguments) == nil && len(arguments) > 0 {
-		verdict += " It takes no arguments; yours were ignored."
+		summary += " It takes no arguments; yours were ignored."
 	}
 	return agents.Result{
-		Text:  strings.TrimSpace(verdict + "\n" + exit.Output),
+		Text:  strings.TrimSpace(summary + "\n" + exit.Output),
 		Check: &agents.Check{Evidence: c.opts.Evidence, ExitCode: exit.Code},
 	}, nil
 }

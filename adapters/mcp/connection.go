@@ -16,12 +16,12 @@ import (
 const lastHandshakeVersion = "2025-11-25"
 
 var (
-	errSilent       = errors.New("the server did not answer in time")
+	errNoAnswer     = errors.New("the server did not answer in time")
 	errClosed       = errors.New("the server closed the connection")
 	errUnsubscribed = errors.New("the server's stream of changes broke")
 )
 
-// connection is one session with the server, and for a program one life of it.
+// connection is one session with the server, and for a program one run of it.
 type connection struct {
 	// ctx ends with the connection, and takes its processes and requests with it. fail ends it.
 	ctx  context.Context
@@ -51,7 +51,7 @@ func (c *connection) endCall() {
 
 // connect returns a connection whose tools have been listed. It lasts no longer than ctx.
 func (s *Server) connect(ctx context.Context) (*connection, error) {
-	attempt, cancel := context.WithTimeoutCause(ctx, connectTimeout, errSilent)
+	attempt, cancel := context.WithTimeoutCause(ctx, connectTimeout, errNoAnswer)
 	defer cancel()
 	connect := s.connectStdio
 	if s.opts.URL != "" {
@@ -86,7 +86,7 @@ func dial(ctx, attempt context.Context, open func(*connection) (sdk.Transport, e
 		return nil, err
 	}
 
-	// Connect heeds its context only in part; ending the transport is what surely stops it.
+	// Connect honours its context only in part; ending the transport is what surely stops it.
 	defer context.AfterFunc(attempt, func() { c.fail(context.Cause(attempt)) })()
 	c.session, err = newClient(c.check).Connect(c.ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
@@ -108,7 +108,7 @@ func newClient(toolsChanged signal) *sdk.Client {
 		MultiRoundTrip:         &sdk.MultiRoundTripOptions{Disabled: true},
 		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { toolsChanged.raise() },
 	})
-	// A listing is our proof that the server lives, so none may come from the SDK's cache.
+	// A listing is our proof that the server works, so none may come from the SDK's cache.
 	client.AddSendingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			result, err := next(ctx, method, request)
@@ -121,7 +121,7 @@ func newClient(toolsChanged signal) *sdk.Client {
 	return client
 }
 
-// close ends the connection because of err, and returns the fullest account of why it ended.
+// close ends the connection because of err, and returns the fullest explanation of why it ended.
 func (c *connection) close(err error) error {
 	c.fail(err)
 	err = context.Cause(c.ctx)
@@ -158,8 +158,8 @@ func bounded[T any](ctx context.Context, exchange func() (T, error)) (T, error) 
 	return o.value, o.err
 }
 
-// both returns a child of ctx that also ends with other, and for the same cause.
-func both(ctx, other context.Context) (context.Context, func()) {
+// mergeCancel returns a child of ctx that also ends with other, and for the same cause.
+func mergeCancel(ctx, other context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
 	return ctx, func() {

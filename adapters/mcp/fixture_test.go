@@ -48,9 +48,9 @@ func play(role string, args []string) {
 		_, _ = line.Read(make([]byte, 1))
 		return
 	case "parent":
-		kid := exec.Command(argv("")[0], "play", "mute", args[0])
-		kid.Stdout = os.Stdout
-		_ = kid.Start()
+		child := exec.Command(argv("")[0], "play", "mute", args[0])
+		child.Stdout = os.Stdout
+		_ = child.Start()
 	case "old":
 		lines := bufio.NewReader(os.Stdin)
 		first, _ := lines.ReadString('\n')
@@ -60,12 +60,12 @@ func play(role string, args []string) {
 		input = io.MultiReader(strings.NewReader(first), lines)
 	}
 
-	var ears sync.Mutex
+	var reading sync.Mutex
 	server := newServer()
 	addTool(server, "env", func(json.RawMessage) string { return strings.Join(os.Environ(), "\n") })
 	addTool(server, "deafen", func(json.RawMessage) string {
-		ears.Lock()
-		time.AfterFunc(time.Hour, ears.Unlock) // Without cgo, Go ends a program in which nothing can wake.
+		reading.Lock()
+		time.AfterFunc(time.Hour, reading.Unlock) // Without cgo, Go ends a program in which nothing can wake.
 		return "deaf"
 	})
 	addTool(server, "crash", func(json.RawMessage) string {
@@ -77,7 +77,7 @@ func play(role string, args []string) {
 	for name, flood := range floods {
 		addTool(server, name, func(json.RawMessage) string { flood(os.Stdout, "", "\n"); return "" })
 	}
-	_ = server.Run(context.Background(), &sdk.IOTransport{Reader: gatedReader{io.NopCloser(input), &ears}, Writer: os.Stdout})
+	_ = server.Run(context.Background(), &sdk.IOTransport{Reader: gatedReader{io.NopCloser(input), &reading}, Writer: os.Stdout})
 }
 
 type gatedReader struct {

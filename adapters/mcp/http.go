@@ -18,8 +18,8 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// farewellTimeout bounds the request that tells a server that the session is over.
-const farewellTimeout = time.Second
+// closeTimeout bounds the request that tells a server that the session is over.
+const closeTimeout = time.Second
 
 // connectHTTP tries streamable HTTP, and then SSE if the server refuses the POST as an older server does.
 // The protocol's specification gives this order, and these statuses.
@@ -112,14 +112,14 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	if kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); kind == "text/event-stream" {
 		lines = t.lines
 	}
-	resp.Body = &body{ReadCloser: newMeter(t.conn, resp.Body, lines), done: done, broken: func() {
+	resp.Body = &body{ReadCloser: newLimitedReader(t.conn, resp.Body, lines), done: done, broken: func() {
 		if ctx.Err() != nil {
 			return
 		}
 		if req.Header.Get("Mcp-Method") == "subscriptions/listen" {
 			t.conn.unsubscribed.Store(true)
 		}
-		t.server.doubt(t.conn)
+		t.server.suspend(t.conn)
 	}}
 	return resp, nil
 }
@@ -127,12 +127,12 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 // lifetime ends with the connection, except for the DELETE that follows its end.
 func (t *roundTripper) lifetime(req *http.Request) (context.Context, func()) {
 	if req.Method == http.MethodDelete {
-		return context.WithTimeout(req.Context(), farewellTimeout)
+		return context.WithTimeout(req.Context(), closeTimeout)
 	}
-	return both(req.Context(), t.conn.ctx)
+	return mergeCancel(req.Context(), t.conn.ctx)
 }
 
-// body reports a response that breaks off, which is the first sign of a server's death.
+// body reports a response that breaks off, which is the first sign that a server has died.
 type body struct {
 	io.ReadCloser
 	broken, done func()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/greenroom/greenroom/adapters/confine"
 	"github.com/greenroom/greenroom/agents"
 )
 
@@ -21,7 +22,7 @@ const (
 	connectTimeout = 30 * time.Second
 	// reconnectWait is the longest that a call waits for a server that is down.
 	reconnectWait = 5 * time.Second
-	// checkEvery finds a server that has hung, or has changed its tools without our hearing.
+	// checkEvery finds a server that has hung, or has changed its tools without telling us.
 	checkEvery = time.Minute
 	// checkGap keeps a server that always announces changes from keeping us busy.
 	checkGap = 100 * time.Millisecond
@@ -39,13 +40,15 @@ type Options struct {
 	Dir  string
 	// Env is added to the few harmless variables that the program inherits.
 	Env map[string]string
-	URL string
+	// Confinement says what the program may reach. It serves every venue, so it has no workspace.
+	Confinement confine.Policy
+	URL         string
 	// Headers go with every request. A redirect to another scheme, host or port is refused.
 	Headers map[string]string
-	// Timeout bounds one call; by default, a minute. A server that takes longer to list its tools is taken for dead.
+	// Timeout bounds one call; by default, a minute. A server that takes longer to list its tools is treated as down.
 	Timeout      time.Duration
 	SkipApproval bool
-	// Logger hears of connections made and lost. It may be nil.
+	// Logger logs connections made and lost. It may be nil.
 	Logger *slog.Logger
 }
 
@@ -60,22 +63,22 @@ type Server struct {
 
 	mu    sync.Mutex
 	tools []agents.Tool
-	// live is the connection that takes calls: nil while the server is down or in doubt.
+	// live is the connection that takes calls: nil while the server is down or being checked.
 	live *connection
-	// revived is closed, and replaced, whenever live is set.
-	revived chan struct{}
+	// reconnected is closed, and replaced, whenever live is set.
+	reconnected chan struct{}
 }
 
 // New returns a server that is not yet connected.
 func New(o Options) *Server {
 	o.Timeout = cmp.Or(o.Timeout, time.Minute)
 	return &Server{
-		opts:    o,
-		log:     cmp.Or(o.Logger, slog.New(slog.DiscardHandler)).With("mcp", o.Name),
-		redact:  redactor(o),
-		ready:   make(chan struct{}),
-		wanted:  newSignal(),
-		revived: make(chan struct{}),
+		opts:        o,
+		log:         cmp.Or(o.Logger, slog.New(slog.DiscardHandler)).With("mcp", o.Name),
+		redact:      redactor(o),
+		ready:       make(chan struct{}),
+		wanted:      newSignal(),
+		reconnected: make(chan struct{}),
 	}
 }
 
@@ -135,11 +138,11 @@ func (s *Server) watch(c *connection) error {
 			err = errUnsubscribed
 			break
 		}
-		ctx, cancel := context.WithTimeoutCause(c.ctx, s.opts.Timeout, errSilent)
+		ctx, cancel := context.WithTimeoutCause(c.ctx, s.opts.Timeout, errNoAnswer)
 		err = s.refresh(ctx, c)
 		cancel()
 	}
-	s.doubt(c)
+	s.suspend(c)
 	c.calls.Wait() // A failed listing is no reason to cut off calls that may yet be answered.
 	return c.close(err)
 }
@@ -153,13 +156,13 @@ func (s *Server) refresh(ctx context.Context, c *connection) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tools, s.live = tools, c
-	close(s.revived)
-	s.revived = make(chan struct{})
+	close(s.reconnected)
+	s.reconnected = make(chan struct{})
 	return nil
 }
 
-// doubt holds calls back from c until a check has shown that it still works.
-func (s *Server) doubt(c *connection) {
+// suspend holds calls back from c until a check has shown that it still works.
+func (s *Server) suspend(c *connection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.live == c {
@@ -168,12 +171,12 @@ func (s *Server) doubt(c *connection) {
 	c.check.raise()
 }
 
-// acquire waits briefly for a working connection. The caller owes it an endCall.
+// acquire waits briefly for a working connection. The caller must call its endCall.
 func (s *Server) acquire(ctx context.Context) (*connection, error) {
-	patience := time.After(reconnectWait)
+	timeout := time.After(reconnectWait)
 	for {
 		s.mu.Lock()
-		c, revived := s.live, s.revived
+		c, reconnected := s.live, s.reconnected
 		if c != nil && c.ctx.Err() == nil {
 			c.beginCall()
 			s.mu.Unlock()
@@ -182,10 +185,10 @@ func (s *Server) acquire(ctx context.Context) (*connection, error) {
 		s.mu.Unlock()
 		s.wanted.raise()
 		select {
-		case <-revived:
+		case <-reconnected:
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-patience:
+		case <-timeout:
 			return nil, errors.New("the tool's server is down, so the call was not made; try again later, or go on without it")
 		}
 	}

@@ -9,11 +9,12 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/greenroom/greenroom/adapters/confine"
 	"github.com/greenroom/greenroom/adapters/internal/child"
 )
 
-// lastWordsBytes is how much of a dead program's standard error reaches the log.
-const lastWordsBytes = 2 << 10
+// stderrTailBytes is how much of a dead program's standard error reaches the log.
+const stderrTailBytes = 2 << 10
 
 // overStdio starts the server's program, which lives as long as c.
 func (s *Server) overStdio(c *connection) (sdk.Transport, error) {
@@ -34,8 +35,9 @@ func (s *Server) overStdio(c *connection) (sdk.Transport, error) {
 
 	ended := make(chan error, 1)
 	go func() {
-		program := child.Program{Argv: s.opts.Argv, Dir: s.opts.Dir, Env: s.opts.Env, Stdin: stdin, Stdout: stdout}
-		ended <- s.obituary(program.Run(c.ctx))
+		job := s.job()
+		job.Stdin, job.Stdout = stdin, stdout
+		ended <- s.exitError(s.opts.Confinement.Run(c.ctx, job))
 		select {
 		case <-c.ctx.Done():
 		case <-time.After(child.Linger):
@@ -43,16 +45,20 @@ func (s *Server) overStdio(c *connection) (sdk.Transport, error) {
 		}
 	}()
 	c.release = func() error { return <-ended }
-	return &sdk.IOTransport{Reader: newMeter(c, answers, newLineLimit()), Writer: requests, MaxLineLength: sdkMessageBytes}, nil
+	return &sdk.IOTransport{Reader: newLimitedReader(c, answers, newLineLimit()), Writer: requests, MaxLineLength: sdkMessageBytes}, nil
 }
 
-func (s *Server) obituary(exit child.Exit, err error) error {
+func (s *Server) job() confine.Job {
+	return confine.Job{Program: child.Program{Argv: s.opts.Argv, Dir: s.opts.Dir, Env: s.opts.Env}, Name: "mcp " + s.opts.Name}
+}
+
+func (s *Server) exitError(exit child.Exit, err error) error {
 	if err != nil {
 		return fmt.Errorf("its program could not start: %w", err)
 	}
-	words := strings.TrimSpace(s.redact(exit.Output)) // Before the cut, which could split a secret.
-	if words == "" {
+	output := strings.TrimSpace(s.redact(exit.Output)) // Before the cut, which could split a secret.
+	if output == "" {
 		return fmt.Errorf("its program ended (%s)", exit.Status)
 	}
-	return fmt.Errorf("its program ended (%s), having said: %s", exit.Status, words[max(0, len(words)-lastWordsBytes):])
+	return fmt.Errorf("its program ended (%s), having said: %s", exit.Status, output[max(0, len(output)-stderrTailBytes):])
 }

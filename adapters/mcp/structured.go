@@ -19,7 +19,7 @@ const (
 
 // addStructured adds structured content as JSON, unless the content says the same.
 func (p *parts) addStructured(value any, content []sdk.Content) {
-	s := structured{said: map[string]bool{}, files: map[string]bool{}}
+	s := structured{texts: map[string]bool{}, files: map[string]bool{}}
 	for _, c := range content {
 		s.note(c)
 	}
@@ -34,9 +34,9 @@ func (p *parts) addStructured(value any, content []sdk.Content) {
 
 // structured compares a result's structured content with its content.
 type structured struct {
-	// said holds, as JSON, each text and the value that it spells, if any. files holds each file in base64.
-	said, files map[string]bool
-	rounded     bool
+	// texts holds, as JSON, each text and the value that it spells, if any. files holds each file in base64.
+	texts, files map[string]bool
+	rounded      bool
 }
 
 func (s *structured) note(content sdk.Content) {
@@ -56,17 +56,17 @@ func (s *structured) note(content sdk.Content) {
 }
 
 func (s *structured) noteText(text string) {
-	s.said[encode(strings.TrimSpace(text))] = true
+	s.texts[encode(strings.TrimSpace(text))] = true
 	var value any
 	if json.Unmarshal([]byte(text), &value) == nil {
-		s.said[encode(value)] = true
+		s.texts[encode(value)] = true
 	}
 }
 
 // repeats also knows the two forms that servers' SDKs make: a value wrapped in an object, and a list
 // whose items each have a text.
 func (s *structured) repeats(value any) bool {
-	if s.isSaid(value) {
+	if s.inContent(value) {
 		return true
 	}
 	if wrapper := as[object](value); len(wrapper) == 1 {
@@ -77,14 +77,14 @@ func (s *structured) repeats(value any) bool {
 		}
 	}
 	list := as[[]any](value)
-	return len(list) > 0 && !slices.ContainsFunc(list, func(item any) bool { return !s.isSaid(item) })
+	return len(list) > 0 && !slices.ContainsFunc(list, func(item any) bool { return !s.inContent(item) })
 }
 
-func (s *structured) isSaid(value any) bool {
+func (s *structured) inContent(value any) bool {
 	if text, ok := value.(string); ok {
 		value = strings.TrimSpace(text)
 	}
-	return s.said[encode(value)]
+	return s.texts[encode(value)]
 }
 
 // withoutFiles replaces, in place, each copy of a file of the content: a model cannot read base64.

@@ -13,7 +13,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-// codeRejected is the code that the SDK gives to a fault of its own transport.
+// codeRejected is the code that the SDK gives to an error of its own transport.
 const codeRejected = -32005
 
 // tool is one of a server's tools. It outlives the connection that listed it.
@@ -47,7 +47,7 @@ func (t *tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, 
 	}
 	defer c.endCall()
 
-	limited, done := both(ctx, c.ctx)
+	limited, done := mergeCancel(ctx, c.ctx)
 	defer done()
 	limited, cancel := context.WithTimeoutCause(limited, s.opts.Timeout, fmt.Errorf("no answer within %s", s.opts.Timeout))
 	defer cancel()
@@ -58,7 +58,7 @@ func (t *tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, 
 	case err != nil && ctx.Err() != nil:
 		return agents.Result{}, ctx.Err()
 	case err != nil:
-		return agents.Result{}, errors.New(s.redact(t.fault(c, err)))
+		return agents.Result{}, errors.New(s.redact(t.describeFailure(c, err)))
 	case answer.NeedsInput():
 		return agents.Result{}, errors.New("the tool wants input from a person, which cannot be given here; go on without it")
 	}
@@ -69,13 +69,13 @@ func (t *tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, 
 	return result, nil
 }
 
-// fault tells the model what is known of a call that got no result, and has the connection checked.
-func (t *tool) fault(c *connection, err error) string {
+// describeFailure tells the model what is known of a call that got no result, and has the connection checked.
+func (t *tool) describeFailure(c *connection, err error) string {
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code != codeRejected {
 		c.check.raise() // The tool may be gone, or the session.
 		return "the tool's server answered with an error: " + refusal.Message
 	}
-	t.server.doubt(c)
+	t.server.suspend(c)
 	if cause := context.Cause(c.ctx); cause != nil {
 		err = cause
 	}

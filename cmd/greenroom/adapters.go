@@ -20,14 +20,21 @@ import (
 
 // buildAdapters builds all that a configuration calls for. Nothing connects yet.
 func buildAdapters(cfg *config.Config, log *slog.Logger, earlier toolServers) (venues.Options, toolServers, error) {
+	o, servers, err := buildAllButWorkspace(cfg, log, earlier)
+	err = errors.Join(err, openWorkspace(&o))
+	return o, servers, err
+}
+
+// buildAllButWorkspace creates no file or folder.
+func buildAllButWorkspace(cfg *config.Config, log *slog.Logger, earlier toolServers) (venues.Options, toolServers, error) {
 	o := venues.Options{Config: cfg, Logger: log}
 	var modelsErr, chatsErr, trackerErr error
 	o.Models, modelsErr = buildModels(cfg)
 	o.Chats, chatsErr = buildChats(cfg, log)
 	o.Tracker, trackerErr = buildTracker(cfg, log)
 	a2aErr := buildA2A(&o)
-	servers, toolsErr := buildTools(&o, earlier)
-	return o, servers, errors.Join(modelsErr, chatsErr, trackerErr, a2aErr, toolsErr)
+	servers := buildTools(&o, earlier)
+	return o, servers, errors.Join(modelsErr, chatsErr, trackerErr, a2aErr)
 }
 
 func buildModels(cfg *config.Config) (map[string]agents.Model, error) {

@@ -23,7 +23,7 @@ func newDoctor(global *globals) *cobra.Command {
 		Short: "Test every token, permission, channel, model, tool and repository",
 		Long: `Test every token, permission, channel, model, tool and repository, and say how to fix each problem.
 
-It posts and writes nothing, and is safe while a gateway runs. It makes one small call to each
+It posts and changes nothing, and is safe while a gateway runs. It makes one small call to each
 model, and starts each MCP server. It fails if any check does; warnings do not count.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/confine"
 	"github.com/greenroom/greenroom/adapters/workspace"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues"
@@ -19,9 +20,7 @@ import (
 
 // listChecks lists what doctor checks, in the order in which it reports.
 func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
-	withoutWorkspace := *cfg // Opening a workspace creates its folder.
-	withoutWorkspace.AI.Tools.Workspace.Root = ""
-	built, _, err := buildAdapters(&withoutWorkspace, slog.New(slog.DiscardHandler), nil)
+	built, _, err := buildAllButWorkspace(cfg, slog.New(slog.DiscardHandler), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +47,9 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 		addOne("Tools", func(context.Context) adapters.Finding {
 			return adapters.Finding{Subject: "workspace", Detail: root, Err: checkWritable(root), Minor: true} // A read-only workspace may be intended.
 		})
+	}
+	if confinesPrograms(cfg) {
+		addOne("Tools", func(context.Context) adapters.Finding { return confine.Diagnose() })
 	}
 	for _, toolbox := range built.Tools {
 		add("Tools", toolbox, adapters.Requirements{})

@@ -65,6 +65,7 @@ func newGateway(global *globals, cfg *config.Config, sandboxOnly bool) (*gateway
 	if err != nil {
 		return nil, err
 	}
+	logConfinement(cfg, global.logger())
 	options.SandboxOnly = sandboxOnly
 	g := &gateway{global: global, servers: servers}
 	if g.Gateway, err = venues.New(options); err != nil {
@@ -78,7 +79,7 @@ func newGateway(global *globals, cfg *config.Config, sandboxOnly bool) (*gateway
 
 func (g *gateway) run(ctx context.Context) error {
 	if err := hideFromTools(); err != nil {
-		g.global.logger().Warn("commands and MCP servers can read the gateway's environment", "error", err)
+		g.global.logger().Warn("programs that are not confined can read the gateway's environment", "error", err)
 	}
 	g.servers.start(ctx)
 	defer func() { g.servers.stopAllBut(nil) }()
@@ -112,6 +113,7 @@ func (g *gateway) reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	logConfinement(cfg, g.global.logger())
 	servers.start(ctx)
 	if err := g.Reload(options); err != nil {
 		servers.stopAllBut(g.servers)

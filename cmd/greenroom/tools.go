@@ -18,23 +18,31 @@ import (
 	"github.com/greenroom/greenroom/venues"
 )
 
-// buildTools fills in o.Tools and o.Files. An MCP server of earlier is kept if its entry is unchanged.
-// Commands run in the workspace or, without one, beside the file.
-func buildTools(o *venues.Options, earlier toolServers) (toolServers, error) {
-	declared, dir := o.Config.AI.Tools, filepath.Dir(o.Config.Path)
-	if root := declared.Workspace.Root; root != "" {
-		files, err := workspace.New(workspace.Options{Root: root, SkipApproval: declared.Workspace.Approval == config.ApprovalNever})
-		if err != nil {
-			return nil, err
-		}
-		o.Tools, o.Files, dir = append(o.Tools, files), files, root
+// openWorkspace creates the workspace's folder, and adds the file tools and o.Files.
+func openWorkspace(o *venues.Options) error {
+	declared := o.Config.AI.Tools.Workspace
+	if declared.Root == "" {
+		return nil
 	}
+	files, err := workspace.New(workspace.Options{Root: declared.Root, SkipApproval: declared.Approval == config.ApprovalNever})
+	if err != nil {
+		return err
+	}
+	o.Tools, o.Files = slices.Insert(o.Tools, 0, agents.Toolbox(files)), files
+	return nil
+}
+
+// buildTools adds all tools but the file tools. An MCP server of earlier is kept if its settings are unchanged.
+// Commands run in the workspace of their call or, without one, beside the file.
+func buildTools(o *venues.Options, earlier toolServers) toolServers {
+	declared, dir, hidden := o.Config.AI.Tools, filepath.Dir(o.Config.Path), hiddenFromPrograms(o.Config)
 
 	var fixed agents.Tools
 	for _, name := range slices.Sorted(maps.Keys(declared.Commands)) {
 		c := declared.Commands[name]
 		fixed = append(fixed, command.New(command.Options{
 			Name: name, Description: c.Description, Argv: c.Argv, Dir: dir, Env: c.Env,
+			Workspace: declared.Workspace.Root, Confinement: policyOf(c.Confinement, hidden),
 			Timeout: c.Timeout, Evidence: c.Evidence, SkipApproval: c.Approval == config.ApprovalNever,
 		}))
 	}
@@ -46,15 +54,21 @@ func buildTools(o *venues.Options, earlier toolServers) (toolServers, error) {
 	servers := toolServers{}
 	for _, name := range slices.Sorted(maps.Keys(declared.MCP)) {
 		entry := declared.MCP[name]
-		if servers[name] = earlier[name]; servers[name] == nil || !reflect.DeepEqual(servers[name].entry, entry) {
-			servers[name] = &toolServer{entry: entry, Server: mcp.New(mcp.Options{
-				Name: name, Argv: entry.Argv, Dir: filepath.Dir(o.Config.Path), Env: entry.Env, URL: entry.URL, Headers: entry.Headers,
-				Timeout: entry.Timeout, SkipApproval: entry.Approval == config.ApprovalNever, Logger: o.Logger,
-			})}
+		options := mcp.Options{
+			Name: name, Argv: entry.Argv, Dir: dir, Env: entry.Env, URL: entry.URL, Headers: entry.Headers,
+			Timeout: entry.Timeout, SkipApproval: entry.Approval == config.ApprovalNever,
+		}
+		if entry.URL == "" {
+			options.Confinement = policyOf(entry.Confinement, hidden)
+		}
+		if servers[name] = earlier[name]; servers[name] == nil || !reflect.DeepEqual(servers[name].options, options) {
+			servers[name] = &toolServer{options: options}
+			options.Logger = o.Logger
+			servers[name].Server = mcp.New(options)
 		}
 		o.Tools = append(o.Tools, servers[name])
 	}
-	return servers, nil
+	return servers
 }
 
 // toolServers are the MCP servers by name. They outlive the calls that the gateway drains.
@@ -62,7 +76,7 @@ type toolServers map[string]*toolServer
 
 type toolServer struct {
 	*mcp.Server
-	entry config.MCPServer
+	options mcp.Options
 	// cancel is nil until it is started.
 	cancel  context.CancelFunc
 	running sync.WaitGroup

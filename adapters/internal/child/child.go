@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// grace is how long a program has to tidy up before it is killed.
+	// grace is how long a program has to clean up before it is killed.
 	grace = time.Second
 	// Linger is how long a pipe is worth reading after its program has ended.
 	// Only a process that left the group can still be holding it open.
@@ -31,6 +31,9 @@ type Program struct {
 	// Stdin, if nil, is empty. Stdout, if nil, joins the standard error in Exit.Output.
 	// Run closes both.
 	Stdin, Stdout *os.File
+	// Supervisor says that Argv runs the real program in a session of its own, and kills it at any
+	// signal, as bwrap does. The request to stop then goes to that session.
+	Supervisor bool
 }
 
 // Exit is how a program ended.
@@ -39,7 +42,7 @@ type Exit struct {
 	Code int
 	// Stopped says that the context ended first.
 	Stopped bool
-	// Status is the system's account, such as "exit status 2" or "signal: killed".
+	// Status is the system's description, such as "exit status 2" or "signal: killed".
 	Status string
 	// Output is valid UTF-8. If there was much, its middle is left out, with a note.
 	Output string
@@ -56,7 +59,7 @@ func (p Program) Run(ctx context.Context) (Exit, error) {
 	cmd, pipe, err := p.start(ctx, group)
 	if err != nil {
 		group.kill()
-		return Exit{}, startError(err)
+		return Exit{}, StartError(err)
 	}
 	defer pipe.Close()
 
@@ -64,7 +67,7 @@ func (p Program) Run(ctx context.Context) (Exit, error) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		_, _ = io.Copy(&out, pipe) // What was read before a fault is all that there is to show.
+		_, _ = io.Copy(&out, pipe) // What was read before an error is all that there is to show.
 	}()
 	exited := make(chan struct{})
 	go func() {
@@ -77,7 +80,9 @@ func (p Program) Run(ctx context.Context) (Exit, error) {
 	case <-exited:
 	case <-ctx.Done():
 		stopped = true
-		group.interrupt()
+		if !p.Supervisor || !interruptChildren(cmd.Process.Pid) {
+			group.interrupt()
+		}
 		await(exited, grace)
 	}
 	group.kill()
@@ -111,7 +116,7 @@ func (p Program) start(ctx context.Context, g *group) (*exec.Cmd, *os.File, erro
 	defer w.Close()
 
 	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.Dir, environment(p.Env), g.attributes()
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.Dir, Environment(p.Env), g.attributes()
 	cmd.Stdout, cmd.Stderr = w, w
 	if p.Stdin != nil {
 		cmd.Stdin = p.Stdin
@@ -127,8 +132,8 @@ func (p Program) start(ctx context.Context, g *group) (*exec.Cmd, *os.File, erro
 	return cmd, r, nil
 }
 
-// startError keeps the cause of err and drops its paths.
-func startError(err error) error {
+// StartError keeps the cause of err and drops its paths.
+func StartError(err error) error {
 	if e, ok := errors.AsType[*exec.Error](err); ok {
 		err = e.Err
 	}

@@ -1,6 +1,10 @@
 package child
 
-import "os"
+import (
+	"maps"
+	"os"
+	"slices"
+)
 
 // inherited are the variables that programs need in order to work, and that hold no secret.
 var inherited = []string{
@@ -11,16 +15,18 @@ var inherited = []string{
 	"PROGRAMFILES", "PROGRAMFILES(X86)", "SYSTEMDRIVE", "SYSTEMROOT", "USERNAME", "USERPROFILE", "WINDIR",
 }
 
-// environment never returns nil, which os/exec takes to mean the whole of ours.
-func environment(extra map[string]string) []string {
+// Environment returns a program's variables, each name once. It never returns nil, which os/exec
+// takes to mean all of ours.
+func Environment(extra map[string]string) []string {
 	env := []string{}
 	for _, name := range inherited {
-		if value, ok := os.LookupEnv(name); ok {
+		_, replaced := extra[name]
+		if value, ok := os.LookupEnv(name); ok && !replaced {
 			env = append(env, name+"="+value)
 		}
 	}
-	for name, value := range extra {
-		env = append(env, name+"="+value) // The last of a name wins.
+	for _, name := range slices.Sorted(maps.Keys(extra)) {
+		env = append(env, name+"="+extra[name])
 	}
 	return env
 }

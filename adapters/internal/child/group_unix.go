@@ -41,7 +41,7 @@ func (g *group) attributes() *syscall.SysProcAttr {
 	if g.watcher != nil {
 		attributes.Pgid = g.watcher.Process.Pid
 	}
-	dieWithUs(attributes)
+	killOnParentDeath(attributes)
 	return attributes
 }
 
@@ -61,6 +61,6 @@ func (g *group) kill() {
 
 func (g *group) signal(s syscall.Signal) {
 	for _, id := range g.ids {
-		_ = syscall.Kill(-id, s) // It fails if nobody is there.
+		_ = syscall.Kill(-id, s) // It fails if the group is empty.
 	}
 }

@@ -14,7 +14,7 @@ type group struct {
 	job     windows.Handle
 }
 
-// newGroup makes do with the program alone where the system refuses a job.
+// newGroup holds only the program where the system refuses a job.
 func newGroup() *group {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
@@ -39,7 +39,7 @@ func (g *group) adopt(program *os.Process) {
 	})
 }
 
-// interrupt kills the program, since Windows has no gentler signal that every program obeys.
+// interrupt kills the program, since Windows has no gentler signal that every program handles.
 func (g *group) interrupt() { _ = g.program.Kill() }
 
 func (g *group) kill() {

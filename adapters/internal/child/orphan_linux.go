@@ -2,5 +2,5 @@ package child
 
 import "syscall"
 
-// dieWithUs has the kernel kill the program when we die, which needs no watcher.
-func dieWithUs(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
+// killOnParentDeath has the kernel kill the program when we die, which needs no watcher.
+func killOnParentDeath(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }

@@ -4,4 +4,4 @@ package child
 
 import "syscall"
 
-func dieWithUs(*syscall.SysProcAttr) {}
+func killOnParentDeath(*syscall.SysProcAttr) {}

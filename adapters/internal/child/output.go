@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A program's first error is near the head of its output, and its verdict in the tail.
+// A program's first error is near the head of its output, and its result in the tail.
 const (
 	headBytes = 8 << 10
 	tailBytes = 24 << 10

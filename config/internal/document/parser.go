@@ -97,8 +97,8 @@ func (p *parser) named(at *Position, n *yaml.Node, t reflect.Type, verbatim bool
 func (p *parser) fields(at *Position, n *yaml.Node, t reflect.Type) map[string]any {
 	var keys []string
 	fields := map[string]reflect.StructField{}
-	for field := range t.Fields() {
-		if key := field.Tag.Get(p.Tag); key != "" && key != "-" {
+	for _, field := range reflect.VisibleFields(t) {
+		if key := field.Tag.Get(p.Tag); key != "" && key != "-" && !field.Anonymous {
 			keys = append(keys, key)
 			fields[strings.ToLower(key)] = field
 		}

@@ -25,8 +25,8 @@ var (
 // newLineLimit is far above what a working server sends. The SDK queues messages without bound.
 func newLineLimit() *rate.Limiter { return rate.NewLimiter(2_000, 20_000) }
 
-// meter ends a connection whose server sends too much.
-type meter struct {
+// limitedReader ends a connection whose server sends too much.
+type limitedReader struct {
 	io.ReadCloser
 	conn *connection
 	// lines is nil if the whole stream is one message.
@@ -35,28 +35,28 @@ type meter struct {
 	size int
 }
 
-func newMeter(c *connection, r io.ReadCloser, lines *rate.Limiter) io.ReadCloser {
-	return &meter{ReadCloser: r, conn: c, lines: lines}
+func newLimitedReader(c *connection, r io.ReadCloser, lines *rate.Limiter) io.ReadCloser {
+	return &limitedReader{ReadCloser: r, conn: c, lines: lines}
 }
 
-func (m *meter) Read(p []byte) (int, error) {
-	n, err := m.ReadCloser.Read(p)
-	if excess := m.count(p[:n]); excess != nil {
-		m.conn.fail(excess)
+func (r *limitedReader) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	if excess := r.count(p[:n]); excess != nil {
+		r.conn.fail(excess)
 		return 0, excess
 	}
 	return n, err
 }
 
-func (m *meter) count(read []byte) error {
-	m.size += len(read)
-	if last := bytes.LastIndexByte(read, '\n'); last >= 0 && m.lines != nil {
-		m.size = len(read) - last - 1
-		if !m.lines.AllowN(time.Now(), bytes.Count(read, []byte{'\n'})) {
+func (r *limitedReader) count(read []byte) error {
+	r.size += len(read)
+	if last := bytes.LastIndexByte(read, '\n'); last >= 0 && r.lines != nil {
+		r.size = len(read) - last - 1
+		if !r.lines.AllowN(time.Now(), bytes.Count(read, []byte{'\n'})) {
 			return errFlood
 		}
 	}
-	if m.size > maxMessageBytes {
+	if r.size > maxMessageBytes {
 		return errTooLarge
 	}
 	return nil

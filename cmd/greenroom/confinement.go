@@ -1,0 +1,60 @@
+package main
+
+import (
+	"log/slog"
+	"strings"
+
+	"github.com/greenroom/greenroom/adapters/confine"
+	"github.com/greenroom/greenroom/config"
+)
+
+// workspaceRoots lists every workspace, or a folder that holds it. A program reaches only that of its call.
+func workspaceRoots(cfg *config.Config) []string {
+	if root := cfg.AI.Tools.Workspace.Root; root != "" {
+		return []string{root}
+	}
+	return nil
+}
+
+func hiddenFromPrograms(cfg *config.Config) confine.Gateway {
+	hidden := confine.Gateway{Files: []string{cfg.Path}, Folders: []string{cfg.AI.AgentsDir}, Workspaces: workspaceRoots(cfg)}
+	if file, isFile := strings.CutPrefix(cfg.Database, "sqlite:"); isFile {
+		hidden.Files = append(hidden.Files, file)
+	}
+	if key := cfg.GitHub.App.PrivateKeyFile; key != "" {
+		hidden.Files = append(hidden.Files, key)
+	}
+	return hidden
+}
+
+func policyOf(c config.Confinement, hidden confine.Gateway) confine.Policy {
+	return confine.Policy{Unconfined: !c.Confine, Network: c.Network, Read: c.Read, Write: c.Write, Wrapper: c.Wrapper, Gateway: hidden}
+}
+
+// confinesPrograms reports whether any program needs one of the gateway's own methods of confinement.
+func confinesPrograms(cfg *config.Config) bool {
+	builtIn := func(c config.Confinement) bool { return policyOf(c, confine.Gateway{}).BuiltIn() }
+	for _, command := range cfg.AI.Tools.Commands {
+		if builtIn(command.Confinement) {
+			return true
+		}
+	}
+	for _, server := range cfg.AI.Tools.MCP {
+		if builtIn(server.Confinement) {
+			return true
+		}
+	}
+	return false
+}
+
+// logConfinement names the method in force. Under a service manager it may differ from the one that doctor finds.
+func logConfinement(cfg *config.Config, log *slog.Logger) {
+	if !confinesPrograms(cfg) {
+		return
+	}
+	if support, err := confine.Detect(); err != nil {
+		log.Error("commands and MCP programs will not run", "error", err)
+	} else {
+		log.Info("commands and MCP programs are confined", "method", support.String())
+	}
+}
