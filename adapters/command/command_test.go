@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/greenroom/greenroom/adapters/command"
+	"github.com/greenroom/greenroom/adapters/confine"
 	"github.com/greenroom/greenroom/agents"
 )
 
@@ -27,6 +28,12 @@ func TestMain(m *testing.M) {
 		play(os.Args[2], os.Args[3:])
 		return
 	}
+	cache, err := os.MkdirTemp("", "greenroom-homes-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(cache)
+	os.Setenv("XDG_CACHE_HOME", cache) // The private homes go there.
 	m.Run()
 }
 
@@ -45,7 +52,7 @@ func play(role string, args []string) {
 	case "hang":
 		time.Sleep(time.Hour)
 	case "gateway":
-		run(context.Background(), command.Options{Argv: argv("parent", args...)})
+		run(context.Background(), command.Options{Argv: argv("parent", args[0]), Confinement: policyNamed(args[1])})
 	case "parent":
 		// It exits with 0 when it is asked to stop, or when the test sends it a byte.
 		stop := make(chan os.Signal, 1)
@@ -93,17 +100,37 @@ func expect(t *testing.T, got agents.Result, code int, texts ...string) {
 // family is a parent and its stubborn child, each known by a connection that closes when it dies.
 type family struct {
 	*testing.T
+	policy   string
 	listener net.Listener
 	members  []net.Conn
 }
 
-func newFamily(t *testing.T) *family {
+const unconfined = "not confined"
+
+func policyNamed(name string) confine.Policy {
+	return confine.Policy{Network: true, Method: confine.Method(name), Unconfined: name == unconfined}
+}
+
+// eachFamily runs a test with no confinement, and with each method that works here.
+func eachFamily(t *testing.T, test func(*testing.T, *family)) {
+	policies := []string{unconfined}
+	for _, method := range confine.Methods() {
+		if method.Probe() == nil {
+			policies = append(policies, string(method))
+		}
+	}
+	for _, policy := range policies {
+		t.Run(policy, func(t *testing.T) { test(t, newFamily(t, policy)) })
+	}
+}
+
+func newFamily(t *testing.T, policy string) *family {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { listener.Close() })
-	return &family{T: t, listener: listener}
+	return &family{T: t, policy: policy, listener: listener}
 }
 
 func (f *family) awaitBirths() {
@@ -128,7 +155,9 @@ func (f *family) awaitDeaths() {
 
 func (f *family) start(ctx context.Context) <-chan agents.Result {
 	done := make(chan agents.Result, 1)
-	go func() { done <- run(ctx, command.Options{Argv: argv("parent", f.listener.Addr().String())}) }()
+	go func() {
+		done <- run(ctx, command.Options{Argv: argv("parent", f.listener.Addr().String()), Confinement: policyNamed(f.policy)})
+	}()
 	f.awaitBirths()
 	return done
 }
@@ -154,7 +183,7 @@ func TestACommandSeesOnlyWhatItIsGiven(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "marker"), []byte("in the folder"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	got := run(t.Context(), command.Options{Argv: argv("look"), Dir: dir, Env: map[string]string{"MODE": "ci", "TZ": "CET"}})
+	got := run(t.Context(), command.Options{Argv: argv("look"), Dir: dir, Confinement: confine.Policy{Read: []string{dir}}, Env: map[string]string{"MODE": "ci", "TZ": "CET"}})
 	expect(t, got, 0, `input=""`, "in the folder", "LANG=C", "MODE=ci", "TZ=CET", "PATH=")
 	if strings.Contains(got.Text, "hunter2") || slices.Contains(strings.Fields(got.Text), "TZ=UTC") {
 		t.Errorf("got %s", got.Text)
@@ -185,35 +214,38 @@ func TestATimeoutIsAFailedCheck(t *testing.T) {
 }
 
 func TestAStopEndsTheGroupAndNeverPasses(t *testing.T) {
-	f := newFamily(t)
-	ctx, stop := context.WithCancel(t.Context())
-	done := f.start(ctx)
-	stop()
-	expect(t, <-done, -1, "was stopped", "started")
-	f.awaitDeaths()
+	eachFamily(t, func(t *testing.T, f *family) {
+		ctx, stop := context.WithCancel(t.Context())
+		done := f.start(ctx)
+		stop()
+		expect(t, <-done, -1, "was stopped", "started")
+		f.awaitDeaths()
+	})
 }
 
 func TestChildrenEndWithTheirParent(t *testing.T) {
-	f := newFamily(t)
-	done := f.start(t.Context())
-	if _, err := f.members[0].Write([]byte{0}); err != nil {
-		t.Fatal(err)
-	}
-	expect(t, <-done, 0, "started")
-	f.awaitDeaths()
+	eachFamily(t, func(t *testing.T, f *family) {
+		done := f.start(t.Context())
+		if _, err := f.members[0].Write([]byte{0}); err != nil {
+			t.Fatal(err)
+		}
+		expect(t, <-done, 0, "started")
+		f.awaitDeaths()
+	})
 }
 
 func TestTheGroupEndsWhenTheGatewayIsKilled(t *testing.T) {
-	f := newFamily(t)
-	line := argv("gateway", f.listener.Addr().String())
-	gateway := exec.Command(line[0], line[1:]...)
-	if err := gateway.Start(); err != nil {
-		t.Fatal(err)
-	}
-	f.awaitBirths()
-	_ = gateway.Process.Kill()
-	_ = gateway.Wait()
-	f.awaitDeaths()
+	eachFamily(t, func(t *testing.T, f *family) {
+		line := argv("gateway", f.listener.Addr().String(), f.policy)
+		gateway := exec.Command(line[0], line[1:]...)
+		if err := gateway.Start(); err != nil {
+			t.Fatal(err)
+		}
+		f.awaitBirths()
+		_ = gateway.Process.Kill()
+		_ = gateway.Wait()
+		f.awaitDeaths()
+	})
 }
 
 func TestACommandRunsInTheWorkspaceOfItsCall(t *testing.T) {

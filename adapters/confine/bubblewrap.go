@@ -32,6 +32,14 @@ func wrapBubblewrap(p child.Program, files fileSet, network bool) (child.Program
 	if !files.covers(p.Dir) {
 		scaffolds = append(scaffolds, p.Dir)
 	}
+	for _, g := range files.Grants {
+		// The folders that lead to it would otherwise be writable, as /tmp is.
+		if rest, inTemp := strings.CutPrefix(g.Path, "/tmp/"); inTemp {
+			if top, _, deeper := strings.Cut(rest, "/"); deeper && !files.covers("/tmp/"+top) {
+				scaffolds = append(scaffolds, "/tmp/"+top)
+			}
+		}
+	}
 	slices.Sort(scaffolds)
 	scaffolds = slices.DeleteFunc(slices.Compact(scaffolds), func(path string) bool { return provided(path) || path == "/tmp" })
 	for _, path := range scaffolds {

@@ -64,7 +64,7 @@ func (p Policy) ReadAdvice(job Job, output string) error {
 		}
 	}
 	if len(missing) == 0 {
-		return nil
+		return p.listingAdvice(v, output)
 	}
 	slices.Sort(missing)
 	missing = slices.Compact(missing)
@@ -76,6 +76,24 @@ func (p Policy) ReadAdvice(job Job, output string) error {
 		Cause: "it seems to need " + strings.Join(missing, ", ") + ", which it cannot read when confined",
 		Fix:   "give it the line read: [" + strings.Join(quoted, ", ") + "], and list under write what it must change",
 	}
+}
+
+// listingAdvice explains a failure where Landlock keeps the program from listing a folder that the policy
+// gives it. Python, for one, lists a folder to import from it.
+func (p Policy) listingAdvice(v *view, output string) error {
+	if method, _ := p.method(); method != Landlock || output == "" {
+		return nil
+	}
+	listed := realPaths(slices.Concat(p.Read, p.Write)...)
+	for _, folder := range v.flatten().Partial {
+		if folder.HidesFolder && slices.Contains(listed, folder.Path) {
+			return &adapters.PermanentError{
+				Cause: "under Landlock it cannot list " + folder.Path + ", which holds hidden folders",
+				Fix:   "move its files into a folder of their own and put that under read, or install bubblewrap",
+			}
+		}
+	}
+	return nil
 }
 
 // wantedPaths may name paths that do not exist.

@@ -151,6 +151,7 @@ type bench struct {
 func launch(t *testing.T, o mcp.Options) bench {
 	var log bytes.Buffer
 	o.Name, o.Logger = "s", slog.New(slog.NewTextHandler(&log, nil))
+	o.Confinement.Network, o.Confinement.Gateway.Cache = true, t.TempDir()
 	server := mcp.New(o)
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup

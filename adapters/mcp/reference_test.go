@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/greenroom/greenroom/adapters/adaptertest/npmtest"
+	"github.com/greenroom/greenroom/adapters/confine"
 	"github.com/greenroom/greenroom/adapters/mcp"
 )
 
@@ -31,7 +32,7 @@ func TestReferenceServerEverything(t *testing.T) {
 
 func TestReferenceServerFilesystem(t *testing.T) {
 	dir := t.TempDir()
-	b := start(t, mcp.Options{Argv: []string{npmtest.Bin(t, "mcp-server-filesystem"), dir}})
+	b := start(t, mcp.Options{Argv: []string{npmtest.Bin(t, "mcp-server-filesystem"), dir}, Confinement: confine.Policy{Write: []string{dir}}})
 	if b.tool("s_read_text_file").Spec().SideEffect || !b.tool("s_write_file").Spec().SideEffect {
 		t.Error("reading and writing are not told apart")
 	}

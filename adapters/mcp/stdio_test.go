@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/greenroom/greenroom/adapters/confine"
 	"github.com/greenroom/greenroom/adapters/mcp"
 )
 
@@ -21,7 +22,7 @@ func TestAProgramSeesNoSecrets(t *testing.T) {
 
 func TestAProgramThatDiesComesBackAndTheCallIsNotRepeated(t *testing.T) {
 	dir := t.TempDir()
-	b := start(t, mcp.Options{Argv: argv("server"), Dir: dir})
+	b := start(t, mcp.Options{Argv: argv("server"), Dir: dir, Confinement: confine.Policy{Write: []string{dir}}})
 	tools := len(b.Tools())
 	b.fails("s_crash", `{}`, "may or may not have taken effect")
 	if len(b.Tools()) != tools {

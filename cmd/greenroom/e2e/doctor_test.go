@@ -127,8 +127,9 @@ func TestDoctorLooksAtToolsAndRunsNone(t *testing.T) {
       plain: {argv: [./venues.yaml]}
     mcp:
       docs: {url: "`+docs.URL+`"}
-      crash: {argv: [sh, -c, 'printf "bad\033[2J key\n$KEY" >&2'], env: {KEY: hunter2-hunter2}}
+      crash: {argv: [sh, -c, 'printf "bad\033[2J key\n$KEY" >&2'], env: {KEY: hunter2-hunter2}, network: false}
 `)
+	site.Env = []string{"XDG_CACHE_HOME=" + t.TempDir()} // An MCP program gets its private home.
 	wantRun(t, runDoctorOn(t, site, "hunter2", "\033"), 1, "ok    workspace: ", "ok    command mark: runs ", "FAIL  command absent: ", "FAIL  command plain: ",
 		"→ install the program", "ok    MCP server docs: offers docs_search\n", "FAIL  MCP server crash: ", "having said: bad", "3 failed")
 	if called.Load() {

@@ -21,8 +21,9 @@ import (
 func startHeldCommand(t *testing.T, prelude string) (w workshop, g *rig.Gateway, id string, awaitEnd func()) {
 	// The pipe is open for as long as a process of the command lives.
 	const script = "trap '' TERM; echo run >> tally; exec 3> pipe; sleep 600 & echo >&3; wait"
-	w = newWorkshop(t, toolPlan{"planner": {useTool("deploy")}}, "commands: {"+shellCommand("deploy", prelude+"sh -c \""+script+"\"")+"}")
-	pipe := filepath.Join(w.Dir, "pipe")
+	w = newWorkshop(t, toolPlan{"planner": {useTool("deploy")}}, openWorkspace+", commands: {"+shellCommand("deploy", prelude+"sh -c \""+script+"\"")+"}")
+	w.Write("work/tally", "")
+	pipe := filepath.Join(w.Dir, "work", "pipe")
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -81,7 +82,7 @@ func TestASideEffectCutOffIsNotRunAgain(t *testing.T) {
 		t.Errorf("%d side effects were charged", e.Budget.Spent.SideEffects)
 	}
 	w.wantResults("planner", "its outcome is unknown")
-	w.wantFile("tally", "run\n")
+	w.wantFile("work/tally", "run\n")
 }
 
 func TestNoSecretReachesACommandOrTheJournal(t *testing.T) {

@@ -197,7 +197,7 @@ func TestTheReferenceMCPServers(t *testing.T) {
 		useTool("demo_get-tiny-image"),
 		useTool("disk_write_file", "path", "note.txt", "content", "hello"),
 		useTool("disk_read_text_file", "path", "note.txt"),
-	}}, fmt.Sprintf("mcp: {demo: {argv: [%q, stdio], approval: never}, disk: {argv: [%q, .]}}",
+	}}, fmt.Sprintf(guardedWorkspace+", mcp: {demo: {argv: [%q, stdio], approval: never, network: false}, disk: {argv: [%q, work], write: [work], network: false}}",
 		npmtest.Bin(t, "mcp-server-everything"), npmtest.Bin(t, "mcp-server-filesystem")),
 		"visibility: backstage", "access: {admins: [root]}")
 	g := w.Serve()
@@ -205,13 +205,13 @@ func TestTheReferenceMCPServers(t *testing.T) {
 
 	id := g.Say("ann", "Go")
 	approval := awaitApproval(t, g, id)
-	w.wantFile("note.txt", "")
+	w.wantFile("work/note.txt", "")
 	g.Say("root", "!approve "+approval)
 	if e := g.AwaitIdle(id); e.Outcome != "Success" {
 		t.Fatalf("ended as %s %s", e.State, e.Outcome)
 	}
 	w.wantResults("builder", "42", "image-1.png", "wrote", "hello")
-	w.wantFile("note.txt", "hello")
+	w.wantFile("work/note.txt", "hello")
 	if files := downloadAll(t, g, g.Posts(rig.Room, 2)); len(files) != 1 || !strings.HasPrefix(files["image-1.png"], "\x89PNG") {
 		t.Errorf("the room got %.20q", files)
 	}
