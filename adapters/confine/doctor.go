@@ -55,7 +55,7 @@ func (p Policy) ReadAdvice(job Job, output string) error {
 		return nil // Running it gives this error.
 	}
 	var missing []string
-	for _, path := range v.wantedPaths(job, output, p.Network) {
+	for _, path := range v.wantedPaths(p, job, output) {
 		path = filepath.Clean(path)
 		resolved := realPath(path)
 		grantable := !slices.Contains(v.secrets, resolved) && !withinAny(resolved, []string{"/proc", "/dev", "/sys"})
@@ -97,7 +97,7 @@ func (p Policy) listingAdvice(v *view, output string) error {
 }
 
 // wantedPaths may name paths that do not exist.
-func (v *view) wantedPaths(job Job, output string, network bool) []string {
+func (v *view) wantedPaths(p Policy, job Job, output string) []string {
 	paths := []string{v.program}
 	usesGo := filepath.Base(v.program) == "go"
 	search := func(text, dir string) {
@@ -120,7 +120,10 @@ func (v *view) wantedPaths(job Job, output string, network bool) []string {
 		if withinAny(resolved, v.writable) || slices.Contains(v.secrets, resolved) {
 			continue // What an agent wrote must not advise the operator.
 		}
-		if text := head(path, maxScriptBytes); len(text) > 0 && !bytes.Contains(text, []byte{0}) && !v.inherits(resolved, readOnly) {
+		if v.inherits(resolved, readOnly) && !withinAny(resolved, realPaths(p.Read...)) {
+			continue // It is part of the system, or of a toolchain.
+		}
+		if text := head(path, maxScriptBytes); len(text) > 0 && !bytes.Contains(text, []byte{0}) {
 			search(string(text), filepath.Dir(path))
 			if output != "" {
 				paths = append(paths, filepath.Dir(path)) // An import need not name its file.
@@ -133,7 +136,7 @@ func (v *view) wantedPaths(job Job, output string, network bool) []string {
 		}
 	}
 	search(output, v.dir)
-	if usesGo && !network && needsGoModules(job.Workspace) {
+	if usesGo && !p.Network && needsGoModules(job.Workspace) {
 		paths = append(paths, goModuleCache())
 	}
 	return paths
