@@ -89,8 +89,10 @@ linters:
             - fmt
             - iter
             - maps
+            - math$
             - path$
             - slices
+            - sort
             - strconv
             - strings
             - time

@@ -74,7 +74,23 @@ type Request struct {
 	Tools []ToolSpec
 	// MaxOutputTokens is what the budget has left, which may be more than the model can write.
 	MaxOutputTokens int64
+	// BeforeRetry, if set, must be called before each attempt but the first, with what the previous
+	// one may have cost. If it returns an error, the model makes no further attempt.
+	BeforeRetry func(failed Billing) error `json:"-"`
 }
+
+// Billing is the most that a provider may bill for an attempt that reported no usage.
+type Billing string
+
+// The billings.
+const (
+	// BilledNothing is for a request that never left, or was refused.
+	BilledNothing Billing = "nothing"
+	// BilledInput is for a server that failed before it began to answer.
+	BilledInput Billing = "input"
+	// BilledAll is the input and MaxOutputTokens: the model may have written on after we stopped reading.
+	BilledAll Billing = "all"
+)
 
 // Role says whose a Message is.
 type Role string
@@ -139,6 +155,8 @@ type Response struct {
 	Model string
 	// Usage is zero if the provider reported none.
 	Usage Usage
+	// Billed goes with an error that has no Usage, and is about the last attempt. Empty is BilledInput.
+	Billed Billing
 	// Truncated is set if the model stopped at its output limit.
 	Truncated bool
 }

@@ -96,6 +96,8 @@ type Result struct {
 	Attachments []Attachment
 	// Check is set if a command ran. The gateway takes evidence from it, never from Text.
 	Check *Check
+	// Usage is what a provider billed for the call, even with an error. Nil is unknown.
+	Usage *Usage
 }
 
 // Check is a command's result.

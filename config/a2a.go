@@ -84,7 +84,7 @@ func (l *loader) checkExposures(list *position) {
 		credential(at.Key("token"), e.Token)
 		e.Caller = cmp.Or(e.Caller, "caller")
 		identifier(at.Key("caller"), e.Caller)
-		between(at.Key("tokensPerDay"), &e.TokensPerDay, 0, 0, maxAmount)
+		between(at.Key("tokensPerDay"), &e.TokensPerDay, defaultTokensPerDay, 0, maxAmount)
 		if slices.ContainsFunc(all[:i], func(other Exposure) bool {
 			return other.Agent == e.Agent && (other.Caller == e.Caller || other.Token == e.Token)
 		}) {

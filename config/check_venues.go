@@ -22,6 +22,7 @@ func (l *loader) checkVenues(at *position) {
 		l.bind(at.Key("conversation"), v, bound)
 		l.checkAccess(at.Key("access"), v)
 		l.checkVenueGitHub(at.Key("github"), &v.GitHub)
+		l.checkLimits(at.Key("limits"), v)
 		checkVenueOptions(at, v)
 	}
 }
@@ -135,9 +136,4 @@ func checkVenueOptions(at *position, v *Venue) {
 	oneOf(at.Key("unaddressed"), &v.Unaddressed, ToEntry, ToEntry, ToTriggers, ToNobody)
 	oneOf(at.Key("replyIn"), &v.ReplyIn, InChannel, InChannel, InThread)
 	between(at.Key("historyTokens"), &v.HistoryTokens, 2000, 0, maxCount)
-
-	limits := at.Key("limits")
-	between(limits.Key("messagesPerMinute"), &v.Limits.MessagesPerMinute, 30, 0, maxCount)
-	between(limits.Key("tokensPerPersonPerDay"), &v.Limits.TokensPerPersonPerDay, 0, 0, maxAmount)
-	between(limits.Key("tokensPerDay"), &v.Limits.TokensPerDay, 0, 0, maxAmount)
 }

@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +44,7 @@ func TestDefaults(t *testing.T) {
 			Entry: "a", Members: []config.Member{{Agent: "a", BotEndpoint: "a-bot"}},
 			Unaddressed: config.ToEntry, HistoryTokens: 2000, ReplyIn: config.InChannel,
 			Access: config.Access{Tools: config.ToolAccess{Everyone: []string{"*"}, Admins: []string{"*"}}},
-			Limits: config.Limits{MessagesPerMinute: 30},
+			Limits: config.Limits{MessagesPerMinute: 30, TokensPerDay: 2_000_000},
 			GitHub: config.VenueGitHub{Record: config.RecordCollaborations},
 		}},
 	})
@@ -53,7 +54,7 @@ func TestDefaults(t *testing.T) {
 
 func TestZeroAndEmptyAreNotAbsent(t *testing.T) {
 	c := load(t, files{"venues.yaml": "github: {writeInterval: 0}\n" + venue(sandbox, "members: [{agent: a}]",
-		"historyTokens: 0", "limits: {messagesPerMinute: 0}", "access: {tools: {everyone: []}}")})
+		"historyTokens: 0", "limits: {messagesPerMinute: 0, tokensPerDay: 0}", "access: {tools: {everyone: []}}")})
 	v := c.Venue("room")
 	equal(t, c.GitHub.WriteInterval, 0)
 	equal(t, v.HistoryTokens, 0)
@@ -236,4 +237,16 @@ func TestConfinementKeys(t *testing.T) {
 	equal(t, tools.Commands["free"].Confinement, config.Confinement{Network: true})
 	equal(t, tools.MCP["disk"].Confinement, config.Confinement{Confine: true, Network: true, Write: in("work")})
 	wantLines(t, c.Warnings, "…listed.write[0]: ")
+}
+
+func TestALimitInDollarsNeedsEveryPrice(t *testing.T) {
+	const models = `  models:
+    default: {model: a, baseUrl: "http://a", price: {input: 1, output: 2}, fallback: spare}
+    spare: {model: b, baseUrl: "http://a"%s}
+`
+	file := venue(sandbox, "members: [{agent: a}]", "limits: {usdPerDay: 2.50}") + models
+	if _, err := config.Load(project(t, files{"venues.yaml": fmt.Sprintf(file, "")}), config.Options{}); err == nil || !strings.Contains(err.Error(), "ai.models.spare.price") {
+		t.Errorf("got %v", err)
+	}
+	equal(t, load(t, files{"venues.yaml": fmt.Sprintf(file, ", price: {input: 0, output: 0}")}).Venue("room").Limits.USDPerDay, 2.5)
 }

@@ -115,12 +115,15 @@ type ToolAccess struct {
 	Admins   []string `koanf:"admins"`
 }
 
-// Limits cap a venue's use; zero is no limit. Days are UTC.
+// Limits cap a venue's use; zero is no limit. Days and months are UTC.
 type Limits struct {
 	// MessagesPerMinute is for each person.
-	MessagesPerMinute     int   `koanf:"messagesPerMinute"`
-	TokensPerPersonPerDay int64 `koanf:"tokensPerPersonPerDay"`
-	TokensPerDay          int64 `koanf:"tokensPerDay"`
+	MessagesPerMinute     int     `koanf:"messagesPerMinute"`
+	TokensPerPersonPerDay int64   `koanf:"tokensPerPersonPerDay"`
+	TokensPerDay          int64   `koanf:"tokensPerDay"`
+	USDPerPersonPerDay    float64 `koanf:"usdPerPersonPerDay" form:"US dollars as a plain number, such as 2.50"`
+	USDPerDay             float64 `koanf:"usdPerDay" form:"US dollars as a plain number, such as 2.50"`
+	USDPerMonth           float64 `koanf:"usdPerMonth" form:"US dollars as a plain number, such as 2.50"`
 }
 
 // VenueGitHub is a venue's record. Repo and Record are the file's where the venue gives none.

@@ -84,7 +84,7 @@ func (c completion) response() (agents.Response, error) {
 		return resp, provider.ParseFailure(*choice.Error)
 	case choice.FinishReason == "error":
 		return resp, provider.ParseFailure(nil)
-	case choice.FinishReason == "content_filter" && m.Content == "" && len(m.ToolCalls) == 0:
+	case choice.FinishReason == "content_filter":
 		return resp, provider.ErrWithheld
 	}
 	resp.Text = cmp.Or(string(m.Content), m.Refusal)

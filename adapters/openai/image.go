@@ -40,19 +40,29 @@ func (imageTool) Spec() agents.ToolSpec {
 func (t imageTool) Run(ctx context.Context, call agents.Invocation) (agents.Result, error) {
 	var args struct{ Prompt string }
 	if json.Unmarshal(call.Arguments, &args) != nil || provider.Blank(args.Prompt) {
-		return agents.Result{}, errors.New(`give "prompt", a description of the image, as a string`)
+		return agents.Result{Usage: new(agents.Usage)}, errors.New(`give "prompt", a description of the image, as a string`)
 	}
+	var result agents.Result
 	image, err := provider.Call(ctx, t.options, provider.Exchange[agents.Attachment]{
 		SideEffect: true,
-		Send:       func(ctx context.Context) (agents.Attachment, error) { return t.generate(ctx, args.Prompt) },
+		Send: func(ctx context.Context) (image agents.Attachment, err error) {
+			image, result.Usage, err = t.generate(ctx, args.Prompt)
+			return image, err
+		},
+		Failed: func(billed agents.Billing) {
+			if billed == agents.BilledNothing {
+				result.Usage = new(agents.Usage)
+			}
+		},
 	})
 	switch {
 	case errors.Is(err, agents.ErrContextOverflow):
-		return agents.Result{}, errors.New("the prompt is too long: shorten it")
+		return result, errors.New("the prompt is too long: shorten it")
 	case err != nil:
-		return agents.Result{}, fmt.Errorf("no image: %w", err)
+		return result, fmt.Errorf("no image: %w", err)
 	}
-	return agents.Result{Text: "The image is made and attached.", Attachments: []agents.Attachment{image}}, nil
+	result.Text, result.Attachments = "The image is made and attached.", []agents.Attachment{image}
+	return result, nil
 }
 
 // generation names no response_format, which the gpt-image models refuse.
@@ -61,17 +71,32 @@ type generation struct {
 	Prompt string `json:"prompt"`
 }
 
-func (t imageTool) generate(ctx context.Context, prompt string) (agents.Attachment, error) {
+func (t imageTool) generate(ctx context.Context, prompt string) (agents.Attachment, *agents.Usage, error) {
 	resp, err := t.client.Post(ctx, "images/generations", generation{Model: t.model, Prompt: prompt})
 	if err != nil {
-		return agents.Attachment{}, err
+		return agents.Attachment{}, nil, err
 	}
 	defer resp.Body.Close()
 	body, err := provider.ReadAll(resp.Body, int64(base64.StdEncoding.EncodedLen(agents.MaxAttachmentBytes)+provider.MaxResponseBytes))
 	if err != nil {
-		return agents.Attachment{}, err
+		return agents.Attachment{}, nil, err
 	}
-	return decodeImage(body)
+	image, err := decodeImage(body)
+	return image, imageUsage(body), err
+}
+
+// imageUsage returns nil if the server reports none.
+func imageUsage(body []byte) *agents.Usage {
+	var answer struct {
+		Usage struct {
+			Input  int64 `json:"input_tokens"`
+			Output int64 `json:"output_tokens"`
+		}
+	}
+	if json.Unmarshal(body, &answer) != nil || answer.Usage.Output <= 0 {
+		return nil
+	}
+	return &agents.Usage{InputTokens: answer.Usage.Input, OutputTokens: answer.Usage.Output}
 }
 
 func decodeImage(body []byte) (agents.Attachment, error) {

@@ -46,9 +46,10 @@ func TestDialects(t *testing.T) {
 			body: `{"choices":[],"usage":{"prompt_tokens":10,"completion_tokens":2,"total_tokens":50}}`,
 			want: response{Usage: agents.Usage{InputTokens: 10, OutputTokens: 40, ReasoningTokens: 38}},
 		},
-		"negative usage":    {body: `{"choices":[],"usage":{"prompt_tokens":-1,"completion_tokens":-1,"total_tokens":-2}}`},
-		"filtered":          {body: `{"choices":[{"finish_reason":"content_filter"}]}`, err: provider.ErrWithheld},
-		"content of a kind": {body: message(`{"content":7}`), err: provider.ErrMalformed},
+		"negative usage":           {body: `{"choices":[],"usage":{"prompt_tokens":-1,"completion_tokens":-1,"total_tokens":-2}}`},
+		"filtered after some text": {body: `{"choices":[{"message":{"content":"Step one"},"finish_reason":"content_filter"}]}`, err: provider.ErrWithheld},
+		"filtered":                 {body: `{"choices":[{"finish_reason":"content_filter"}]}`, err: provider.ErrWithheld},
+		"content of a kind":        {body: message(`{"content":7}`), err: provider.ErrMalformed},
 		"error in a choice": {
 			body: `{"choices":[{"message":{"content":"Half"},"error":{"code":400,"message":"context length exceeded"}}]}`,
 			err:  agents.ErrContextOverflow,
@@ -57,6 +58,9 @@ func TestDialects(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, o := serve(t, fakemodel.Reply{Body: tc.body})
 			got, err := New(o).Complete(t.Context(), hello)
+			if tc.err != nil {
+				tc.want.Billed = agents.BilledAll
+			}
 			if !errors.Is(err, tc.err) || !reflect.DeepEqual(got, tc.want) {
 				t.Errorf("got %+v, %v\nwant %+v, %v", got, err, tc.want, tc.err)
 			}

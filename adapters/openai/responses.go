@@ -111,11 +111,10 @@ func readResponse(r responses.Response) (agents.Response, error) {
 		}
 	}
 	resp.Text = answerText(r.Output)
-	filtered := r.IncompleteDetails.Reason == "content_filter"
-	if filtered && resp.Text == "" && len(resp.ToolCalls) == 0 {
-		return resp, provider.ErrWithheld
+	if r.IncompleteDetails.Reason == "content_filter" {
+		return agents.Response{Model: resp.Model, Usage: resp.Usage}, provider.ErrWithheld
 	}
-	resp.Truncated = r.Status == responses.ResponseStatusIncomplete && !filtered
+	resp.Truncated = r.Status == responses.ResponseStatusIncomplete
 	if slices.ContainsFunc(layout, func(p outputPlace) bool { return p.Reasoning != nil || p.Phase != "" }) {
 		data, _ := json.Marshal(layout) // Its parts were just read as JSON.
 		resp.Opaque = agents.Opaque{API: responsesOpaqueAPI, Data: data}

@@ -24,7 +24,7 @@ const (
 // Errors of reading an answer.
 var (
 	ErrMalformed = errors.New("the model's server sent something that is not an answer")
-	ErrWithheld  = errors.New("the model's provider declined to answer")
+	ErrWithheld  = errors.New("the provider's content filter stopped the answer")
 	ErrTooLarge  = errors.New("the model's answer is over the limit of 4 MiB")
 )
 

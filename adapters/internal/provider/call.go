@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/greenroom/greenroom/agents"
 )
 
 const (
@@ -26,6 +28,9 @@ type Exchange[T any] struct {
 	Repair func(*Failure) bool
 	// SideEffect forbids repeating a request that the server may have taken.
 	SideEffect bool
+	// Failed is told what each failed attempt may have cost. BeforeRetry can end the retries with an error.
+	Failed      func(agents.Billing)
+	BeforeRetry func() error
 }
 
 // Call carries out the exchange: it repairs what the server rejects, and retries temporary failures.
@@ -33,10 +38,18 @@ type Exchange[T any] struct {
 func Call[T any](ctx context.Context, o Options, x Exchange[T]) (T, error) {
 	var failures, timeouts int
 	var firstRejection *Failure
-	for {
+	for first := true; ; first = false {
+		if !first && x.BeforeRetry != nil {
+			if err := x.BeforeRetry(); err != nil {
+				return *new(T), err
+			}
+		}
 		result, err := attempt(ctx, cmp.Or(o.Timeout, defaultTimeout), x.Send)
 		if err == nil {
 			return result, nil
+		}
+		if x.Failed != nil {
+			x.Failed(billingOf(err))
 		}
 		if ctx.Err() != nil {
 			return result, ctx.Err()

@@ -72,7 +72,7 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 	defer resp.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(resp.Body, MaxResponseBytes)) // The status is enough to go by.
 	failure := ParseFailure(text)
-	failure.Status = resp.StatusCode
+	failure.Status, failure.inHeader = resp.StatusCode, true
 	if wait := retryAfter(resp.Header); wait != nil {
 		failure.retryAfter = wait
 	}

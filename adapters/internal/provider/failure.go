@@ -40,6 +40,8 @@ type Failure struct {
 	retryAfter *time.Duration
 	// unsent says that the request never left; final, that trying again soon is of no use.
 	unsent, final, timedOut bool
+	// inHeader says that Status is the response's own, and not that of an error within an answer.
+	inHeader bool
 }
 
 func (f *Failure) Error() string { return f.cause() }
@@ -86,6 +88,21 @@ func (f *Failure) needsOperator() bool {
 func (f *Failure) temporary() bool {
 	statuses := []int{0, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
 	return (f.Status >= 500 || slices.Contains(statuses, f.Status)) && !f.overflows() && !f.needsOperator()
+}
+
+func billingOf(err error) agents.Billing {
+	switch f, isFailure := errors.AsType[*Failure](err); {
+	case errors.Is(err, errBadAddress), isFailure && f.unsent:
+		return agents.BilledNothing
+	case !isFailure || !f.inHeader && (f.Status == 0 || f.Status >= 500):
+		return agents.BilledAll
+	case f.Status == http.StatusBadGateway, f.Status == http.StatusGatewayTimeout, f.Status == http.StatusRequestTimeout:
+		return agents.BilledAll // A proxy gave up on a model that may have gone on.
+	case f.Status >= 500:
+		return agents.BilledInput
+	default:
+		return agents.BilledNothing
+	}
 }
 
 func (f *Failure) maybeTaken() bool {

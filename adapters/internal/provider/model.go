@@ -107,9 +107,15 @@ func (m *model[S]) Stream(ctx context.Context, original agents.Request, onDelta 
 		}
 		return f.mayBeCausedByImages() && dropImages(req.Messages)
 	}
-	resp, err := Call(ctx, m.options, Exchange[agents.Response]{Send: send, Repair: repair})
+	var billed agents.Billing
+	x := Exchange[agents.Response]{Send: send, Repair: repair, Failed: func(b agents.Billing) { billed = b }}
+	if req.BeforeRetry != nil {
+		x.BeforeRetry = func() error { return req.BeforeRetry(billed) }
+	}
+	resp, err := Call(ctx, m.options, x)
 	switch {
 	case err != nil:
+		resp.Billed = billed
 	case sizeOf(resp) >= MaxResponseBytes:
 		return agents.Response{Model: resp.Model, Usage: resp.Usage}, ErrTooLarge
 	case repaired:

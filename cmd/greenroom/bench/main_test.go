@@ -25,7 +25,7 @@ func newSite(b *testing.B, m *model, venues int) *rig.Site {
 		fmt.Fprintf(&yaml, `    - id: %s
       conversation: {platform: sandbox, sceneId: %[1]s}
       members: [{agent: planner}, {agent: builder}, {agent: reviewer}]
-      limits: {messagesPerMinute: 0}
+      limits: {messagesPerMinute: 0, tokensPerDay: 1000000000000}
 `, venueID(i))
 	}
 	return rig.NewSite(b, yaml.String())

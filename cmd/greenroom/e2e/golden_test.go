@@ -133,6 +133,7 @@ func replayed(e rig.Engagement) string {
 func goldenTour() func(fakemodel.Call) fakemodel.Reply {
 	type args = map[string]string
 	return fakemodel.InOrder(
+		fakemodel.Reply{Status: http.StatusInternalServerError},
 		fakemodel.Reply{Status: http.StatusBadRequest, Text: "This model's maximum context length is 8192 tokens."},
 		fakemodel.Use(
 			rig.Ask("nobody", "Hello?"),

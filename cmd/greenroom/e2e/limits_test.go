@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -21,8 +22,8 @@ func TestTheLimitOnMessagesAMinute(t *testing.T) {
 	id := ann.start("hold")
 	l.held()
 	ann.start("a detail")
-	l.expect("the third", ann.in("t").notice("three"), "limit of 2 messages a minute")
-	l.equal("the fourth, as one reply is enough", ann.notice("four"), "")
+	l.expect("the third", ann.in("t").notice("@planner three"), "limit of 2 messages a minute")
+	l.equal("the fourth, as one reply is enough", ann.notice("@planner four"), "")
 	l.expect("!why", ann.notice("!why"), "Nobody took", "`messages_per_minute`")
 	l.equal("!stop still works", ann.start("!stop"), id)
 	l.as("bob").request("mine")
@@ -33,21 +34,46 @@ func TestTheLimitsOnTokensADay(t *testing.T) {
 	t.Parallel()
 	day := time.Now().UTC().YearDay()
 	l := planLobby(t, fakemodel.InOrder(fakemodel.Reply{Text: "Done.", Usage: agents.Usage{InputTokens: 900, OutputTokens: 100}}),
-		"limits: {tokensPerPersonPerDay: 1500, tokensPerDay: 3000}").serve()
+		"limits: {tokensPerPersonPerDay: 2200, tokensPerDay: 3200}").serve()
 	l.equal("tokens", l.as("ann").request("one").Budget.Spent.Tokens, int64(1000))
 	l.as("ann").request("two")
 	l.Stop()
 	l.serve()
-	personal := l.as("ann").notice("three")
+	personal := l.as("ann").notice("@planner three")
 	l.as("bob").request("one")
-	shared := l.as("cat").notice("one")
+	shared := l.as("cat").notice("@planner one")
 	if time.Now().UTC().YearDay() != day {
 		t.Skip("midnight has reset the counts")
 	}
-	l.expect("past one's own limit, after a restart", personal, "1500 tokens a day (tokensPerPersonPerDay)")
-	l.expect("past the room's", shared, "3000 tokens a day (tokensPerDay)")
+	l.expect("past one's own limit, after a restart", personal, "2200 tokens a day (tokensPerPersonPerDay)")
+	l.expect("past the room's", shared, "3200 tokens a day (tokensPerDay)")
 	l.expect("!why", l.as("cat").notice("!why"), "`tokens_per_day`")
 	l.equal("model calls", l.model.Count(), 3)
+}
+
+func TestEveryAttemptThatMayHaveBeenBilledCounts(t *testing.T) {
+	t.Parallel()
+	l := planLobby(t, fakemodel.InOrder(
+		fakemodel.Reply{Status: 500}, fakemodel.Reply{Status: 429}, fakemodel.Reply{Status: 504},
+		fakemodel.Reply{Text: "Done.", Usage: agents.Usage{InputTokens: 1000, CacheReadTokens: 900, OutputTokens: 10}},
+	)).serve()
+	var charged []int64
+	var input int64
+	for _, e := range l.as("ann").request("one").Events {
+		var data struct {
+			InputTokens int64
+			Charged     struct{ Tokens int64 }
+		}
+		if err := json.Unmarshal(e.Data, &data); err != nil {
+			t.Fatal(err)
+		}
+		if input = max(input, data.InputTokens); e.Type == "model_retried" {
+			charged = append(charged, data.Charged.Tokens)
+		}
+	}
+	l.equal("the failed attempts", fmt.Sprint(charged), fmt.Sprint([]int64{input, input + 8192}))
+	total := 2*input + 8192 + 100 + 900/10 + 10
+	l.expect("the day's total", l.AwaitStatus("/workrooms", 200), fmt.Sprintf("%d,%03d", total/1000, total%1000))
 }
 
 func TestTheLimitOnCallsAtOnce(t *testing.T) {
@@ -148,7 +174,7 @@ func TestTheLimitOnOpenEngagements(t *testing.T) {
 	for i := range most / members {
 		l.equal("engagements", len(l.as(fmt.Sprint("user", i)).in(fmt.Sprint(i)).send(everyone+"hold").Engagements), members)
 	}
-	l.expect("one more", l.as("ann").notice("hold"), "limit of 10,000 open engagements")
+	l.expect("one more", l.as("ann").notice("@planner hold"), "limit of 10,000 open engagements")
 	l.as("user7").in("7").send("!stop")
 	l.as("ann").start("hold")
 }

@@ -39,7 +39,6 @@ func (h *Host) Take(ctx context.Context, caller agents.Caller, message agents.Re
 	if err := check(message, request); err != nil {
 		return agents.Task{}, fmt.Errorf("%w: %w", agents.ErrBadMessage, err)
 	}
-	request.TokensPerDay = h.dailyLimit(caller)
 	if message.Task != "" {
 		found, err := h.find(ctx, caller, message.Task)
 		if err != nil {
@@ -63,15 +62,6 @@ func (h *Host) Take(ctx context.Context, caller agents.Caller, message agents.Re
 	default:
 		return h.Task(ctx, caller, string(id))
 	}
-}
-
-func (h *Host) dailyLimit(caller agents.Caller) int64 {
-	for _, e := range h.Engine.Settings().A2A.Mailbox.Expose {
-		if e.Agent == caller.Agent && e.Caller == caller.Name {
-			return e.TokensPerDay
-		}
-	}
-	return 0
 }
 
 // requestOf gives each caller a scene, so that its ids are its own, and each context a thread there.

@@ -77,6 +77,7 @@ func (s *State) Apply(r event.Record) {
 		turn := s.Member(e.Agent).Turn
 		turn.ModelCall, turn.calledAt = &e, s.Clock
 		s.attempts++
+		s.reserve(turn, r.At, e.Reserved)
 		if !e.Resumed {
 			s.spend(turn.Mail, ledger.Amount{ModelCalls: 1, Tokens: e.InputTokens})
 		}
@@ -91,13 +92,22 @@ func (s *State) Apply(r event.Record) {
 		s.modelAnswered(e)
 	case event.ModelFailed:
 		s.modelFailed(e)
+	case event.ModelRetried:
+		turn := s.Member(e.Agent).Turn
+		s.spend(turn.Mail, ledger.Amount{Tokens: turn.ModelCall.InputTokens})
+		s.charge(Day(r.At), e.Charged, event.Charge{})
 	case event.Trimmed:
 		s.Member(e.Agent).trimmed(e)
 	case event.ToolCleared:
-		call := s.Member(e.Agent).Turn.call(e.Call)
+		turn := s.Member(e.Agent).Turn
+		call := turn.call(e.Call)
+		if call.Run != nil {
+			s.settle(turn, turn.reserved)
+		}
 		call.stage, call.Run = cleared, nil
 	case event.ToolStarted:
 		s.toolStarted(e)
+		s.reserve(s.Member(e.Agent).Turn, r.At, e.Reserved)
 	case event.ToolAnswered:
 		s.toolAnswered(e)
 
@@ -184,6 +194,11 @@ func (s *State) modelAnswered(e event.ModelAnswered) {
 	member := s.Member(e.Agent)
 	turn := member.Turn
 	s.spend(turn.Mail, ledger.Amount{Tokens: e.Usage.Total() - turn.ModelCall.InputTokens})
+	if charge := e.Usage.Charge(e.Price); e.Remote != nil { // Whatever it reports, it was allowed no more.
+		s.settle(turn, event.Charge{Tokens: min(charge.Tokens, turn.reserved.Tokens)})
+	} else {
+		s.settle(turn, charge)
+	}
 	member.lastInputTokens, member.lastCallTook = e.Usage.Input, s.Clock-turn.calledAt
 	if member.Window > 0 {
 		member.lastInputTokens = 0 // A trimmed prompt stops growing, so the estimate is the better guide.
@@ -222,6 +237,9 @@ func (s *State) modelFailed(e event.ModelFailed) {
 	turn := s.Member(e.Agent).Turn
 	if e.Usage.Total() > 0 {
 		s.spend(turn.Mail, ledger.Amount{Tokens: e.Usage.Total() - turn.ModelCall.InputTokens})
+		s.settle(turn, e.Usage.Charge(e.Price))
+	} else {
+		s.settle(turn, turn.failedCharge(e.Billed, e.Price))
 	}
 	if e.Failure == event.Overflow && !turn.wasTrimmed {
 		turn.overflowError = e.Error
@@ -243,6 +261,9 @@ func (s *State) toolStarted(e event.ToolStarted) {
 func (s *State) toolAnswered(e event.ToolAnswered) {
 	member := s.Member(e.Agent)
 	call, m := member.Turn.call(e.Call), s.MailByID(member.Turn.Mail)
+	if call.Run != nil {
+		s.settle(member.Turn, *cmp.Or(e.Charged, &member.Turn.reserved))
+	}
 	call.stage, call.Run, call.result = answered, nil, e
 	m.Files = m.Files.With(event.Files{Attached: e.Attachments})
 	if e.Check != nil {

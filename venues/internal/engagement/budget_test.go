@@ -119,7 +119,7 @@ func TestTheParentPaysAnOverrun(t *testing.T) {
 func TestACallIsReservedBeforeItStarts(t *testing.T) {
 	p := begin(t)
 	call := callInFlight(p, planner)
-	equal(t, "call", call, event.ModelCalled{Agent: planner, Attempt: 1, InputTokens: 105, MaxOutputTokens: 199_895, Timeout: 600_000})
+	equal(t, "call", call, event.ModelCalled{Agent: planner, Attempt: 1, InputTokens: 105, MaxOutputTokens: 199_895, Timeout: 600_000, Reserved: event.Charge{Tokens: 200_000}})
 	equal(t, "spent", p.Spent, ledger.Amount{ModelCalls: 1, Tokens: 105})
 
 	step := p.Responds(planner, engagement.Respond{Text: strings.Repeat("word", 10)})

@@ -17,6 +17,10 @@ type Policy struct {
 	// ContextTokens has the most that an agent's models take, where that is known.
 	ContextTokens map[agents.Name]int64
 	Limits        guard.Limits
+	// SpendLimits are the venue's limits that are set. The rates say what counts against them.
+	SpendLimits []SpendLimit
+	ModelRates  map[agents.Name]Rate
+	ToolRates   map[string]Rate
 	// Tools are the declared tools, and Allowed holds the patterns of those that the principal may use.
 	Tools   []agents.ToolSpec
 	Allowed []string

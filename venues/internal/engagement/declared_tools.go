@@ -67,22 +67,39 @@ func (d *decision) clearTool(c toolCall) {
 // runTool checks the call again, since the configuration may have changed while it waited.
 func (d *decision) runTool(member *Member) {
 	c := toolCall{member.Turn.callAt(cleared).ToolCall, member.Agent, member.Turn.Mail}
-	if spec, ok := d.admitTool(c); ok {
+	spec, ok := d.admitTool(c)
+	var most event.Charge
+	if rate, billed := d.policy.ToolRates[c.Name]; billed {
+		most = rate.most(EstimateTokens(c.Arguments), rate.MaxOutputTokens)
+	}
+	switch limit := d.policy.limitExceededBy(most); {
+	case !ok:
+	case limit != nil:
+		refused := event.Refused{Rule: guard.Budget, Mail: c.under, From: c.by, Tool: c.Name, Reason: limit.Reason}
+		d.emit(refused)
+		d.fail(c.by, c.ID, refusalText(refused))
+	case d.policy.canReserve(most):
 		d.emit(event.ToolStarted{
-			Agent: c.by, Call: c.ID, Attempt: d.nextAttempt(), Tool: c.Name, SideEffect: spec.SideEffect, Timeout: d.timeLeft(c.under),
+			Agent: c.by, Call: c.ID, Attempt: d.nextAttempt(), Tool: c.Name, SideEffect: spec.SideEffect, Timeout: d.timeLeft(c.under), Reserved: most,
 		})
 	}
+}
+
+func (p Policy) tool(name string) (agents.ToolSpec, bool) {
+	if i := slices.IndexFunc(p.Tools, func(t agents.ToolSpec) bool { return t.Name == name }); i >= 0 {
+		return p.Tools[i], true
+	}
+	return agents.ToolSpec{}, false
 }
 
 // admitTool returns the tool of a call that may run now. Otherwise it answers the call, or asks
 // for its approval.
 func (d *decision) admitTool(c toolCall) (spec agents.ToolSpec, ok bool) {
-	i := slices.IndexFunc(d.policy.Tools, func(t agents.ToolSpec) bool { return t.Name == c.Name })
-	if i < 0 {
+	spec, known := d.policy.tool(c.Name)
+	if !known {
 		d.fail(c.by, c.ID, fmt.Sprintf("There is no tool called %.64q. Use one of those offered, or reply in text.", c.Name))
 		return spec, false
 	}
-	spec = d.policy.Tools[i]
 	file, err := parseDeclared(c, spec)
 	switch arguments := ArgumentsOf(c.ToolCall); {
 	case err != nil:
@@ -122,6 +139,8 @@ type Report struct {
 	IsError     bool
 	Check       *event.Check
 	Attachments []event.Attachment
+	// Usage is what a provider billed, if that is known.
+	Usage *event.Usage
 	// Denied gives the reason for each file that lay outside the agent's authority.
 	Denied []string
 }
@@ -139,8 +158,13 @@ func (c Report) decide(d *decision) {
 		lines = append(lines, refusalText(refused))
 	}
 	lines = append(lines, FilesNote(m.Files, event.Files{Attached: c.Attachments}))
+	var charged *event.Charge
+	if rate, billed := d.policy.ToolRates[call.Name]; billed && c.Usage != nil {
+		usage := event.Usage{Input: min(max(c.Usage.Input, 0), maxReportedTokens), Output: min(max(c.Usage.Output, 0), maxReportedTokens)}
+		charged = new(usage.Charge(&rate.Price))
+	}
 	d.emit(event.ToolAnswered{
-		Agent: member.Agent, Call: call.ID, IsError: c.IsError, Check: c.Check, Attachments: c.Attachments,
+		Agent: member.Agent, Call: call.ID, IsError: c.IsError, Check: c.Check, Attachments: c.Attachments, Charged: charged,
 		Text: strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n"),
 	})
 }

@@ -52,12 +52,15 @@ func (d *decision) outcome() event.Closed {
 	}
 	for _, c := range d.allChecks() {
 		if c.ExitCode != 0 {
-			reason := fmt.Sprintf("the last run of %s failed with exit code %d", c.Tool, c.ExitCode)
-			return event.Closed{Outcome: event.Blocked, Cause: event.CauseFailingCheck, Agent: d.lastToRun(c.Tool), Reason: reason}
+			return d.failingCheck(c)
 		}
 	}
 	if m := d.unrecovered(event.LimitReached); m != nil {
-		return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: m.To, Reason: d.limitReason(m)}
+		end := event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: m.To, Reason: d.limitReason(m)}
+		if m.LastTurn.Limit.OfVenue() {
+			end.Cause = event.CauseLimit
+		}
+		return end
 	}
 	for _, refusal := range d.unfunded {
 		if d.isExcused(refusal.Mail) || refusal.Tool == ToolTell && d.leadAnswered() {
@@ -68,6 +71,12 @@ func (d *decision) outcome() event.Closed {
 			return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: refusal.From, Reason: refusal.Reason}
 		}
 	}
+	if end := d.undone(); end != nil {
+		return *end
+	}
+	if d.OwesVerdict() && d.Assignment.PullRequest {
+		return event.Closed{Outcome: event.ApprovalRequired, Cause: event.CauseReview, Reason: "the pull request is open, and awaits a person's review"}
+	}
 	if d.awaitsReview() {
 		return event.Closed{Outcome: event.ApprovalRequired, Cause: event.CauseReview, Reason: "the issue awaits a person's review"}
 	}
@@ -75,6 +84,18 @@ func (d *decision) outcome() event.Closed {
 		return event.Closed{Outcome: event.NoOp, Cause: event.CauseSilence}
 	}
 	return event.Closed{Outcome: event.Success, Cause: event.CauseAnswered}
+}
+
+// failingCheck tells a check that the work only ran, as for a diagnosis, from one that it failed to make pass.
+func (d *decision) failingCheck(c event.Check) event.Closed {
+	end := event.Closed{Outcome: event.Blocked, Cause: event.CauseFailingCheck, Agent: d.lastToRun(c.Tool)}
+	end.Reason = fmt.Sprintf("the last run of %s failed with exit code %d", c.Tool, c.ExitCode)
+	if undone := d.undone(); undone != nil {
+		end.Reason += "; " + undone.Reason
+	} else if c.ExitCode > 0 && d.Spent.SideEffects <= int64(len(d.runs)) {
+		end.Unchanged, end.Reason = true, fmt.Sprintf("%s fails with exit code %d; the agents only ran checks, and nothing was changed", c.Tool, c.ExitCode)
+	}
+	return end
 }
 
 // unrecovered returns the first mail with that status that is not excused or recovered.

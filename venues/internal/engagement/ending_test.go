@@ -68,7 +68,11 @@ func TestAFailureStandsUntilLaterMailToThatAgentIsAnswered(t *testing.T) {
 			p := play(t, reviewer)
 			ended(t, p, tt.outcome, tt.cause, "builder")
 			equal(t, "agent concerned", p.Ending.Agent, tt.agent)
-			succeeded(t, play(t, builder))
+			if p = play(t, builder); name == "an unfunded side effect" { // An answer does not run the tests.
+				ended(t, p, event.Blocked, event.CauseNotDone)
+			} else {
+				succeeded(t, p)
+			}
 		})
 	}
 }

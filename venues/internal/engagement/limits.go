@@ -1,6 +1,7 @@
 package engagement
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/greenroom/greenroom/agents"
@@ -59,7 +60,7 @@ func (d *decision) affordableWindow(member *Member) int64 {
 // cutOffBy tells which cap an answer reached. The usage may be an estimate, so near enough counts.
 func cutOffBy(call event.ModelCalled, usage event.Usage) event.Limit {
 	if usage.Output >= ledger.Fraction(call.MaxOutputTokens, 9, 10) {
-		return event.TokenLimit
+		return cmp.Or(call.OutputLimit, event.TokenLimit)
 	}
 	return event.OutputLimit
 }
@@ -77,6 +78,8 @@ func (d *decision) limitReason(m *Mail) string {
 	switch owner := d.budgetBehind(m, limit); {
 	case limit == "":
 		return fmt.Sprintf("%s reached the end of its budget", m.To)
+	case limit.OfVenue():
+		return d.policy.spendLimitReason(limit)
 	case m.WasCutOff():
 		return fmt.Sprintf("the answer of %s was cut off at the model's output limit (%s)", m.To, limit)
 	case limit == iterationLimit:

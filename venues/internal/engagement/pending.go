@@ -36,7 +36,7 @@ func (s *State) InFlight(attempt event.AttemptID) bool {
 }
 
 // Start begins pending work. It adds a ModelCalled or a ToolStarted, unless the work is no longer
-// ready or affordable.
+// ready or affordable, or must wait until other calls have settled what they reserved.
 type Start Work
 
 func (c Start) decide(d *decision) {
@@ -51,6 +51,9 @@ func (c Start) decide(d *decision) {
 		d.runTool(d.Member(c.Agent))
 	}
 }
+
+const interruptedText = "The gateway restarted while this ran, so its outcome is unknown. " +
+	"It was not run again. Check whether it took effect before you repeat it."
 
 // Recover follows a restart. A model call that was cut off is made again, and so is a tool that
 // only reads. A side effect is not.
@@ -69,8 +72,7 @@ func (Recover) decide(d *decision) {
 		case call.Run.SideEffect:
 			d.emit(event.ToolAnswered{
 				Agent: member.Agent, Call: call.ID, IsError: true, Check: d.interruptedCheck(call.Name),
-				Text: "The gateway restarted while this ran, so its outcome is unknown. " +
-					"It was not run again. Check whether it took effect before you repeat it.",
+				Text: interruptedText,
 			})
 		default:
 			d.emit(event.ToolCleared{Agent: member.Agent, Call: call.ID})

@@ -92,7 +92,7 @@ func TestADeniedCallDoesNotRun(t *testing.T) {
 	p.Replies(builder, "I was not allowed.")
 	p.Replies(planner, "Nothing was written.")
 	none[event.ToolStarted](t, p.Journal)
-	succeeded(t, p)
+	ended(t, p, event.Blocked, event.CauseNotDone)
 }
 
 func TestDeclaredToolsRunInOrder(t *testing.T) {

@@ -33,10 +33,15 @@ func (p Policy) isRemote(agent agents.Name) bool {
 	return p.Agents[agent] != nil && p.Agents[agent].Remote
 }
 
+// callRemote reserves all the tokens that the agent is allowed, unless it must wait for calls in flight to settle.
 func (d *decision) callRemote(member *Member) {
-	d.emit(event.ModelCalled{
-		Agent: member.Agent, Attempt: d.nextAttempt(), Timeout: d.timeLeft(member.Turn.Mail), Remote: true, Resumed: member.Turn.Remote.prepaid,
-	})
+	under := member.Turn.Mail
+	reserved := event.Charge{Tokens: d.policy.affordableOutput(Rate{}, 0, d.budgetOwner(under).Account.Left().Tokens)}
+	if d.policy.canReserve(reserved) {
+		d.emit(event.ModelCalled{
+			Agent: member.Agent, Attempt: d.nextAttempt(), Timeout: d.timeLeft(under), Reserved: reserved, Remote: true, Resumed: member.Turn.Remote.prepaid,
+		})
+	}
 }
 
 // BoundsOf returns the grant, authority and depth that travel with the remote call in flight.
@@ -52,7 +57,7 @@ func (s *State) BoundsOf(p Policy, agent agents.Name) agents.Bounds {
 	return agents.Bounds{
 		Budget: agents.Budget{
 			ModelCalls: left.ModelCalls + 1, // The call that was reserved is the agent's to make.
-			Tokens:     left.Tokens, SideEffects: left.SideEffects,
+			Tokens:     min(left.Tokens, turn.ModelCall.Reserved.Tokens), SideEffects: left.SideEffects,
 			WallMs: int64(ledger.Fraction(turn.ModelCall.Timeout, 9, 10)), // Leave time for its answer and usage to arrive.
 		},
 		Tools: patterns,

@@ -30,6 +30,8 @@ type State struct {
 	Questions []Question
 	// Spent is the cost of all calls so far, settled or not.
 	Spent ledger.Amount
+	// Charged is what counts against the venue's limits, oldest day first.
+	Charged []DayCharge
 	// Clock runs only while a call is in flight.
 	Clock event.Millis
 	// Acted is set once the lead has called a tool.
@@ -103,6 +105,9 @@ type Turn struct {
 	// iterations counts the responses of this turn.
 	iterations int
 	calledAt   event.Millis
+	// reserved is set aside for the call in flight, on the day reservedOn.
+	reserved   event.Charge
+	reservedOn string
 	// pool is what the mail had left when the response came.
 	pool                 ledger.Amount
 	wasEmpty, wasTrimmed bool

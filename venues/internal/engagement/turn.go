@@ -1,6 +1,7 @@
 package engagement
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,7 +58,11 @@ func (d *decision) endUnaffordableTurn() bool {
 		case !d.affordsCall(member, member.Turn.Mail):
 			d.trimOrEnd(member)
 		default:
-			continue
+			limit := d.policy.LimitStopping(member.Agent, d.nextInput(member, member.Turn.Mail))
+			if limit == nil {
+				continue
+			}
+			d.endTurn(member, event.TurnEnded{Status: event.LimitReached, Limit: limit.Name})
 		}
 		return true
 	}
@@ -114,11 +119,21 @@ func (d *decision) affordsCall(member *Member, under event.MailID) bool {
 	return (prepaid || d.budgetOwner(under).Account.Left().Covers(least)) && d.timeLeft(under) > 0
 }
 
+// callModel reserves a call, unless it must wait for calls in flight to settle.
 func (d *decision) callModel(member *Member) {
 	under := member.Turn.Mail
 	input, left, timeLeft := d.nextInput(member, under), d.budgetOwner(under).Account.Left(), d.timeLeft(under)
+	rate, output := d.policy.ModelRates[member.Agent], left.Tokens-input
+	full := min(output, cmp.Or(rate.MaxOutputTokens, output))
+	affordable := d.policy.affordableOutput(rate, input, full)
+	reserved := rate.most(input, affordable)
+	if !d.policy.canReserve(reserved) {
+		return
+	}
 	var limit event.Limit
-	switch {
+	switch spendLimit := d.policy.limitExceededBy(rate.most(2*input, 2*answerTokens)); {
+	case spendLimit != nil && (member.Turn.iterations > 0 || member.Turn.Result != 0): // Otherwise it has nothing to hand back.
+		limit = spendLimit.Name
 	case left.ModelCalls < 2:
 		limit = event.CallLimit
 	case left.Tokens < 2*(input+answerTokens) || member.Turn.trimmedForLastCall:
@@ -128,15 +143,20 @@ func (d *decision) callModel(member *Member) {
 	case d.isLastIteration(member):
 		limit = iterationLimit
 	}
-	d.emit(event.ModelCalled{
+	call := event.ModelCalled{
 		Agent:           member.Agent,
 		Attempt:         d.nextAttempt(),
 		InputTokens:     input,
-		MaxOutputTokens: left.Tokens - input,
+		MaxOutputTokens: output,
+		Reserved:        reserved,
 		Timeout:         timeLeft,
 		Last:            limit != "",
 		Limit:           limit,
-	})
+	}
+	if affordable < full {
+		call.MaxOutputTokens, call.OutputLimit = affordable, d.policy.limitExceededBy(rate.most(input, affordable+1)).Name
+	}
+	d.emit(call)
 }
 
 // Respond brings a model's response. The core fills in its Agent, its calls' ids, and a missing Usage.

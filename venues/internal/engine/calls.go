@@ -13,7 +13,14 @@ import (
 // job is pending work, and the queue that it needs a slot in.
 type job struct {
 	work  engagement.Work
-	queue turn.Queue
+	queue *turn.Queue
+}
+
+// waitingJob is a job that could not start.
+type waitingJob struct {
+	job
+	// settled is set if it waits for a reservation in its venue to end.
+	settled <-chan struct{}
 }
 
 // call is a job that the journal has reserved. It holds its slot, and is counted in its group.
@@ -39,7 +46,10 @@ func (e *Engine) launch(st *step, runner *turn.Runner, c call) {
 	case event.ModelCalled:
 		attempt, do = started.Attempt, func() engagement.Command {
 			if !started.Remote {
-				return runner.CallModel(ctx, s, p, started)
+				return runner.CallModel(ctx, s, p, started, func(retry engagement.Retry) (allowed bool) {
+					e.submit(in, retry)
+					return ctx.Err() == nil && e.Store.Held(ctx) == nil
+				})
 			}
 			return runner.CallRemote(ctx, s, p, started, func(accept engagement.Accept) (wanted bool) {
 				e.submit(in, accept)
@@ -81,15 +91,22 @@ func isAnswer(result engagement.Command) bool {
 }
 
 // enqueue starts a job once it gets a slot.
-func (e *Engine) enqueue(in *instance, j job) {
+func (e *Engine) enqueue(in *instance, j waitingJob) {
 	ctx, cancel := context.WithCancel(e.starting)
 	in.queued[j.work] = cancel
 	e.background.start(func() {
 		defer cancel()
-		if !j.queue.Enter(ctx) {
+		if j.settled != nil {
+			select {
+			case <-j.settled:
+			case <-ctx.Done():
+				return
+			}
+		}
+		if !j.queue.Enter(ctx, turn.PersonOf(in.state.Load())) {
 			return
 		}
-		slot := &j
+		slot := &j.job
 		e.retryOrPark(in, func() error {
 			defer func() { slot = nil }() // A step that fails releases the slot.
 			return e.runStep(in, time.Now(), nil, slot)

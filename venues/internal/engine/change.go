@@ -83,7 +83,7 @@ func (c *Change) Commit(ctx context.Context, write func(*store.Tx) error, posts 
 // Release unlocks the engagements, and discards whatever was not committed. The change is then empty.
 func (c *Change) Release() {
 	for _, st := range c.steps {
-		st.discard()
+		c.discard(st)
 		st.instance.mu.Unlock()
 	}
 	c.steps = nil
@@ -102,6 +102,7 @@ func (c *Change) lock(in *instance) *step {
 		s := c.engine.settings.Load()
 		c.settings, c.policy = s, engagement.Policy{
 			Agents: s.Team(), Tools: s.runner.Specs(), PromptTokens: s.promptTokens, ContextTokens: s.contextTokens, Limits: guard.Limits(s.AI.Guard),
+			ModelRates: s.modelRates, ToolRates: s.toolRates,
 		}
 	}
 	in.mu.Lock()

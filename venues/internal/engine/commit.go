@@ -32,7 +32,7 @@ func (c *Change) store(tx *store.Tx, write func(*store.Tx) error, posts delivery
 	return nil
 }
 
-// storeEvents stores a step's events, the tokens that they spent, and the engagement's index row.
+// storeEvents stores a step's events, what they were charged, and the engagement's index row.
 func (st *step) storeEvents(tx *store.Tx) error {
 	if !st.changed() {
 		return nil
@@ -41,8 +41,8 @@ func (st *step) storeEvents(tx *store.Tx) error {
 	if err := tx.Append(s.ID, st.events()); err != nil {
 		return err
 	}
-	if tokens := s.Spent.Tokens - st.before.Spent.Tokens; tokens != 0 {
-		if err := tx.AddUsage(st.at, s.Venue, s.Principal.ID, tokens); err != nil {
+	for _, c := range s.ChargedSince(st.before) {
+		if err := tx.AddUsage(store.Usage{Day: c.Day, Venue: s.Venue, UserID: s.Principal.ID, Charge: c.Total}); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
 	"github.com/greenroom/greenroom/venues/internal/roster"
+	"github.com/greenroom/greenroom/venues/internal/spend"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/watch"
@@ -42,6 +43,7 @@ type Engine struct {
 
 	settings atomic.Pointer[settings]
 	open     index
+	meter    spend.Meter
 
 	// ctx ends when calls in flight are to be cancelled, and starting when no more may start.
 	ctx, starting       context.Context
@@ -55,11 +57,13 @@ type settings struct {
 	*roster.Roster
 	runner                      *turn.Runner
 	promptTokens, contextTokens map[agents.Name]int64
+	modelRates                  map[agents.Name]engagement.Rate
+	toolRates                   map[string]engagement.Rate
 }
 
 // New returns an engine with no open engagements. Call Recover before Begin.
 func New(cfg *config.Config, runner *turn.Runner, o Options) *Engine {
-	e := &Engine{Options: o, open: index{byID: map[event.EngagementID]*instance{}, byKey: map[indexKey]map[*instance]int{}}}
+	e := &Engine{Options: o, open: index{byID: map[event.EngagementID]*instance{}, byKey: map[indexKey]map[*instance]int{}, inVenue: map[string]int{}}}
 	e.ctx, e.abort = context.WithCancel(context.Background())
 	e.starting, e.stopStarting = context.WithCancel(e.ctx)
 	e.Reload(cfg, runner)
@@ -68,9 +72,15 @@ func New(cfg *config.Config, runner *turn.Runner, o Options) *Engine {
 
 // Reload applies another configuration. Engagements whose venue is gone end.
 func (e *Engine) Reload(cfg *config.Config, runner *turn.Runner) {
-	s := &settings{roster.New(cfg, runner.Remotes), runner, map[agents.Name]int64{}, map[agents.Name]int64{}}
+	s := &settings{
+		Roster: roster.New(cfg, runner.Remotes), runner: runner, promptTokens: map[agents.Name]int64{}, contextTokens: map[agents.Name]int64{},
+		modelRates: map[agents.Name]engagement.Rate{}, toolRates: runner.ToolRates(cfg),
+	}
 	for name, agent := range cfg.Agents {
-		s.promptTokens[name], s.contextTokens[name] = turn.PromptTokens(agent), runner.ContextTokens(agent.Model)
+		if !agent.Remote {
+			s.promptTokens[name], s.contextTokens[name] = turn.PromptTokens(agent), runner.ContextTokens(agent.Model)
+			s.modelRates[name] = runner.Rate(agent.Model)
+		}
 	}
 	e.settings.Store(s)
 	for _, in := range e.open.all() {

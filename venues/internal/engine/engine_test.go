@@ -33,9 +33,10 @@ func run(t *testing.T, test func(*enginetest.Gateway, *heldModel)) {
 		m.calls.Add(1)
 		select {
 		case text := <-m.replies:
-			if text == "panic" {
+			switch text {
+			case "panic":
 				panic("a bug")
-			} else if text == "ask" {
+			case "ask":
 				return enginetest.Call("escalate", `{"reason":"Which?"}`), nil
 			}
 			return agents.Response{Text: text}, nil

@@ -16,7 +16,8 @@ type index struct {
 	added int
 	byID  map[event.EngagementID]*instance
 	// byKey holds each engagement with the order in which it was added.
-	byKey map[indexKey]map[*instance]int
+	byKey   map[indexKey]map[*instance]int
+	inVenue map[string]int
 }
 
 type indexKey struct {
@@ -39,6 +40,7 @@ func (x *index) add(in *instance) {
 	defer x.mu.Unlock()
 	x.byID[in.id] = in
 	x.added++
+	x.inVenue[in.state.Load().Venue]++
 	for _, key := range keysOf(in) {
 		if x.byKey[key] == nil {
 			x.byKey[key] = map[*instance]int{}
@@ -50,7 +52,11 @@ func (x *index) add(in *instance) {
 func (x *index) remove(in *instance) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	if x.byID[in.id] == nil { // It closed in the step that opened it.
+		return
+	}
 	delete(x.byID, in.id)
+	x.inVenue[in.state.Load().Venue]--
 	for _, key := range keysOf(in) {
 		if delete(x.byKey[key], in); len(x.byKey[key]) == 0 {
 			delete(x.byKey, key)
@@ -98,6 +104,24 @@ func (e *Engine) OpenIn(venue string) (states []*engagement.State) {
 		}
 	}
 	return states
+}
+
+// MaxOpen is the most engagements that may be open in all venues together.
+const MaxOpen = 10_000
+
+// Capacity returns how many more engagements a venue may open. Half of MaxOpen is divided among
+// the venues, and none can take another's part.
+func (e *Engine) Capacity(venue string) int {
+	venues := e.Roster().ByID
+	e.open.mu.Lock()
+	defer e.open.mu.Unlock()
+	free := MaxOpen - len(e.open.byID)
+	for id := range venues {
+		if id != venue {
+			free -= max(MaxOpen/2/len(venues)-e.open.inVenue[id], 0)
+		}
+	}
+	return free
 }
 
 // OpenCount is the number of open engagements.

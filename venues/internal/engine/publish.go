@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +37,10 @@ func newInstance(s *engagement.State) *instance {
 func (c *Change) publish(st *step) {
 	e, in, s := c.engine, st.instance, st.after
 	in.state.Store(s)
+	st.published = true
+	if slices.ContainsFunc(st.events(), endsCall) {
+		e.meter.Settled.Notify(s.Venue)
+	}
 	if s.Ending != nil {
 		e.remove(in)
 	} else if len(st.before.Journal) == 0 {
@@ -70,6 +75,15 @@ func (c *Change) publish(st *step) {
 	e.Observe(s, true)
 }
 
+func endsCall(r event.Record) bool {
+	switch r.Event.(type) {
+	case event.ModelAnswered, event.ModelFailed, event.ToolAnswered, event.ToolCleared:
+		return true
+	default:
+		return false
+	}
+}
+
 func (e *Engine) notify(venue string) {
 	e.Stepped.Notify(venue)
 	e.Stepped.Notify("")
@@ -78,6 +92,9 @@ func (e *Engine) notify(venue string) {
 // logStep logs what an operator would want to know without opening the trace.
 func (e *Engine) logStep(st *step) {
 	s := st.after
+	for _, limit := range st.nearlyReached {
+		e.Logger.Warn("a venue has nearly reached a limit", "venue", s.Venue, "limit", limit.Name)
+	}
 	for _, record := range st.events() {
 		switch ev := record.Event.(type) {
 		case event.ModelFailed:
@@ -99,6 +116,8 @@ func (e *Engine) logStep(st *step) {
 func (e *Engine) remove(in *instance) {
 	in.removed = true
 	e.open.remove(in)
+	s := in.state.Load()
+	e.addCharges(payerOf(s.Opened), negated(reservations(s))) // Those of a parked engagement stay charged.
 	for _, cancel := range in.inFlight {
 		cancel()
 	}
@@ -108,7 +127,7 @@ func (e *Engine) remove(in *instance) {
 	if in.expiry != nil {
 		in.expiry.Stop()
 	}
-	e.Observe(in.state.Load(), false)
+	e.Observe(s, false)
 }
 
 // catchUpGrace lets an answer that was written in time, while the gateway was down, arrive first.

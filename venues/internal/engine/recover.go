@@ -16,6 +16,9 @@ import (
 // Recover replays every open engagement, and starts its pending work. It is the same after a clean
 // stop and after a crash.
 func (e *Engine) Recover(ctx context.Context) error {
+	if err := e.loadUsage(ctx); err != nil {
+		return err
+	}
 	var rows []store.Engagement
 	for _, phase := range []engagement.Phase{engagement.Running, engagement.Frozen} {
 		some, err := e.Store.Engagements(ctx, store.Filter{State: string(phase)})
@@ -41,6 +44,8 @@ func (e *Engine) Recover(ctx context.Context) error {
 
 	var orphans, others []event.EngagementID
 	for _, in := range slices.DeleteFunc(loaded, func(in *instance) bool { return in == nil }) {
+		s := in.state.Load()
+		e.addCharges(payerOf(s.Opened), reservations(s))
 		if e.open.add(in); e.orphaned(in) {
 			orphans = append(orphans, in.id)
 		} else {

@@ -10,6 +10,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
+	"github.com/greenroom/greenroom/venues/internal/spend"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
@@ -24,13 +25,15 @@ type step struct {
 	// slot is a queue slot that the step was given, until a call takes it.
 	slot *job
 
-	planned bool
-	policy  engagement.Policy
-	at      time.Time
-	calls   []call
-	waiting []job
-	posts   delivery.Batch
-	records []store.OutboxItem
+	planned, published bool
+	payer              spend.Payer
+	nearlyReached      []spend.Limit
+	policy             engagement.Policy
+	at                 time.Time
+	calls              []call
+	waiting            []waitingJob
+	posts              delivery.Batch
+	records            []store.OutboxItem
 }
 
 func (st *step) events() []event.Record { return st.after.Journal[len(st.before.Journal):] }
@@ -48,15 +51,16 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 		} else {
 			st.at = later(c.at, st.after.Journal[len(st.after.Journal)-1].At)
 		}
+		st.payer = payerOf(opened)
 		if v := c.settings.ByID[opened.Venue]; v != nil {
 			st.policy.Allowed = v.ToolsFor(opened.Principal, opened.External)
 			st.policy.AdminsApprove = !v.MayApprove(opened.Principal, opened.Principal)
 		}
 		if command != nil {
-			st.after = engagement.Decide(st.after, st.policy, st.at, command)
+			c.decide(st, st.at, command)
 		}
 		c.reserveCalls(st)
-		return st.pack(c.engine.Outbox)
+		return st.pack(c.engine.Outbox, c.limitWarnings(st))
 	})
 }
 
@@ -66,7 +70,7 @@ func (c *Change) reserveCalls(st *step) {
 	for !c.engine.Draining() {
 		pending := st.after.Pending()
 		i := slices.IndexFunc(pending, func(w engagement.Work) bool {
-			return st.instance.queued[w] == nil && !slices.ContainsFunc(st.waiting, func(j job) bool { return j.work == w })
+			return st.instance.queued[w] == nil && !slices.ContainsFunc(st.waiting, func(j waitingJob) bool { return j.work == w })
 		})
 		if i < 0 {
 			return
@@ -75,23 +79,25 @@ func (c *Change) reserveCalls(st *step) {
 		if st.slot != nil && *st.slot == j {
 			st.slot = nil
 		} else if !j.queue.TryEnter() {
-			st.waiting = append(st.waiting, j)
+			st.waiting = append(st.waiting, waitingJob{job: j})
 			continue
 		}
 		if !c.engine.calls.add() { // Added before the commit, so that Drain waits for the call.
 			j.queue.Leave()
 			return
 		}
-		st.reserve(call{job: j, group: &c.engine.calls})
+		c.reserve(st, call{job: j, group: &c.engine.calls})
 	}
 }
 
-// reserve adds a call to the journal, unless the budget cannot pay for it.
-func (st *step) reserve(c call) {
-	st.calls = append(st.calls, c) // Added first, so that it is released after a panic.
+// reserve adds a call to the journal, unless it cannot be paid for. If only other calls' reservations
+// are in its way, it waits for those.
+func (c *Change) reserve(st *step, next call) {
+	settled := c.engine.meter.Settled.Changed(st.payer.Venue)
+	st.calls = append(st.calls, next) // Added first, so that it is released after a panic.
 	last, known := len(st.calls)-1, len(st.after.Journal)
 	// The call's clock starts now, though the command may have waited for the database.
-	st.after = engagement.Decide(st.after, st.policy, later(st.at, time.Now()), engagement.Start(c.work))
+	c.decide(st, later(st.at, time.Now()), engagement.Start(next.work))
 	for _, r := range st.after.Journal[known:] {
 		switch r.Event.(type) {
 		case event.ModelCalled, event.ToolStarted:
@@ -99,8 +105,11 @@ func (st *step) reserve(c call) {
 			return
 		}
 	}
-	c.release()
+	next.release()
 	st.calls = st.calls[:last]
+	if len(st.after.Journal) == known {
+		st.waiting = append(st.waiting, waitingJob{next.job, settled})
+	}
 }
 
 func (st *step) releaseSlot() {
@@ -110,17 +119,20 @@ func (st *step) releaseSlot() {
 	}
 }
 
-// discard releases the slots of the calls that were not launched.
-func (st *step) discard() {
+// discard releases the slots of the calls that were not launched, and undoes charges that were not committed.
+func (c *Change) discard(st *step) {
+	if !st.published {
+		c.engine.addCharges(st.payer, negated(st.after.ChargedSince(st.before)))
+	}
 	st.releaseSlot()
-	for _, c := range st.calls {
-		c.release()
+	for _, unmade := range st.calls {
+		unmade.release()
 	}
 	st.calls = nil
 }
 
 // pack turns the step's events into outbox items for the chat and for GitHub.
-func (st *step) pack(outbox *delivery.Outbox) (err error) {
+func (st *step) pack(outbox *delivery.Outbox, warnings []delivery.Post) (err error) {
 	if !st.changed() {
 		return nil
 	}
@@ -128,7 +140,7 @@ func (st *step) pack(outbox *delivery.Outbox) (err error) {
 	var posts []delivery.Post
 	for _, p := range projection.Posts(s, known) {
 		post := delivery.Post{
-			Cause: fmt.Sprint(s.ID, "/", p.Seq), Route: routeOf(s),
+			Cause: fmt.Sprint(s.ID, "/", p.Seq), Route: routeOf(s), EndAt: p.EndAt, LinksIssue: p.LinksIssue,
 			Content: store.Content{
 				Text: p.Text, Attachments: p.Attachments, Agent: p.Agent, Endpoint: s.Endpoints[p.Agent], Engagement: s.ID, Question: p.Question,
 			},
@@ -138,7 +150,7 @@ func (st *step) pack(outbox *delivery.Outbox) (err error) {
 		}
 		posts = append(posts, post)
 	}
-	if st.posts, err = outbox.Pack(st.at, posts...); err != nil {
+	if st.posts, err = outbox.Pack(st.at, append(posts, warnings...)...); err != nil {
 		return err
 	}
 	st.records, err = recorder.Items(s, known, st.at)

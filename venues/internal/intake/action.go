@@ -53,13 +53,13 @@ func (in *Intake) Act(ctx context.Context, action Action) ([]event.EngagementID,
 	}
 	a.id, a.at, a.sender = action.ID, action.At, event.Person(action.Author)
 	a.content = store.Content{Text: cmp.Or(action.Text, "!"+string(action.Kind)), Rule: string(chatCommand), OutsideHistory: true}
-	return in.handle(ctx, a, func() error { return actor{a}.do(ctx, action) })
+	return in.handle(ctx, a, func() error { return actor{a}.do(action) })
 }
 
-// actor checks and carries out an action. Only Answer is subject to limits.
+// actor checks and carries out an action. No limit refuses one.
 type actor struct{ *arrival }
 
-func (a actor) do(ctx context.Context, action Action) error {
+func (a actor) do(action Action) error {
 	open := inScope(a.arrival, action.Engagement)
 	switch action.Kind {
 	case Stop:
@@ -67,7 +67,7 @@ func (a actor) do(ctx context.Context, action Action) error {
 	case Approve, Deny:
 		return a.decideApproval(open, action)
 	case Answer:
-		return a.answer(ctx, open, action.Question)
+		return a.answer(open, action.Question)
 	default:
 		return fmt.Errorf("unknown action %q", action.Kind)
 	}
@@ -115,10 +115,7 @@ func (a actor) decideApproval(open []*engagement.State, action Action) error {
 	return nil
 }
 
-func (a actor) answer(ctx context.Context, open []*engagement.State, question event.QuestionID) error {
-	if refused, err := limits(a).refuse(ctx); refused || err != nil {
-		return err
-	}
+func (a actor) answer(open []*engagement.State, question event.QuestionID) error {
 	s := a.lockAsker(open, event.Question, question)
 	if s == nil || !a.venue.MayControl(a.sender, s.Principal) {
 		a.decline("That question is not waiting for your answer.")
@@ -148,7 +145,7 @@ func awaits(s *engagement.State, kind event.QuestionKind, id event.QuestionID) b
 
 // decline says why an action did nothing, unless its sender is over the rate limit.
 func (a actor) decline(text string) {
-	if !limits(a).tooFast(commands) {
+	if !limits(a).tooManyCommands() {
 		a.say(text)
 	}
 }

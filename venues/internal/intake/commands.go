@@ -21,9 +21,9 @@ func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent paren
 	a.content.Rule, a.content.OutsideHistory = string(chatCommand), true
 	if kind := ActionKind(c.Name); kind == Stop || kind == Approve || kind == Deny {
 		question := event.QuestionID(strings.ToLower(strings.Trim(c.Argument, "`")))
-		return actor{a}.do(ctx, Action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
+		return actor{a}.do(Action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
 	}
-	if (limits{a}).tooFast(commands) {
+	if (limits{a}).tooManyCommands() {
 		return nil
 	}
 	switch c.Name {

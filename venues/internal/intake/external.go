@@ -41,8 +41,6 @@ type ExternalRequest struct {
 	Rule address.Rule
 	// Budget, if set, caps what the request grants.
 	Budget *agents.Budget
-	// TokensPerDay, if set, is a daily limit for From, in addition to the venue's.
-	TokensPerDay int64
 	// Notice, if any, is Markdown that the entry posts first.
 	Notice string
 	// NoticeOnly gives the request to nobody. Its Notice becomes part of the thread's history.
@@ -94,8 +92,10 @@ func (req *ExternalRequest) decide(ctx context.Context, a *arrival) error {
 	if req.NoticeOnly {
 		return nil
 	}
-	if rule, text, err := (limits{a}).daily(ctx, req.TokensPerDay); rule != "" || err != nil {
-		return cmp.Or(err, fmt.Errorf("%w: %s", ErrOverLimit, text))
+	into := a.engine.State(req.Into)
+	answers := into != nil && into.Asking() != nil
+	if rule, text := (limits{a}).spent(cmp.Or(req.Lead, a.venue.Entry)); rule != "" && !answers {
+		return fmt.Errorf("%w: %s", ErrOverLimit, text)
 	}
 	if err := downloadFiles(ctx, a); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (req *ExternalRequest) decide(ctx context.Context, a *arrival) error {
 		}
 		return ErrEnded
 	}
-	if a.engine.OpenCount() >= maxOpenEngagements {
+	if a.engine.Capacity(req.Venue) <= 0 {
 		return fmt.Errorf("%w: %s", ErrOverLimit, tooManyOpenText)
 	}
 	a.participant.Fresh = !req.WithHistory

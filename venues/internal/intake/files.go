@@ -25,15 +25,16 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 	}
 	downloading, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
-	for i, f := range a.files {
+	if len(a.files) > maxFiles {
+		a.say(fmt.Sprintf("That message has %s files, and the limit is %d. I left out all but the first %[2]d.", wording.Number(int64(len(a.files))), maxFiles))
+	}
+	for i, f := range a.files[:min(len(a.files), maxFiles)] {
 		name := turn.FileName(f.Name)
 		a.content.Attachments[i].Name = name
 		skip := func(why string) {
 			a.say(fmt.Sprintf("Only the name of %s is passed on: %s.", wording.Plain(name), why))
 		}
-		if i >= maxFiles {
-			skip(fmt.Sprintf("the limit is %d files a message", maxFiles))
-		} else if f.Size > agents.MaxAttachmentBytes {
+		if f.Size > agents.MaxAttachmentBytes {
 			skip("it is over the limit of 25 MiB")
 		} else if data, err := f.Fetch(downloading, agents.MaxAttachmentBytes); err != nil {
 			a.engine.Logger.Warn("a person's file could not be downloaded", "venue", a.venue.ID, "message", a.id, "error", err)

@@ -60,7 +60,7 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 	a.Intake, a.now, a.home, a.content.From = in, time.Now(), a.location, &a.sender
 	a.change = in.engine.Begin(a.now)
 	defer a.change.Release()
-	for _, f := range a.files {
+	for _, f := range a.files[:min(len(a.files), maxFiles)] {
 		a.content.Attachments = append(a.content.Attachments, event.Attachment{Name: f.Name, MediaType: f.MediaType, Size: f.Size})
 	}
 	if a.external == nil && !a.venue.Allows(a.sender) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -115,5 +117,58 @@ func TestAFloodIsWarnedOnce(t *testing.T) {
 		time.Sleep(time.Minute)
 		g.Say("ann", "@planner again")
 		g.WantLastPost("again")
+	})
+}
+
+func TestWhatAnswersAQuestion(t *testing.T) {
+	for name, c := range map[string]struct {
+		bobWrites     bool
+		text, replyTo string
+		answers       bool
+	}{
+		"the next message":                {text: "yes", answers: true},
+		"a plain message after another's": {bobWrites: true, text: "yes"},
+		"a reply to another person":       {bobWrites: true, text: "yes", replyTo: "bob"},
+		"a reply to the question":         {bobWrites: true, text: "yes", replyTo: "question", answers: true},
+		"an address":                      {bobWrites: true, text: "@planner yes", answers: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, func(g *enginetest.Gateway) {
+				id, lunch := g.Say("ann", "ask"), g.Message("bob", "lunch?")
+				ids := map[string]adapters.MessageID{"question": g.Posts("room")[0].ID, "bob": lunch.ID}
+				if c.bobWrites {
+					g.Receive(lunch)
+				}
+				m := g.Message("ann", c.text)
+				m.ReplyTo = ids[c.replyTo]
+				g.Receive(m)
+				if s := g.State(id); (s.Asking() == nil) != c.answers || len(s.Mail) != 1 {
+					g.Errorf("the question is %v, and there is %d mail", s.Asking(), len(s.Mail))
+				}
+			})
+		})
+	}
+}
+
+func TestTheRateLimitRefusesNoAnswer(t *testing.T) {
+	run(t, func(g *enginetest.Gateway) {
+		id := g.Say("ann", "ask")
+		for range 5 {
+			g.Say("ann", "@reviewer hello")
+		}
+		if g.Say("ann", "@planner blue") != id {
+			g.Error("the answer was refused")
+		}
+	})
+}
+
+func TestThousandsOfFilesGetOneRefusal(t *testing.T) {
+	run(t, func(g *enginetest.Gateway) {
+		m := g.Message("ann", "@planner read these")
+		m.Files = slices.Repeat([]adapters.File{{Name: "a.txt", Fetch: func(context.Context, int64) ([]byte, error) { return []byte("a"), nil }}}, 5000)
+		id := g.Receive(m)
+		if posts := g.Posts("room"); len(posts) != 2 || !strings.Contains(posts[0].Text, "5,000 files") || len(g.State(id).Root().Attachments) != 10 {
+			g.Errorf("got %d posts, the first being %q", len(posts), posts[0].Text)
+		}
 	})
 }

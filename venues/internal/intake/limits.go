@@ -1,9 +1,11 @@
 package intake
 
 import (
-	"context"
 	"fmt"
+	"strings"
 
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
 )
 
@@ -11,58 +13,57 @@ import (
 type limits struct{ *arrival }
 
 // refuse gives a request to nobody if its sender is over a limit.
-func (l limits) refuse(ctx context.Context) (refused bool, err error) {
-	rule, text, err := l.daily(ctx, 0)
-	switch {
-	case err != nil:
-		return false, err
-	case rule != "":
-		l.warn(text)
-	case l.tooFast(requests):
+func (l limits) refuse(to address.Decision) bool {
+	rule, text := l.spent(to.To[0])
+	if rule == "" {
+		if text = l.overRate(requests); text == "" {
+			return false
+		}
 		rule = overRate
-	default:
-		return false, nil
+	}
+	if to.Rule.Explicit() || l.private() { // Anyone else may have been talking to other people.
+		l.warn(text)
 	}
 	l.routed(rule, nil)
 	l.content.OutsideHistory = true
-	return true, nil
+	return true
 }
 
-// daily returns the daily limit that is reached, if any: one of the venue's, or own unless that is zero.
-func (l limits) daily(ctx context.Context, own int64) (rule address.Rule, text string, err error) {
-	venue, person := l.venue.Limits.TokensPerDay, l.venue.Limits.TokensPerPersonPerDay
-	if venue == 0 && person == 0 && own == 0 {
-		return "", "", nil
-	}
-	const sentence = "%s reached %s limit of %d tokens a day (%s). It resets at midnight UTC."
-	switch used, err := l.store.Usage(ctx, l.now, string(l.venue.ID), l.sender.ID); {
-	case err != nil:
-		return "", "", err
-	case venue > 0 && used.Venue >= venue:
-		return venueOverLimit, fmt.Sprintf(sentence, "This room has", "its", venue, "tokensPerDay"), nil
-	case person > 0 && used.Person >= person:
-		return personOverLimit, fmt.Sprintf(sentence, "You have", "your", person, "tokensPerPersonPerDay"), nil
-	case own > 0 && used.Person >= own:
-		return personOverLimit, fmt.Sprintf(sentence, "You have", "your", own, "tokensPerDay"), nil
-	default:
-		return "", "", nil
-	}
+var limitRules = map[event.Limit]address.Rule{
+	event.TokensPerDay: venueOverLimit, event.TokensPerPersonPerDay: personOverLimit,
+	event.USDPerDay: venueOverUSD, event.USDPerPersonPerDay: personOverUSD, event.USDPerMonth: venueOverMonthlyUSD,
 }
 
-// tooFast counts the input against messagesPerMinute, and warns if it is over. Commands are counted
-// apart and have a minimum, so that the sender can still ask why.
-func (l limits) tooFast(c counter) bool {
+// spent returns the limit on spending, if any, that leaves too little for a call to the lead.
+func (l limits) spent(lead agents.Name) (rule address.Rule, text string) {
+	limit := l.engine.LimitReached(l.venue, l.sender.ID, lead)
+	if limit == nil {
+		return "", ""
+	}
+	return limitRules[limit.Name], strings.ToUpper(limit.Reason[:1]) + limit.Reason[1:] + "."
+}
+
+// tooManyCommands counts a command, and warns if it is over the rate limit.
+func (l limits) tooManyCommands() bool {
+	text := l.overRate(commands)
+	if text != "" {
+		l.warn(text)
+	}
+	return text != ""
+}
+
+// overRate counts the input against messagesPerMinute, and returns a sentence if it is over.
+// Commands are counted apart and have a minimum, so that the sender can still ask why.
+func (l limits) overRate(c counter) string {
 	const minCommands = 30
 	limit := l.venue.Limits.MessagesPerMinute
 	if limit > 0 && c == commands {
 		limit = max(limit, minCommands)
 	}
 	if limit == 0 || l.rates.allow(rateKey{l.venue.ID, l.sender.ID, c}, stamp{l.id, l.at}, limit) {
-		return false
+		return ""
 	}
-	l.warn(fmt.Sprintf("You are over the limit of %d messages a minute (messagesPerMinute), so I skipped this message. "+
-		"Try again in a minute.", limit))
-	return true
+	return fmt.Sprintf("You are over the limit of %d messages a minute (messagesPerMinute), so I skipped this message. Try again in a minute.", limit)
 }
 
 // warn tells the sender of a limit at most once a minute, so that a flood gets no flood in reply.

@@ -18,8 +18,7 @@ import (
 )
 
 const (
-	maxOpenEngagements = 10_000
-	tooManyOpenText    = "I am at my limit of 10,000 open engagements. Please ask again in a while."
+	tooManyOpenText = "This room has used its share of my limit of 10,000 open engagements. Please ask again in a while."
 	// clockSkew is how far a platform's clock may be behind ours.
 	clockSkew = 30 * time.Second
 )
@@ -31,7 +30,7 @@ type opener struct{ *arrival }
 func (o opener) prepare(ctx context.Context, rule address.Rule, threadTitle string) (opened event.Opened, err error) {
 	v := o.venue
 	opened = event.Opened{
-		Venue: string(v.ID), Principal: o.sender, Rule: string(rule), Entry: v.Entry, Endpoints: v.Endpoints, External: o.external != nil,
+		Venue: string(v.ID), Principal: o.sender, Rule: string(rule), Entry: v.Entry, Endpoints: v.Endpoints, External: o.external != nil, Private: o.private(),
 		Origin:     event.Origin{Location: o.location, Request: o.id, Bot: o.directBot()},
 		Visibility: event.Visibility(cmp.Or(v.Visibility, config.Visible)),
 	}

@@ -30,8 +30,13 @@ func (r routing) route(ctx context.Context, room address.Room) error {
 	if len(to.To) == 0 || strings.TrimSpace(r.message.Text) == "" && len(r.files) == 0 {
 		return nil
 	}
-	if refused, err := (limits{r.arrival}).refuse(ctx); refused || err != nil {
-		return err
+	if s := r.openQuestion(to); asker == nil && s != nil {
+		if answers, err := r.meantAsAnswer(ctx, s, to.Rule); !answers || err != nil {
+			r.routed(notAnAnswer, nil)
+			return err
+		}
+	} else if asker == nil && (limits{r.arrival}).refuse(to) { // No limit refuses an answer.
+		return nil
 	}
 	if err := downloadFiles(ctx, r.arrival); err != nil {
 		return err
@@ -59,8 +64,10 @@ func (r routing) route(ctx context.Context, room address.Room) error {
 		case !r.roster.Agents[member].Collaboration.Accepts(agents.Human):
 			r.say(fmt.Sprintf("%s takes work only from other agents. Ask %s instead.", member, r.venue.Entry))
 			r.routed(notAccepted, nil)
-		case r.engine.OpenCount()+len(leads) >= maxOpenEngagements:
-			r.say(tooManyOpenText)
+		case r.engine.Capacity(string(r.venue.ID)) <= len(leads):
+			if to.Rule.Explicit() || r.private() {
+				limits{r.arrival}.warn(tooManyOpenText)
+			}
 			r.routed(tooManyOpen, nil)
 		default:
 			receivers, leads = append(receivers, member), append(leads, member)
@@ -143,17 +150,4 @@ func (r routing) addressContext() address.Context {
 		}
 	}
 	return c
-}
-
-// repliedQuestion returns the engagement whose open question the message answers by replying to its
-// post, or nil. An address to another member overrides the reply.
-func (r routing) repliedQuestion(to address.Decision) *engagement.State {
-	s := r.engine.State(r.parent.Engagement)
-	if !awaits(s, event.Question, r.parent.Question) || len(to.To) == 0 || to.Aside || !r.venue.MayControl(r.sender, s.Principal) {
-		return nil
-	}
-	if to.Rule == address.Addressed && (len(to.To) > 1 || !slices.Contains([]agents.Name{s.Lead, s.Asking().Agent, r.parent.Agent}, to.To[0])) {
-		return nil
-	}
-	return s
 }

@@ -7,26 +7,34 @@ const (
 	FromIssue   address.Rule = "github_issue"
 	FromComment address.Rule = "github_comment"
 
-	chatCommand     address.Rule = "command"
-	answersQuestion address.Rule = "answer"
-	notAllowed      address.Rule = "not_allowed"
-	notAccepted     address.Rule = "not_accepted"
-	overRate        address.Rule = "messages_per_minute"
-	personOverLimit address.Rule = "tokens_per_person_per_day"
-	venueOverLimit  address.Rule = "tokens_per_day"
-	tooManyOpen     address.Rule = "open_engagements"
-	internalError   address.Rule = "fault"
+	chatCommand         address.Rule = "command"
+	answersQuestion     address.Rule = "answer"
+	notAllowed          address.Rule = "not_allowed"
+	notAccepted         address.Rule = "not_accepted"
+	overRate            address.Rule = "messages_per_minute"
+	personOverLimit     address.Rule = "tokens_per_person_per_day"
+	venueOverLimit      address.Rule = "tokens_per_day"
+	personOverUSD       address.Rule = "usd_per_person_per_day"
+	venueOverUSD        address.Rule = "usd_per_day"
+	venueOverMonthlyUSD address.Rule = "usd_per_month"
+	notAnAnswer         address.Rule = "not_an_answer"
+	tooManyOpen         address.Rule = "open_engagements"
+	internalError       address.Rule = "fault"
 )
 
 // explanations can each follow "because".
 var explanations = map[address.Rule]string{
-	FromIssue:       "it came from an issue on GitHub",
-	FromComment:     "it came from a comment on GitHub",
-	answersQuestion: "it answered an open question",
-	notAccepted:     "the member that it was for takes work only from other agents",
-	overRate:        "you were over the limit of messages a minute",
-	personOverLimit: "you had used your tokens for the day",
-	venueOverLimit:  "this room had used its tokens for the day",
-	tooManyOpen:     "the gateway was at its limit of open engagements",
-	internalError:   "of an internal error",
+	FromIssue:           "it came from an issue on GitHub",
+	FromComment:         "it came from a comment on GitHub",
+	answersQuestion:     "it answered an open question",
+	notAccepted:         "the member that it was for takes work only from other agents",
+	overRate:            "you were over the limit of messages a minute",
+	personOverLimit:     "you had used your tokens for the day",
+	venueOverLimit:      "this room had used its tokens for the day",
+	personOverUSD:       "you had used your dollars for the day",
+	venueOverUSD:        "this room had used its dollars for the day",
+	venueOverMonthlyUSD: "this room had used its dollars for the month",
+	notAnAnswer:         "a question was waiting for you, and the message may have been meant for another person",
+	tooManyOpen:         "too many engagements were open",
+	internalError:       "of an internal error",
 }

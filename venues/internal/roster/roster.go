@@ -28,6 +28,8 @@ type Venue struct {
 	Endpoints map[agents.Name]string
 	// Bots holds, for each member, the endpoint whose token sends its posts.
 	Bots []config.EndpointName
+	// CallerTokensPerDay holds the limit of each caller of an exposed agent.
+	CallerTokensPerDay map[adapters.UserID]int64
 }
 
 // New indexes a configuration.
@@ -39,18 +41,26 @@ func New(cfg *config.Config, remotes map[agents.Name]agents.Remote) *Roster {
 	}
 	for _, exposure := range cfg.A2A.Mailbox.Expose {
 		id := ExposedVenue(exposure.Agent)
-		r.add(&config.Venue{
-			ID:            config.VenueID(id),
-			Conversation:  config.Conversation{Platform: config.Sandbox, SceneID: id},
-			Visibility:    config.Backstage,
-			Entry:         exposure.Agent,
-			Members:       []config.Member{{Agent: exposure.Agent, BotEndpoint: config.EndpointName(id)}},
-			HistoryTokens: 8000, // A caller's follow-up builds on whole answers.
-			Access:        config.Access{Tools: config.ToolAccess{Everyone: []string{"*"}}},
-			GitHub:        config.VenueGitHub{Repo: cfg.GitHub.Repo, Record: cfg.GitHub.Record},
-		})
+		if r.ByID[id] == nil {
+			r.add(exposedVenue(cfg, exposure.Agent)).CallerTokensPerDay = map[adapters.UserID]int64{}
+		}
+		r.ByID[id].CallerTokensPerDay[adapters.UserID(exposure.Caller)] = exposure.TokensPerDay
 	}
 	return r
+}
+
+func exposedVenue(cfg *config.Config, agent agents.Name) *config.Venue {
+	id := ExposedVenue(agent)
+	return &config.Venue{
+		ID:            config.VenueID(id),
+		Conversation:  config.Conversation{Platform: config.Sandbox, SceneID: id},
+		Visibility:    config.Backstage,
+		Entry:         agent,
+		Members:       []config.Member{{Agent: agent, BotEndpoint: config.EndpointName(id)}},
+		HistoryTokens: 8000, // A caller's follow-up builds on whole answers.
+		Access:        config.Access{Tools: config.ToolAccess{Everyone: []string{"*"}}},
+		GitHub:        config.VenueGitHub{Repo: cfg.GitHub.Repo, Record: cfg.GitHub.Record},
+	}
 }
 
 // ExposedVenue is the id of the venue where an exposed agent works for its callers. Only external

@@ -70,7 +70,7 @@ func (p *simulatedUser) runEngagement() {
 	p.timed(func(tx *Tx) error {
 		return errors.Join(say(tx, string(e.ID)), tx.SaveParticipant(p.place, user, e.OpenedAt, Participant{LastEngagement: e.ID}),
 			tx.Append(e.ID, records(1, event.Opened{}, event.MailSent{Text: text}, event.TurnStarted{}, event.ModelCalled{})),
-			tx.AddEngagement(e, nil), tx.AddUsage(e.OpenedAt, e.Venue, user, 1000))
+			tx.AddEngagement(e, nil), addTokens(tx, e.OpenedAt, e.Venue, user, 1000))
 	})
 	for call := 1; call <= calls; call++ {
 		e.Spent.ModelCalls++
@@ -80,7 +80,7 @@ func (p *simulatedUser) runEngagement() {
 		p.timed(func(tx *Tx) error {
 			err := errors.Join(
 				tx.Append(e.ID, records(1+4*call, event.ModelAnswered{}, event.MailSent{Text: text}, event.TurnStarted{}, event.ModelCalled{})),
-				tx.UpdateEngagement(e), tx.AddUsage(e.OpenedAt, e.Venue, user, 1000))
+				tx.UpdateEngagement(e), addTokens(tx, e.OpenedAt, e.Venue, user, 1000))
 			if call%2 == 1 {
 				err = errors.Join(err, say(tx, fmt.Sprint(e.ID, call)))
 			}

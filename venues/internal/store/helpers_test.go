@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -89,13 +90,13 @@ func (r testStore) column(query string) string {
 }
 
 // addToken is a change that shows how often it has been stored.
-func addToken(tx *Tx) error { return tx.AddUsage(noon, "venue", "ann", 1) }
+func addToken(tx *Tx) error { return addTokens(tx, noon, "venue", "ann", 1) }
 
 func (r testStore) tokens() int64 {
 	r.t.Helper()
 	fresh := must(OpenReader(r.t.Context(), r.url)) // The store's own connections may just have been cut.
 	defer fresh.Close()
-	return must(fresh.Usage(r.t.Context(), noon, "venue", "ann")).Person
+	return tokensUsed(fresh.MonthUsage, r.t.Context(), noon, "venue", "ann").Person
 }
 
 // group commits changes together, as if they had queued up, and returns each one's result.
@@ -161,4 +162,22 @@ func equal[T any](t testing.TB, got, want T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("got  %.600q\nwant %.600q", fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
 	}
+}
+
+func addTokens(tx *Tx, at time.Time, venue string, user adapters.UserID, n int64) error {
+	return tx.AddUsage(Usage{Day: at.UTC().Format(time.DateOnly), Venue: venue, UserID: user, Charge: event.Charge{Tokens: n}})
+}
+
+type tokens struct{ Person, Venue int64 }
+
+//nolint:revive // The first parameter is the method to call.
+func tokensUsed(read func(context.Context, time.Time) ([]Usage, error), ctx context.Context, at time.Time, venue string, user adapters.UserID) (sum tokens) {
+	for _, u := range must(read(ctx, at)) {
+		if u.Day == at.UTC().Format(time.DateOnly) && u.Venue == venue {
+			if sum.Venue += u.Tokens; u.UserID == user {
+				sum.Person += u.Tokens
+			}
+		}
+	}
+	return sum
 }

@@ -41,7 +41,7 @@ func (s *Store) sweepAt(ctx context.Context, now, before time.Time, onDelete fun
 		err,
 		s.sweepOrphanedItems(ctx, millisOf(before)),
 		s.sweepThreads(ctx, millisOf(before), cutoff(redeliveryWindow)),
-		s.sweepUsage(ctx, dayOf(cutoff(0).time())),
+		s.sweepUsage(ctx, min(dayOf(cutoff(0).time()), firstOfMonth(now))), // usdPerMonth needs the whole month.
 		s.sweepBlobs(ctx, cutoff(blobGrace)),
 	)
 }
@@ -96,11 +96,11 @@ func (s *Store) sweepOrphanedItems(ctx context.Context, before millis) error {
 }
 
 func (s *Store) sweepUsage(ctx context.Context, day string) error {
-	_, err := sweeper[usageRow, string]{
+	_, err := sweeper[Usage, string]{
 		rows:   s.db,
-		column: "day", key: "venue, user_id", age: func(row usageRow) string { return row.Day },
+		column: "day", key: "venue, user_id", age: func(row Usage) string { return row.Day },
 		perWrite: rowsPerSweep,
-		remove: func(tx *Tx, row usageRow) (bool, error) {
+		remove: func(tx *Tx, row Usage) (bool, error) {
 			return tx.remove("DELETE FROM daily_usage WHERE day = ? AND venue = ? AND user_id = ?", row.Day, row.Venue, row.UserID)
 		},
 	}.run(ctx, s, day)

@@ -87,7 +87,7 @@ func TestSweepThreads(t *testing.T) {
 		addRows := func(name string, p adapters.Location, at time.Time) {
 			s.write(func(tx *Tx) error {
 				return errors.Join(addMessage(p, name, at)(tx), tx.SaveParticipant(p, adapters.UserID(name), at, Participant{}),
-					tx.MoveCursor(Cursor{Location: p, Last: adapters.MessageID(name), At: at}), tx.AddUsage(at, "venue", adapters.UserID(name), 1))
+					tx.MoveCursor(Cursor{Location: p, Last: adapters.MessageID(name), At: at}), addTokens(tx, at, "venue", adapters.UserID(name), 1))
 			})
 		}
 		left := func(spoken, cursors, usage string) {
@@ -112,7 +112,7 @@ func TestSweepThreads(t *testing.T) {
 
 		s.write(func(tx *Tx) error { return tx.UpdateEngagement(Engagement{ID: "open", ClosedAt: noon}) })
 		equal(t, s.sweep(noon, daysAgo(-9)), 1)
-		left("today yesterday", "starter today top yesterday", "today")
+		left("today yesterday", "starter today top yesterday", "today yesterday") // The month's usage stays.
 	})
 }
 

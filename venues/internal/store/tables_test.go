@@ -174,11 +174,11 @@ func TestUsage(t *testing.T) {
 		lateInUTC := noon.Add(11 * time.Hour).In(time.FixedZone("east", 5*3600))
 		s.write(func(tx *Tx) error {
 			return errors.Join(
-				tx.AddUsage(noon, "venue", "ann", 1<<40), tx.AddUsage(lateInUTC, "venue", "ann", -1), tx.AddUsage(noon, "venue", "bob", 5),
-				tx.AddUsage(noon, "other", "ann", 100), tx.AddUsage(noon.Add(12*time.Hour), "venue", "ann", 100))
+				addTokens(tx, noon, "venue", "ann", 1<<40), addTokens(tx, lateInUTC, "venue", "ann", -1), addTokens(tx, noon, "venue", "bob", 5),
+				addTokens(tx, noon, "other", "ann", 100), addTokens(tx, noon.Add(12*time.Hour), "venue", "ann", 100))
 		})
-		equal(t, must(s.Usage(t.Context(), noon, "venue", "ann")), Usage{Person: 1<<40 - 1, Venue: 1<<40 + 4})
-		equal(t, must(s.Usage(t.Context(), noon, "none", "ann")), Usage{})
+		equal(t, tokensUsed(s.MonthUsage, t.Context(), noon, "venue", "ann"), tokens{Person: 1<<40 - 1, Venue: 1<<40 + 4})
+		equal(t, tokensUsed(s.MonthUsage, t.Context(), noon, "none", "ann"), tokens{})
 	})
 }
 
@@ -276,7 +276,7 @@ func TestIDsAreComparedByteForByte(t *testing.T) {
 			for i, id := range ids {
 				p := adapters.Location{Platform: "slack", Scene: adapters.SceneID(id), Thread: adapters.ThreadID(id)}
 				err = errors.Join(err, addMessage(room, id, noon)(tx), tx.StartCursor(Cursor{p, id, adapters.MessageID(id), noon}),
-					tx.AddUsage(noon, id, adapters.UserID(id), int64(i)), tx.AddUsage(noon, "v", adapters.UserID(id), int64(i)),
+					addTokens(tx, noon, id, adapters.UserID(id), int64(i)), addTokens(tx, noon, "v", adapters.UserID(id), int64(i)),
 					tx.AddEngagement(Engagement{ID: event.EngagementID(id), Venue: id}, nil),
 					tx.Enqueue(OutboxItem{Destination: Chat, Queue: p.String() + "/" + id, Data: []byte(id)}))
 			}
@@ -291,8 +291,8 @@ func TestIDsAreComparedByteForByte(t *testing.T) {
 			p := adapters.Location{Platform: "slack", Scene: adapters.SceneID(id), Thread: adapters.ThreadID(id)}
 			equal(t, must(s.Message(ctx, room, adapters.MessageID(id))).ID, adapters.MessageID(id))
 			equal(t, must(s.Cursor(ctx, p)), Cursor{p, id, adapters.MessageID(id), noon})
-			equal(t, must(s.Usage(ctx, noon, id, adapters.UserID(id))), Usage{int64(i), int64(i)})
-			equal(t, must(s.Usage(ctx, noon, "v", adapters.UserID(id))).Person, int64(i))
+			equal(t, tokensUsed(s.MonthUsage, ctx, noon, id, adapters.UserID(id)), tokens{int64(i), int64(i)})
+			equal(t, tokensUsed(s.MonthUsage, ctx, noon, "v", adapters.UserID(id)).Person, int64(i))
 			equal(t, len(must(s.Engagements(ctx, Filter{Venue: id}))), 1)
 			equal(t, string(must(s.NextItems(ctx, Chat, lines[i].Name, 9))[0].Data), id)
 		}
@@ -301,5 +301,16 @@ func TestIDsAreComparedByteForByte(t *testing.T) {
 			is(t, errorOf(s.Journal(ctx, event.EngagementID(id))), ErrNotFound)
 			is(t, errorOf(s.Blob(ctx, event.BlobID(id))), ErrNotFound)
 		}
+	})
+}
+
+func TestDollarsAddUpOverAMonth(t *testing.T) {
+	eachStore(t, func(t *testing.T, s testStore) {
+		u := Usage{Day: "2026-03-01", Venue: "venue", UserID: "ann", Charge: event.Charge{Tokens: 1, MicroUSD: 1 << 40}}
+		s.write(func(tx *Tx) error {
+			return errors.Join(tx.AddUsage(u), tx.AddUsage(u), tx.AddUsage(Usage{Day: "2026-02-28", Charge: u.Charge}))
+		})
+		u.Charge = u.Plus(u.Charge)
+		equal(t, must(s.MonthUsage(t.Context(), noon)), []Usage{u})
 	})
 }

@@ -59,10 +59,11 @@ func TestADatabaseFromBeforeTheTaskIndexIsReadAndMigrated(t *testing.T) {
 		check(t, s.Close())
 		s.sql("DROP TABLE ended_tasks")
 		s.sql("DROP TABLE post_messages")
+		s.sql("ALTER TABLE daily_usage DROP COLUMN micro_usd")
 		s.sql("DELETE FROM goose_db_version WHERE version_id > 2")
 
 		r := must(OpenReader(t.Context(), s.url))
-		equal(t, must(r.Usage(t.Context(), noon, "venue", "ann")).Person, 1)
+		equal(t, tokensUsed(r.MonthUsage, t.Context(), noon, "venue", "ann").Person, 1)
 		check(t, r.Close())
 		check(t, errorOf(open(t, s.url).UnindexedTasks(t.Context(), "v", 0, 1)))
 	})

@@ -86,7 +86,7 @@ func TestOverview(t *testing.T) {
 			}
 			data := []byte("{}")
 			return errors.Join(err,
-				tx.AddUsage(now, "a", "ann", 5), tx.AddUsage(now, "b", "bob", 7), tx.AddUsage(now.AddDate(0, 0, -1), "a", "ann", 100),
+				tx.AddUsage(usage(now, "a", "ann", 5)), tx.AddUsage(usage(now, "b", "bob", 7)), tx.AddUsage(usage(now.AddDate(0, 0, -1), "a", "ann", 100)),
 				tx.Enqueue(store.OutboxItem{CreatedAt: now, Data: data}, store.OutboxItem{CreatedAt: now.Add(time.Hour), Data: data}),
 				tx.UpdateItem(store.OutboxItem{Seq: 2, State: store.GivenUp, Attempts: 3, LastError: "gone", Data: data}))
 		})
@@ -95,4 +95,8 @@ func TestOverview(t *testing.T) {
 			t.Errorf("the overview is %+v, %v; want %+v", got, err, want)
 		}
 	})
+}
+
+func usage(at time.Time, venue string, user adapters.UserID, tokens int64) store.Usage {
+	return store.Usage{Day: at.UTC().Format(time.DateOnly), Venue: venue, UserID: user, Charge: event.Charge{Tokens: tokens}}
 }

@@ -77,6 +77,8 @@ type Participant struct {
 	// Fresh is set from a !new until their next request. HistoryAfter is that command's Seq.
 	Fresh        bool  `json:"fresh,omitzero"`
 	HistoryAfter int64 `json:"historyAfter,omitzero"`
+	// Reminded is the last question that they were told how to answer.
+	Reminded event.QuestionID `json:"reminded,omitempty"`
 	// Detached lists the engagements that were open at their last !new. Only a reply to a question reaches those.
 	Detached []event.EngagementID `json:"leftBehind,omitempty"`
 }

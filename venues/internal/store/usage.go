@@ -5,38 +5,40 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-type usageRow struct {
-	Day, Venue string
-	UserID     adapters.UserID
-	Tokens     int64
+// Usage is what one person was charged in one venue on one UTC day.
+type Usage struct {
+	Day, Venue   string
+	UserID       adapters.UserID
+	event.Charge `gorm:"embedded"`
 }
 
-func (usageRow) TableName() string { return "daily_usage" }
+// TableName implements gorm's Tabler.
+func (Usage) TableName() string { return "daily_usage" }
 
 func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
 
-// AddUsage charges tokens to a person in a venue, on the UTC day of at. A correction may be negative.
-func (tx *Tx) AddUsage(at time.Time, venue string, user adapters.UserID, tokens int64) error {
-	added := tx.db.Exec("UPDATE daily_usage SET tokens = tokens + ? WHERE day = ? AND venue = ? AND user_id = ?", tokens, dayOf(at), venue, user)
+func firstOfMonth(t time.Time) string { return t.UTC().Format("2006-01") + "-01" }
+
+// AddUsage adds a charge. A correction may be negative.
+func (tx *Tx) AddUsage(u Usage) error {
+	if u.Charge == (event.Charge{}) {
+		return nil
+	}
+	added := tx.db.Exec("UPDATE daily_usage SET tokens = tokens + ?, micro_usd = micro_usd + ? WHERE day = ? AND venue = ? AND user_id = ?",
+		u.Tokens, u.MicroUSD, u.Day, u.Venue, u.UserID)
 	if added.Error != nil || added.RowsAffected > 0 {
 		return added.Error
 	}
-	return tx.db.Create(&usageRow{dayOf(at), venue, user, tokens}).Error
+	return tx.db.Create(&u).Error
 }
 
-// Usage is the tokens of one day, for one person and for their whole venue.
-type Usage struct {
-	Person, Venue int64
-}
-
-// Usage returns the tokens spent on the UTC day of at.
-func (r *Reader) Usage(ctx context.Context, at time.Time, venue string, user adapters.UserID) (u Usage, err error) {
-	err = r.db.WithContext(ctx).Raw(`SELECT
-		COALESCE(SUM(CASE WHEN user_id = ? THEN tokens END), 0) AS person, COALESCE(SUM(tokens), 0) AS venue
-		FROM daily_usage WHERE day = ? AND venue = ?`, user, dayOf(at), venue).Scan(&u).Error
-	return u, err
+// MonthUsage returns the usage since the UTC month of at began.
+func (r *Reader) MonthUsage(ctx context.Context, at time.Time) (rows []Usage, err error) {
+	err = r.db.WithContext(ctx).Where("day >= ?", firstOfMonth(at)).Find(&rows).Error
+	return rows, err
 }
 
 // Overview holds totals over all venues.

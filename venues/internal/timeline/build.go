@@ -114,7 +114,12 @@ func (b *builder) read(cost ledger.Amount) {
 	case event.ModelFailed:
 		if h := charge(e.Agent); e.Failure == event.Interrupted && !h.remote { // A restart does not stop a remote agent.
 			notice(e.Agent, "loses a model call to a restart")
+		} else if e.Failure == event.RetryUnaffordable {
+			notice(e.Agent, "has a model call fail, with too little left to repeat it")
 		}
+	case event.ModelRetried:
+		charge(e.Agent)
+		notice(e.Agent, "repeats a model call that failed, and may have been billed")
 	case event.Trimmed:
 		if e.ForLastCall {
 			notice(e.Agent, "has its transcript trimmed to afford a last call")

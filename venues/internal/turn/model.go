@@ -16,17 +16,19 @@ import (
 const longTranscriptTokens = 512
 
 // CallModel makes the call that s has reserved. The caller holds a slot in the model's queue.
-func (r *Runner) CallModel(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled) engagement.Command {
+// retry stores a command, and reports whether the call may make another attempt.
+func (r *Runner) CallModel(
+	ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled, retry func(engagement.Retry) bool,
+) engagement.Command {
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout.Duration())
 	defer cancel()
 
-	c := modelCall{Runner: r, state: s, policy: p, call: call}
+	c := modelCall{Runner: r, state: s, policy: p, call: call, retry: retry, billed: agents.BilledNothing}
 	response, err := c.ask(ctx, p.Agents[call.Agent].Model)
-	u := response.Usage
-	usage := event.Usage{Input: u.InputTokens, Output: u.OutputTokens, CacheRead: u.CacheReadTokens, CacheWrite: u.CacheWriteTokens, Reasoning: u.ReasoningTokens}
+	usage := usageOf(response.Usage)
 	if err != nil {
 		// A provider that declines to answer still bills the call.
-		failure := engagement.Fail{Attempt: call.Attempt, Failure: event.ProviderError, Error: r.Redact.Replace(err.Error()), Usage: usage, CallDetails: c.details}
+		failure := engagement.Fail{Attempt: call.Attempt, Failure: event.ProviderError, Error: r.Redact.Replace(err.Error()), Usage: usage, Billed: c.billed, CallDetails: c.details}
 		switch {
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
 			failure.Failure, failure.Error = event.OutOfTime, ""
@@ -62,6 +64,9 @@ type modelCall struct {
 	state  *engagement.State
 	policy engagement.Policy
 	call   event.ModelCalled
+	retry  func(engagement.Retry) bool
+	// billed is what the last attempt may have cost, until that is charged.
+	billed agents.Billing
 
 	// These are of the model that was asked last.
 	label   string
@@ -82,16 +87,30 @@ func (c *modelCall) ask(ctx context.Context, name string) (agents.Response, erro
 	}
 	c.logUnavailable(name, model, err)
 	queue := c.Models[model.Fallback].Queue
-	if model.Fallback == "" || !queue.Enter(ctx) {
+	if model.Fallback == "" || !queue.Enter(ctx, PersonOf(c.state)) {
 		return response, err
 	}
 	defer queue.Leave()
+	if c.beforeRetry(c.billed) != nil {
+		return response, err
+	}
 	c.details.Unavailable = append(c.details.Unavailable, name)
 	response, fallbackErr := c.ask(ctx, model.Fallback)
 	if fallbackErr != nil && !strings.HasPrefix(fallbackErr.Error(), err.Error()) {
 		return response, fmt.Errorf("%s; with its fallback, %w", err.Error(), fallbackErr)
 	}
 	return response, fallbackErr
+}
+
+var errRetryRefused = errors.New("another attempt cannot be paid for")
+
+// beforeRetry charges a failed attempt, so that the call's reservation covers the next.
+func (c *modelCall) beforeRetry(failed agents.Billing) error {
+	if failed != agents.BilledNothing && !c.retry(engagement.Retry{Attempt: c.call.Attempt, Billed: failed, Price: c.details.Price}) {
+		return errRetryRefused
+	}
+	c.billed = agents.BilledNothing
+	return nil
 }
 
 // errTooManyTools is met only if a server's tools grow after the start, which checks their number.
@@ -104,7 +123,11 @@ func (c *modelCall) complete(ctx context.Context, name string, model Model) (age
 	if model.MaxTools > 0 && len(req.Tools) > model.MaxTools {
 		return agents.Response{}, fmt.Errorf("%w (%d, and ai.models.%s takes %d)", errTooManyTools, len(req.Tools), name, model.MaxTools)
 	}
+	req.BeforeRetry = c.beforeRetry
 	response, err := model.Complete(ctx, req)
+	if c.billed = cmp.Or(response.Billed, agents.BilledInput); ctx.Err() != nil && response.Billed == "" {
+		c.billed = agents.BilledAll
+	}
 	c.details.ModelID = fmt.Sprintf("%.200s", cmp.Or(response.Model, model.ID))
 	return response, err
 }

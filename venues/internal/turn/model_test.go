@@ -22,7 +22,7 @@ func (f modelFunc) Complete(ctx context.Context, _ agents.Request) (agents.Respo
 }
 
 func (s scene) callModel() engagement.Command {
-	return s.CallModel(s.t.Context(), s.State, s.Policy, *s.Member(scenario.Planner).Turn.ModelCall)
+	return s.CallModel(s.t.Context(), s.State, s.Policy, *s.Member(scenario.Planner).Turn.ModelCall, func(engagement.Retry) bool { return true })
 }
 
 func TestReasoningIsRemoved(t *testing.T) {
@@ -72,7 +72,7 @@ func TestFallback(t *testing.T) {
 			s.Models = map[string]Model{}
 			var asked []string
 			for i, name := range names[:3] {
-				s.Models[name] = Model{Label: name, Fallback: names[i+1], Queue: make(Queue, 1), Model: modelFunc(func(context.Context) (agents.Response, error) {
+				s.Models[name] = Model{Label: name, Fallback: names[i+1], Queue: NewQueue(1), Model: modelFunc(func(context.Context) (agents.Response, error) {
 					asked = append(asked, name)
 					return agents.Response{Text: "Yes."}, c.failures[i]
 				})}
@@ -88,8 +88,8 @@ func TestFallback(t *testing.T) {
 			if got != c.want || !slices.Equal(asked, names[:len(c.failures)]) {
 				t.Errorf("got %q after asking %q, want %q", got, asked, c.want)
 			}
-			if len(s.Models["second"].Queue)+len(s.Models["third"].Queue) > 0 {
-				t.Error("a place in a fallback's queue was not given back")
+			if s.Models["second"].Queue.used+s.Models["third"].Queue.used > 0 {
+				t.Error("a slot in a fallback's queue was not given back")
 			}
 		})
 	}
@@ -98,7 +98,7 @@ func TestFallback(t *testing.T) {
 func TestAFullFallbackIsAwaitedUntilTheDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newScene(t)
-		full := make(Queue, 1)
+		full := NewQueue(1)
 		full.TryEnter()
 		down := modelFunc(func(context.Context) (agents.Response, error) { return agents.Response{}, agents.ErrUnavailable })
 		s.Models = map[string]Model{"default": {Model: down, Fallback: "second"}, "second": {Queue: full}}

@@ -24,7 +24,7 @@ type Runner struct {
 	// Redact takes the gateway's secrets out of errors and tools' results.
 	Redact *strings.Replacer
 	// Workspace admits one side effect at a time.
-	Workspace Queue
+	Workspace *Queue
 	Logger    *slog.Logger
 }
 
@@ -35,7 +35,7 @@ type Model struct {
 	Label string
 	// ID is the provider's name for it.
 	ID       string
-	Queue    Queue
+	Queue    *Queue
 	Fallback string
 	// ContextTokens and MaxTools are zero if no limit is known.
 	ContextTokens   int64
@@ -55,7 +55,7 @@ type Blobs interface {
 // since calls in flight hold slots in them.
 func (r *Runner) Configure(cfg *config.Config, models map[string]agents.Model, earlier *Runner) {
 	if earlier == nil {
-		earlier = &Runner{Workspace: make(Queue, 1)}
+		earlier = &Runner{Workspace: NewQueue(1)}
 	}
 	r.Models, r.Redact, r.Workspace = map[string]Model{}, cfg.Redactor(), earlier.Workspace
 	for name, entry := range cfg.AI.Models {
@@ -63,8 +63,8 @@ func (r *Runner) Configure(cfg *config.Config, models map[string]agents.Model, e
 			Model: models[name], Label: name, ID: entry.Model, Queue: earlier.Models[name].Queue, Fallback: entry.Fallback,
 			ContextTokens: entry.ContextTokens, MaxTools: entry.MaxTools, MaxOutputTokens: entry.MaxOutputTokens, Price: (*event.Price)(entry.Price),
 		}
-		if cap(model.Queue) != entry.Concurrency {
-			model.Queue = make(Queue, entry.Concurrency)
+		if model.Queue == nil || model.Queue.size != entry.Concurrency {
+			model.Queue = NewQueue(entry.Concurrency)
 		}
 		if entry.API == config.Script {
 			model.Label = string(config.Script)
@@ -96,7 +96,7 @@ func (r *Runner) tool(name string) agents.Tool {
 }
 
 // QueueFor returns the queue that work must enter before it starts, so that waiting costs it no time.
-func (r *Runner) QueueFor(p engagement.Policy, w engagement.Work) Queue {
+func (r *Runner) QueueFor(p engagement.Policy, w engagement.Work) *Queue {
 	if agent := p.Agents[w.Agent]; w.Tool == "" && agent != nil {
 		return r.Models[agent.Model].Queue
 	}
@@ -106,37 +106,4 @@ func (r *Runner) QueueFor(p engagement.Policy, w engagement.Work) Queue {
 		}
 	}
 	return nil
-}
-
-// Queue admits a number of calls at once, first come first served. The nil Queue admits all.
-type Queue chan struct{}
-
-// TryEnter takes a slot if one is free.
-func (q Queue) TryEnter() bool {
-	select {
-	case q <- struct{}{}:
-		return true
-	default:
-		return q == nil
-	}
-}
-
-// Enter waits for a slot, and reports whether it got one before ctx ended.
-func (q Queue) Enter(ctx context.Context) bool {
-	if q == nil {
-		return true
-	}
-	select {
-	case q <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// Leave releases a slot.
-func (q Queue) Leave() {
-	if q != nil {
-		<-q
-	}
 }

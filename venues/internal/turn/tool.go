@@ -29,6 +29,9 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	result, err := r.run(ctx, run, &may.call)
 
 	report := engagement.Report{Attempt: run.Attempt, Text: r.sanitize(result.Text), IsError: err != nil}
+	if result.Usage != nil {
+		report.Usage = new(usageOf(*result.Usage))
+	}
 	if result.Check != nil {
 		report.Check = &event.Check{Tool: run.Tool, Evidence: event.Evidence(result.Check.Evidence), ExitCode: result.Check.ExitCode}
 	}

@@ -5,6 +5,7 @@ package wording
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"golang.org/x/text/language"
@@ -33,6 +34,12 @@ func Count(n int64, noun string) string {
 // Number writes n with thousands separators.
 func Number(n int64) string {
 	return message.NewPrinter(language.English).Sprintf("%d", n)
+}
+
+// Dollars formats millionths of a US dollar, as "$5.00". Below a cent it has the digits that it needs.
+func Dollars(micro int64) string {
+	digits := strings.TrimRight(fmt.Sprintf("%06d", micro%1e6), "0")
+	return "$" + Number(micro/1e6) + "." + digits + "00"[min(len(digits), 2):]
 }
 
 // Duration formats d, with less precision the longer it is: "40ms", "1.2s", "3m 5s", "24h".

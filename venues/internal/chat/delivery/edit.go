@@ -24,8 +24,8 @@ func (a *attempt) planEdit(ctx context.Context, chat adapters.Chat, parts []part
 		if !canEdit {
 			continue
 		}
-		if i == len(parts) {
-			parts = append(parts, part{})
+		if i == len(parts) || parts[i].FullText { // An edit cannot add a file to a message.
+			parts = slices.Insert(parts, i, part{})
 		}
 		parts[i].Replaces, parts[i].Files = m.ID, m.Attachments
 	}
@@ -69,7 +69,7 @@ func (a *attempt) edit(ctx context.Context, p part) error {
 
 func editInSandbox(tx *store.Tx, m store.Message) error {
 	old, err := tx.Message(m.Location, m.ID)
-	m.Attachments = append(old.Attachments, without(m.Attachments, old.Attachments)...)
+	m.Attachments = slices.Concat(old.Attachments, without(m.Attachments, old.Attachments))
 	switch blank, missing := strings.TrimSpace(m.Text) == "" && len(m.Attachments) == 0, errors.Is(err, store.ErrNotFound); {
 	case missing && blank:
 		return nil

@@ -183,7 +183,7 @@ func (chat) Render(markdown string) []string {
 	if strings.Contains(markdown, "cannot post here") {
 		return []string{"notice"}
 	}
-	return strings.Fields(markdown)
+	return strings.Fields(strings.Replace(markdown, "That is too long to post, so the whole text is in reply.md.", "file", 1))
 }
 
 func (c chat) Send(_ context.Context, part adapters.Part) (adapters.Receipt, error) {

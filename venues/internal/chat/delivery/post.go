@@ -18,10 +18,6 @@ import (
 // SandboxPostPrefix begins the id of every post in the sandbox, and of no person's message.
 const SandboxPostPrefix = "post-"
 
-// IssueLink, at the end of a post's Text, stands for the link to its engagement's issue. The link is
-// added at delivery, if the issue exists by then. It is not UTF-8, so no text from outside holds it.
-const IssueLink = "\xffissue"
-
 // Post is something that a member says, in Markdown of any length. It is a stored format.
 type Post struct {
 	// Cause is the post's key: unique to it, such as the event that it shows, and repeated by its edits.
@@ -30,6 +26,10 @@ type Post struct {
 	// Content has the Text, the Attachments, the Agent and its Endpoint.
 	store.Content `json:"record"`
 	Ping          adapters.UserID `json:"ping,omitempty"`
+	// EndAt, if set, is where the part of Text begins that is posted even if the rest goes into a file.
+	EndAt int `json:"endAt,omitzero"`
+	// LinksIssue adds the link to the engagement's issue at delivery, if the issue exists by then.
+	LinksIssue bool `json:"linksIssue,omitzero"`
 	// Edit replaces the text of the earlier post with the same Cause and Route, or makes the post if
 	// there is none. Attachments are added, never removed. Blank text deletes a post that has none.
 	// A platform that cannot edit gets the new text as another post.
@@ -52,8 +52,6 @@ type Route struct {
 // payload is an outbox item's Data: a post, and how far its delivery is. It is a stored format.
 type payload struct {
 	Post
-	// LinksIssue is set while the issue's link has yet to be added to the Text.
-	LinksIssue bool `json:"linksIssue,omitzero"`
 	// Parts is what is left to do. It is empty until the post is rendered.
 	Parts []part `json:"parts,omitempty"`
 	// Refusal is why the member's endpoint cannot post it. While that is set, the entry's posts it.
@@ -81,7 +79,6 @@ func (*Outbox) Pack(now time.Time, posts ...Post) (Batch, error) {
 	b := Batch{at: now}
 	for _, post := range posts {
 		p := payload{Post: post}
-		p.Text, p.LinksIssue = strings.CutSuffix(post.Text, IssueLink)
 		if p.Platform == string(config.Sandbox) {
 			b.sandbox = append(b.sandbox, p)
 			continue
@@ -91,7 +88,7 @@ func (*Outbox) Pack(now time.Time, posts ...Post) (Batch, error) {
 			return Batch{}, err
 		}
 		b.items = append(b.items, store.OutboxItem{
-			Destination: store.Chat, Queue: p.Location.String(), Key: keyOf(p.Cause, 0),
+			Destination: store.Chat, Queue: post.String(), Key: keyOf(p.Cause, 0),
 			Engagement: p.Engagement, Urgent: p.Question != "", CreatedAt: now, Data: data,
 		})
 	}

@@ -170,7 +170,7 @@ func TestTheIssueIsLinkedIfItExistsAtDelivery(t *testing.T) {
 		write := func(change func(*store.Tx) error) { w.must(w.store.Write(w.Context(), change)) }
 		write(func(tx *store.Tx) error { return tx.AddEngagement(store.Engagement{ID: "e1"}, nil) })
 		summary := func(key, platform string) {
-			p := delivery.Post{Cause: key, Content: store.Content{Text: key + delivery.IssueLink, Engagement: "e1"}}
+			p := delivery.Post{Cause: key, LinksIssue: true, Content: store.Content{Text: key, Engagement: "e1"}}
 			p.Platform = platform
 			w.post(p)
 		}
@@ -219,5 +219,16 @@ func TestAFailingFileReadBacksOff(t *testing.T) {
 		}
 		w.sql("ALTER TABLE hidden RENAME TO blobs")
 		w.after(10*time.Second, "planner:one")
+	})
+}
+
+func TestALongPostBecomesItsOpeningAndAFile(t *testing.T) {
+	inWorld(t, func(w *world) {
+		text := "one two " + strings.Repeat("more ", 100_000)
+		w.post(delivery.Post{Cause: "1", EndAt: len(text), Content: store.Content{Text: text + "Blocked"}})
+		w.after(0, "planner:one", "planner:two", "planner:file", "planner:Blocked")
+		if uploads := w.posts[2].Uploads; len(uploads) != 1 || string(uploads[0].Data) != text+"Blocked" {
+			w.Errorf("%d files go with it", len(uploads))
+		}
 	})
 }

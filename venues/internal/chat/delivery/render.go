@@ -15,6 +15,13 @@ import (
 // uploadBytesPerPart keeps a part's files under what platforms take in one request.
 const uploadBytesPerPart = 8 << 20
 
+// A post of over maxParts messages is cut to openingParts, and its text is attached as fullTextName.
+const (
+	maxParts, openingParts = 8, 2
+	maxEndBytes            = 8 << 10
+	fullTextName           = "reply.md"
+)
+
 // part is one platform message of a post. It is a stored format.
 type part struct {
 	Key string `json:"key"`
@@ -23,6 +30,8 @@ type part struct {
 	// Text is in the platform's markup.
 	Text  string             `json:"text"`
 	Files []event.Attachment `json:"files,omitempty"`
+	// FullText attaches the post's Text.
+	FullText bool `json:"fullText,omitzero"`
 	// Replaces is the message to edit or, with no Text and no Files, to delete.
 	Replaces adapters.MessageID `json:"replaces,omitempty"`
 }
@@ -55,10 +64,7 @@ func (a *attempt) render(ctx context.Context) (err error) {
 			paragraphs = append(paragraphs, fmt.Sprintf("%s: <%s>", wording.Plain(f.Name), f.URL))
 		}
 	}
-	var parts []part
-	for _, text := range chat.Render(strings.Join(paragraphs, "\n\n")) {
-		parts = append(parts, part{Text: text})
-	}
+	parts := a.split(chat, paragraphs)
 	keyBase := a.Item.Key
 	if a.Edit {
 		keyBase = fmt.Sprint(a.Item.Key, "/", a.Item.Seq) // Discord ignores a repeated key, even a deleted message's.
@@ -73,11 +79,33 @@ func (a *attempt) render(ctx context.Context) (err error) {
 	return nil
 }
 
+// split renders the Text, and the links that follow it. Of a long one, it posts the opening and attaches the whole.
+func (a *attempt) split(chat adapters.Chat, paragraphs []string) (parts []part) {
+	add := func(texts []string) {
+		for _, text := range texts {
+			parts = append(parts, part{Text: text})
+		}
+	}
+	all := chat.Render(strings.Join(paragraphs, "\n\n"))
+	if len(all) <= maxParts {
+		add(all)
+		return parts
+	}
+	add(all[:openingParts])
+	paragraphs[0] = "That is too long to post, so the whole text is in " + fullTextName + "."
+	if a.EndAt > 0 && len(a.Text)-a.EndAt <= maxEndBytes {
+		paragraphs[0] += "\n\n" + a.Text[a.EndAt:]
+	}
+	add(chat.Render(strings.Join(paragraphs, "\n\n")))
+	parts[openingParts].FullText = true
+	return parts
+}
+
 // withFiles adds files to the last part if that is a new message, and to further parts as their size requires.
 func withFiles(parts []part, files []event.Attachment) []part {
 	var size int64
 	for _, f := range files {
-		if len(parts) == 0 || parts[len(parts)-1].Replaces != "" || size > 0 && size+f.Size > uploadBytesPerPart {
+		if len(parts) == 0 || parts[len(parts)-1].Replaces != "" || parts[len(parts)-1].FullText || size > 0 && size+f.Size > uploadBytesPerPart {
 			parts, size = append(parts, part{}), 0
 		}
 		last := &parts[len(parts)-1]

@@ -81,6 +81,9 @@ func (a *attempt) post(ctx context.Context, p part) error {
 		}
 		out.Uploads = append(out.Uploads, adapters.Upload{Name: f.Name, MediaType: f.MediaType, Data: data})
 	}
+	if p.FullText {
+		out.Uploads = append(out.Uploads, adapters.Upload{Name: fullTextName, MediaType: "text/markdown", Data: []byte(a.Text)})
+	}
 	var receipt adapters.Receipt
 	// If the platform cannot look, or the bot may not, a repeat is better than a loss.
 	if finder, ok := chat.(adapters.Finder); ok && a.Item.State == store.Sending {

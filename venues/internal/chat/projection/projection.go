@@ -2,9 +2,12 @@
 package projection
 
 import (
+	"strings"
+
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
 )
 
 // Post is something that a member says in the engagement's thread.
@@ -13,8 +16,12 @@ type Post struct {
 	Seq   int
 	Agent agents.Name
 	// Text is Markdown.
-	Text        string
+	Text string
+	// EndAt, if set, is where the part of Text begins that must be posted however long the rest is.
+	EndAt       int
 	Attachments []event.Attachment
+	// LinksIssue asks for the link to the engagement's issue, after the Text.
+	LinksIssue bool
 	// Question is set if the post asks a person something. Only such a post pings.
 	Question event.QuestionID
 }
@@ -50,14 +57,23 @@ func (v view) post(e event.Event) Post {
 	case event.QuestionPut:
 		q := v.Asked(e.ID)
 		speaker := v.speakerFor(q.Agent)
-		return Post{Agent: speaker, Text: questionText(q, speaker, v.Lead), Question: q.ID}
+		text := questionText(q, speaker, v.Lead)
+		return Post{Agent: speaker, Text: text, EndAt: strings.LastIndex(text, "\n") + 1, Question: q.ID}
 	case event.Closed:
 		if v.Visibility == event.Summary {
 			return v.summary()
 		}
-		return Post{Agent: v.speakerFor(e.Agent), Text: endingText(e)}
+		return Post{Agent: v.speakerFor(e.Agent), Text: v.ending()}
 	}
 	return Post{}
+}
+
+// ending tells of a limit only if the person asked an agent for something, or an agent began work for them.
+func (v view) ending() string {
+	if v.Ending.Cause == event.CauseLimit && !v.Acted && !v.Private && !address.Rule(v.Rule).Explicit() {
+		return ""
+	}
+	return endingText(*v.Ending)
 }
 
 // showsInterim reports whether the room sees a reply that the lead gave while work was still pending.

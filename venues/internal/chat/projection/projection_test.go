@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/projection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
@@ -251,7 +250,11 @@ func TestTheSummaryHasTheChecksAndTheRecordOnlyIfAgentsCollaborated(t *testing.T
 		p.Reports(builder, scenario.Exited(0))
 		play(p)
 		p.Replies(builder, "Green.")
-		return projection.Posts(p.State, 0)[0].Text
+		post := projection.Posts(p.State, 0)[0]
+		if post.LinksIssue != p.Collaborated() {
+			t.Errorf("LinksIssue is %v", post.LinksIssue)
+		}
+		return post.Text
 	}
 	if got := summary(func(*scenario.Play) {}); got != "Green." {
 		t.Errorf("alone: %q", got)
@@ -261,7 +264,7 @@ func TestTheSummaryHasTheChecksAndTheRecordOnlyIfAgentsCollaborated(t *testing.T
 		p.Replies(reviewer, "Fine.")
 	})
 	want := "Green.\n\n" + account("**Success.**", "4 model calls, 1,000 tokens, 1 side effect",
-		"builder asked reviewer: answered", "run_tests exited 0 (L1)") + delivery.IssueLink
+		"builder asked reviewer: answered", "run_tests exited 0 (L1)")
 	if got != want {
 		t.Errorf("together:\n%q, want\n%q", got, want)
 	}
@@ -283,7 +286,7 @@ func TestTheSummaryHasEachDecisionOnAnApproval(t *testing.T) {
 	if want := strings.Replace(approval, "Answer", "An admin can answer", 1); posts[0].Text != want {
 		t.Errorf("the approval is\n%q, want\n%q", posts[0].Text, want)
 	}
-	want := "Done.\n\n" + account("**Success.**", "3 model calls, 750 tokens, 1 side effect",
+	want := "Done.\n\n" + account(`**Blocked:** write_file for "a" did not run, as Grace denied it.`, "3 model calls, 750 tokens, 1 side effect",
 		"Grace denied write_file (L5)", "Grace approved write_file (L5)")
 	if posts[2].Text != want {
 		t.Errorf("the summary is\n%q, want\n%q", posts[2].Text, want)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/wording"
@@ -21,10 +20,12 @@ func (v view) summary() Post {
 		}
 	}
 	post := answer(v.Entry, paragraphs(answers...), files)
+	end := v.ending()
 	if actions := v.actions(); len(actions) > 0 {
-		post.Text = paragraphs(post.Text, v.account(actions))
-	} else {
-		post.Text = paragraphs(post.Text, endingText(*v.Ending))
+		end, post.LinksIssue = v.account(actions), v.Recording.Repo != ""
+	}
+	if post.Text = paragraphs(post.Text, end); end != "" {
+		post.EndAt = len(post.Text) - len(end)
 	}
 	return post
 }
@@ -95,8 +96,5 @@ func (v view) account(actions []string) string {
 		outcome = fmt.Sprintf("**%s.**", v.Ending.Outcome)
 	}
 	outcome += " Cost: " + wording.Cost(v.Spent) + "."
-	if v.Recording.Repo != "" {
-		outcome += delivery.IssueLink
-	}
 	return paragraphs(strings.Join(lines, "\n"), outcome)
 }

@@ -81,6 +81,9 @@ func endingText(end event.Closed) string {
 	if end.Reason == "" {
 		return ""
 	}
+	if end.Unchanged { // The work did not fail, so it is not headed by its outcome.
+		return "**A check fails:** " + sentence(end.Reason)
+	}
 	return fmt.Sprintf("**%s:** %s", end.Outcome, sentence(end.Reason))
 }
 

@@ -28,6 +28,7 @@ func (TurnEnded) name() string        { return "turn_ended" }
 func (ModelCalled) name() string      { return "model_called" }
 func (ModelAnswered) name() string    { return "model_answered" }
 func (ModelFailed) name() string      { return "model_failed" }
+func (ModelRetried) name() string     { return "model_retried" }
 func (Trimmed) name() string          { return "trimmed" }
 func (ToolCleared) name() string      { return "tool_cleared" }
 func (ToolStarted) name() string      { return "tool_started" }
@@ -43,7 +44,7 @@ func (Resolved) name() string         { return "resolved" }
 var formats = byName(
 	formatOf[Opened](), formatOf[Granted](), formatOf[Recovered](), formatOf[Closed](), formatOf[Resolved](),
 	formatOf[MailSent](), formatOf[MailCancelled](), formatOf[MailFinished](), formatOf[Settled](), formatOf[Refused](), formatOf[BoardWritten](),
-	formatOf[TurnStarted](), formatOf[TurnEnded](), formatOf[ModelCalled](), formatOf[ModelAnswered](), formatOf[ModelFailed](),
+	formatOf[TurnStarted](), formatOf[TurnEnded](), formatOf[ModelCalled](), formatOf[ModelAnswered](), formatOf[ModelFailed](), formatOf[ModelRetried](),
 	formatOf[Trimmed](), formatOf[ToolCleared](), formatOf[ToolStarted](), formatOf[ToolAnswered](), formatOf[RemoteAccepted](),
 	formatOf[QuestionOpened](), formatOf[QuestionPut](), formatOf[QuestionAnswered](), formatOf[QuestionDropped](),
 )

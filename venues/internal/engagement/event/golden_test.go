@@ -10,7 +10,7 @@ import (
 
 // The golden journals are written, and resumed, by TestGolden of the end-to-end tests.
 func TestGoldenJournalsHoldEveryEventAndLoseNoField(t *testing.T) {
-	journals, err := filepath.Glob("../../../../cmd/greenroom/e2e/testdata/golden/v1/*.json")
+	journals, err := filepath.Glob("../../../../cmd/greenroom/e2e/testdata/golden/*/*.json")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,6 +21,8 @@ type Opened struct {
 	Endpoints map[agents.Name]string `json:"endpoints"`
 	Recording Recording              `json:"recording,omitzero"`
 
+	// Private is set in a direct chat, or a venue whose scene is private.
+	Private bool `json:"private,omitzero"`
 	// External is set if the request came from outside the chat, so the venue's allow list does not apply.
 	External   bool        `json:"errand,omitzero"`
 	Bounds     Bounds      `json:"bounds,omitzero"`
@@ -91,6 +93,8 @@ type Closed struct {
 	Agent agents.Name `json:"agent,omitempty"`
 	// Checks holds the last run of each command.
 	Checks []Check `json:"checks,omitempty"`
+	// Unchanged is set if a check fails, and the work had no other side effect than its checks.
+	Unchanged bool `json:"unchanged,omitzero"`
 }
 
 // Outcome is how an engagement ended, in the protocol's words.
@@ -119,6 +123,10 @@ const (
 	CauseUnanswered   Cause = "unanswered"
 	CauseStopped      Cause = "stopped"
 	CauseVenueRemoved Cause = "venue_removed"
+	// CauseLimit means that the venue reached a limit for the day or the month.
+	CauseLimit Cause = "limit"
+	// CauseNotDone means that a side effect was denied, refused, cut off or failed.
+	CauseNotDone Cause = "not_done"
 	// CauseReview means that work on an issue was left for a person.
 	CauseReview Cause = "review"
 	// CauseWithdrawn means that the issue was closed or deleted meanwhile.

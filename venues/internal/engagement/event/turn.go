@@ -45,10 +45,14 @@ type ModelCalled struct {
 	InputTokens     int64       `json:"inputTokens"`
 	MaxOutputTokens int64       `json:"maxOutputTokens"`
 	Timeout         Millis      `json:"timeoutMs"`
+	// Reserved is the most that one attempt can be charged.
+	Reserved Charge `json:"reserved,omitzero"`
 	// Last is set if the budget or max_iterations allows no further call. The agent is offered no tools.
 	Last bool `json:"last,omitzero"`
 	// Limit is what makes it the last.
 	Limit Limit `json:"limit,omitempty"`
+	// OutputLimit is set if a venue's limit has lowered MaxOutputTokens.
+	OutputLimit Limit `json:"outputLimit,omitempty"`
 	// Remote is set if the call goes to an agent in another process. Resumed is set if it continues
 	// one that a restart cut off, and so costs nothing.
 	Remote  bool `json:"remote,omitzero"`
@@ -83,14 +87,6 @@ type CallDetails struct {
 	Window int64 `json:"window,omitzero"`
 	// Unavailable lists the entries of ai.models that were tried before the fallback.
 	Unavailable []string `json:"unavailable,omitempty"`
-}
-
-// Price is in US dollars a million tokens.
-type Price struct {
-	Input      float64 `json:"input"`
-	Output     float64 `json:"output"`
-	CacheRead  float64 `json:"cacheRead"`
-	CacheWrite float64 `json:"cacheWrite"`
 }
 
 // ToolCall is a model's request to run a tool.
@@ -131,6 +127,8 @@ type ModelFailed struct {
 	Error   string      `json:"error,omitempty"`
 	// Usage is set if the provider billed the call all the same. It replaces the estimate.
 	Usage Usage `json:"usage,omitzero"`
+	// Billed says what the last attempt may have cost, if there is no Usage. Empty is all that was reserved.
+	Billed agents.Billing `json:"billed,omitempty"`
 	CallDetails
 }
 
@@ -145,6 +143,8 @@ const (
 	OutOfTime     Failure = "deadline"
 	// Interrupted calls were cut off by a crash, and are made again.
 	Interrupted Failure = "interrupted"
+	// RetryUnaffordable calls failed when there was too little left to repeat them unchanged.
+	RetryUnaffordable Failure = "retry_unaffordable"
 	// Aborted calls belong to work that was cancelled or stopped.
 	Aborted Failure = "aborted"
 )
@@ -172,6 +172,8 @@ type ToolStarted struct {
 	Tool       string      `json:"tool"`
 	SideEffect bool        `json:"sideEffect,omitzero"`
 	Timeout    Millis      `json:"timeoutMs"`
+	// Reserved is set if a provider bills the tool.
+	Reserved Charge `json:"reserved,omitzero"`
 }
 
 // ToolAnswered is the result of any tool call, as the model reads it.
@@ -183,4 +185,6 @@ type ToolAnswered struct {
 	// Check and Attachments come from a declared tool.
 	Check       *Check       `json:"check,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// Charged, if set, replaces what the run reserved.
+	Charged *Charge `json:"charged,omitempty"`
 }

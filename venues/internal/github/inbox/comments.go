@@ -98,7 +98,7 @@ func (in *Inbox) unblock(ctx context.Context, w *store.Watch, t adapters.IssueDe
 	if in.hasPendingWrites(ctx, s.ID) {
 		return errLater // Until its last label is set, the issue looks like another's.
 	}
-	if err := in.withinLimits(ctx, bodyOf(t).person().ID); err != nil {
+	if err := in.withinLimits(bodyOf(t).person().ID); err != nil {
 		return err
 	}
 	th, err := in.read(ctx, w.Issue(), 0)

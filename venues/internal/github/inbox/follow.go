@@ -49,7 +49,7 @@ func (in *Inbox) followAll(ctx context.Context) error {
 func (in *Inbox) resume(ctx context.Context, w store.Watch) error {
 	t, err := in.Tracker.Details(ctx, w.Issue())
 	if err == nil {
-		err = in.withinLimits(ctx, bodyOf(t).person().ID)
+		err = in.withinLimits(bodyOf(t).person().ID)
 	}
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/envelope"
@@ -49,7 +48,7 @@ func (in *Inbox) takeWork(ctx context.Context) error {
 		return err
 	}
 	room, watches := in.capacity(all), map[string]store.Watch{}
-	if room <= 0 || in.withinLimits(ctx, "") != nil {
+	if room <= 0 || in.withinLimits("") != nil {
 		return nil
 	}
 	for _, w := range all {
@@ -91,18 +90,16 @@ func (in *Inbox) capacity(watches []store.Watch) int {
 	return min(maxRunning-running, maxOpen-open)
 }
 
-// withinLimits keeps an issue unclaimed, and so free for others, while the day's tokens are spent.
-func (in *Inbox) withinLimits(ctx context.Context, user adapters.UserID) error {
-	venue := in.Engine.Settings().Venue(in.GitHub.Inbox.Venue)
-	if venue == nil {
+// withinLimits keeps an issue unclaimed, and so free for others, while the venue is at a limit.
+func (in *Inbox) withinLimits(user adapters.UserID) error {
+	switch venue := in.Engine.Roster().ByID[string(in.GitHub.Inbox.Venue)]; {
+	case venue == nil:
 		return errLater
-	}
-	used, err := in.Store.Usage(ctx, time.Now(), string(venue.ID), user)
-	reached := func(used, limit int64) bool { return limit > 0 && used >= limit }
-	if reached(used.Venue, venue.Limits.TokensPerDay) || reached(used.Person, venue.Limits.TokensPerPersonPerDay) {
+	case in.Engine.LimitReached(venue, user, venue.Entry) != nil:
 		return intake.ErrOverLimit
+	default:
+		return nil
 	}
-	return err
 }
 
 // offers lists the labelled issues, oldest first, and then the board's cards in build order.
@@ -158,7 +155,7 @@ func (in *Inbox) consider(ctx context.Context, o offer, w *store.Watch) (err err
 	if isRecord := body.key != "" && !record.IsGitHubMessageKey(body.key); isRecord || in.projectOf(*o.issue, body) != o.project {
 		return nil
 	}
-	if err := in.withinLimits(ctx, body.person().ID); err != nil {
+	if err := in.withinLimits(body.person().ID); err != nil {
 		return err
 	}
 	if body.trusted, err = in.trusts(ctx, in.repo, body.Author); err != nil {

@@ -49,6 +49,9 @@ func (p *renderer) final(end event.Closed) Message {
 		m.Kind, m.Status, result = envelope.KindVerdict, envelope.StatusRejected, event.IssueDone
 		m.Footer = nextStep("Nothing is owed. To have the work taken up again, reopen this issue and " + howToRequeue(*p.s.Assignment))
 		p.paragraph("The issue stays closed.")
+	case end.Cause == event.CauseReview && p.s.Assignment.PullRequest && p.s.Resolution != nil:
+		m.Footer = nextStep(stepReviewPullRequest)
+		p.paragraph("The verdict is **%s**. Only a person merges or closes a pull request.", verdict.Status)
 	case !LeavesOpen(end.Outcome):
 		m.Status, result = envelope.Status(verdict.Status), verdict.Issue
 		m.Footer = nextStep(stepAfterVerdict(*p.s.Assignment, result))
@@ -66,7 +69,7 @@ func (p *renderer) final(end event.Closed) Message {
 	m.Key, m.State = Final{p.s.ID, result}.key(), adapters.IssueState{Label: LabelOf(result)}
 	if end.Cause != event.CauseWithdrawn {
 		m.Column = adapters.ColumnInReview
-		if result == event.IssueDone && !p.s.Assignment.PullRequest {
+		if result == event.IssueDone {
 			m.State = completed
 			if m.Status == envelope.StatusRejected {
 				m.State = abandoned

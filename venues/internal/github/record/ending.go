@@ -19,12 +19,14 @@ var causes = map[event.Cause]string{
 	event.CauseAnswered:     "The lead answered, and no part of the work was left failing.",
 	event.CauseSilence:      "The lead chose to say nothing, and nothing was done.",
 	event.CauseBudget:       "A budget cut the work short.",
+	event.CauseLimit:        "The venue reached its limit on spending for the day or the month.",
+	event.CauseNotDone:      "An action was denied, refused, cut off or failed, and was not done later.",
 	event.CauseError:        "An agent failed, and no later work made up for it.",
 	event.CauseFailingCheck: "The last run of a command failed.",
 	event.CauseUnanswered:   "A question to a person had no answer for 24 hours.",
 	event.CauseStopped:      "A person stopped the work.",
 	event.CauseVenueRemoved: "The venue was taken out of the configuration.",
-	event.CauseReview:       "The lead did not settle the issue itself.",
+	event.CauseReview:       "The work awaits a person's review.",
 	event.CauseWithdrawn:    "The issue was closed before the work was over.",
 }
 

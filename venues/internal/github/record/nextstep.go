@@ -7,11 +7,12 @@ import (
 
 // A next step is for a reader who has only GitHub: not the chat, the gateway's machine or its database.
 const (
-	stepWait     = "Leave this work to Greenroom, and read the comments below: the last one will name its outcome."
-	stepClaimed  = "Take another issue, or wait for the comment that names this one's outcome."
-	stepFailure  = "Read the comments below to see whether the work recovered. If it did not, the last one says how to go on."
-	stepFinished = "Nothing is owed. If more is needed, open a new issue that links to this one."
-	stepStopped  = "Do not go on with this work. If it is still wanted, open a new issue that links to this one."
+	stepWait              = "Leave this work to Greenroom, and read the comments below: the last one will name its outcome."
+	stepClaimed           = "Take another issue, or wait for the comment that names this one's outcome."
+	stepFailure           = "Read the comments below to see whether the work recovered. If it did not, the last one says how to go on."
+	stepReviewPullRequest = "Review this pull request with the verdict above, then merge or close it."
+	stepFinished          = "Nothing is owed. If more is needed, open a new issue that links to this one."
+	stepStopped           = "Do not go on with this work. If it is still wanted, open a new issue that links to this one."
 
 	// whichCommentsCount tells the reader which comments the inbox acts on.
 	whichCommentsCount = " Greenroom acts on a comment from a person with write access, if it has no envelope."
@@ -20,6 +21,8 @@ const (
 // stepsAfterEnding are the next steps after an ending that leaves the issue to a person.
 var stepsAfterEnding = map[event.Cause]string{
 	event.CauseBudget:       "Say in a comment here what is still missing: the work then goes on, with a new budget." + whichCommentsCount,
+	event.CauseLimit:        "Once the limit has lifted, at the start of a UTC day or month, say in a comment here what is still missing." + whichCommentsCount,
+	event.CauseNotDone:      "Do what was left undone yourself, or say in a comment here whether to try again." + whichCommentsCount,
 	event.CauseError:        "Say in a comment here whether to try again, or what to do instead." + whichCommentsCount,
 	event.CauseFailingCheck: "Say in a comment here how to fix the failure that the evidence names, or to try again." + whichCommentsCount,
 	event.CauseUnanswered:   "Settle the question above in a comment here: the work then goes on, and asks again for any approval." + whichCommentsCount,
@@ -42,8 +45,6 @@ func stepAfterVerdict(a event.Assignment, result event.IssueResult) string {
 		return "Review the verdict above. To have the work go on, say how in a comment here, and move this issue's card to Ready."
 	case result == event.IssueReady:
 		return "To take this issue, replace its label " + code(envelope.LabelReady) + " with " + code(envelope.LabelInProgress) + ", and go on from the verdict above."
-	case a.PullRequest:
-		return "Review this pull request with the verdict above, then merge or close it."
 	case a.Project != 0:
 		return "Review the verdict above. If you agree, close this issue and move its card to Done."
 	default:

@@ -30,7 +30,7 @@ func Since(s *engagement.State, after int) []Message {
 	}
 }
 
-// Awaiting returns the key of the comment that is waiting for a person's reply: the open question,
+// AwaitedCommentKey returns the key of the comment that is waiting for a person's reply: the open question,
 // or an ending that left the issue to a person. An approval has none, since no comment decides it.
 func AwaitedCommentKey(s *engagement.State) string {
 	if q := s.Asking(); s.Ending == nil && (q == nil || q.Kind != event.Question) {

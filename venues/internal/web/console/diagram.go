@@ -92,10 +92,12 @@ func (p engagementPage) Diagram() diagram {
 		}
 		s.Y = d.Height - footHeight
 		d.Steps = append(d.Steps, s)
-		if st.Kind == timeline.MailSent {
+		switch st.Kind {
+		case timeline.MailSent:
 			sentAt[st.Hop.ID] = s.Y
-		} else if st.Kind == timeline.MailResult {
+		case timeline.MailResult:
 			finishedAt[st.Hop.ID] = s.Y
+		default:
 		}
 	}
 	d.Height += footHeight

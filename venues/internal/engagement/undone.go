@@ -1,0 +1,109 @@
+package engagement
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+)
+
+// sideEffect is one call of a tool that has a side effect, and how it ended.
+type sideEffect struct {
+	agent agents.Name
+	mail  event.MailID
+	tool  string
+	// file is empty unless the tool takes a path.
+	file     string
+	started  bool
+	deniedBy string
+	result   event.ToolAnswered
+}
+
+// done counts a command that ran, whatever its exit code: its check decides the outcome.
+func (e *sideEffect) done() bool { return e.started && (!e.result.IsError || e.result.Check != nil) }
+
+// replacedBy reports whether a later call did what this one did not. One that was never tried, such
+// as a call with a wrong path, may be made again with any arguments.
+func (e *sideEffect) replacedBy(later *sideEffect) bool {
+	return later.done() && later.tool == e.tool && (later.file == e.file || !e.started && e.deniedBy == "")
+}
+
+func (e *sideEffect) String() string {
+	what := e.tool
+	if e.file != "" {
+		what += fmt.Sprintf(" for %.100q", e.file)
+	}
+	switch {
+	case e.deniedBy != "":
+		return fmt.Sprintf("%s did not run, as %s denied it", what, e.deniedBy)
+	case !e.started:
+		return what + " was refused, and did not run"
+	case e.result.Text == interruptedText:
+		return what + " was cut off by a restart, and did not run again"
+	default:
+		return what + " failed"
+	}
+}
+
+// sideEffects lists the calls in the order that they ended.
+func (d *decision) sideEffects() (ended []*sideEffect) {
+	calls, questions, working := map[event.CallID]*sideEffect{}, map[event.QuestionID]event.CallID{}, map[agents.Name]event.MailID{}
+	for _, r := range d.Journal {
+		switch e := r.Event.(type) {
+		case event.TurnStarted:
+			working[e.Agent] = e.Mail
+		case event.ModelAnswered:
+			for _, c := range e.Calls {
+				if spec, known := d.policy.tool(c.Name); known && spec.SideEffect {
+					calls[c.ID] = &sideEffect{agent: e.Agent, mail: working[e.Agent], tool: c.Name}
+					if file, _ := parseDeclared(toolCall{ToolCall: c}, spec); file != "" {
+						calls[c.ID].file = path.Clean(file)
+					}
+				}
+			}
+		case event.QuestionOpened:
+			questions[e.ID] = e.Call
+		case event.QuestionAnswered:
+			if c := calls[questions[e.ID]]; c != nil && !e.Approved {
+				c.deniedBy = cmp.Or(e.By.Name, string(e.By.ID), "a person")
+			}
+		case event.ToolStarted:
+			if c := calls[e.Call]; c != nil {
+				c.started = true
+			}
+		case event.ToolAnswered:
+			if c := calls[e.Call]; c != nil {
+				c.result, ended = e, append(ended, c)
+			}
+		}
+	}
+	return ended
+}
+
+// undone returns the ending of work that left a side effect undone, or nil.
+func (d *decision) undone() *event.Closed {
+	const maxNamed = 5
+	end := event.Closed{Outcome: event.Blocked, Cause: event.CauseNotDone}
+	var reasons []string
+	all := d.sideEffects()
+	for i, e := range all {
+		if e.done() || !e.started && e.deniedBy == "" && d.isExcused(e.mail) || d.MailByID(e.mail).Result.Status == event.Cancelled || slices.ContainsFunc(all[i+1:], e.replacedBy) {
+			continue
+		}
+		if end.Agent = cmp.Or(end.Agent, e.agent); !slices.Contains(reasons, e.String()) {
+			reasons = append(reasons, e.String())
+		}
+	}
+	if len(reasons) == 0 {
+		return nil
+	}
+	if len(reasons) > maxNamed {
+		reasons = append(reasons[:maxNamed], fmt.Sprintf("%d more actions were not done", len(reasons)-maxNamed))
+	}
+	end.Reason = strings.Join(reasons, "; ")
+	return &end
+}

@@ -1,0 +1,79 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/enginetest"
+)
+
+// stubTool fails for the path "bad", and never returns for "slow".
+type stubTool struct {
+	spec  agents.ToolSpec
+	check *agents.Check
+}
+
+func (t stubTool) Spec() agents.ToolSpec { return t.spec }
+
+func (t stubTool) Run(ctx context.Context, call agents.Invocation) (agents.Result, error) {
+	switch arguments := string(call.Arguments); {
+	case strings.Contains(arguments, "bad"):
+		return agents.Result{}, errors.New("the disk is full")
+	case strings.Contains(arguments, "slow"):
+		<-ctx.Done()
+		return agents.Result{}, ctx.Err()
+	default:
+		return agents.Result{Text: "ok", Check: t.check}, nil
+	}
+}
+
+func TestTheOutcomeNamesWhatWasNotDone(t *testing.T) {
+	const venue = `ai: {venues: [{id: room, conversation: {platform: sandbox, sceneId: room}, members: [{agent: builder}], access: {admins: [ann]}}]}`
+	tools := agents.Tools{
+		stubTool{spec: agents.ToolSpec{Name: "save", SideEffect: true, SkipApproval: true, PathArgument: "path"}},
+		stubTool{spec: agents.ToolSpec{Name: "deploy", SideEffect: true}},
+		stubTool{spec: agents.ToolSpec{Name: "passes", SideEffect: true, SkipApproval: true}, check: &agents.Check{Evidence: "L1"}},
+		stubTool{spec: agents.ToolSpec{Name: "fails", SideEffect: true, SkipApproval: true}, check: &agents.Check{Evidence: "L1", ExitCode: 1}},
+	}
+	for calls, want := range map[string]string{
+		"save:a":              "Success: Done.",
+		"save:bad":            `Blocked: **Blocked:** save for "bad" failed.`,
+		"save:bad save:a":     `Blocked: **Blocked:** save for "bad" failed.`,
+		"save:../a":           `Blocked: **Blocked:** save for "../a" was refused, and did not run.`,
+		"save:../a save:a":    "Success: Done.",
+		"deploy:":             "Blocked: **Blocked:** deploy did not run, as ann denied it.",
+		"passes:slow":         "Blocked: **Blocked:** passes was cut off by a restart, and did not run again.",
+		"passes:slow passes:": "Success: Done.",
+		"passes: fails:":      "Blocked: **A check fails:** fails fails with exit code 1; the agents only ran checks, and nothing was changed.",
+		"save:a fails:":       "Blocked: **Blocked:** the last run of fails failed with exit code 1.",
+		"save:bad fails:":     `Blocked: **Blocked:** the last run of fails failed with exit code 1; save for "bad" failed.`,
+	} {
+		t.Run(calls, func(t *testing.T) {
+			t.Parallel()
+			steps := strings.Fields(calls)
+			model := func(context.Context, agents.Request) (agents.Response, error) {
+				if len(steps) == 0 {
+					return agents.Response{Text: "Done."}, nil
+				}
+				tool, path, _ := strings.Cut(steps[0], ":")
+				steps = steps[1:]
+				return enginetest.Call(tool, fmt.Sprintf(`{"path":%q}`, path)), nil
+			}
+			enginetest.Run(t, enginetest.Options{YAML: venue, Model: model, Tools: tools}, func(g *enginetest.Gateway) {
+				id := g.Say("ann", "@builder do it")
+				if q := g.State(id).Asking(); q != nil {
+					g.Say("ann", "!deny "+string(q.ID))
+				}
+				g.Crash()
+				posts := g.Posts("room")
+				if got := fmt.Sprint(g.State(id).Ending.Outcome, ": ", posts[len(posts)-1].Text); got != want {
+					g.Errorf("got  %s\nwant %s", got, want)
+				}
+			})
+		})
+	}
+}

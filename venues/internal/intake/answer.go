@@ -1,0 +1,71 @@
+package intake
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/wording"
+)
+
+// openQuestion returns the sender's engagement whose question the message could answer, or nil.
+func (r routing) openQuestion(to address.Decision) *engagement.State {
+	own := ownEngagements(r.arrival)
+	for _, member := range to.To {
+		if s := target(own, member, true); !to.Aside && s != nil && s.Asking() != nil && s.Asking().Kind == event.Question {
+			return s
+		}
+	}
+	return nil
+}
+
+// meantAsAnswer reports whether a message can be taken for the answer to s's question. One that names
+// nobody may be part of a talk with another person, where a "yes" must not reach the agent.
+func (r routing) meantAsAnswer(ctx context.Context, s *engagement.State, rule address.Rule) (bool, error) {
+	if rule == address.Addressed || rule == address.Reply {
+		return true, nil
+	}
+	if r.message.ReplyTo != "" && !r.private() {
+		return false, nil
+	}
+	q := s.Asking()
+	interrupted, err := r.othersWroteSince(ctx, q)
+	if interrupted && r.participant.Reminded != q.ID {
+		r.participant.Reminded = q.ID
+		r.say(fmt.Sprintf("%s, others have written since the question, so I did not take that as your answer. "+
+			"To answer, reply to the question or address `@%s`.", wording.Plain(wording.Person(r.sender)), s.Lead))
+	}
+	return !interrupted, err
+}
+
+func (r routing) othersWroteSince(ctx context.Context, q *engagement.Question) (bool, error) {
+	const lookBack = 100
+	recent, err := r.store.Recent(ctx, r.location, 0, math.MaxInt64, lookBack)
+	for _, m := range recent {
+		switch {
+		case m.Question == q.ID, m.At.Before(q.PutAt.Add(-clockSkew)):
+			return false, nil
+		case m.From != nil && m.From.ID != r.sender.ID && m.Rule != string(chatCommand):
+			return true, nil
+		}
+	}
+	return len(recent) == lookBack, err
+}
+
+// repliedQuestion returns the engagement whose open question the message answers by replying to its
+// post, or nil. An address to another member overrides the reply.
+func (r routing) repliedQuestion(to address.Decision) *engagement.State {
+	s := r.engine.State(r.parent.Engagement)
+	if !awaits(s, event.Question, r.parent.Question) || len(to.To) == 0 || to.Aside || !r.venue.MayControl(r.sender, s.Principal) {
+		return nil
+	}
+	if to.Rule == address.Addressed && (len(to.To) > 1 || !slices.Contains([]agents.Name{s.Lead, s.Asking().Agent, r.parent.Agent}, to.To[0])) {
+		return nil
+	}
+	return s
+}
