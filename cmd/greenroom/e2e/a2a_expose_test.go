@@ -143,9 +143,9 @@ func TestAnExposedAgentRefusesBadCalls(t *testing.T) {
 
 func TestACallersDailyLimitIsItsOwn(t *testing.T) {
 	t.Parallel()
-	model := fakemodel.New(t, a2aBuilder)
-	g := rig.NewSite(t, rig.ModelsYAML(model)+a2aMailbox+"    expose: [{agent: builder, token: "+a2aToken+", tokensPerDay: 1}, "+
-		"{agent: builder, token: "+a2aOtherToken+", caller: other, tokensPerDay: 1}]\n").Serve()
+	model := fakemodel.New(t, spending(a2aBuilder, 4900))
+	g := rig.NewSite(t, rig.ModelsYAML(model)+a2aMailbox+"    expose: [{agent: builder, token: "+a2aToken+", tokensPerDay: 5000}, "+
+		"{agent: builder, token: "+a2aOtherToken+", caller: other, tokensPerDay: 5000}]\n").Serve()
 	for _, token := range []string{a2aToken, a2aOtherToken} {
 		caller := a2aCaller{t, g, "builder", token}
 		a2aSays(t, caller.send("1", "hello", "").body, "Heard: hello")

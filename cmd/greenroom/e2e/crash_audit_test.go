@@ -82,6 +82,8 @@ func (c *crashTrial) auditJournal(request int, e rig.Engagement) (finished []*cr
 		case event.Type == "model_called":
 			reserved[data.Attempt] = data.InputTokens
 			charged++
+		case event.Type == "model_retried":
+			tokens += reserved[data.Attempt]
 		case event.Type == "model_failed":
 			tokens += reserved[data.Attempt]
 			c.tally.add("model calls cut off, and made again", 1)

@@ -87,11 +87,11 @@ func resumeGolden(t *testing.T, dir string) {
 		stored[name], openedAt = e.Engagement, e.OpenedAt
 	}
 
-	// A question lasts a day, and retention a month, so the database is made young again.
+	// A question lasts a day, and retention a month, so the stored times are moved up to now.
 	age := time.Since(openedAt).Milliseconds()
 	w.Exec(fmt.Sprintf("UPDATE engagement_events SET at = at + %d", age))
 	w.Exec(fmt.Sprintf("UPDATE outbox SET attempted_at = attempted_at + %d WHERE attempted_at > 0", age))
-	w.Exec(fmt.Sprint("UPDATE outbox SET created_at = ", time.Now().Add(time.Hour).UnixMilli())) // However slow the test, nothing folds.
+	w.Exec(fmt.Sprint("UPDATE outbox SET created_at = ", time.Now().Add(time.Hour).UnixMilli())) // However slow the test, no comments are merged.
 	w.Configure(w.Read("venues.yaml") + "retention: 36500d\n")
 	g := w.Serve()
 
@@ -106,7 +106,7 @@ func resumeGolden(t *testing.T, dir string) {
 			t.Errorf("%s replays as\n%s, want\n%s", name, replayed(is), replayed(was))
 		}
 	}
-	g.Say("frozen", "Blue")
+	g.Say("frozen", "@planner Blue")
 	wantSuccess(t, g, stored["frozen"].ID)
 
 	var page struct{ Messages []rig.Message }

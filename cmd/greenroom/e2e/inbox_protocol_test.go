@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -34,7 +35,8 @@ func TestTheInboxTakesWhatEnvelopeCheckCallsValid(t *testing.T) {
 	hub.settle(rig.Repo)
 	for i, m := range messages {
 		if m.exit == 0 {
-			hub.AwaitIssue(i+1, labelledOnly(envelope.LabelDone))
+			taken := hub.AwaitIssue(i+1, labelledOnly(envelope.LabelBlocked))
+			wantPhrases(t, "an open pull request", fmt.Sprint(taken.Comments), "Outcome: Approval-required", "then merge or close it")
 		} else {
 			inboxWant(t, hub.AwaitIssue(i+1, labelledOnly(envelope.LabelReady)), "")
 		}

@@ -264,8 +264,8 @@ func TestAPublicIssueGetsOnlyDecisions(t *testing.T) {
 
 func TestSpentTokensPostponeAClaim(t *testing.T) {
 	t.Parallel()
-	hub, model := newGitHubSite(t), fakemodel.New(t, inboxResolving("done", "done"))
-	site := hub.site(model, "limits: {tokensPerPersonPerDay: 1}")
+	hub, model := newGitHubSite(t), fakemodel.New(t, spending(inboxResolving("done", "done"), 4900))
+	site := hub.site(model, "limits: {tokensPerPersonPerDay: 10000}")
 	g := site.Serve()
 	hub.AwaitClosed(hub.offer("One"))
 	second := hub.offer("Two")

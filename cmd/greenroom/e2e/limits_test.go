@@ -178,3 +178,12 @@ func TestTheLimitOnOpenEngagements(t *testing.T) {
 	l.as("user7").in("7").send("!stop")
 	l.as("ann").start("hold")
 }
+
+// spending makes each of a model's replies report that many tokens.
+func spending(play func(fakemodel.Call) fakemodel.Reply, tokens int64) func(fakemodel.Call) fakemodel.Reply {
+	return func(call fakemodel.Call) fakemodel.Reply {
+		reply := play(call)
+		reply.Usage = agents.Usage{InputTokens: 100, OutputTokens: tokens - 100}
+		return reply
+	}
+}

@@ -41,7 +41,7 @@ func TestAnUnreadableEventParksOneEngagement(t *testing.T) {
 	setVersion(99)
 	g = site.Serve()
 	wantParked(t, g, broken, "version 99", 3)
-	wantSuccess(t, g, g.Say("bob", "Blue"))
+	wantSuccess(t, g, g.Say("bob", "@planner Blue"))
 	wantSuccess(t, g, sound)
 	g.Stop()
 

@@ -37,7 +37,7 @@ func TestRetentionTakesOnlyWhatIsOverAndClosesItsRecord(t *testing.T) {
 	g.AwaitStatus("/api/engagements/"+failed, http.StatusNotFound)
 	g.AwaitStatus("/api/engagements/"+done, http.StatusNotFound)
 	wantSuccess(t, g, unsent)
-	g.Say("cy", "Blue")
+	g.Say("cy", "@planner Blue")
 	wantSuccess(t, g, frozen)
 
 	hub.SetFailures(nil)

@@ -32,7 +32,7 @@ func parseArguments[A any](c toolCall) (args A, err error) {
 var errRepeatedKey = errors.New("an argument is given twice; call again with each once")
 
 // parseDeclared checks that a declared tool's arguments mean the same to the guard, the approver and
-// the tool, and returns their path. Go's decoder ignores a key's message case, so this does too,
+// the tool, and returns their path. Go's decoder ignores a key's letter case, so this does too,
 // except between keys that the tool's schema tells apart.
 func parseDeclared(c toolCall, spec agents.ToolSpec) (file string, err error) {
 	args, err := parseArguments[map[string]json.RawMessage](c)

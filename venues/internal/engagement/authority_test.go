@@ -89,7 +89,7 @@ func TestTakingAToolAwayWorksAtOnce(t *testing.T) {
 		t.Run(name+" while it waits to start", func(t *testing.T) {
 			p := beginAsked(t)
 			p.Calls(builder, writeFile("a"))
-			p.Manual = true
+			p.All = true
 			p.Approve(scenario.Ada)
 			takeAway(p)
 			refused(t, p.Do(engagement.Start(p.Pending()[0])), guard.Authority)
@@ -99,10 +99,10 @@ func TestTakingAToolAwayWorksAtOnce(t *testing.T) {
 
 func TestAToolThatComesToNeedApprovalGetsIt(t *testing.T) {
 	p := beginAsked(t)
-	p.Manual = true
+	p.All = true
 	p.Calls(builder, runTests)
 	p.Policy.Tools = []agents.ToolSpec{{Name: scenario.RunTests, SideEffect: true}}
-	p.Manual = false
+	p.All = false
 	none[event.ToolStarted](t, p.Wait(0).Added)
 	scenario.One[event.ToolStarted](t, p.Approve(scenario.Ada).Added)
 }

@@ -96,7 +96,7 @@ func TestAGrantLeavesTheSenderAnAnswer(t *testing.T) {
 
 func TestWhatIsUnspentReturns(t *testing.T) {
 	p := beginAsked(t)
-	p.Manual = true
+	p.All = true
 	equal(t, "held", p.Root().Account.Held, p.MailByID(2).Grant)
 	p.Replies(builder, "Two days.")
 	equal(t, "left", p.Root().Account.Left(), ledger.Amount{ModelCalls: 30, Tokens: 199_500, SideEffects: 16})
@@ -104,7 +104,7 @@ func TestWhatIsUnspentReturns(t *testing.T) {
 
 func TestTheParentPaysAnOverrun(t *testing.T) {
 	p := beginAsked(t, func(p *scenario.Play) { p.Terms(builder).Budget.Tokens = 5000 })
-	p.Manual = true
+	p.All = true
 	p.Responds(builder, engagement.Respond{Text: "Long.", Usage: event.Usage{Input: 5000, Output: 1000}})
 	equal(t, "the child's overrun", p.MailByID(2).Account.Overrun(), ledger.Amount{Tokens: 1000})
 	equal(t, "the parent's tokens", p.Root().Account.Left().Tokens, 200_000-250-6000)

@@ -34,7 +34,7 @@ func TestTheClockRunsOnlyWhileACallIsInFlight(t *testing.T) {
 
 	p.Calls(builder, scenario.Escalate("Well?"))
 	p.Wait(time.Hour)
-	p.Manual = true
+	p.All = true
 	p.Answer("Yes")
 	equal(t, "after a freeze", p.Clock, 2000)
 
@@ -42,7 +42,7 @@ func TestTheClockRunsOnlyWhileACallIsInFlight(t *testing.T) {
 	p.Do(engagement.Start{Agent: builder})
 	equal(t, "after a queue", p.Clock, 2000)
 
-	p.Manual = false
+	p.All = false
 	p.Crash(time.Hour)
 	equal(t, "after downtime", p.Clock, 2000)
 

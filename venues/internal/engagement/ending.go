@@ -71,7 +71,7 @@ func (d *decision) outcome() event.Closed {
 			return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: refusal.From, Reason: refusal.Reason}
 		}
 	}
-	if end := d.undone(); end != nil {
+	if end := d.notDone(); end != nil {
 		return *end
 	}
 	if d.OwesVerdict() && d.Assignment.PullRequest {
@@ -86,12 +86,12 @@ func (d *decision) outcome() event.Closed {
 	return event.Closed{Outcome: event.Success, Cause: event.CauseAnswered}
 }
 
-// failingCheck tells a check that the work only ran, as for a diagnosis, from one that it failed to make pass.
+// failingCheck returns the ending for a failed check. It says so if the work changed nothing, as in a diagnosis.
 func (d *decision) failingCheck(c event.Check) event.Closed {
 	end := event.Closed{Outcome: event.Blocked, Cause: event.CauseFailingCheck, Agent: d.lastToRun(c.Tool)}
 	end.Reason = fmt.Sprintf("the last run of %s failed with exit code %d", c.Tool, c.ExitCode)
-	if undone := d.undone(); undone != nil {
-		end.Reason += "; " + undone.Reason
+	if notDone := d.notDone(); notDone != nil {
+		end.Reason += "; " + notDone.Reason
 	} else if c.ExitCode > 0 && d.Spent.SideEffects <= int64(len(d.runs)) {
 		end.Unchanged, end.Reason = true, fmt.Sprintf("%s fails with exit code %d; the agents only ran checks, and nothing was changed", c.Tool, c.ExitCode)
 	}

@@ -85,7 +85,7 @@ type world struct {
 
 func newWorld(t *rapid.T) *world {
 	w := &world{Play: scenario.New(t), dice: dice{t}}
-	w.Manual = true
+	w.All = true
 	w.castTeam()
 	w.interruptions, w.eagerness = w.upTo(30), pick(w.dice, 30, 60, 75, 90)
 	w.audit = newAudit(t, w.Play)

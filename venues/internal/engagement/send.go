@@ -33,7 +33,7 @@ type (
 		MailID  string `json:"mailId"`
 		Message string `json:"message"`
 	}
-	// requestedBudget takes zero for not given, as models fill in every field. Only zero side effects make sense.
+	// requestedBudget treats zero as not given, since models fill in every field. For sideEffects, zero is a real limit.
 	requestedBudget struct {
 		ModelCalls  int64        `json:"modelCalls,omitempty"`
 		Tokens      int64        `json:"tokens,omitempty"`
@@ -198,7 +198,7 @@ func (s *State) depthOf(id event.MailID) int {
 	return depth
 }
 
-// agentCalled returns the agent that a model means, ignoring an @ and the message case.
+// agentCalled returns the agent that a model means, ignoring an @ and the letter case.
 func (p Policy) agentCalled(name string) agents.Name {
 	found := agents.Name(strings.TrimPrefix(name, "@"))
 	if p.Agents[found] != nil {

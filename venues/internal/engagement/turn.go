@@ -35,7 +35,7 @@ func (d *decision) startTurn() bool {
 			continue
 		}
 		for _, next := range member.mailbox {
-			// Delegations that are still out may yet return enough to read this result.
+			// If the budget cannot pay to read a result, wait: open delegations may return unspent budget.
 			if next.Result == 0 || d.affordsCall(member, next.Mail) || !d.awaitsChildren(next.Mail) {
 				d.emit(next)
 				return true

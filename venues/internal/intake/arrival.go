@@ -38,8 +38,8 @@ type arrival struct {
 	*Intake
 	now    time.Time
 	change *engine.Change
-	// home is where the input is stored and answered: its location, or a new thread under it.
-	home        adapters.Location
+	// replyIn is where the input is stored and answered: its location, or a new thread under it.
+	replyIn     adapters.Location
 	participant store.Participant
 	notices     []string
 	// clearsHistory is set by !new.
@@ -100,11 +100,11 @@ func (a *arrival) commit(ctx context.Context) error {
 }
 
 func (a *arrival) write(tx *store.Tx) error {
-	err := tx.AddMessage(store.Message{Location: a.home, ID: a.id, Venue: string(a.venue.ID), At: a.at, Content: a.content})
+	err := tx.AddMessage(store.Message{Location: a.replyIn, ID: a.id, Venue: string(a.venue.ID), At: a.at, Content: a.content})
 	if err == nil && a.clearsHistory {
-		a.participant.HistoryAfter, err = tx.SeqOf(a.home, a.id)
+		a.participant.HistoryAfter, err = tx.SeqOf(a.replyIn, a.id)
 	}
-	for _, at := range slices.Compact([]adapters.Location{a.location, a.home}) {
+	for _, at := range slices.Compact([]adapters.Location{a.location, a.replyIn}) {
 		if err == nil && a.content.Rule != string(notAllowed) {
 			err = tx.SaveParticipant(at, a.sender.ID, a.now, a.participant)
 		}

@@ -57,7 +57,7 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 	if known, err := in.store.Message(ctx, a.location, a.id); !errors.Is(err, store.ErrNotFound) {
 		return known.Engagements, err
 	}
-	a.Intake, a.now, a.home, a.content.From = in, time.Now(), a.location, &a.sender
+	a.Intake, a.now, a.replyIn, a.content.From = in, time.Now(), a.location, &a.sender
 	a.change = in.engine.Begin(a.now)
 	defer a.change.Release()
 	for _, f := range a.files[:min(len(a.files), maxFiles)] {
@@ -72,10 +72,10 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 	if a.participant = participant; err == nil {
 		err = engine.CatchPanic(decide)
 	}
-	if _, panicked := errors.AsType[*engine.PanicError](err); panicked { // Refusing the input would only bring it back.
+	if _, panicked := errors.AsType[*engine.PanicError](err); panicked { // Store it anyway, or the platform would deliver it again.
 		in.engine.Logger.Error("a message could not be handled", "venue", a.venue.ID, "message", a.id, "error", err)
 		a.change.Release()
-		a.home, a.content.Engagements, a.participant = a.location, nil, participant
+		a.replyIn, a.content.Engagements, a.participant = a.location, nil, participant
 		a.routed(internalError, nil)
 		a.notices, err = []string{"I could not handle that message because of an internal error."}, nil
 	}

@@ -76,10 +76,10 @@ func (o opener) open(opened event.Opened, leads ...agents.Name) error {
 		if err != nil {
 			return err
 		}
-		o.home, o.content.Engagements = opened.Origin.Location, append(o.content.Engagements, id)
+		o.replyIn, o.content.Engagements = opened.Origin.Location, append(o.content.Engagements, id)
 		o.participant.LastEngagement, o.participant.Fresh = id, false
 	}
-	if o.home != o.location {
+	if o.replyIn != o.location {
 		o.participant.LastAddressed = leads[0] // The new thread belongs to its lead, whichever rule chose it.
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
 )
 
-// router gives a message that is no command to the members that it is for.
+// routing gives a message that is no command to the members that it is for.
 type routing struct {
 	*arrival
 	message adapters.Message

@@ -54,7 +54,7 @@ type payload struct {
 	Post
 	// Parts is what is left to do. It is empty until the post is rendered.
 	Parts []part `json:"parts,omitempty"`
-	// Refusal is why the member's endpoint cannot post it. While that is set, the entry's posts it.
+	// Refusal is why the member's endpoint cannot post it. While that is set, the entry's endpoint posts it.
 	Refusal string `json:"refusal,omitempty"`
 	// Rendered is set by release 1, which stored an item for each part, with this text.
 	Rendered *string `json:"text,omitempty"`

@@ -35,8 +35,8 @@ type Play struct {
 	Now     time.Time
 	// Usage is what Calls and Replies cost.
 	Usage event.Usage
-	// Manual leaves pending work for the test to start. Otherwise it starts at once, as in a gateway.
-	Manual bool
+	// All leaves pending work for the test to start. Otherwise it starts at once, as in a gateway.
+	All bool
 	// Steps has one step for each command that added events, as a gateway would commit them.
 	Steps []Step
 
@@ -70,7 +70,7 @@ func New(t T) *Play {
 func (p *Play) Do(c engagement.Command) Step {
 	before := p.State
 	p.decide(c)
-	for !p.Manual && len(p.Pending()) > 0 {
+	for !p.All && len(p.Pending()) > 0 {
 		if work := p.Pending()[0]; !p.decide(engagement.Start(work)) {
 			p.t.Fatalf("%+v is pending, but does not start", work)
 		}

@@ -23,8 +23,8 @@ const (
 	New     Name = "new"
 )
 
-// Manual has every command, in the order of !help.
-var Manual = []struct {
+// All has every command, in the order of !help.
+var All = []struct {
 	Name           Name
 	Argument, Does string
 }{
@@ -56,7 +56,7 @@ func Parse(text string) (Command, bool) {
 	if end := strings.IndexFunc(word, isBlank); end >= 0 {
 		word, argument = word[:end], strings.TrimFunc(word[end:], isBlank)
 	}
-	for _, entry := range Manual {
+	for _, entry := range All {
 		// Phones end a word with a full stop, and people in a hurry with "!".
 		if strings.EqualFold(strings.TrimRight(word, ".,!?"), string(entry.Name)) {
 			return Command{Name: entry.Name, Argument: argument}, true

@@ -26,7 +26,7 @@ func DescribeTeam(v *config.Venue, team map[agents.Name]*agents.Agent) string {
 // DescribeHelp answers !help: the members, how to address them, and the commands.
 func DescribeHelp(v *config.Venue, team map[agents.Name]*agents.Agent) string {
 	lines := []string{"**Commands**"}
-	for _, entry := range Manual {
+	for _, entry := range All {
 		lines = append(lines, fmt.Sprintf("- `!%s%s`: %s", entry.Name, entry.Argument, entry.Does))
 	}
 	return paragraphs(DescribeTeam(v, team), strings.Join(lines, "\n"))

@@ -62,7 +62,7 @@ type command struct{ Word, Argument, Does string }
 
 // Commands are in the order of !help.
 func (chatPage) Commands() (all []command) {
-	for _, entry := range chatcmd.Manual {
+	for _, entry := range chatcmd.All {
 		all = append(all, command{"!" + string(entry.Name), entry.Argument, entry.Does})
 	}
 	return all

@@ -84,8 +84,8 @@ func (d *decision) sideEffects() (ended []*sideEffect) {
 	return ended
 }
 
-// undone returns the ending of work that left a side effect undone, or nil.
-func (d *decision) undone() *event.Closed {
+// notDone returns the ending of work that left a side effect not done, or nil.
+func (d *decision) notDone() *event.Closed {
 	const maxNamed = 5
 	end := event.Closed{Outcome: event.Blocked, Cause: event.CauseNotDone}
 	var reasons []string
