@@ -109,8 +109,8 @@ type Message struct {
 
 	// Mail is set on the user message that opened a turn. Text already says all of it.
 	Mail *Mail
-	// Images belong to a user message.
-	Images []Attachment
+	// Images and PDFs belong to a user message. A PDF has a Name and Data.
+	Images, PDFs []Attachment
 
 	// ToolCalls and Opaque belong to an assistant message.
 	ToolCalls []ToolCall
@@ -120,6 +120,9 @@ type Message struct {
 	CallID  string
 	IsError bool
 }
+
+// PDF is the media type of Message.PDFs.
+const PDF = "application/pdf"
 
 // Mail is what opened a turn, without the wording around it.
 type Mail struct {
@@ -159,6 +162,8 @@ type Response struct {
 	Billed Billing
 	// Truncated is set if the model stopped at its output limit.
 	Truncated bool
+	// Unread names the PDFs that the model did not take. It answered without them.
+	Unread []string
 }
 
 // Usage counts the tokens of one call.

@@ -67,7 +67,7 @@ func (l *loader) checkRemotes(list *position) {
 		default:
 			l.Agents[*name] = &agents.Agent{ID: *name, Remote: true}
 			budget := (*agents.Budget)(&l.A2A.Mailbox.Remotes[i].Budget)
-			checkBudget(at.Key("budget"), budget)
+			checkBudget(at.Key("budget"), budget, remoteBudget)
 			l.Agents[*name].Collaboration.Budget = *budget
 		}
 	}

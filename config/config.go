@@ -26,6 +26,8 @@ type Config struct {
 	Database  string        `koanf:"database" secret:"url"`
 	HTTP      HTTP          `koanf:"http"`
 	Retention time.Duration `koanf:"retention"`
+	// TimeZone is an IANA name.
+	TimeZone string `koanf:"timeZone"`
 	// Endpoints also holds the sandbox endpoints that venues use with no entry.
 	Endpoints []Endpoint `koanf:"endpoints"`
 	GitHub    GitHub     `koanf:"github"`

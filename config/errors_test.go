@@ -50,6 +50,8 @@ func TestOneErrorOneLine(t *testing.T) {
 		{"word for a member", venue(sandbox, "members: [a]", "entry: a"), "5: ai.venues[0].members[0]: must be keys with values"},
 		{"list for a word", top("retention: [1h]"), "1: retention: must be a single value"},
 		{"no unit", top("retention: 30"), "1: retention…with its unit"},
+		{"time zone", top("timeZone: Berlin"), `1: timeZone: "Berlin" is not a time zone`},
+		{"the machine's time zone", venue(sandbox, a, "timeZone: Local"), "6: …is not a time zone"},
 		{"zero retention", top("retention: 0"), "1: retention: must be longer"},
 		{"boolean", top("github: {allowPublic: maybe}"), "1: …true or false"},
 		{"thousands point", ai("guard: {maxDepth: 64.000}"), "2: …whole number"},

@@ -50,6 +50,7 @@ func Load(path string, opts Options) (*Config, error) {
 	l.findAgents(ai.Key("agentsDir"))
 	l.checkRemotes(mailbox.Key("remotes"))
 	l.checkVenues(ai.Key("venues"))
+	l.checkTimeZones(l.root)
 	l.checkInbox(l.root.Key("github").Key("inbox"))
 	l.checkExposures(mailbox.Key("expose"))
 

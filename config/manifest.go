@@ -38,7 +38,7 @@ func readManifest(at *position, dir string, a *agents.Agent) bool {
 	readPrompt(at.Key("entry_points"), dir, a)
 	between(at.Key("max_iterations"), &a.MaxIterations, 0, 0, maxCount)
 	checkTriggers(at.Key("trigger_rules"), a.TriggerRules)
-	checkBudget(at.Key("collaboration").Key("budget"), &a.Collaboration.Budget)
+	checkBudget(at.Key("collaboration").Key("budget"), &a.Collaboration.Budget, localBudget)
 	checkFileRoots(at.Key("collaboration").Key("authority").Key("files"), a.Collaboration.Authority.Files)
 	return true
 }
@@ -92,11 +92,17 @@ func checkTriggers(at *position, rules agents.TriggerRules) {
 	}
 }
 
-func checkBudget(at *position, b *agents.Budget) {
-	between(at.Key("modelCalls"), &b.ModelCalls, 32, 1, maxCount)
-	between(at.Key("tokens"), &b.Tokens, 200_000, 1, maxAmount)
-	between(at.Key("wallMs"), &b.WallMs, 600_000, 1, maxAmount)
-	between(at.Key("sideEffects"), &b.SideEffects, 16, 0, maxCount)
+// The default budgets. A remote agent's is smaller, since all of it is reserved against the day's limits while it works.
+var (
+	localBudget  = agents.Budget{ModelCalls: 32, Tokens: 1_000_000, WallMs: 1_800_000, SideEffects: 16}
+	remoteBudget = agents.Budget{ModelCalls: 32, Tokens: 200_000, WallMs: 600_000, SideEffects: 16}
+)
+
+func checkBudget(at *position, b *agents.Budget, usual agents.Budget) {
+	between(at.Key("modelCalls"), &b.ModelCalls, usual.ModelCalls, 1, maxCount)
+	between(at.Key("tokens"), &b.Tokens, usual.Tokens, 1, maxAmount)
+	between(at.Key("wallMs"), &b.WallMs, usual.WallMs, 1, maxAmount)
+	between(at.Key("sideEffects"), &b.SideEffects, usual.SideEffects, 0, maxCount)
 }
 
 func checkFileRoots(at *position, roots []string) {

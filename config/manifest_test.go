@@ -69,7 +69,7 @@ func TestManifestDefaultsAndEmptyLists(t *testing.T) {
 		"agents/unused/agent.json": "broken",
 	})
 	a, b := c.Agents["a"], c.Agents["b"]
-	budget := agents.Budget{ModelCalls: 32, Tokens: 200_000, WallMs: 600_000, SideEffects: 16}
+	budget := agents.Budget{ModelCalls: 32, Tokens: 1_000_000, WallMs: 1_800_000, SideEffects: 16}
 	equal(t, []string{a.DisplayName, a.Prompt, b.Prompt}, []string{"a", "Be brief.", ""})
 	equal(t, a.Collaboration, agents.Collaboration{
 		Contacts: []agents.Name{"b"}, Budget: budget, Authority: agents.Authority{Files: []string{"docs", "."}},

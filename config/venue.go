@@ -23,6 +23,7 @@ type Venue struct {
 	Unaddressed   Unaddressed `koanf:"unaddressed"`
 	HistoryTokens int         `koanf:"historyTokens"`
 	ReplyIn       ReplyIn     `koanf:"replyIn"`
+	TimeZone      string      `koanf:"timeZone"`
 	Access        Access      `koanf:"access"`
 	Limits        Limits      `koanf:"limits"`
 	GitHub        VenueGitHub `koanf:"github"`

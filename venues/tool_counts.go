@@ -8,6 +8,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/authority"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 )
@@ -21,11 +22,12 @@ func (o Options) CheckToolCounts() (errs []error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Config.Agents)) {
 		agent := o.Config.Agents[name]
-		count := turn.CollaborationToolCount() + mostTools(o.Config, agent, declared)
+		builtIn := len(engagement.CollaborationTools(agent, o.Config.Agents))
+		count := builtIn + mostTools(o.Config, agent, declared)
 		for model := agent.Model; model != "" && !agent.Remote; model = o.Config.AI.Models[model].Fallback {
 			if most := o.Config.AI.Models[model].MaxTools; most > 0 && count > most {
 				errs = append(errs, &adapters.PermanentError{
-					Cause: fmt.Sprintf("%s has %d tools, %d of them built in, and ai.models.%s takes at most %d", name, count, turn.CollaborationToolCount(), model, most),
+					Cause: fmt.Sprintf("%s has %d tools, %d of them built in, and ai.models.%s takes at most %d", name, count, builtIn, model, most),
 					Fix:   fmt.Sprintf(`list only those that it needs under "tools" in its agent.json; if the server takes more, raise ai.models.%s.maxTools`, model),
 				})
 				break

@@ -89,6 +89,11 @@ func blocks(m agents.Message, withoutThinking bool) []block {
 				blocks = append(blocks, sdk.NewImageBlock(sdk.URLImageSourceParam{URL: image.URL}))
 			}
 		}
+		for _, pdf := range m.PDFs {
+			document := sdk.NewDocumentBlock(sdk.Base64PDFSourceParam{Data: base64.StdEncoding.EncodeToString(pdf.Data)})
+			document.OfDocument.Title = sdk.String(pdf.Name)
+			blocks = append(blocks, document)
+		}
 		return append(blocks, sdk.NewTextBlock(m.Text))
 	}
 }

@@ -57,6 +57,7 @@ func thinkChoices(level agents.Reasoning) []json.RawMessage {
 }
 
 func (a chatAPI) Send(ctx context.Context, c *call, onText func(string)) (agents.Response, error) {
+	c.DropPDFs() // The API has no field for them.
 	resp, err := a.client.Post(ctx, "api/chat", a.request(c))
 	if err != nil {
 		return agents.Response{}, err

@@ -3,6 +3,7 @@ package openai
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 
 	"github.com/greenroom/greenroom/adapters/internal/provider"
 	"github.com/greenroom/greenroom/agents"
@@ -25,7 +26,7 @@ type (
 	}
 	message struct {
 		Role agents.Role `json:"role"`
-		// Content is a string, which every server takes, or []part if there are images.
+		// Content is a string, which every server takes, or []part if there are images or PDFs.
 		Content    any    `json:"content,omitempty"`
 		ToolCalls  []tool `json:"tool_calls,omitempty"`
 		ToolCallID string `json:"tool_call_id,omitempty"`
@@ -35,6 +36,11 @@ type (
 		Type  string `json:"type"`
 		Text  string `json:"text,omitempty"`
 		Image link   `json:"image_url,omitzero"`
+		File  file   `json:"file,omitzero"`
+	}
+	file struct {
+		Name string `json:"filename"`
+		Data string `json:"file_data"`
 	}
 	link struct {
 		URL string `json:"url"`
@@ -136,7 +142,7 @@ func assistantMessage(call *chatCall, m agents.Message, ids callIDs) message {
 }
 
 func content(m agents.Message) any {
-	if len(m.Images) == 0 {
+	if len(m.Images)+len(m.PDFs) == 0 {
 		if m.Text == "" {
 			return nil
 		}
@@ -146,7 +152,15 @@ func content(m agents.Message) any {
 	for _, image := range m.Images {
 		parts = append(parts, part{Type: "image_url", Image: link{provider.ImageURL(image)}})
 	}
+	for _, pdf := range m.PDFs {
+		parts = append(parts, part{Type: "file", File: file{pdfName(pdf), provider.DataURL(agents.PDF, pdf.Data)}})
+	}
 	return parts
+}
+
+// pdfName ends in .pdf, as servers may tell a file's kind by its name.
+func pdfName(pdf agents.Attachment) string {
+	return strings.TrimSuffix(pdf.Name, ".pdf") + ".pdf"
 }
 
 func restore(call *chatCall, kept agents.Opaque) storedOpaque {

@@ -58,13 +58,18 @@ func newResponsesRequest(model string, call *responsesCall) responses.ResponseNe
 }
 
 func userItem(m agents.Message) inputItem {
-	if len(m.Images) == 0 {
+	if len(m.Images)+len(m.PDFs) == 0 {
 		return responses.ResponseInputItemParamOfMessage(m.Text, responses.EasyInputMessageRoleUser)
 	}
 	parts := responses.ResponseInputMessageContentListParam{responses.ResponseInputContentParamOfInputText(m.Text)}
 	for _, image := range m.Images {
 		parts = append(parts, responses.ResponseInputContentUnionParam{OfInputImage: &responses.ResponseInputImageParam{
 			ImageURL: param.NewOpt(provider.ImageURL(image)), Detail: responses.ResponseInputImageDetailAuto,
+		}})
+	}
+	for _, pdf := range m.PDFs {
+		parts = append(parts, responses.ResponseInputContentUnionParam{OfInputFile: &responses.ResponseInputFileParam{
+			Filename: param.NewOpt(pdfName(pdf)), FileData: param.NewOpt(provider.DataURL(agents.PDF, pdf.Data)),
 		}})
 	}
 	return responses.ResponseInputItemParamOfMessage(parts, responses.EasyInputMessageRoleUser)

@@ -42,12 +42,12 @@ type cacheable struct {
 type block struct {
 	thought
 	cacheable
-	Text, ID, Name string
-	Input          json.RawMessage
-	ToolUseID      string `json:"tool_use_id"`
-	IsError        bool   `json:"is_error"`
-	Content        []block
-	Source         struct {
+	Text, ID, Name, Title string
+	Input                 json.RawMessage
+	ToolUseID             string `json:"tool_use_id"`
+	IsError               bool   `json:"is_error"`
+	Content               []block
+	Source                struct {
 		Type, URL string
 		MediaType string `json:"media_type"`
 		Data      []byte
@@ -131,6 +131,8 @@ func (c *Call) addTurn(role agents.Role, blocks []block) error {
 			m.Text = join(m.Text, b.Text)
 		case b.Type == "image" && user:
 			m.Images = append(m.Images, agents.Attachment{MediaType: b.Source.MediaType, Data: b.Source.Data, URL: b.Source.URL})
+		case b.Type == "document" && user && b.Source.Type == "base64":
+			m.PDFs = append(m.PDFs, agents.Attachment{Name: b.Title, MediaType: b.Source.MediaType, Data: b.Source.Data})
 		case b.Type == "tool_use" && !user:
 			m.ToolCalls = append(m.ToolCalls, ToolCall{ID: b.ID, Name: b.Name, Arguments: string(b.Input)})
 		case signed && !user && b.CacheControl == nil:

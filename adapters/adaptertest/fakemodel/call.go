@@ -48,7 +48,9 @@ type Message struct {
 	Role agents.Role
 	Text string
 	// Images have a MediaType and Data, or a URL.
-	Images    []agents.Attachment
+	Images []agents.Attachment
+	// PDFs have a Name, a MediaType and Data. Ollama takes none.
+	PDFs      []agents.Attachment
 	ToolCalls []ToolCall
 	// Opaque is as in Reply.
 	Opaque string

@@ -129,6 +129,7 @@ func (m *Message) addParts(content []byte) error {
 	var parts []struct {
 		Type, Text string
 		ImageURL   struct{ URL string } `json:"image_url"`
+		File       inputFile
 	}
 	if err := decodeStrictly(content, &parts); err != nil {
 		return err
@@ -137,6 +138,10 @@ func (m *Message) addParts(content []byte) error {
 		switch {
 		case part.Type == "text" && !blank(part.Text):
 			m.Text = join(m.Text, part.Text)
+		case part.Type == "file" && m.Role == agents.RoleUser:
+			if err := m.addPDF(part.File); err != nil {
+				return err
+			}
 		case part.Type != "image_url" || m.Role != agents.RoleUser:
 			return fmt.Errorf("empty or unexpected part of type %q", part.Type)
 		default:
@@ -146,6 +151,22 @@ func (m *Message) addParts(content []byte) error {
 		}
 	}
 	return nil
+}
+
+type inputFile struct {
+	Filename string
+	FileData string `json:"file_data"`
+}
+
+func (m *Message) addPDF(f inputFile) error {
+	inline, isInline := strings.CutPrefix(f.FileData, "data:")
+	if !isInline || f.Filename == "" {
+		return errors.New("a file needs a filename, and a data URL as its file_data")
+	}
+	mediaType, encoded, _ := strings.Cut(inline, ";base64,")
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	m.PDFs = append(m.PDFs, agents.Attachment{Name: f.Filename, MediaType: mediaType, Data: data})
+	return err
 }
 
 func (m *Message) addImage(url string) error {

@@ -104,6 +104,7 @@ func (c *Call) addUserItem(item inputItem) error {
 	var parts []struct {
 		Type, Text, Detail string
 		ImageURL           string `json:"image_url"`
+		inputFile
 	}
 	if item.Role != agents.RoleUser || json.Unmarshal(item.Content, &m.Text) != nil && decodeStrictly(item.Content, &parts) != nil {
 		return fmt.Errorf("unexpected item of type %q and role %q", item.Type, item.Role)
@@ -112,6 +113,10 @@ func (c *Call) addUserItem(item inputItem) error {
 		switch {
 		case part.Type == "input_text":
 			m.Text = join(m.Text, part.Text)
+		case part.Type == "input_file":
+			if err := m.addPDF(part.inputFile); err != nil {
+				return err
+			}
 		case part.Type != "input_image" || part.Detail == "":
 			return fmt.Errorf("unexpected part of type %q", part.Type)
 		default:

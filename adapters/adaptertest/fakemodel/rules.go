@@ -69,12 +69,17 @@ func check(c Call) error {
 }
 
 func checkContent(m Message) error {
-	if m.Role != agents.RoleTool && blank(m.Text) && len(m.Images)+len(m.ToolCalls) == 0 {
+	if m.Role != agents.RoleTool && blank(m.Text) && len(m.Images)+len(m.PDFs)+len(m.ToolCalls) == 0 {
 		return errors.New("empty content")
 	}
 	for _, image := range m.Images {
 		if image.URL == "" && (len(image.Data) == 0 || !slices.Contains(imageTypes, image.MediaType)) {
 			return fmt.Errorf("empty or unsupported image of type %q", image.MediaType)
+		}
+	}
+	for _, pdf := range m.PDFs {
+		if pdf.MediaType != agents.PDF || !bytes.HasPrefix(pdf.Data, []byte("%PDF-")) {
+			return fmt.Errorf("the file %q is not a PDF", pdf.Name)
 		}
 	}
 	for _, call := range m.ToolCalls {

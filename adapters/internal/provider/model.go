@@ -63,6 +63,9 @@ type Request[S any] struct {
 	Settings S
 	// WithoutOpaque is set once the server has refused what an earlier response wanted back.
 	WithoutOpaque bool
+
+	// unread names the PDFs that were dropped.
+	unread []string
 }
 
 // NewModel returns a model that talks through api, with retries and repairs. It makes no request.
@@ -105,7 +108,7 @@ func (m *model[S]) Stream(ctx context.Context, original agents.Request, onDelta 
 			repaired = true
 			return true
 		}
-		return f.mayBeCausedByImages() && dropImages(req.Messages)
+		return req.dropFiles(f)
 	}
 	var billed agents.Billing
 	x := Exchange[agents.Response]{Send: send, Repair: repair, Failed: func(b agents.Billing) { billed = b }}
@@ -113,6 +116,7 @@ func (m *model[S]) Stream(ctx context.Context, original agents.Request, onDelta 
 		x.BeforeRetry = func() error { return req.BeforeRetry(billed) }
 	}
 	resp, err := Call(ctx, m.options, x)
+	resp.Unread = req.unread
 	switch {
 	case err != nil:
 		resp.Billed = billed

@@ -109,7 +109,12 @@ func ImageURL(image agents.Attachment) string {
 	if len(image.Data) == 0 {
 		return image.URL
 	}
-	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+	return DataURL(image.MediaType, image.Data)
+}
+
+// DataURL returns a URL that holds the data.
+func DataURL(mediaType string, data []byte) string {
+	return "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(data)
 }
 
 // JoinUserMessages makes one message of each run of user messages. The chat templates of Gemma
@@ -120,6 +125,7 @@ func JoinUserMessages(messages []agents.Message) []agents.Message {
 		if n := len(joined) - 1; n >= 0 && m.Role == agents.RoleUser && joined[n].Role == agents.RoleUser {
 			joined[n].Text += "\n\n" + m.Text
 			joined[n].Images = slices.Concat(joined[n].Images, m.Images)
+			joined[n].PDFs = slices.Concat(joined[n].PDFs, m.PDFs)
 		} else {
 			joined = append(joined, m)
 		}

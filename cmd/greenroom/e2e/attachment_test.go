@@ -125,15 +125,15 @@ func TestAGeneratedImageReachesTheRoomUnasked(t *testing.T) {
 var personsFiles = []adapters.Upload{
 	{Name: "shot.png", MediaType: "image/png", Data: []byte(tinyPNG)},
 	{Name: "notes.txt", MediaType: "text/plain", Data: []byte("Buy milk")},
-	{Name: "paper.pdf", MediaType: "application/pdf", Data: []byte("%PDF- unread")},
+	{Name: "paper.pdf", MediaType: "application/pdf", Data: []byte("%PDF- pages")},
 }
 
 func wantPersonsFiles(t *testing.T, call fakemodel.Call) {
 	t.Helper()
 	mail := call.Last()
 	wantPhrases(t, "the lead's mail", mail.Text, "Buy milk", "paper.pdf")
-	if len(mail.Images) != 1 || string(mail.Images[0].Data) != tinyPNG || call.Mentions("unread") {
-		t.Errorf("the lead got %q, with %d images", mail.Text, len(mail.Images))
+	if len(mail.Images) != 1 || string(mail.Images[0].Data) != tinyPNG || len(mail.PDFs) != 1 || string(mail.PDFs[0].Data) != "%PDF- pages" {
+		t.Errorf("the lead got %q, with %d images and %d PDFs", mail.Text, len(mail.Images), len(mail.PDFs))
 	}
 }
 

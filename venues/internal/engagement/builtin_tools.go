@@ -1,6 +1,10 @@
 package engagement
 
-import "github.com/greenroom/greenroom/agents"
+import (
+	"slices"
+
+	"github.com/greenroom/greenroom/agents"
+)
 
 // The collaboration tools.
 const (
@@ -15,10 +19,10 @@ const (
 	ToolEscalate   = "escalate"
 )
 
-// collaborationTools are offered to every agent. Each byte of their specs is paid for on every call.
+// Each byte of these specs is paid for on every call.
 var collaborationTools = []builtinTool{
 	{
-		agents.ToolSpec{Name: ToolAgents, Description: "List the agents you can reach and what each does.", Parameters: agents.SchemaOf[struct{}]()},
+		agents.ToolSpec{Name: ToolAgents, Description: "List your contacts and what each does.", Parameters: agents.SchemaOf[struct{}]()},
 		(*decision).listAgents, // It ignores even malformed arguments.
 	},
 	builtin(ToolAsk, (*decision).ask, "Ask an agent and wait for its reply. Several asks in one response run side by side."),
@@ -49,10 +53,35 @@ func builtin[A any](name string, decide func(*decision, toolCall, A) error, desc
 	}}
 }
 
-// CollaborationTools returns the tools that every agent is offered.
-func CollaborationTools() (specs []agents.ToolSpec) {
+var collaborationSpecs = func() (specs []agents.ToolSpec) {
 	for _, tool := range collaborationTools {
 		specs = append(specs, tool.spec)
 	}
 	return specs
+}()
+
+// CollaborationTools returns those that are of use to an agent: the mail tools if it has contacts,
+// and the board's if it is InTeam.
+func CollaborationTools(agent *agents.Agent, all map[agents.Name]*agents.Agent) []agents.ToolSpec {
+	inTeam := InTeam(agent, all)
+	return slices.DeleteFunc(slices.Clone(collaborationSpecs), func(tool agents.ToolSpec) bool {
+		switch tool.Name {
+		case ToolAgents, ToolAsk, ToolDelegate, ToolTell, ToolFollowUp, ToolCancel:
+			return len(agent.Collaboration.Contacts) == 0
+		case ToolBoardRead, ToolBoardWrite:
+			return !inTeam
+		default:
+			return false
+		}
+	})
+}
+
+// InTeam reports whether an agent has contacts, or another agent can reach it.
+func InTeam(agent *agents.Agent, all map[agents.Name]*agents.Agent) bool {
+	for _, other := range all {
+		if slices.Contains(other.Collaboration.Contacts, agent.ID) && agent.Collaboration.Accepts(other.ID) {
+			return true
+		}
+	}
+	return len(agent.Collaboration.Contacts) > 0
 }

@@ -2,7 +2,9 @@ package engagement_test
 
 import (
 	"testing"
+	"time"
 
+	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
@@ -122,14 +124,19 @@ func TestWhatEachAgentSees(t *testing.T) {
 	history := []event.HistoryLine{{Person: "Grace", Text: "We need a login"}}
 	board := []event.BoardEntry{{Key: "stack", Kind: event.Note, Content: "Go", Author: planner}}
 	p := beginAsked(t, func(p *scenario.Play) { p.Setting.History, p.Setting.InitialBoard = history, board })
-	equal(t, "the lead's opening", *opening(p, planner),
+	read := func(agent agents.Name) engagement.Opening { // Package turn tests the time and the budget.
+		o := *opening(p, agent)
+		o.At, o.Budget, o.TimeLeft = time.Time{}, ledger.Amount{}, 0
+		return o
+	}
+	equal(t, "the lead's opening", read(planner),
 		engagement.Opening{TurnStarted: event.TurnStarted{Agent: planner, Mail: 1}, History: history, Board: board})
-	equal(t, "the builder's opening", *opening(p, builder),
+	equal(t, "the builder's opening", read(builder),
 		engagement.Opening{TurnStarted: event.TurnStarted{Agent: builder, Mail: 2}, Request: 1, Board: board})
 
 	p.Replies(builder, "Two days.")
 	p.Calls(planner, scenario.FollowUp(2, "Why?"))
-	equal(t, "the follow-up's opening", *opening(p, builder), engagement.Opening{TurnStarted: event.TurnStarted{Agent: builder, Mail: 3}})
+	equal(t, "the follow-up's opening", read(builder), engagement.Opening{TurnStarted: event.TurnStarted{Agent: builder, Mail: 3}})
 	equal(t, "its context", p.Member(builder).Transcript[1].Response.Text, "Two days.")
 	equal(t, "follows", p.MailByID(3).Follows, 2)
 	says(t, resultFor(t, planner, p.Replies(builder, "Tests.")).Text, `"m3"`, "Tests.")

@@ -90,6 +90,8 @@ type Member struct {
 	// What its previous calls took, to estimate the next.
 	transcriptTokens, lastInputTokens int64
 	lastCallTook                      event.Millis
+	// tokensAfterStubs is the transcript's size just after its old results last shrank.
+	tokensAfterStubs int64
 }
 
 // Turn is an agent at work on one mail.

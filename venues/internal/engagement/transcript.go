@@ -2,8 +2,11 @@ package engagement
 
 import (
 	"strings"
+	"time"
 
+	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
 // How much of a thing an agent is shown.
@@ -14,8 +17,11 @@ const (
 	TextFileBytes = 64 << 10
 )
 
-// imageTokens is about what providers charge for one image.
-const imageTokens = 1200
+// About what providers charge for one image, and for a short PDF. After a call, the provider's count corrects them.
+const (
+	imageTokens = 1200
+	pdfTokens   = 4000
+)
 
 // Entry is one step of a transcript: an Opening, or a Response with the Results of its tool calls.
 // A call and its result share an entry, so trimming cannot separate them.
@@ -30,6 +36,10 @@ type Entry struct {
 // Opening is what an agent reads at the start of a turn.
 type Opening struct {
 	event.TurnStarted
+	// At is when the turn began. Budget and TimeLeft are what its mail had left then.
+	At       time.Time
+	Budget   ledger.Amount
+	TimeLeft event.Millis
 	// History is set on the lead's first turn.
 	History []event.HistoryLine
 	// Request is the person's mail behind this turn, if the agent has not seen it.
@@ -68,9 +78,13 @@ func IsImage(a event.Attachment) bool {
 	}
 }
 
+// IsPDF reports whether a model is given the attachment as a PDF.
+func IsPDF(a event.Attachment) bool { return a.Blob != "" && a.MediaType == agents.PDF }
+
 // openTurn writes what the agent reads first into its transcript.
 func (s *State) openTurn(member *Member, start event.TurnStarted) {
-	opening := &Opening{TurnStarted: start}
+	owner := s.budgetOwner(start.Mail)
+	opening := &Opening{TurnStarted: start, At: s.Journal[len(s.Journal)-1].At, Budget: owner.Account.Left(), TimeLeft: owner.Deadline - s.Clock}
 	var tokens int64
 	if start.Result != 0 {
 		result := s.MailByID(start.Result).Result
@@ -115,6 +129,7 @@ func (member *Member) record(e Entry) {
 	if member.lastInputTokens > 0 {
 		member.lastInputTokens += e.Tokens
 	}
+	member.stubOldResults()
 }
 
 // shownTokens is the estimated size of the part of the transcript that the agent is shown.
@@ -140,6 +155,8 @@ func mailTokens(m event.MailSent) int64 {
 			tokens += min(a.Size, TextFileBytes) / 4
 		case IsImage(a):
 			tokens += imageTokens
+		case IsPDF(a):
+			tokens += pdfTokens
 		}
 	}
 	return tokens

@@ -78,7 +78,7 @@ func (e *Engine) Reload(cfg *config.Config, runner *turn.Runner) {
 	}
 	for name, agent := range cfg.Agents {
 		if !agent.Remote {
-			s.promptTokens[name], s.contextTokens[name] = turn.PromptTokens(agent), runner.ContextTokens(agent.Model)
+			s.promptTokens[name], s.contextTokens[name] = turn.PromptTokens(agent, cfg.Agents), runner.ContextTokens(agent.Model)
 			s.modelRates[name] = runner.Rate(agent.Model)
 		}
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 // downloadFiles stores the files of an input that a member is about to get, since their links expire.
-// If one cannot be downloaded, the lead gets only its name, and the sender is told why.
+// If one cannot be downloaded or read, the lead gets only its name, and the sender is told why.
 func downloadFiles(ctx context.Context, a *arrival) error {
 	if len(a.files) == 0 {
 		return nil
@@ -39,8 +39,10 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 		} else if data, err := f.Fetch(downloading, agents.MaxAttachmentBytes); err != nil {
 			a.engine.Logger.Warn("a person's file could not be downloaded", "venue", a.venue.ID, "message", a.id, "error", err)
 			skip("I could not download it")
-		} else if a.content.Attachments[i], err = turn.StoreFile(ctx, a.store, agents.Attachment{Name: name, MediaType: f.MediaType, Data: data}); err != nil {
+		} else if kept, unreadable, err := turn.StoreUpload(ctx, a.store, agents.Attachment{Name: name, MediaType: f.MediaType, Data: data}); err != nil {
 			return err
+		} else if a.content.Attachments[i] = kept; unreadable != "" {
+			skip(unreadable)
 		}
 	}
 	return ctx.Err()

@@ -33,6 +33,7 @@ func (o opener) prepare(ctx context.Context, rule address.Rule, threadTitle stri
 		Venue: string(v.ID), Principal: o.sender, Rule: string(rule), Entry: v.Entry, Endpoints: v.Endpoints, External: o.external != nil, Private: o.private(),
 		Origin:     event.Origin{Location: o.location, Request: o.id, Bot: o.directBot()},
 		Visibility: event.Visibility(cmp.Or(v.Visibility, config.Visible)),
+		VenueLabel: v.Label, TimeZone: v.TimeZone,
 	}
 	content := cmp.Or(v.GitHub.Content, o.roster.GitHub.Content)
 	if o.private() {

@@ -56,6 +56,7 @@ func exposedVenue(cfg *config.Config, agent agents.Name) *config.Venue {
 		Conversation:  config.Conversation{Platform: config.Sandbox, SceneID: id},
 		Visibility:    config.Backstage,
 		Entry:         agent,
+		TimeZone:      cfg.TimeZone,
 		Members:       []config.Member{{Agent: agent, BotEndpoint: config.EndpointName(id)}},
 		HistoryTokens: 8000, // A caller's follow-up builds on whole answers.
 		Access:        config.Access{Tools: config.ToolAccess{Everyone: []string{"*"}}},

@@ -6,23 +6,17 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-// imageBytesPerPrompt keeps a request, in base64, under the 32 MB that Anthropic takes.
-const imageBytesPerPrompt = 20 << 20
-
 // promptBuilder writes the opening messages of one prompt.
 type promptBuilder struct {
 	blobs Blobs
-	// imageBytes counts the images shown so far.
-	imageBytes int64
+	// mediaBytes counts the images and PDFs shown so far.
+	mediaBytes int64
 }
 
 // openingMessages writes the start of a turn: what the agent has not yet seen, then its mail.
@@ -37,10 +31,7 @@ func (n *promptBuilder) openingMessages(ctx context.Context, s *engagement.State
 	if len(o.Board) > 0 {
 		background = append(background, board(o.Board))
 	}
-	var messages []agents.Message
-	if len(background) > 0 {
-		messages = append(messages, agents.Message{Role: agents.RoleUser, Text: strings.Join(background, "\n")})
-	}
+	messages := []agents.Message{{Role: agents.RoleUser, Text: strings.Join(append(background, turnTag(s, o)), "\n")}}
 	if o.Result != 0 {
 		return append(messages, resultMessage(s.MailByID(o.Result)))
 	}
@@ -67,34 +58,6 @@ func (n *promptBuilder) mailMessage(ctx context.Context, s *engagement.State, m 
 		n.showFile(ctx, &message, a)
 	}
 	return message
-}
-
-// showFile adds a person's file to their mail: an image as an image, text as text, others by name.
-func (n *promptBuilder) showFile(ctx context.Context, message *agents.Message, a event.Attachment) {
-	content := "(Its content is not available to you.)"
-	if engagement.IsText(a) || engagement.IsImage(a) && n.imageBytes+a.Size <= imageBytesPerPrompt {
-		switch data, err := n.blobs.Blob(ctx, a.Blob); {
-		case err != nil:
-			content = "(It could not be read.)"
-		case engagement.IsText(a):
-			content = textOf(data)
-		default:
-			content = "(An image. If it is not shown to you, say that you cannot see it.)"
-			n.imageBytes += a.Size
-			message.Images = append(message.Images, agents.Attachment{Name: a.Name, MediaType: a.MediaType, Data: data})
-		}
-	}
-	message.Text += "\n" + tagged("file", fmt.Sprintf("name=%q type=%q bytes=\"%d\"", a.Name, a.MediaType, a.Size), content)
-}
-
-// textOf reads the start of a text file, however its author's editor saved it.
-func textOf(data []byte) string {
-	start := data[:min(len(data), engagement.TextFileBytes)]
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), start) // Bad bytes are replaced, not refused.
-	if len(start) < len(data) {
-		return string(text) + cutNote(len(start), len(data))
-	}
-	return string(text)
 }
 
 func resultMessage(m *engagement.Mail) agents.Message {
@@ -146,7 +109,7 @@ func board(entries []event.BoardEntry) string {
 }
 
 var (
-	ownTags = regexp.MustCompile(`(?i)<(\s*/?\s*(?:mail|history|request|board|file)\b)`)
+	ownTags = regexp.MustCompile(`(?i)<(\s*/?\s*(?:mail|history|request|board|file|turn)\b)`)
 	angles  = strings.NewReplacer("<", "&lt;", ">", "&gt;")
 )
 

@@ -48,6 +48,7 @@ func (r *Runner) CallModel(
 		Opaque:      storedOpaque(response.Opaque),
 		Usage:       usage,
 		Truncated:   response.Truncated,
+		Unread:      response.Unread,
 	}
 	if len(response.ToolCalls) == 0 {
 		response.ToolCalls = written

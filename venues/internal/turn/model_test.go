@@ -117,7 +117,7 @@ func TestOpaqueFieldsGoBackUnchanged(t *testing.T) {
 	})}}
 	s.Open("Plan it")
 	s.Do(s.callModel())
-	if sent := s.prompt(scenario.Planner).Messages[1]; !reflect.DeepEqual(sent.Opaque, opaque) || !reflect.DeepEqual(sent.ToolCalls[0].Opaque, opaque) {
+	if sent := s.prompt(scenario.Planner).Messages[2]; !reflect.DeepEqual(sent.Opaque, opaque) || !reflect.DeepEqual(sent.ToolCalls[0].Opaque, opaque) {
 		t.Errorf("got %+v", sent)
 	}
 }

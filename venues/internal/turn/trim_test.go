@@ -93,11 +93,11 @@ func TestHistoryIsTrimmedBeforeTheAgentsOwnWork(t *testing.T) {
 func TestATrimmedAgentStillKnowsWhatItWasAsked(t *testing.T) {
 	s := newLongScene(t)
 	s.Open("Build it")
-	s.read(scenario.Builder, strings.Repeat("bulk ", 5000))
+	s.Calls(scenario.Builder, scenario.BoardWrite("k", event.Note, strings.Repeat("bulk ", 5000))) // Arguments have no stub.
 	s.Calls(scenario.Builder, scenario.Delegate(scenario.Reviewer, "Review"))
 	s.Replies(scenario.Builder, "Started.")
 	s.Replies(scenario.Reviewer, "Reviewed.")
 	text := flatten(s.overflow())
 	wantIn(t, text, "Build it", "Reviewed.", trimNotice)
-	wantOut(t, text, "bulk")
+	wantOut(t, text, strings.Repeat("bulk ", 100))
 }

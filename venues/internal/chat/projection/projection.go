@@ -48,6 +48,8 @@ func (v view) post(e event.Event) Post {
 		if v.Visibility == event.Visible && e.Kind != event.Human {
 			return Post{Agent: e.From, Text: mailText(e)}
 		}
+	case event.ModelAnswered:
+		return v.unreadNotice(e)
 	case event.TurnEnded:
 		if v.showsInterim(e) {
 			return Post{Agent: v.Lead, Text: e.Reply}

@@ -15,6 +15,10 @@ type Opened struct {
 	Rule   string `json:"rule"`
 	Origin Origin `json:"origin"`
 
+	// VenueLabel and TimeZone are the venue's settings. An empty zone is UTC.
+	VenueLabel string `json:"venueLabel,omitempty"`
+	TimeZone   string `json:"timeZone,omitempty"`
+
 	Visibility Visibility  `json:"visibility"`
 	Entry      agents.Name `json:"entry"`
 	// Endpoints holds the endpoint of each member. Other agents never post.

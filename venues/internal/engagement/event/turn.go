@@ -73,6 +73,8 @@ type ModelAnswered struct {
 	Usage     Usage       `json:"usage"`
 	Truncated bool        `json:"truncated,omitzero"`
 	Remote    *RemoteWork `json:"remote,omitempty"`
+	// Unread names the PDFs that the model did not take.
+	Unread []string `json:"unread,omitempty"`
 }
 
 // CallDetails say how a model call was made, and what it costs. Journals of format v1 have none.

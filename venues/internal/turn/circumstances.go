@@ -1,0 +1,50 @@
+package turn
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+)
+
+// turnTagTokens estimates what turnTag writes.
+const turnTagTokens = 50
+
+// turnTag says when and where a turn began, and what it may spend. It reads only the journal,
+// so it is the same in every later prompt.
+func turnTag(s *engagement.State, o *engagement.Opening) string {
+	where := fmt.Sprintf("platform=%q channel=%q", s.Origin.Platform, cmp.Or(s.VenueLabel, s.Venue))
+	switch {
+	case s.Assignment != nil:
+		where = `platform="github"`
+	case s.External:
+		where = `platform="a2a"`
+	case s.Private:
+		where = fmt.Sprintf(`platform=%q chat="direct"`, s.Origin.Platform)
+	}
+	zone := zoneOf(s)
+	now := o.At.In(zone).Format("Monday 2006-01-02 15:04 ") + zone.String()
+	if zone != time.UTC {
+		now += o.At.In(zone).Format(" (UTC-07:00)")
+	}
+	return fmt.Sprintf(`<turn time=%q %s budget="model calls: %d, tokens: %d, side effects: %d, seconds: %d"/>`,
+		now, angles.Replace(where), o.Budget.ModelCalls, o.Budget.Tokens, o.Budget.SideEffects, max(o.TimeLeft, 0)/1000)
+}
+
+// zones caches each *time.Location by name, since loading one reads a file.
+var zones sync.Map
+
+// zoneOf returns the time zone in which an engagement's agents read times.
+func zoneOf(s *engagement.State) *time.Location {
+	if zone, ok := zones.Load(s.TimeZone); ok {
+		return zone.(*time.Location)
+	}
+	zone, err := time.LoadLocation(s.TimeZone)
+	if err != nil {
+		zone = time.UTC // Only another machine knew the name.
+	}
+	zones.Store(s.TimeZone, zone)
+	return zone
+}
