@@ -37,6 +37,11 @@ func (o Options) CheckToolCounts() (errs []error) {
 	return errs
 }
 
+// PromptTokens estimates the part of an agent's prompt that every call has, without its declared tools.
+func PromptTokens(cfg *config.Config, agent *agents.Agent) int64 {
+	return turn.PromptTokens(agent, cfg.Agents)
+}
+
 // mostTools counts the declared tools that an agent is offered for the person who may use the most.
 func mostTools(cfg *config.Config, agent *agents.Agent, declared []string) (most int) {
 	own := authority.Over(declared).WithTools(agent.Tools).Under(agent.Collaboration.Authority)

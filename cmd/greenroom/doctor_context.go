@@ -9,10 +9,8 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues"
 )
-
-// builtInTokens is about the size of the team rules and the collaboration tools that every agent gets.
-const builtInTokens = 850
 
 // checkContextSizes finds each model or fallback whose context cannot hold an agent's system prompt, tools and answer.
 func checkContextSizes(cfg *config.Config, toolboxes []agents.Toolbox) (findings []adapters.Finding) {
@@ -22,7 +20,7 @@ func checkContextSizes(cfg *config.Config, toolboxes []agents.Toolbox) (findings
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
 		agent := cfg.Agents[name]
-		bytes, authority := len(agent.Prompt), agent.Collaboration.Authority.Tools
+		bytes, authority := 0, agent.Collaboration.Authority.Tools
 		for _, toolbox := range toolboxes {
 			for _, tool := range toolbox.Tools() {
 				t := tool.Spec()
@@ -33,7 +31,7 @@ func checkContextSizes(cfg *config.Config, toolboxes []agents.Toolbox) (findings
 				}
 			}
 		}
-		prompt := builtInTokens + int64(bytes/4)
+		prompt := venues.PromptTokens(cfg, agent) + int64(bytes/4)
 		for model := agent.Model; model != ""; model = cfg.AI.Models[model].Fallback {
 			if m := cfg.AI.Models[model]; m.API != config.Script && m.ContextTokens > 0 && prompt+m.MaxOutputTokens > m.ContextTokens {
 				findings = append(findings, adapters.Finding{Subject: model, Err: &adapters.PermanentError{

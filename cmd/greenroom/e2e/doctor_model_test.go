@@ -44,7 +44,7 @@ func TestDoctorFailsAContextThatIsTooSmall(t *testing.T) {
 		if err := json.Unmarshal(call.Body, &body); err != nil {
 			t.Error(err)
 		}
-		sentTokens.Store(int64(len(call.System)+len(body.Tools)) / 4)
+		sentTokens.Store(int64(len(call.System)+len(body.Tools)+len(call.Last().Text)) / 4)
 		return fakemodel.Say("Done.")
 	})
 	site := rig.NewSite(t, "ai:\n"+plainRoom+"  tools: {commands: {big: {argv: [go], description: "+strings.Repeat("word ", 4000)+"}}}\n  models:\n    "+
@@ -58,7 +58,7 @@ func TestDoctorFailsAContextThatIsTooSmall(t *testing.T) {
 	estimate, _ := strconv.ParseInt(regexp.MustCompile(`about (\d+)`).FindStringSubmatch(r.Stdout)[1], 10, 64)
 	t.Logf("estimate %d, sent %d", estimate, sentTokens.Load())
 	if sent := sentTokens.Load(); estimate < sent*3/4 || estimate > sent*5/4 {
-		t.Errorf("doctor estimates %d tokens, but the gateway sends %d: update builtInTokens", estimate, sent)
+		t.Errorf("doctor estimates %d tokens, but the gateway sends %d", estimate, sent)
 	}
 
 	site.Write("agents/planner/agent.json", `{"tools": ["big"]}`)
