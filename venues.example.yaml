@@ -56,7 +56,7 @@ ai:
   ## An agent gets the tools that its agent.json lists; the builder lists them all.
   ## Writing a file or running a command waits for approval, so give each venue its admins too.
   ## docs/agents.md has an example. Programs are confined, as docs/confinement.md describes; one
-  ## that has network, as an MCP program does by default, needs http.token.
+  ## that has network, as an MCP program does by default, needs http.token. A venue can have its own workspace.
   # tools:
   #   workspace: {root: work}
   #   commands:
@@ -87,6 +87,7 @@ ai:
     #     - {agent: builder, botEndpoint: discord-builder}
     #     - {agent: reviewer, botEndpoint: discord-reviewer}
     #   access: {admins: ["234567890123456789"]}
+    #   workspace: {root: discord-work}
     #   limits: {tokensPerDay: 2000000}
 
     ## A Slack channel's id is at the bottom of its details. Invite the app to the channel.
@@ -100,4 +101,5 @@ ai:
     #     - {agent: builder, botEndpoint: slack-builder}
     #     - {agent: reviewer, botEndpoint: slack-reviewer}
     #   access: {admins: [U0123456789]}
+    #   workspace: {root: slack-work}
     #   limits: {tokensPerDay: 2000000}

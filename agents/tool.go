@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/mask"
 )
 
 // Limits on what a tool returns.
@@ -77,6 +78,8 @@ type Owner struct {
 	Agent      Name
 	// Person made the request. The id is unique on the thread's platform.
 	Person adapters.UserID
+	// Direct is set in a direct chat.
+	Direct bool
 }
 
 // Invocation is one call of a tool.
@@ -88,6 +91,10 @@ type Invocation struct {
 	Workspace string
 	// Files are the clean, slash-separated folders below Workspace that this call may use; "." is all.
 	Files []string
+	// Seen holds, for a side effect, the Version of each file as the agent last saw it, by its Path.
+	Seen map[string]string
+	// Mask is for a tool that cuts its text, or writes what a model has edited. The gateway masks every result.
+	Mask *mask.Masker
 }
 
 // Result is what a tool hands back.
@@ -98,6 +105,16 @@ type Result struct {
 	Check *Check
 	// Usage is what a provider billed for the call, even with an error. Nil is unknown.
 	Usage *Usage
+	// File is the file that the call read or wrote, even with an error. The gateway keeps it for Invocation.Seen.
+	File *FileVersion
+}
+
+// FileVersion is a file at one time.
+type FileVersion struct {
+	// Path is clean, and relative to the workspace.
+	Path string
+	// Version differs once the file has changed.
+	Version string
 }
 
 // Check is a command's result.
@@ -121,7 +138,7 @@ type Attachment struct {
 
 // Files chooses each tool call's workspace, and reads the files that tools attach by Path.
 type Files interface {
-	// Folder returns the absolute path of the owner's workspace. On an error the tool does not run,
+	// Folder returns the absolute path of the owner's workspace, or "" if it has none. On an error the tool does not run,
 	// and the model reads the error.
 	Folder(ctx context.Context, owner Owner) (string, error)
 	// Load reads the file at path, which is absolute or relative to call.Workspace, if it lies

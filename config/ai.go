@@ -81,13 +81,6 @@ const (
 	ApprovalNever  Approval = "never"
 )
 
-// Workspace is the folder of the file tools.
-type Workspace struct {
-	// Root is empty if there are no file tools.
-	Root     string   `koanf:"root"`
-	Approval Approval `koanf:"approval"`
-}
-
 // Command is a tool that runs a fixed program, with no shell.
 type Command struct {
 	Argv        []string `koanf:"argv" text:"verbatim"`

@@ -49,10 +49,15 @@ func (l *loader) checkPaths(at *position, paths []string) {
 			continue
 		}
 		paths[i] = l.absolute(path)
-		if _, err := os.Stat(paths[i]); errors.Is(err, fs.ErrNotExist) && paths[i] != l.AI.Tools.Workspace.Root {
+		if _, err := os.Stat(paths[i]); errors.Is(err, fs.ErrNotExist) && !l.isWorkspace(paths[i]) {
 			at.Index(i).Warnf("%s does not exist, and the program cannot create it", paths[i])
 		}
 	}
+}
+
+// isWorkspace reports whether the gateway creates the folder at its start.
+func (l *loader) isWorkspace(path string) bool {
+	return path == l.AI.Tools.Workspace.Root || slices.ContainsFunc(l.AI.Venues, func(v Venue) bool { return v.Workspace.Root == path })
 }
 
 // checkRoutesAreProtected requires a token if a program may have network, which includes loopback.

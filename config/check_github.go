@@ -127,7 +127,7 @@ func (l *loader) checkInboxVenue(at *position, v *Venue) {
 		at.Errorf("%q takes every direct chat, so it has no single channel to post the work in", v.ID)
 	}
 	for _, agent := range l.reachable(v) {
-		if len(v.Access.Admins) == 0 && l.tools.needsApproval(agent.Tools) {
+		if len(v.Access.Admins) == 0 && l.tools.needsApproval(agent.Tools, l.writesNeedApproval(v)) {
 			at.Errorf("%q must name access.admins: %q has tools that need approval, which nobody can give on GitHub", v.ID, agent.ID)
 			return
 		}

@@ -2,7 +2,6 @@ package config
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,7 +11,7 @@ import (
 
 func (l *loader) checkTools(at *position) {
 	t := &l.AI.Tools
-	l.checkWorkspace(at.Key("workspace"), &t.Workspace)
+	l.checkWorkspaceKeys(at.Key("workspace"), l.root.Key("ai").Key("venues"))
 	l.checkImage(at.Key("image").Key("model"), &t.Image)
 	commands, servers := slices.Sorted(maps.Keys(t.Commands)), slices.Sorted(maps.Keys(t.MCP))
 	for _, name := range commands {
@@ -23,27 +22,6 @@ func (l *loader) checkTools(at *position) {
 		t.MCP[name] = l.checkMCPServer(at.Key("mcp").Key(name), name, t.MCP[name], taken)
 	}
 	l.checkRoutesAreProtected(at)
-}
-
-func (l *loader) checkWorkspace(at *position, w *Workspace) {
-	checkApproval(at, &w.Approval)
-	root := at.Key("root")
-	if w.Root == "" && !root.Invalid() {
-		if at.Given() && !root.Given() {
-			required(root, w.Root)
-		}
-		return
-	}
-	for _, name := range fileTools {
-		l.tools.add(name, name == "write_file" && w.Approval == ApprovalAlways)
-	}
-	w.Root = l.absolute(w.Root)
-	if info, err := os.Stat(w.Root); err == nil && !info.IsDir() {
-		root.Errorf("%s is not a folder", w.Root)
-	}
-	if rel, err := filepath.Rel(w.Root, l.Path); err == nil && filepath.IsLocal(rel) {
-		root.Warnf("holds this file, so agents with file tools can read and change their own settings")
-	}
 }
 
 func (l *loader) checkImage(at *position, image *Image) {

@@ -101,7 +101,7 @@ func (l *loader) checkAccess(at *position, v *Venue) {
 		return
 	}
 	for _, agent := range l.reachable(v) {
-		if l.tools.needsApproval(agent.Tools) {
+		if l.tools.needsApproval(agent.Tools, l.writesNeedApproval(v)) {
 			at.Errorf("must name admins or allow: %q has tools that need approval, and anyone in the room could approve their own request", agent.ID)
 			return
 		}

@@ -36,6 +36,7 @@ type Config struct {
 
 	// envSecrets are the values of the variables in use whose names say that they are secret.
 	envSecrets []string
+	workspaces map[audience]WorkspaceUse
 }
 
 // HTTP is where the gateway serves its routes.

@@ -53,6 +53,7 @@ func Load(path string, opts Options) (*Config, error) {
 	l.checkTimeZones(l.root)
 	l.checkInbox(l.root.Key("github").Key("inbox"))
 	l.checkExposures(mailbox.Key("expose"))
+	l.checkWorkspaces(ai.Key("tools"), ai.Key("venues"))
 
 	if err := l.err(); err != nil {
 		return nil, err

@@ -43,9 +43,10 @@ func TestDefaults(t *testing.T) {
 			ID: "room", Conversation: config.Conversation{Platform: config.Sandbox, SceneID: "room"},
 			Entry: "a", Members: []config.Member{{Agent: "a", BotEndpoint: "a-bot"}},
 			Unaddressed: config.ToEntry, HistoryTokens: 2000, ReplyIn: config.InChannel, TimeZone: "UTC",
-			Access: config.Access{Tools: config.ToolAccess{Everyone: []string{"*"}, Admins: []string{"*"}}},
-			Limits: config.Limits{MessagesPerMinute: 30, TokensPerDay: 2_000_000},
-			GitHub: config.VenueGitHub{Record: config.RecordCollaborations},
+			Access:    config.Access{Tools: config.ToolAccess{Everyone: []string{"*"}, Admins: []string{"*"}}},
+			Limits:    config.Limits{MessagesPerMinute: 30, TokensPerDay: 2_000_000},
+			GitHub:    config.VenueGitHub{Record: config.RecordCollaborations},
+			Workspace: config.Workspace{Approval: "always"},
 		}},
 	})
 	equal(t, len(c.Agents), 1)
@@ -206,14 +207,13 @@ func TestDatabaseNeedsNothingElse(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	c := load(t, files{
 		"venues.yaml": venue("conversation: {platform: discord, sceneId: general}", "members: [{agent: a, botEndpoint: d}]",
-			"access: {tools: {everyone: [read_fiel]}}") + "  tools: {workspace: {root: .}}\n" + realModel + bots,
+			"access: {tools: {everyone: [read_fiel]}}") + "  tools: {workspace: {root: work}}\n" + realModel + bots,
 		"agents/a/agent.json": `{"priority": 1,` + "\n" + `"collaboration": {"contacts": ["b"]}}`,
 		"agents/b/agent.json": `{"collaboration": {"accepts_from": ["humans"]}}`,
 	})
 	wantLines(t, c.Warnings,
 		"venues.yaml:4: …does not look like the id",
 		`venues.yaml:6: …did you mean "read_file"`,
-		"venues.yaml:7: …holds this file",
 		`agents/a/agent.json:1: unknown key "priority"`,
 		"agents/a/agent.json:2: …will refuse all mail",
 		"agents/b/agent.json:1: …neither an agent nor")
@@ -245,7 +245,7 @@ func TestALimitInDollarsNeedsEveryPrice(t *testing.T) {
     spare: {model: b, baseUrl: "http://a"%s}
 `
 	file := venue(sandbox, "members: [{agent: a}]", "limits: {usdPerDay: 2.50}") + models
-	if _, err := config.Load(project(t, files{"venues.yaml": fmt.Sprintf(file, "")}), config.Options{}); err == nil || !strings.Contains(err.Error(), "ai.models.spare.price") {
+	if _, err := config.Load(filepath.Join(project(t, files{"venues.yaml": fmt.Sprintf(file, "")}), "venues.yaml"), config.Options{}); err == nil || !strings.Contains(err.Error(), "ai.models.spare.price") {
 		t.Errorf("got %v", err)
 	}
 	equal(t, load(t, files{"venues.yaml": fmt.Sprintf(file, ", price: {input: 0, output: 0}")}).Venue("room").Limits.USDPerDay, 2.5)

@@ -10,39 +10,38 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/greenroom/greenroom/mask"
 )
 
 // A field that may hold a secret has the tag secret, with one of these values.
 const (
 	secretWhole = "whole" // a token or a key
-	secretMaybe = "maybe" // a header or a variable, which may also be harmless, such as "1"
+	secretMaybe = "maybe" // a header or a variable, which may also be harmless, such as "production"
+	secretNamed = "named" // set by plain for such a value whose name says that it is secret
 	secretInURL = "url"   // a password or a key within a URL
 )
 
-const (
-	mask = "***"
-	// minSecretBytes is the length from which a value is unlikely to turn up in other text by chance.
-	minSecretBytes = 8
-)
+const stars = "***"
 
 // MarshalJSON returns the effective configuration under the file's own keys, with durations as
 // text and secrets masked.
 func (c *Config) MarshalJSON() ([]byte, error) {
-	redactor := c.Redactor()
+	masker := c.Masker()
 	return json.Marshal(plain(reflect.ValueOf(*c), "", func(text, secret string) string {
 		switch {
 		case text == "" || secret == "":
 		case secret == secretInURL:
 			text, _ = splitURL(text)
 		default:
-			return mask
+			return stars
 		}
-		return redactor.Replace(text)
+		return masker.Stars(text)
 	}))
 }
 
 // secrets returns every token, key and password, the longest first.
-// The value of a header or a tool's variable counts if it has eight bytes or more.
+// People's messages are masked too, so it leaves out values that are ordinary words there.
 func (c *Config) secrets() []string {
 	secrets := slices.Clone(c.envSecrets)
 	plain(reflect.ValueOf(*c), "", func(text, secret string) string {
@@ -50,11 +49,13 @@ func (c *Config) secrets() []string {
 		case secretWhole:
 			secrets = append(secrets, text)
 		case secretInURL:
-			_, inURL := splitURL(text)
-			secrets = append(secrets, inURL...)
-		case secretMaybe:
+			secrets = append(secrets, secretsInURL(text)...)
+		case secretMaybe, secretNamed:
+			if strings.Contains(text, "://") {
+				secrets = append(secrets, secretsInURL(text)...)
+			}
 			for _, part := range []string{strings.TrimSpace(text), authScheme.ReplaceAllString(text, "")} {
-				if len(part) >= minSecretBytes {
+				if len(part) >= mask.MinBytes && (secret == secretNamed || looksLikeKey(part)) {
 					secrets = append(secrets, part)
 				}
 			}
@@ -68,12 +69,30 @@ func (c *Config) secrets() []string {
 var (
 	authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
 	secretName = regexp.MustCompile(`(?i)(token|key|secret|password|passwd|pass|pwd|signature|sig)$`)
+	// secretEntry is for the name of a header or of a program's variable.
+	secretEntry = regexp.MustCompile(`(?i)token|key|secret|pass|pwd|auth|cookie|credential|session|signature|dsn|webhook|(^|[_-])pat$`)
+	keyText     = regexp.MustCompile(`^\w[\w+/=.~-]{15,}$`)
 )
+
+func looksLikeKey(value string) bool {
+	return keyText.MatchString(value) && strings.ContainsAny(value, "0123456789")
+}
+
+// secretsInURL leaves out a password that is the user's name, as in postgres://postgres:postgres@host.
+func secretsInURL(address string) []string {
+	_, secrets := splitURL(address)
+	if u, err := url.Parse(address); err == nil {
+		if password, given := u.User.Password(); given && password == u.User.Username() {
+			return slices.DeleteFunc(secrets, func(s string) bool { return s == password })
+		}
+	}
+	return secrets
+}
 
 // lookupEnv records the secrets that it returns, since they may be used in any setting, such as argv.
 func (c *Config) lookupEnv(name string) (string, bool) {
 	value, set := os.LookupEnv(name)
-	if secret := strings.TrimSpace(value); len(secret) >= minSecretBytes && secretName.MatchString(name) {
+	if secret := strings.TrimSpace(value); len(secret) >= mask.MinBytes && secretName.MatchString(name) {
 		c.envSecrets = append(c.envSecrets, secret)
 	}
 	return value, set
@@ -81,22 +100,15 @@ func (c *Config) lookupEnv(name string) (string, bool) {
 
 // redact masks the secrets in errors. None quotes a secret setting, but a secret can be typed under the wrong key.
 func (c *Config) redact(lines []string) []string {
-	redactor := c.Redactor()
+	masker := c.Masker()
 	for i, line := range lines {
-		lines[i] = redactor.Replace(line)
+		lines[i] = masker.Stars(line)
 	}
 	return lines
 }
 
-// Redactor masks, in any text, each of the secrets that is too long to be an ordinary word.
-func (c *Config) Redactor() *strings.Replacer {
-	secrets := slices.DeleteFunc(c.secrets(), func(s string) bool { return len(s) < minSecretBytes })
-	pairs := make([]string, 0, 2*len(secrets))
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, mask)
-	}
-	return strings.NewReplacer(pairs...)
-}
+// Masker masks the configuration's secrets, and the well-known shapes of others. Build it once.
+func (c *Config) Masker() *mask.Masker { return mask.New(c.secrets()...) }
 
 // splitURL masks the secrets in a URL, and returns them both as they were typed and decoded.
 func splitURL(address string) (masked string, secrets []string) {
@@ -105,12 +117,12 @@ func splitURL(address string) (masked string, secrets []string) {
 	}
 	u, err := url.Parse(address)
 	if err != nil {
-		return mask, []string{address}
+		return stars, []string{address}
 	}
 	hide := func(typed string, unescape func(string) (string, error)) string {
 		decoded, _ := unescape(typed)
 		secrets = append(secrets, typed, decoded)
-		return mask
+		return stars
 	}
 	head, query, hasQuery := strings.Cut(address, "?")
 	if u.User != nil {
@@ -150,7 +162,11 @@ func plain(v reflect.Value, secret string, show func(text, secret string) string
 	case reflect.Map:
 		object := map[string]any{}
 		for key, value := range v.Seq2() {
-			object[key.String()] = plain(value, secret, show)
+			tag := secret
+			if tag == secretMaybe && secretEntry.MatchString(key.String()) {
+				tag = secretNamed
+			}
+			object[key.String()] = plain(value, tag, show)
 		}
 		return object
 	case reflect.Slice:

@@ -55,9 +55,10 @@ func (t declaredTool) matches(pattern string) bool {
 }
 
 // needsApproval reports whether any of the patterns picks a tool that waits for a person.
-func (c *toolCatalog) needsApproval(patterns []string) bool {
+// Whether write_file does depends on the venue.
+func (c *toolCatalog) needsApproval(patterns []string, writes bool) bool {
 	return slices.ContainsFunc(c.tools, func(t declaredTool) bool {
-		return t.needsApproval && slices.ContainsFunc(patterns, t.matches)
+		return (t.needsApproval || writes && t.name == writeTool) && slices.ContainsFunc(patterns, t.matches)
 	})
 }
 

@@ -27,6 +27,8 @@ type Venue struct {
 	Access        Access      `koanf:"access"`
 	Limits        Limits      `koanf:"limits"`
 	GitHub        VenueGitHub `koanf:"github"`
+	// Workspace has the file-wide settings where the venue gives none, except for Root. See Config.WorkspaceOf.
+	Workspace Workspace `koanf:"workspace"`
 }
 
 // DisplayName is the venue's label or, if it has none, its id.

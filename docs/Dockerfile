@@ -8,6 +8,7 @@ COPY adapters adapters
 COPY agents agents
 COPY cmd cmd
 COPY config config
+COPY mask mask
 COPY migrations migrations
 COPY venues venues
 ARG TARGETOS TARGETARCH VERSION

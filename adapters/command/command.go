@@ -65,7 +65,9 @@ func (c *command) job(workspace string) confine.Job {
 func (c *command) Run(ctx context.Context, call agents.Invocation) (agents.Result, error) {
 	limited, cancel := context.WithTimeout(ctx, c.opts.Timeout)
 	defer cancel()
-	exit, err := c.opts.Confinement.Run(limited, c.job(call.Workspace))
+	job := c.job(call.Workspace)
+	job.Mask = call.Mask
+	exit, err := c.opts.Confinement.Run(limited, job)
 
 	var summary string
 	switch {

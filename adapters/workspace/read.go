@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,11 +11,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/greenroom/greenroom/agents"
 )
@@ -35,29 +32,33 @@ var (
 )
 
 func read(s scope, a pathArguments) (result agents.Result, err error) {
-	err = s.open(a.Path, func(_ target, file *os.File, size int64) error {
-		text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTextBytes+1))
+	err = s.open(a.Path, func(at target, file *os.File, size int64) error {
+		now, err := snapshotOf(file)
 		if err != nil {
 			return err
 		}
+		result.File = &agents.FileVersion{Path: at.path, Version: now.version}
+		text, end := now.text, len(now.text)
 		var note string
 		switch {
 		case len(text) == 0:
 			note = "[The file is empty.]"
 		case len(text) > maxTextBytes:
-			end := maxTextBytes
+			end = maxTextBytes
 			for end > maxTextBytes-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 				end--
 			}
-			text = text[:end]
 			note = fmt.Sprintf("\n[Only the start of %d bytes. Writing this back would lose the rest; attach_file sends the whole file.]", size)
 		}
-		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		if !utf8.ValidString(text[:end]) || strings.IndexByte(text[:end], 0) >= 0 {
 			return errBinary
 		}
-		result.Text = string(text) + note
+		result.Text = s.mask.Part(text, 0, end) + note
 		return nil
 	})
+	if errors.Is(err, fs.ErrNotExist) {
+		result.File = &agents.FileVersion{Path: path.Clean(filepath.ToSlash(a.Path)), Version: absent}
+	}
 	return result, err
 }
 
@@ -111,11 +112,10 @@ func (s scope) open(name string, use func(at target, file *os.File, size int64) 
 		return err
 	}
 	return s.enter(at, false, func(root *os.Root) error {
-		// Stat first: opening a pipe or a device can have side effects.
-		if _, err := regular(root.Stat(at.name)); err != nil {
+		if err := s.checkNotSecret(at); err != nil {
 			return err
 		}
-		file, err := root.OpenFile(at.name, readOnly, 0)
+		file, err := openRegular(root, at.name)
 		if err != nil {
 			return err
 		}
@@ -126,6 +126,14 @@ func (s scope) open(name string, use func(at target, file *os.File, size int64) 
 		}
 		return use(at, file, info.Size())
 	})
+}
+
+// openRegular looks before it opens, since opening a pipe or a device can have side effects.
+func openRegular(root *os.Root, name string) (*os.File, error) {
+	if _, err := regular(root.Stat(name)); err != nil {
+		return nil, err
+	}
+	return root.OpenFile(name, readOnly, 0)
 }
 
 // regular passes on the results of a Stat, with an error for anything but a regular file.

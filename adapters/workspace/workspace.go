@@ -1,4 +1,4 @@
-// Package workspace gives agents the files below one folder, each call confined to its own part of it.
+// Package workspace gives agents the files below a folder, each call confined to its own part of it.
 package workspace
 
 import (
@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/mask"
 )
 
 // Options declares a workspace.
@@ -23,11 +24,21 @@ type Options struct {
 	SkipApproval bool
 }
 
+// Folder is the workspace of some calls.
+type Folder struct {
+	// Path is absolute, or empty if they have none.
+	Path string
+	// Private folders are created at their first use, for the gateway's user alone.
+	Private bool
+	// AllowFiles are path.Match patterns for the environment and key files that may be used. The rest are refused.
+	AllowFiles []string
+}
+
 // Workspace is an agents.Toolbox of file tools, and the agents.Files behind attachments.
 // It holds nothing open, and its tools' errors name no path of the host.
 type Workspace struct {
-	dir   string // absolute
-	tools []agents.Tool
+	folderOf func(agents.Owner) Folder
+	tools    []agents.Tool
 }
 
 // New returns the workspace at o.Root.
@@ -42,32 +53,54 @@ func New(o Options) (*Workspace, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
-	w := &Workspace{dir: dir}
+	return newWorkspace(func(agents.Owner) Folder { return Folder{Path: dir} }, o.SkipApproval), nil
+}
+
+// NewPerOwner returns file tools that work in the folder of each call's owner.
+func NewPerOwner(folderOf func(agents.Owner) Folder) *Workspace { return newWorkspace(folderOf, false) }
+
+func newWorkspace(folderOf func(agents.Owner) Folder, skipApproval bool) *Workspace {
+	w := &Workspace{folderOf: folderOf}
 	writeFile := newTool(w, "write_file", "Create or replace a text file in the workspace.", write)
-	writeFile.spec.SideEffect, writeFile.spec.InWorkspace, writeFile.spec.SkipApproval = true, true, o.SkipApproval
+	writeFile.spec.SideEffect, writeFile.spec.InWorkspace, writeFile.spec.SkipApproval = true, true, skipApproval
 	w.tools = []agents.Tool{
 		newTool(w, "read_file", "Read a text file in the workspace.", read),
 		newTool(w, "list_files", "List a workspace folder. Omit path to see what you may use.", list),
 		newTool(w, "attach_file", "Attach a workspace file to your reply.", attach),
 		writeFile,
 	}
-	return w, nil
+	return w
 }
 
 // Tools returns read_file, list_files, attach_file and write_file.
 func (w *Workspace) Tools() []agents.Tool { return slices.Clone(w.tools) }
 
-// Folder implements agents.Files. Every owner gets the root.
-func (w *Workspace) Folder(context.Context, agents.Owner) (string, error) { return w.dir, nil }
+// Folder implements agents.Files.
+func (w *Workspace) Folder(_ context.Context, owner agents.Owner) (string, error) {
+	folder := w.folderOf(owner)
+	if folder.Private {
+		if err := os.MkdirAll(folder.Path, 0o700); err != nil {
+			return "", fmt.Errorf("this chat's folder cannot be created: %w", errors.Unwrap(err))
+		}
+	}
+	return folder.Path, nil
+}
 
-// scope is a call's workspace folder, and the roots in it that the call may use.
+// scope is a call's workspace folder, and what the call may do in it.
 type scope struct {
-	dir   string
-	roots []string
+	dir               string
+	roots, allowFiles []string
+	seen              map[string]string
+	mask              *mask.Masker
 }
 
 func (w *Workspace) scopeOf(call agents.Invocation) scope {
-	return scope{cmp.Or(call.Workspace, w.dir), call.Files}
+	folder := w.folderOf(call.Owner)
+	s := scope{cmp.Or(call.Workspace, folder.Path), call.Files, folder.AllowFiles, call.Seen, call.Mask}
+	if s.dir == "" {
+		s.roots = nil
+	}
+	return s
 }
 
 type pathArguments struct {

@@ -28,10 +28,38 @@ func write(s scope, a writeArguments) (agents.Result, error) {
 	case at.name == "." || strings.HasSuffix(a.Path, "/"):
 		return agents.Result{}, at.explain(errFolder)
 	}
-	if err := s.enter(at, true, func(root *os.Root) error { return replace(root, at.name, *a.Content) }); err != nil {
-		return agents.Result{}, err
-	}
-	return agents.Result{Text: fmt.Sprintf("Wrote %q (%d bytes).", at.path, len(*a.Content))}, nil
+	return s.change(at, func(string) (string, error) { return *a.Content, nil })
+}
+
+// change replaces a file with an edit of its masked text, in which each mask gets its real value back.
+// edit gets at most maxReadBytes of the file. It refuses if the file has changed since the agent saw it.
+// Changes must be made one at a time.
+func (s scope) change(at target, edit func(masked string) (string, error)) (result agents.Result, err error) {
+	err = s.enter(at, true, func(root *os.Root) error {
+		if err := s.checkNotSecret(at); err != nil {
+			return err
+		}
+		old, err := s.current(root, at)
+		if err != nil {
+			return err
+		}
+		content, err := edit(s.mask.Text(old.text))
+		if err != nil {
+			return err
+		}
+		if content, err = s.mask.Restore(content, old.text); err != nil {
+			return err
+		}
+		if err := replace(root, at.name, content); err != nil {
+			return err
+		}
+		result.Text = fmt.Sprintf("Wrote %q (%d bytes).", at.path, len(content))
+		if info, err := root.Stat(at.name); err == nil {
+			result.File = &agents.FileVersion{Path: at.path, Version: versionOf([]byte(content), info)}
+		}
+		return nil
+	})
+	return result, err
 }
 
 // replace writes the file atomically. An old file keeps its permissions.

@@ -21,7 +21,7 @@ import (
 // buildAdapters builds all that a configuration calls for. Nothing connects yet.
 func buildAdapters(cfg *config.Config, log *slog.Logger, earlier toolServers) (venues.Options, toolServers, error) {
 	o, servers, err := buildAllButWorkspace(cfg, log, earlier)
-	err = errors.Join(err, openWorkspace(&o))
+	err = errors.Join(err, openWorkspaces(&o))
 	return o, servers, err
 }
 

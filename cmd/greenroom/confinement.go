@@ -8,16 +8,8 @@ import (
 	"github.com/greenroom/greenroom/config"
 )
 
-// workspaceRoots lists every workspace, or a folder that holds it. A program reaches only that of its call.
-func workspaceRoots(cfg *config.Config) []string {
-	if root := cfg.AI.Tools.Workspace.Root; root != "" {
-		return []string{root}
-	}
-	return nil
-}
-
 func hiddenFromPrograms(cfg *config.Config) confine.Gateway {
-	hidden := confine.Gateway{Files: []string{cfg.Path}, Folders: []string{cfg.AI.AgentsDir}, Workspaces: workspaceRoots(cfg)}
+	hidden := confine.Gateway{Files: []string{cfg.Path}, Folders: []string{cfg.AI.AgentsDir}, Workspaces: cfg.WorkspaceRoots()}
 	if file, isFile := strings.CutPrefix(cfg.Database, "sqlite:"); isFile {
 		hidden.Files = append(hidden.Files, file)
 	}

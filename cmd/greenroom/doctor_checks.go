@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/confine"
-	"github.com/greenroom/greenroom/adapters/workspace"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues"
 )
@@ -43,9 +41,9 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 			return checkModel(ctx, cfg, name, built.Models[name], timeout)
 		})
 	}
-	if root := cfg.AI.Tools.Workspace.Root; root != "" {
+	for _, use := range workspacesInUse(cfg) {
 		addOne("Tools", func(context.Context) adapters.Finding {
-			return adapters.Finding{Subject: "workspace", Detail: root, Err: checkWritable(root), Minor: true} // A read-only workspace may be intended.
+			return adapters.Finding{Subject: "workspace", Detail: use.Root, Err: checkWritable(use.Root), Minor: true} // A read-only workspace may be intended.
 		})
 	}
 	if confinesPrograms(cfg) {
@@ -74,12 +72,8 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 
 // checkAgentLimits compares each agent with the limits of its models. It needs the MCP servers to have listed their tools.
 func checkAgentLimits(built venues.Options, cfg *config.Config) (findings []adapters.Finding) {
-	if cfg.AI.Tools.Workspace.Root != "" {
-		// Any folder that exists gives the same tools.
-		files, err := workspace.New(workspace.Options{Root: filepath.Dir(cfg.Path)})
-		if err == nil {
-			built.Tools = append(slices.Clip(built.Tools), files)
-		}
+	if len(cfg.WorkspaceRoots()) > 0 {
+		built.Tools = append(slices.Clip(built.Tools), fileTools(cfg))
 	}
 	for _, err := range built.CheckToolCounts() {
 		findings = append(findings, adapters.Finding{Subject: "too many tools", Err: err})

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/mask"
 )
 
 // globals are the flags that every command takes.
@@ -23,8 +24,8 @@ type globals struct {
 	// accepted is set once the command line has been validated.
 	accepted bool
 	level    slog.LevelVar
-	// redactors has one for each configuration that was loaded: a refused reload has secrets too.
-	redactors atomic.Pointer[[]*strings.Replacer]
+	// maskers has one for each configuration that was loaded: a refused reload has secrets too.
+	maskers atomic.Pointer[[]*mask.Masker]
 }
 
 func (g *globals) addFlags(root *cobra.Command) {
@@ -54,7 +55,7 @@ func (g *globals) load(options config.Options) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.redactors.Store(new(append(slices.Clip(g.knownRedactors()), cfg.Redactor())))
+	g.maskers.Store(new(append(slices.Clip(g.knownMaskers()), cfg.Masker())))
 	for _, warning := range cfg.Warnings {
 		if g.logFormat == "json" {
 			g.logger().Warn("the configuration may have a mistake", "warning", warning)
@@ -80,14 +81,14 @@ func (g *globals) logger() *slog.Logger {
 }
 
 func (g *globals) redacted(text string) string {
-	for _, redactor := range g.knownRedactors() {
-		text = redactor.Replace(text)
+	for _, masker := range g.knownMaskers() {
+		text = masker.Stars(text)
 	}
 	return text
 }
 
-func (g *globals) knownRedactors() []*strings.Replacer {
-	if known := g.redactors.Load(); known != nil {
+func (g *globals) knownMaskers() []*mask.Masker {
+	if known := g.maskers.Load(); known != nil {
 		return *known
 	}
 	return nil

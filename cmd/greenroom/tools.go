@@ -12,25 +12,10 @@ import (
 	"github.com/greenroom/greenroom/adapters/command"
 	"github.com/greenroom/greenroom/adapters/mcp"
 	"github.com/greenroom/greenroom/adapters/openai"
-	"github.com/greenroom/greenroom/adapters/workspace"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues"
 )
-
-// openWorkspace creates the workspace's folder, and adds the file tools and o.Files.
-func openWorkspace(o *venues.Options) error {
-	declared := o.Config.AI.Tools.Workspace
-	if declared.Root == "" {
-		return nil
-	}
-	files, err := workspace.New(workspace.Options{Root: declared.Root, SkipApproval: declared.Approval == config.ApprovalNever})
-	if err != nil {
-		return err
-	}
-	o.Tools, o.Files = slices.Insert(o.Tools, 0, agents.Toolbox(files)), files
-	return nil
-}
 
 // buildTools adds all tools but the file tools. An MCP server of earlier is kept if its settings are unchanged.
 // Commands run in the workspace of their call or, without one, beside the file.
@@ -42,7 +27,7 @@ func buildTools(o *venues.Options, earlier toolServers) toolServers {
 		c := declared.Commands[name]
 		fixed = append(fixed, command.New(command.Options{
 			Name: name, Description: c.Description, Argv: c.Argv, Dir: dir, Env: c.Env,
-			Workspace: declared.Workspace.Root, Confinement: policyOf(c.Confinement, hidden),
+			Workspace: teamWorkspace(o.Config), Confinement: policyOf(c.Confinement, hidden),
 			Timeout: c.Timeout, Evidence: c.Evidence, SkipApproval: c.Approval == config.ApprovalNever,
 		}))
 	}

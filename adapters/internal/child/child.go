@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"runtime"
 	"time"
+
+	"github.com/greenroom/greenroom/mask"
 )
 
 const (
@@ -34,6 +36,8 @@ type Program struct {
 	// Supervisor says that Argv runs the real program in a session of its own, and kills it at any
 	// signal, as bwrap does. The request to stop then goes to that session.
 	Supervisor bool
+	// Mask keeps part of a secret out of an Exit.Output that is cut. The caller masks the rest.
+	Mask *mask.Masker
 }
 
 // Exit is how a program ended.
@@ -63,7 +67,7 @@ func (p Program) Run(ctx context.Context) (Exit, error) {
 	}
 	defer pipe.Close()
 
-	var out output
+	out := output{mask: p.Mask}
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)

@@ -26,8 +26,8 @@ func BenchmarkLargeAttachment(b *testing.B) {
 		}
 		return rig.Standard(call)
 	}, fakemodel.Unrecorded)
-	site := rig.NewSite(b, rig.SandboxYAML(model, "limits: {messagesPerMinute: 0, tokensPerDay: 1000000000000}", "historyTokens: 0")+
-		"    - {id: files, conversation: {platform: sandbox, sceneId: files}, members: [{agent: sender}], limits: {messagesPerMinute: 0, tokensPerDay: 1000000000000}}\n"+
+	site := rig.NewSite(b, rig.SandboxYAML(model, "limits: {messagesPerMinute: 0, tokensPerDay: 1000000000000}", "historyTokens: 0", openWorkspace)+
+		"    - {id: files, conversation: {platform: sandbox, sceneId: files}, members: [{agent: sender}], "+openWorkspace+", limits: {messagesPerMinute: 0, tokensPerDay: 1000000000000}}\n"+
 		"  tools: {"+openWorkspace+"}\n")
 	site.Agent("sender", `{"tools": ["*"]}`)
 	g := site.Serve()

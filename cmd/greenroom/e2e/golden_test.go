@@ -38,8 +38,8 @@ type goldenWorld struct {
 func newGoldenWorld(t *testing.T, play func(fakemodel.Call) fakemodel.Reply) goldenWorld {
 	hub, c := rig.NewGitHub(t), rig.NewCommunity(t, rig.SlackPersonas)
 	site := rig.NewSiteOn(t, "", rig.GitHubYAML(hub.URL)+endpointsApart(c, c.EndpointsYAML())+
-		rig.SandboxYAML(fakemodel.New(t, play), "historyTokens: 0", `github: {record: "off"}`)+
-		endpointsApart(c, c.VenueYAML("slack", c.Channel.Scene))+"  tools: {workspace: {root: work, approval: never}}\n")
+		rig.SandboxYAML(fakemodel.New(t, play), "historyTokens: 0", `github: {record: "off"}`, openWorkspace)+
+		endpointsApart(c, c.VenueYAML("slack", c.Channel.Scene, openWorkspace))+"  tools: {workspace: {root: work, approval: never}}\n")
 	site.Write("work/notes.md", "notes")
 	return goldenWorld{site, hub, c}
 }

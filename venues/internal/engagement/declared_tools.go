@@ -139,6 +139,7 @@ type Report struct {
 	IsError     bool
 	Check       *event.Check
 	Attachments []event.Attachment
+	File        *event.FileVersion
 	// Usage is what a provider billed, if that is known.
 	Usage *event.Usage
 	// Denied gives the reason for each file that lay outside the agent's authority.
@@ -164,7 +165,7 @@ func (c Report) decide(d *decision) {
 		charged = new(usage.Charge(&rate.Price))
 	}
 	d.emit(event.ToolAnswered{
-		Agent: member.Agent, Call: call.ID, IsError: c.IsError, Check: c.Check, Attachments: c.Attachments, Charged: charged,
+		Agent: member.Agent, Call: call.ID, IsError: c.IsError, Check: c.Check, Attachments: c.Attachments, File: c.File, Charged: charged,
 		Text: strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n"),
 	})
 }

@@ -58,13 +58,16 @@ func EstimateTokens(texts ...string) int64 {
 }
 
 // IsText reports whether a model is shown the attachment's content as text.
-func IsText(a event.Attachment) bool {
-	kind, _, _ := strings.Cut(a.MediaType, ";")
+func IsText(a event.Attachment) bool { return a.Blob != "" && IsTextType(a.MediaType) }
+
+// IsTextType reports whether a media type is one of text.
+func IsTextType(mediaType string) bool {
+	kind, _, _ := strings.Cut(mediaType, ";")
 	switch kind {
 	case "application/json", "application/xml", "application/yaml", "application/x-yaml", "application/toml":
-		return a.Blob != ""
+		return true
 	default:
-		return a.Blob != "" && strings.HasPrefix(kind, "text/")
+		return strings.HasPrefix(kind, "text/")
 	}
 }
 

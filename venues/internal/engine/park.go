@@ -54,7 +54,7 @@ func (e *Engine) markParked(id event.EngagementID, s *engagement.State, cause er
 		})
 		defer e.notify(s.Venue)
 	}
-	reason := e.settings.Load().runner.Redact.Replace(cause.Error())
+	reason := e.settings.Load().runner.Mask.Text(cause.Error())
 	return e.Begin(now).Commit(e.ctx, func(tx *store.Tx) error { return tx.SetParked(id, reason) }, notices...)
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/projection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
@@ -12,6 +13,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/spend"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -52,6 +54,7 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 			st.at = later(c.at, st.after.Journal[len(st.after.Journal)-1].At)
 		}
 		st.payer = payerOf(opened)
+		st.policy.Tools = turn.SpecsIn(c.settings.WorkspaceOf(config.VenueID(opened.Venue), opened.IsDirect()), c.policy.Tools)
 		if v := c.settings.ByID[opened.Venue]; v != nil {
 			st.policy.Allowed = v.ToolsFor(opened.Principal, opened.External)
 			st.policy.AdminsApprove = !v.MayApprove(opened.Principal, opened.Principal)

@@ -44,6 +44,7 @@ type arrival struct {
 	notices     []string
 	// clearsHistory is set by !new.
 	clearsHistory bool
+	hadSecret     bool
 }
 
 // fromChat returns the arrival of something that a bot received, or nil if it is in no venue.

@@ -87,7 +87,7 @@ func (in *Intake) Request(ctx context.Context, req ExternalRequest) (event.Engag
 func (req *ExternalRequest) decide(ctx context.Context, a *arrival) error {
 	a.routed(req.Rule, nil)
 	if req.Notice != "" {
-		a.say(req.Notice)
+		a.say(a.mask(req.Notice))
 	}
 	if req.NoticeOnly {
 		return nil

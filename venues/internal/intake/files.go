@@ -29,7 +29,7 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 		a.say(fmt.Sprintf("That message has %s files, and the limit is %d. I left out all but the first %[2]d.", wording.Number(int64(len(a.files))), maxFiles))
 	}
 	for i, f := range a.files[:min(len(a.files), maxFiles)] {
-		name := turn.FileName(f.Name)
+		name := turn.FileName(a.mask(f.Name))
 		a.content.Attachments[i].Name = name
 		skip := func(why string) {
 			a.say(fmt.Sprintf("Only the name of %s is passed on: %s.", wording.Plain(name), why))
@@ -39,10 +39,10 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 		} else if data, err := f.Fetch(downloading, agents.MaxAttachmentBytes); err != nil {
 			a.engine.Logger.Warn("a person's file could not be downloaded", "venue", a.venue.ID, "message", a.id, "error", err)
 			skip("I could not download it")
-		} else if kept, unreadable, err := turn.StoreUpload(ctx, a.store, agents.Attachment{Name: name, MediaType: f.MediaType, Data: data}); err != nil {
+		} else if upload, err := turn.StoreUpload(ctx, a.store, a.roster.Mask, agents.Attachment{Name: name, MediaType: f.MediaType, Data: data}); err != nil {
 			return err
-		} else if a.content.Attachments[i] = kept; unreadable != "" {
-			skip(unreadable)
+		} else if a.content.Attachments[i], a.hadSecret = upload.Attachment, a.hadSecret || upload.HadSecret; upload.Unreadable != "" {
+			skip(upload.Unreadable)
 		}
 	}
 	return ctx.Err()

@@ -60,8 +60,9 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 	a.Intake, a.now, a.replyIn, a.content.From = in, time.Now(), a.location, &a.sender
 	a.change = in.engine.Begin(a.now)
 	defer a.change.Release()
+	a.content.Text, a.sender.Name = a.mask(a.content.Text), a.roster.Mask.Text(a.sender.Name)
 	for _, f := range a.files[:min(len(a.files), maxFiles)] {
-		a.content.Attachments = append(a.content.Attachments, event.Attachment{Name: f.Name, MediaType: f.MediaType, Size: f.Size})
+		a.content.Attachments = append(a.content.Attachments, event.Attachment{Name: a.mask(f.Name), MediaType: f.MediaType, Size: f.Size})
 	}
 	if a.external == nil && !a.venue.Allows(a.sender) {
 		a.content.Rule, a.content.OutsideHistory = string(notAllowed), true
@@ -80,6 +81,7 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 		a.notices, err = []string{"I could not handle that message because of an internal error."}, nil
 	}
 	if err == nil {
+		a.tellOfSecret()
 		err = a.commit(ctx)
 	}
 	if err != nil {

@@ -39,6 +39,7 @@ func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID,
 		}
 		room := in.room(a.roster, a.venue)
 		if command, ok := chatcmd.Parse(address.AfterAddresses(room, m.Message)); ok {
+			command.Argument = a.mask(command.Argument)
 			return runCommand(ctx, a, command, parent)
 		}
 		return routing{a, m.Message, parent}.route(ctx, room)

@@ -60,7 +60,7 @@ func (o opener) prepare(ctx context.Context, rule address.Rule, threadTitle stri
 		return opened, err
 	}
 	if threadTitle != "" {
-		opened.History = slices.Insert(opened.History, 0, event.HistoryLine{Text: threadTitle})
+		opened.History = slices.Insert(opened.History, 0, event.HistoryLine{Text: o.roster.Mask.Text(threadTitle)})
 	}
 	if last := o.participant.LastEngagement; last != "" {
 		if opened.InitialBoard, err = o.store.Board(ctx, last); errors.Is(err, store.ErrNotFound) {

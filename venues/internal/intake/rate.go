@@ -18,6 +18,7 @@ const (
 	requests counter = iota
 	commands
 	warnings
+	secretNotices
 )
 
 type rateKey struct {

@@ -8,12 +8,15 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/mask"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 // Roster is a configuration with its venues indexed. It never changes: a reload makes another.
 type Roster struct {
 	*config.Config
+	// Mask takes secrets out of what people and other systems send.
+	Mask    *mask.Masker
 	remotes map[agents.Name]agents.Remote
 	// ByID includes the venues of exposed agents.
 	ByID map[string]*Venue
@@ -34,7 +37,7 @@ type Venue struct {
 
 // New indexes a configuration.
 func New(cfg *config.Config, remotes map[agents.Name]agents.Remote) *Roster {
-	r := &Roster{Config: cfg, remotes: remotes, ByID: map[string]*Venue{}, byLocation: map[adapters.Location][]*Venue{}}
+	r := &Roster{Config: cfg, Mask: cfg.Masker(), remotes: remotes, ByID: map[string]*Venue{}, byLocation: map[adapters.Location][]*Venue{}}
 	for i := range cfg.AI.Venues {
 		v := r.add(&cfg.AI.Venues[i])
 		r.byLocation[v.Location] = append(r.byLocation[v.Location], v)

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/mask"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
@@ -50,13 +52,13 @@ func (r *Runner) attachAll(ctx context.Context, files []agents.Attachment, may p
 // attach checks a tool's file against the authority of the agent that ran it.
 // Unless there is room for it in a reply, only its name is kept.
 func (r *Runner) attach(ctx context.Context, a agents.Attachment, may permission, room bool) (event.Attachment, error) {
-	a.Name = r.Redact.Replace(a.Name)
+	a.Name = r.Mask.Text(a.Name)
 	var source string
 	switch {
 	case len(a.URL) > maxLinkBytes:
 		return event.Attachment{}, fmt.Errorf("the address of %q is over the limit of 8 KiB", FileName(a.Name))
 	case a.URL != "":
-		link, err := url.Parse(r.Redact.Replace(a.URL))
+		link, err := url.Parse(r.Mask.Text(a.URL))
 		if err != nil || link.Host == "" || link.Scheme != "http" && link.Scheme != "https" {
 			return event.Attachment{}, fmt.Errorf("%q has no http(s) address", FileName(a.Name))
 		}
@@ -70,30 +72,31 @@ func (r *Runner) attach(ctx context.Context, a agents.Attachment, may permission
 			return event.Attachment{}, err
 		}
 		if filepath.IsLocal(a.Path) { // A path of the host stays out of the journal.
-			source = a.Path
+			source = r.Mask.Text(a.Path)
 		}
-		a = loaded
+		a, a.Name = loaded, r.Mask.Text(loaded.Name)
 	}
 	if !room {
 		return event.Attachment{Name: FileName(a.Name), Size: int64(len(a.Data))}, nil
 	}
-	kept, err := StoreFile(ctx, r.Blobs, a)
+	kept, _, err := StoreFile(ctx, r.Blobs, r.Mask, a)
 	kept.Path = source
 	return kept, err
 }
 
-// StoreFile stores the Data of an attachment.
-func StoreFile(ctx context.Context, blobs Blobs, a agents.Attachment) (event.Attachment, error) {
-	kept := event.Attachment{Name: FileName(a.Name), MediaType: mediaType(a), Size: int64(len(a.Data))}
+// StoreFile stores the Data of an attachment, masked if it is text, and reports whether it held a secret.
+func StoreFile(ctx context.Context, blobs Blobs, secrets *mask.Masker, a agents.Attachment) (kept event.Attachment, hadSecret bool, err error) {
+	kept = event.Attachment{Name: FileName(a.Name), MediaType: mediaType(a), Size: int64(len(a.Data))}
 	if kept.Size > agents.MaxAttachmentBytes {
-		return kept, fmt.Errorf("%q is over the limit of 25 MiB", kept.Name)
+		return kept, false, fmt.Errorf("%q is over the limit of 25 MiB", kept.Name)
 	}
 	if kept.MediaType == "" || kept.MediaType == "application/octet-stream" {
 		kept.MediaType = http.DetectContentType(a.Data)
 	}
-	var err error
+	a.Data, hadSecret = secrets.File(a.Data, engagement.IsTextType(kept.MediaType))
+	kept.Size = int64(len(a.Data))
 	kept.Blob, err = blobs.PutBlob(ctx, a.Data)
-	return kept, err
+	return kept, hadSecret, err
 }
 
 // mediaType returns the type that a file claims in its usual spelling, or nothing if it is not one.

@@ -28,7 +28,7 @@ func (r *Runner) CallModel(
 	usage := usageOf(response.Usage)
 	if err != nil {
 		// A provider that declines to answer still bills the call.
-		failure := engagement.Fail{Attempt: call.Attempt, Failure: event.ProviderError, Error: r.Redact.Replace(err.Error()), Usage: usage, Billed: c.billed, CallDetails: c.details}
+		failure := engagement.Fail{Attempt: call.Attempt, Failure: event.ProviderError, Error: r.Mask.Text(err.Error()), Usage: usage, Billed: c.billed, CallDetails: c.details}
 		switch {
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
 			failure.Failure, failure.Error = event.OutOfTime, ""
@@ -44,8 +44,8 @@ func (r *Runner) CallModel(
 		Attempt:     call.Attempt,
 		Model:       c.label,
 		CallDetails: c.details,
-		Text:        withoutControlWords(text),
-		Opaque:      storedOpaque(response.Opaque),
+		Text:        r.Mask.Text(withoutControlWords(text)),
+		Opaque:      r.storedOpaque(response.Opaque),
 		Usage:       usage,
 		Truncated:   response.Truncated,
 		Unread:      response.Unread,
@@ -54,7 +54,7 @@ func (r *Runner) CallModel(
 		response.ToolCalls = written
 	}
 	for _, made := range response.ToolCalls {
-		answer.Calls = append(answer.Calls, event.ToolCall{Name: made.Name, Arguments: made.Arguments, Opaque: storedOpaque(made.Opaque)})
+		answer.Calls = append(answer.Calls, event.ToolCall{Name: r.Mask.Text(made.Name), Arguments: r.Mask.Text(made.Arguments), Opaque: r.storedOpaque(made.Opaque)})
 	}
 	return answer
 }
@@ -135,7 +135,7 @@ func (c *modelCall) complete(ctx context.Context, name string, model Model) (age
 
 // logUnavailable tells the operator. A permanent failure is logged as an error, even if a fallback answers.
 func (c *modelCall) logUnavailable(name string, model Model, err error) {
-	log, message := c.Logger.With("engagement", c.state.ID, "model", name, "error", c.Redact.Replace(err.Error())), "a model is unavailable"
+	log, message := c.Logger.With("engagement", c.state.ID, "model", name, "error", c.Mask.Text(err.Error())), "a model is unavailable"
 	if model.Fallback != "" {
 		log, message = log.With("fallback", model.Fallback), message+", so its fallback is asked"
 	}
@@ -151,7 +151,11 @@ func (c *modelCall) logUnavailable(name string, model Model, err error) {
 	}
 }
 
-func storedOpaque(o agents.Opaque) event.Opaque {
+// storedOpaque drops fields that hold a secret. They may be signed, so they cannot be masked.
+func (r *Runner) storedOpaque(o agents.Opaque) event.Opaque {
+	if _, found := r.Mask.File(o.Data, true); found {
+		return event.Opaque{}
+	}
 	return event.Opaque{API: o.API, Data: string(o.Data)}
 }
 

@@ -64,7 +64,7 @@ func TestFallback(t *testing.T) {
 		"follows the chain":          {[]error{down, down, nil}, "third"},
 		"ends with the chain":        {[]error{down, down, down}, "error: the model is unavailable: overloaded"},
 		"covers spent credit":        {[]error{agents.ErrOutOfCredit, agents.ErrUnknownModel, nil}, "third"},
-		"is not for a lasting fault": {[]error{errors.New("bad key " + secret)}, "error: bad key ***"},
+		"is not for a lasting fault": {[]error{errors.New("bad key " + secret)}, "error: bad key " + masked},
 		"can overflow":               {[]error{down, agents.ErrContextOverflow}, "context_overflow: " + down.Error() + "; with its fallback, " + agents.ErrContextOverflow.Error()},
 	} {
 		t.Run(name, func(t *testing.T) {

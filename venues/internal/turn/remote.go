@@ -37,12 +37,12 @@ func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engageme
 		err = fmt.Errorf("it did not answer within its %s", call.Timeout.Duration().Round(100*time.Millisecond))
 	}
 	if err != nil {
-		return engagement.Fail{Attempt: call.Attempt, Failure: event.ProviderError, Error: r.Redact.Replace(err.Error())}
+		return engagement.Fail{Attempt: call.Attempt, Failure: event.ProviderError, Error: r.Mask.Text(err.Error())}
 	}
 
 	result := engagement.Return{Attempt: call.Attempt, State: task.State, Context: task.Context, Spent: task.Spent}
 	// It is cut first, since no deadline interrupts the search for reasoning.
-	result.Text = withoutMarkup(cut(r.Redact.Replace(task.Text), agents.MaxToolResultBytes))
+	result.Text = withoutMarkup(cut(r.Mask.Text(task.Text), agents.MaxToolResultBytes))
 	if task.State == agents.TaskFailed || task.State == agents.TaskCancelled {
 		result.Text = wording.Excerpt(result.Text, reasonRunes)
 		return result

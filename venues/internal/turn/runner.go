@@ -5,13 +5,18 @@ package turn
 import (
 	"context"
 	"log/slog"
-	"strings"
+	"path"
+	"slices"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/mask"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
+
+// writeFile is the tool whose approval a workspace sets.
+const writeFile = "write_file"
 
 // Runner holds the models and tools. It is safe for concurrent use.
 type Runner struct {
@@ -21,8 +26,8 @@ type Runner struct {
 	// Files is nil if there is no workspace.
 	Files agents.Files
 	Blobs Blobs
-	// Redact takes the gateway's secrets out of errors and tools' results.
-	Redact *strings.Replacer
+	// Mask takes secrets out of all that models, tools and remote agents return.
+	Mask *mask.Masker
 	// Workspace admits one side effect at a time.
 	Workspace *Queue
 	Logger    *slog.Logger
@@ -51,13 +56,13 @@ type Blobs interface {
 	Blob(ctx context.Context, id event.BlobID) ([]byte, error)
 }
 
-// Configure sets Models, Redact and Workspace. It keeps the queues of an earlier runner, if there is one,
+// Configure sets Models, Mask and Workspace. It keeps the queues of an earlier runner, if there is one,
 // since calls in flight hold slots in them.
 func (r *Runner) Configure(cfg *config.Config, models map[string]agents.Model, earlier *Runner) {
 	if earlier == nil {
 		earlier = &Runner{Workspace: NewQueue(1)}
 	}
-	r.Models, r.Redact, r.Workspace = map[string]Model{}, cfg.Redactor(), earlier.Workspace
+	r.Models, r.Mask, r.Workspace = map[string]Model{}, cfg.Masker(), earlier.Workspace
 	for name, entry := range cfg.AI.Models {
 		model := Model{
 			Model: models[name], Label: name, ID: entry.Model, Queue: earlier.Models[name].Queue, Fallback: entry.Fallback,
@@ -82,6 +87,23 @@ func (r *Runner) Specs() []agents.ToolSpec {
 		}
 	}
 	return specs
+}
+
+// SpecsIn returns the tools as a workspace has them. It does not change specs.
+func SpecsIn(use config.WorkspaceUse, specs []agents.ToolSpec) []agents.ToolSpec {
+	if use.Root == "" && len(use.Withheld) == 0 {
+		return specs
+	}
+	kept := make([]agents.ToolSpec, 0, len(specs))
+	for _, spec := range specs {
+		if spec.Name == writeFile {
+			spec.SkipApproval = use.Approval == config.ApprovalNever
+		}
+		if !slices.ContainsFunc(use.Withheld, func(pattern string) bool { matched, _ := path.Match(pattern, spec.Name); return matched }) {
+			kept = append(kept, spec)
+		}
+	}
+	return kept
 }
 
 func (r *Runner) tool(name string) agents.Tool {

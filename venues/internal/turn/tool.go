@@ -23,12 +23,17 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	reads := func(t agents.ToolSpec) bool { return t.Name == readFile || t.Name == run.Tool && t.PathArgument != "" }
 	may := permission{read: allowed.AllowsTool(readFile) && slices.ContainsFunc(s.OfferedTools(p, turn.Mail), reads)}
 	may.call = agents.Invocation{
-		Owner:     agents.Owner{Venue: agents.VenueName(s.Venue), Thread: s.Origin.Location, Engagement: s.ID, Agent: run.Agent, Person: s.Principal.ID},
-		Arguments: []byte(engagement.ArgumentsOf(turn.RunningCall().ToolCall)), Files: allowed.Files,
+		Owner: agents.Owner{
+			Venue: agents.VenueName(s.Venue), Thread: s.Origin.Location, Engagement: s.ID, Agent: run.Agent, Person: s.Principal.ID, Direct: s.IsDirect(),
+		},
+		Arguments: []byte(engagement.ArgumentsOf(turn.RunningCall().ToolCall)), Files: allowed.Files, Mask: r.Mask,
+	}
+	if run.SideEffect {
+		may.call.Seen = s.FilesSeen(run.Agent)
 	}
 	result, err := r.run(ctx, run, &may.call)
 
-	report := engagement.Report{Attempt: run.Attempt, Text: r.sanitize(result.Text), IsError: err != nil}
+	report := engagement.Report{Attempt: run.Attempt, Text: r.sanitize(result.Text), IsError: err != nil, File: (*event.FileVersion)(result.File)}
 	if result.Usage != nil {
 		report.Usage = new(usageOf(*result.Usage))
 	}
@@ -82,7 +87,7 @@ func (r *Runner) addError(report *engagement.Report, err error) {
 
 // sanitize returns a tool's text as the model and the journal get it. Masking comes first, or a cut could leave half a secret.
 func (r *Runner) sanitize(text string) string {
-	return cut(strings.ToValidUTF8(r.Redact.Replace(text), "\uFFFD"), agents.MaxToolResultBytes)
+	return cut(strings.ToValidUTF8(r.Mask.Text(text), "\uFFFD"), agents.MaxToolResultBytes)
 }
 
 // cut shortens text to a limit, with a note that says so.

@@ -47,9 +47,9 @@ func TestWhatAModelReadsOfAResult(t *testing.T) {
 	}{
 		"blank space":         {text: "\n  a\n", want: "\n  a\n"},
 		"nothing":             {want: "Done, with no output."},
-		"an error":            {text: "Half", err: errors.New("bad key " + secret), want: "Half\nbad key ***"},
+		"an error":            {text: "Half", err: errors.New("bad key " + secret), want: "Half\nbad key " + masked},
 		"bad bytes":           {text: "a\xffb", want: "a\uFFFDb"},
-		"a secret at the cut": {text: nearlyFull + secret, want: nearlyFull + "***"},
+		"a secret at the cut": {text: nearlyFull + secret, want: nearlyFull + masked[:5] + cutNote(agents.MaxToolResultBytes, len(nearlyFull+masked))},
 		"a flood":             {text: nearlyFull + "éééé", want: nearlyFull + "éé\n[Cut here: the limit is 256 KiB, and 3 bytes were left out.]"},
 	} {
 		got := newScene(t).use(func(context.Context) (agents.Result, error) { return agents.Result{Text: c.text}, c.err })
@@ -84,10 +84,10 @@ func TestAttachmentsAreJudged(t *testing.T) {
 		change func(scene)
 		want   string
 	}{
-		"bytes":                    {file: agents.Attachment{Name: "../" + secret + ".txt", Data: []byte("x")}, want: "***.txt stored"},
+		"bytes":                    {file: agents.Attachment{Name: "../" + secret + ".txt", Data: []byte("x")}, want: masked + ".txt stored"},
 		"too many bytes":           {file: agents.Attachment{Data: make([]byte, agents.MaxAttachmentBytes+1)}, want: dropped},
 		"a link":                   {file: agents.Attachment{URL: "https://files.test/a.png?q=> b"}, want: "a.png https://files.test/a.png?q=%3E%20b"},
-		"a link with a secret":     {file: agents.Attachment{URL: "https://files.test/a?key=" + secret}, want: "a https://files.test/a?key=***"},
+		"a link with a secret":     {file: agents.Attachment{URL: "https://files.test/a?key=" + secret}, want: "a https://files.test/a?key=" + masked},
 		"an endless link":          {file: agents.Attachment{URL: "https://files.test/" + strings.Repeat("a", 9000)}, want: dropped},
 		"a file link":              {file: agents.Attachment{URL: "file://" + dir + "/b.txt"}, want: dropped},
 		"a link with no host":      {file: agents.Attachment{URL: "https:a"}, want: dropped},

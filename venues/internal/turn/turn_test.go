@@ -10,12 +10,15 @@ import (
 	"testing"
 
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/mask"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 )
 
 const secret = "sk-0123456789"
+
+var masked = mask.New(secret).Text(secret)
 
 // scene is an engagement in the real core, and a Runner for its calls.
 type scene struct {
@@ -25,7 +28,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T) scene {
-	return scene{scenario.New(t), &Runner{Blobs: memoryBlobs{}, Redact: strings.NewReplacer(secret, "***"), Logger: slog.New(slog.DiscardHandler)}, t}
+	return scene{scenario.New(t), &Runner{Blobs: memoryBlobs{}, Mask: mask.New(secret), Logger: slog.New(slog.DiscardHandler)}, t}
 }
 
 // prompt is the request of the model call that the agent has in flight.
@@ -36,7 +39,7 @@ func (s scene) prompt(agent agents.Name) agents.Request {
 
 func (s scene) upload(name, mediaType, content string) event.Attachment {
 	s.t.Helper()
-	kept, err := StoreFile(s.t.Context(), s.Blobs, agents.Attachment{Name: name, MediaType: mediaType, Data: []byte(content)})
+	kept, _, err := StoreFile(s.t.Context(), s.Blobs, s.Mask, agents.Attachment{Name: name, MediaType: mediaType, Data: []byte(content)})
 	if err != nil {
 		s.t.Fatal(err)
 	}

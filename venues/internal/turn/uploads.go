@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/mask"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
@@ -26,18 +27,27 @@ const (
 	overPrompt = "a model gets at most 20 MiB of images and PDFs. Send a smaller one, or only the pages that matter"
 )
 
-// StoreUpload stores a person's file. If no model could read it, unreadable gives the cause and the fix.
-func StoreUpload(ctx context.Context, blobs Blobs, a agents.Attachment) (kept event.Attachment, unreadable string, err error) {
-	if kept, err = StoreFile(ctx, blobs, a); err != nil {
-		return kept, "", err
+// Upload is a person's file, as it was stored.
+type Upload struct {
+	event.Attachment
+	// Unreadable gives the cause and the fix, if no model could read it.
+	Unreadable string
+	HadSecret  bool
+}
+
+// StoreUpload stores a person's file.
+func StoreUpload(ctx context.Context, blobs Blobs, secrets *mask.Masker, a agents.Attachment) (Upload, error) {
+	kept, hadSecret, err := StoreFile(ctx, blobs, secrets, a)
+	if err != nil {
+		return Upload{}, err
 	}
 	// Platforms go by the name: Windows calls a CSV application/vnd.ms-excel, and a .ts file is video.
 	switch sniffed, _, _ := strings.Cut(http.DetectContentType(a.Data), ";"); {
 	case sniffed == agents.PDF, strings.HasPrefix(sniffed, "text/") && !engagement.IsText(kept) && !engagement.IsImage(kept):
 		kept.MediaType = sniffed
 	}
-	_, unreadable = contentOf(kept, a.Data, mediaBytesPerPrompt)
-	return kept, unreadable, nil
+	_, unreadable := contentOf(kept, a.Data, mediaBytesPerPrompt)
+	return Upload{kept, unreadable, hadSecret}, nil
 }
 
 // contentOf returns the text to show of a file, or why it cannot be read. An image or a PDF of up to room bytes has neither.

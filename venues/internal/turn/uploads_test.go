@@ -26,11 +26,11 @@ func TestAFileIsReadOrItsSenderAndTheModelAreToldWhyNot(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
-			file, unreadable, err := StoreUpload(t.Context(), s.Blobs, agents.Attachment{Name: "file", MediaType: tc.mediaType, Data: []byte(tc.content)})
-			if err != nil || unreadable != tc.unreadable {
-				t.Fatalf("got %q, %v", unreadable, err)
+			file, err := StoreUpload(t.Context(), s.Blobs, s.Mask, agents.Attachment{Name: "file", MediaType: tc.mediaType, Data: []byte(tc.content)})
+			if err != nil || file.Unreadable != tc.unreadable {
+				t.Fatalf("got %q, %v", file.Unreadable, err)
 			}
-			s.Open("Look", file)
+			s.Open("Look", file.Attachment)
 			text := flatten(s.prompt(scenario.Planner))
 			wantIn(t, text, tc.shown, tc.unreadable)
 			wantOut(t, text, "\ufffd", "%PDF")

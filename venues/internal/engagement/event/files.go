@@ -19,6 +19,12 @@ type Attachment struct {
 	Path string `json:"path,omitempty"`
 }
 
+// FileVersion is a file of the workspace at one time.
+type FileVersion struct {
+	Path    string `json:"path"`
+	Version string `json:"version"`
+}
+
 // Files are the attachments of one reply.
 type Files struct {
 	Attached []Attachment `json:"attached,omitempty"`

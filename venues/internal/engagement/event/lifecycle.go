@@ -38,6 +38,9 @@ type Opened struct {
 	InitialBoard []BoardEntry `json:"board,omitempty"`
 }
 
+// IsDirect reports whether it is in a direct chat. A journal of format v1 has no Private.
+func (o Opened) IsDirect() bool { return o.Private || o.Origin.Bot != "" }
+
 // Origin is the thread that an engagement's posts go to.
 type Origin struct {
 	adapters.Location

@@ -187,6 +187,8 @@ type ToolAnswered struct {
 	// Check and Attachments come from a declared tool.
 	Check       *Check       `json:"check,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// File is the file that the tool read or wrote.
+	File *FileVersion `json:"file,omitempty"`
 	// Charged, if set, replaces what the run reserved.
 	Charged *Charge `json:"charged,omitempty"`
 }

@@ -39,6 +39,7 @@ func (in *Inbox) begin(ctx context.Context, w store.Watch, th thread) error {
 	if err != nil {
 		return err
 	}
+	t.Title = in.Engine.Roster().Mask.Text(t.Title) // The notice cuts it.
 	body, claim := bodyOf(t), *w.Claim
 	isContext := func(p entry) bool {
 		if final, is := record.FinalOf(p.key); is {

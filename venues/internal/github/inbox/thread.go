@@ -94,6 +94,7 @@ func (in *Inbox) read(ctx context.Context, issue adapters.Issue, handled int64) 
 	th := make(thread, len(comments))
 	for i, c := range comments {
 		p := entryOf(c)
+		p.prose = in.Engine.Roster().Mask.Text(p.prose) // Notices cut it.
 		if p.handled = c.ID <= handled; err == nil && (!p.handled || p.key != "") {
 			p.trusted, err = in.trusts(ctx, issue.Repo, c.Author)
 		}
