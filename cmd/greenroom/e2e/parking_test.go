@@ -47,7 +47,7 @@ func TestAnUnreadableEventParksOneEngagement(t *testing.T) {
 
 	setVersion(1) // As if a release that can read it had started.
 	g = site.Serve()
-	g.Say("ann", "Blue")
+	g.Say("ann", "@planner Blue")
 	if e := wantSuccess(t, g, broken); e.Parked != "" {
 		t.Errorf("it is still parked for %q", e.Parked)
 	}
