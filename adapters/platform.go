@@ -28,6 +28,8 @@ type Platform struct {
 
 	// NoDirectThreads is set if direct chats have no threads.
 	NoDirectThreads bool
+	// RepliesInThreads is set if writing in a message's thread is the only way to reply to it.
+	RepliesInThreads bool
 	// SceneRateLimit is set if a channel and all its threads share one rate limit.
 	SceneRateLimit bool
 

@@ -23,6 +23,7 @@ func init() {
 		SceneName:        regexp.MustCompile(`^#`),
 		SceneID:          regexp.MustCompile(`^[CDG][A-Z0-9]+$`),
 		PersonID:         regexp.MustCompile(`^[^@<#, ]+$`),
+		RepliesInThreads: true,
 		SceneRateLimit:   true,
 		Setup:            "At https://api.slack.com/apps, create an app from slack-manifest.yaml, and install it.\nIn the channel, type /invite @Greenroom.",
 		Scene:            adapters.Setting{Key: "sceneId", Variable: "SLACK_CHANNEL", Help: "the channel's id: click its name, and look at the bottom of About"},

@@ -20,7 +20,7 @@ func TestSandboxAddresses(t *testing.T) {
 	ann.reaches("@builder @reviewer a page for @planner", "address", "builder", "reviewer")
 	ann.reaches("a page by @reviewer and @builder", "address", "reviewer")
 	for _, text := range []string{
-		"@builders a page", "see `@builder`", "```\n@builder\n```", "> @builder said\nso?",
+		"see `@builder`", "```\n@builder\n```", "> @builder said\nso?",
 		"see https://example.test/@builder", "write to ann@builder.test", "!frobnicate",
 	} {
 		ann.reaches(text, "entry", "planner")
@@ -29,7 +29,8 @@ func TestSandboxAddresses(t *testing.T) {
 	post := l.lastPostOf(ann.request("@builder a page").ID)
 	ann.replyingTo(post.ID).reaches("and another", "reply", "builder")
 	l.as("bob").replyingTo(post.ID).reaches("@reviewer is this right?", "address", "reviewer")
-	ann.replyingTo(l.as("bob").send("!help").ID).reaches("a reply to a person", "entry", "planner")
+	ann.replyingTo(l.as("bob").send("!help").ID).reaches("a reply to a person", "for_people")
+	ann.reaches("@builders a page", "for_people")
 	ann.replyingTo("no-such-post").reaches("a reply to nothing", "entry", "planner")
 	ann.in(post.ID).reaches("under the post", "thread_root", "builder")
 }

@@ -25,7 +25,7 @@ func TestAMessageForTheLeadJoinsItsSendersEngagement(t *testing.T) {
 	}
 	first.release()
 	e := l.AwaitIdle(id)
-	l.equal("the room", l.script(id), "planner-bot: planner heard: hold a page\nplanner-bot: planner heard: in blue")
+	l.equal("the room", l.script(id), "planner-bot: planner heard: in blue")
 	l.equal("the calls granted, raised by the one that was out", e.Budget.Granted.ModelCalls, int64(33))
 	if ann.request("one more").ID == id {
 		t.Error("a closed engagement was joined")
@@ -118,16 +118,17 @@ func TestStopEndsOnesOwnWorkAndAnAdminsEveryones(t *testing.T) {
 	elsewhere := l.as("ann").in("t").start("hold")
 
 	l.expect("a bystander's !stop", l.as("dan").notice("!stop"), "nothing running")
-	l.equal("ann stops", l.as("ann").start("!stop"), anns)
+	below := l.as("bob").in("u").start("hold")
+	l.equal("ann stops", strings.Join(l.as("ann").send("!stop").Engagements, " "), elsewhere+" "+anns)
 	l.equal("at once", l.Engagement(anns).Outcome, "Blocked")
-	l.equal("the ending", l.lastPostOf(anns).Text, "**Blocked:** ann stopped it.")
+	l.equal("the ending", l.lastPostOf(anns).Text, "**Blocked:** ann stopped it. Say `!continue` to go on.")
 	l.awaitHangUp(annsCall)
 	l.equal("bob's", l.Engagement(bobs).State, "running")
 
 	l.equal("root stops", strings.Join(l.as("root").send("!stop").Engagements, " "), bobs+" "+frozen)
 	l.awaitHangUp(bobsCall)
-	l.equal("the frozen one's ending", l.lastPostOf(frozen).Text, "**Blocked:** root stopped it.")
-	l.equal("another thread's", l.Engagement(elsewhere).State, "running")
+	l.equal("the frozen one's ending", l.lastPostOf(frozen).Text, "**Blocked:** root stopped it. Say `!continue` to go on.")
+	l.equal("another's, in a thread", l.Engagement(below).State, "running")
 }
 
 func TestHistoryAndTheBoardCarryOverUntilNew(t *testing.T) {

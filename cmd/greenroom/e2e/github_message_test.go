@@ -36,7 +36,7 @@ func inboxSending(call fakemodel.Call) fakemodel.Reply {
 	return fakemodel.Use(fakemodel.Tool("github_message", json.RawMessage(arguments)))
 }
 
-const inboxRequest = `{"kind": "platform-request", "to": ["acme/platform"], "title": "Row actions", "text": "We need them, @all.", "nextStep": "make tabs"}`
+const inboxRequest = `@planner {"kind": "platform-request", "to": ["acme/platform"], "title": "Row actions", "text": "We need them, @all.", "nextStep": "make tabs"}`
 
 func TestARequestGetsItsVerdictAcrossRestarts(t *testing.T) {
 	t.Parallel()
@@ -48,7 +48,7 @@ func TestARequestGetsItsVerdictAcrossRestarts(t *testing.T) {
 			t.Error("work on an agent's message may send another")
 		}
 		if len(call.Results()) == 0 {
-			return fakemodel.Use(fakemodel.Tool("github_message", json.RawMessage(strings.Replace(inboxRequest, inboxPlatform, rig.Repo, 1))))
+			return fakemodel.Use(fakemodel.Tool("github_message", json.RawMessage(strings.Replace(strings.TrimPrefix(inboxRequest, "@planner "), inboxPlatform, rig.Repo, 1))))
 		}
 		return inboxResolving("accepted", "done")(call)
 	})

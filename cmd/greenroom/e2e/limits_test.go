@@ -120,7 +120,7 @@ func TestABudgetThatRunsOutHandsBackWhatThereIs(t *testing.T) {
 			l.site.Agent("planner", `{"collaboration": {"budget": `+budget+`}}`)
 			e := l.serve().as("ann").request("Go on for ever")
 			l.equal("the outcome", e.Outcome, "Exhausted")
-			l.equal("the room", l.script(e.ID), want.room+"planner-bot: **Exhausted:** planner ran out of "+want.lack+" in its budget).")
+			l.equal("the room", l.script(e.ID), want.room+"planner-bot: **Exhausted:** planner ran out of "+want.lack+" in its budget). Say `!continue` to go on.")
 			l.equal("calls charged", e.Budget.Spent.ModelCalls, want.calls)
 			l.equal("calls made", int64(l.model.Count()), want.calls)
 		})

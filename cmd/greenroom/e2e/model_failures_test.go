@@ -48,7 +48,7 @@ func TestASlowModelEndsInAPlainSentence(t *testing.T) {
 	ann := l.serve().as("ann")
 
 	l.expect("past the model's timeout", l.script(ann.request("hold").ID), "**Blocked:** planner failed", "no answer within 200ms")
-	l.equal("past the deadline", l.script(ann.request("@builder hold").ID), "builder-bot: **Exhausted:** builder ran out of time (wallMs in its budget).")
+	l.equal("past the deadline", l.script(ann.request("@builder hold").ID), "builder-bot: **Exhausted:** builder ran out of time (wallMs in its budget). Say `!continue` to go on.")
 }
 
 func TestAModelThatErrsIsToldHowToGoOn(t *testing.T) {

@@ -46,6 +46,8 @@ func (s *State) Apply(r event.Record) {
 		root := s.Root()
 		root.Account.Granted = root.Account.Granted.Plus(e.Amount)
 		root.Deadline += e.Wall
+	case event.Corrected:
+		s.Corrections, s.countedFrom = append(s.Corrections, e), s.nextMailID()
 	case event.Closed:
 		s.Ending = &e
 
@@ -70,11 +72,17 @@ func (s *State) Apply(r event.Record) {
 		member := s.Member(e.Agent)
 		member.mailbox = slices.DeleteFunc(member.mailbox, func(t event.TurnStarted) bool { return t == e })
 		member.Turn = &Turn{TurnStarted: e}
-		s.openTurn(member, e)
+		if !e.Woken {
+			s.openTurn(member, e)
+		}
+		s.showCorrections(member)
 	case event.TurnEnded:
 		s.turnEnded(e)
 	case event.ModelCalled:
 		turn := s.Member(e.Agent).Turn
+		if !e.Remote {
+			s.showCorrections(s.Member(e.Agent))
+		}
 		turn.ModelCall, turn.calledAt = &e, s.Clock
 		s.attempts++
 		s.reserve(turn, r.At, e.Reserved)
@@ -206,7 +214,11 @@ func (s *State) modelAnswered(e event.ModelAnswered) {
 	if e.Remote != nil {
 		s.remoteAnswered(member, e)
 	}
-	turn.iterations++
+	if e.Superseded {
+		member.superseded++
+	} else {
+		turn.iterations++
+	}
 	turn.ModelCall, turn.wasTrimmed, turn.lastText = nil, false, cmp.Or(e.Text, turn.lastText)
 	if turn.wasEmpty = e.Text == "" && len(e.Calls) == 0; turn.wasEmpty {
 		return

@@ -30,6 +30,9 @@ type audit struct {
 	seenCalls map[event.CallID]bool
 	questions map[event.QuestionID]event.CallID
 	put       event.QuestionID
+	// corrections counts them all, and read those before each agent's latest call.
+	corrections int
+	read        map[agents.Name]int
 }
 
 type openCall struct {
@@ -46,6 +49,7 @@ func newAudit(t scenario.T, p *scenario.Play) *audit {
 		finished:  map[event.MailID]bool{},
 		turns:     map[agents.Name]event.MailID{},
 		openCalls: map[event.CallID]openCall{},
+		read:      map[agents.Name]int{},
 		seenCalls: map[event.CallID]bool{},
 		questions: map[event.QuestionID]event.CallID{},
 	}
@@ -76,9 +80,24 @@ func (a *audit) step(step scenario.Step) {
 		a.checkAuthority(r.Event)
 		a.checkBudget(r.Event)
 		a.checkOrder(r.Event)
+		a.checkCorrections(r.Event)
 	}
 	a.require(reflect.DeepEqual(step.After, a.replayed), "the replayed state differs")
 	a.require((len(a.questions) > 0) == (a.put != ""), "a question is open, and none is put")
+}
+
+func (a *audit) checkCorrections(e event.Event) {
+	switch e := e.(type) {
+	case event.Corrected:
+		a.corrections++
+	case event.ModelCalled:
+		a.read[e.Agent] = a.corrections
+	case event.ToolStarted:
+		a.require(!e.SideEffect || a.openCalls[e.Call].approved || a.read[e.Agent] == a.corrections, "a side effect started before a correction was read")
+	case event.TurnEnded:
+		isLead := e.Agent == a.replayed.Lead && a.mail[e.Mail].Kind == event.Human
+		a.require(!isLead || e.Reply == "" || a.read[e.Agent] == a.corrections, "the lead replied without a correction")
+	}
 }
 
 func (a *audit) checkOrder(e event.Event) {

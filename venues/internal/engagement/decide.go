@@ -60,6 +60,7 @@ func (d *decision) emit(e event.Event) {
 // results and unspent grants come back before anything is judged unaffordable.
 func (d *decision) advance() {
 	steps := []func() bool{
+		d.wakeLead,
 		d.finishMail,
 		d.settleGrant,
 		d.decideToolCall,

@@ -104,6 +104,7 @@ func (d *decision) admitTool(c toolCall) (spec agents.ToolSpec, ok bool) {
 	switch arguments := ArgumentsOf(c.ToolCall); {
 	case err != nil:
 		d.reject(c, err)
+	case spec.SideEffect && d.supersedeCall(c):
 	case !d.admit(c, d.useOf(spec, file, c.under)):
 	case d.timeLeft(c.under) <= 0:
 		d.fail(c.by, c.ID, "There is no time left to run this.")

@@ -140,8 +140,10 @@ func (w *world) answer() scenario.Step {
 
 func (w *world) interrupt() scenario.Step {
 	switch n := w.upTo(19); {
-	case n < 5:
+	case n < 1:
 		return w.Say(w.text())
+	case n < 5:
+		return w.Do(engagement.Correct{By: scenario.Grace, To: pick(w.dice, w.team...), Text: w.text()})
 	case n < 10:
 		return w.Crash(time.Duration(w.upTo(100)) * time.Minute)
 	case n < 12:

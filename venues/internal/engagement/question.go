@@ -16,7 +16,7 @@ type escalateArguments struct {
 
 func (d *decision) escalate(c toolCall, a escalateArguments) error {
 	reason, err := required("reason", a.Reason)
-	if err == nil {
+	if err == nil && !d.supersedeCall(c) {
 		d.openQuestion(c, event.QuestionOpened{Kind: event.Question, Text: reason})
 	}
 	return err

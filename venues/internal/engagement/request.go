@@ -13,6 +13,8 @@ import (
 type Open struct {
 	Opened  event.Opened
 	Request Say
+	// Corrections are those of the engagement that this one resumes.
+	Corrections []event.Corrected
 }
 
 func (c Open) decide(d *decision) {
@@ -21,6 +23,9 @@ func (c Open) decide(d *decision) {
 	}
 	d.emit(c.Opened)
 	c.Request.decide(d)
+	for _, correction := range c.Corrections {
+		d.emit(correction)
+	}
 }
 
 // Say is mail from the principal to the lead.

@@ -30,6 +30,9 @@ func (d *decision) finishMail() bool {
 		if member.Turn != nil && member.Turn.Mail == m.ID || member.holds(m.ID) || d.awaitsChildren(m.ID) {
 			continue
 		}
+		if m.Kind == event.Human && d.behind(m.To) && m == d.openRequest() {
+			continue // The lead has yet to be woken.
+		}
 		if result := d.resultOf(m); m.Kind.Suspends() {
 			d.resumeAsker(m, result)
 		} else {

@@ -76,7 +76,7 @@ func (d *decision) sideEffects() (ended []*sideEffect) {
 				c.started = true
 			}
 		case event.ToolAnswered:
-			if c := calls[e.Call]; c != nil {
+			if c := calls[e.Call]; c != nil && !e.Superseded {
 				c.result, ended = e, append(ended, c)
 			}
 		}

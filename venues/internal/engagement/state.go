@@ -26,6 +26,8 @@ type State struct {
 	Members []Member
 	// Board is in order of first writing.
 	Board []event.BoardEntry
+	// Corrections are what people have added to the request, in order.
+	Corrections []event.Corrected
 	// Questions are the open ones. Only the first is put to a person.
 	Questions []Question
 	// Spent is the cost of all calls so far, settled or not.
@@ -85,8 +87,10 @@ type Member struct {
 
 	mailbox []event.TurnStarted
 	// What the agent has been shown, so that it is not shown it again.
-	seenRequest    event.MailID
-	seenBoardEdits int
+	seenRequest                     event.MailID
+	seenBoardEdits, seenCorrections int
+	// superseded counts its replies that were held back for corrections.
+	superseded int
 	// What its previous calls took, to estimate the next.
 	transcriptTokens, lastInputTokens int64
 	lastCallTook                      event.Millis
@@ -174,6 +178,7 @@ func New(id event.EngagementID) *State {
 func (s *State) clone() *State {
 	c := *s
 	c.Journal, c.runs, c.unfunded = slices.Clip(s.Journal), slices.Clip(s.runs), slices.Clip(s.unfunded)
+	c.Corrections = slices.Clip(s.Corrections)
 	c.Mail, c.Members, c.Questions = slices.Clone(s.Mail), slices.Clone(s.Members), slices.Clone(s.Questions)
 	for i := range c.Members {
 		member := &c.Members[i]

@@ -23,12 +23,13 @@ const (
 	pdfTokens   = 4000
 )
 
-// Entry is one step of a transcript: an Opening, or a Response with the Results of its tool calls.
+// Entry is one step of a transcript: an Opening, Corrections, or a Response with the Results of its tool calls.
 // A call and its result share an entry, so trimming cannot separate them.
 type Entry struct {
-	Opening  *Opening
-	Response *event.ModelAnswered
-	Results  []event.ToolAnswered
+	Opening     *Opening
+	Corrections []event.Corrected
+	Response    *event.ModelAnswered
+	Results     []event.ToolAnswered
 	// Tokens is an estimate.
 	Tokens int64
 }
@@ -44,6 +45,8 @@ type Opening struct {
 	History []event.HistoryLine
 	// Request is the person's mail behind this turn, if the agent has not seen it.
 	Request event.MailID
+	// Memory is set on an agent's first turn in a follow-up.
+	Memory []string
 	// Board is set if the board has changed since the agent's last turn.
 	Board []event.BoardEntry
 }
@@ -104,6 +107,10 @@ func (s *State) openTurn(member *Member, start event.TurnStarted) {
 	if request := s.requestBehind(start.Mail); member.Agent != s.Lead && member.seenRequest != request.ID {
 		opening.Request, member.seenRequest = request.ID, request.ID
 		tokens += EstimateTokens(request.Text)
+	}
+	if len(member.Transcript) == 0 {
+		opening.Memory = s.MemoryOf(member.Agent)
+		tokens += EstimateTokens(opening.Memory...)
 	}
 	if member.seenBoardEdits != s.boardEdits {
 		opening.Board, member.seenBoardEdits = s.Board, s.boardEdits

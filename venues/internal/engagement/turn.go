@@ -90,6 +90,7 @@ func (d *decision) inputTokens(agent agents.Name, tools []agents.ToolSpec) int64
 	if member := d.Member(agent); member != nil {
 		tokens = max(tokens+member.shownTokens(), member.lastInputTokens)
 	}
+	tokens += correctionTokens(d.Unread(agent))
 	if most := d.policy.ContextTokens[agent]; most > 0 {
 		return min(tokens, most) // A longer prompt is trimmed before the call.
 	}
@@ -180,6 +181,7 @@ func (c Respond) decide(d *decision) {
 	if made > maxToolCalls || call.Last && made > 0 {
 		response.Calls, response.Opaque = nil, event.Opaque{}
 	}
+	response.Superseded = len(response.Calls) == 0 && d.supersedesReply(member, call)
 	d.emit(response)
 
 	// Some models answer beside a tool call, and then have nothing more to say.
@@ -192,6 +194,7 @@ func (c Respond) decide(d *decision) {
 		reply = ""
 	}
 	switch {
+	case response.Superseded:
 	case made > maxToolCalls:
 		why := fmt.Sprintf("the model made %d tool calls in one response, and the limit is %d", made, maxToolCalls)
 		d.endTurn(member, event.TurnEnded{Status: event.Failed, Error: why})

@@ -24,13 +24,17 @@ type indexKey struct {
 	venue     string
 	location  adapters.Location
 	principal adapters.UserID
+	// below stands for all threads of the location.
+	below bool
 }
 
 func keysOf(in *instance) []indexKey {
 	s := in.state.Load()
-	keys := []indexKey{{s.Venue, s.Origin.Location, ""}, {s.Venue, s.Origin.Location, s.Principal.ID}}
+	keys := []indexKey{{s.Venue, s.Origin.Location, "", false}, {s.Venue, s.Origin.Location, s.Principal.ID, false}}
 	if s.Origin.NewThread {
-		keys = append(keys, indexKey{s.Venue, s.Origin.TopLevel(), ""})
+		keys = append(keys, indexKey{s.Venue, s.Origin.TopLevel(), "", false})
+	} else if s.Origin.Thread != "" {
+		keys = append(keys, indexKey{s.Venue, s.Origin.TopLevel(), s.Principal.ID, true})
 	}
 	return keys
 }
@@ -86,10 +90,19 @@ func (e *Engine) State(id event.EngagementID) *engagement.State {
 
 // OpenAt returns a principal's open engagements in a thread, oldest first. With no principal it returns
 // everyone's, and at a top level also those that started a thread there, which may not exist yet.
-func (e *Engine) OpenAt(venue string, at adapters.Location, principal adapters.UserID) (states []*engagement.State) {
+func (e *Engine) OpenAt(venue string, at adapters.Location, principal adapters.UserID) []*engagement.State {
+	return e.openUnder(indexKey{venue, at, principal, false})
+}
+
+// OpenBelow returns a principal's open engagements in those threads of a top level that OpenAt leaves out.
+func (e *Engine) OpenBelow(venue string, at adapters.Location, principal adapters.UserID) []*engagement.State {
+	return e.openUnder(indexKey{venue, at, principal, true})
+}
+
+func (e *Engine) openUnder(key indexKey) (states []*engagement.State) {
 	e.open.mu.Lock()
 	defer e.open.mu.Unlock()
-	order := e.open.byKey[indexKey{venue, at, principal}]
+	order := e.open.byKey[key]
 	for _, in := range slices.SortedFunc(maps.Keys(order), func(a, b *instance) int { return order[a] - order[b] }) {
 		states = append(states, in.state.Load())
 	}

@@ -21,10 +21,11 @@ type ActionKind string
 
 // The kinds of action. Each but Answer is also a typed command.
 const (
-	Stop    = ActionKind(chatcmd.Stop)
-	Approve = ActionKind(chatcmd.Approve)
-	Deny    = ActionKind(chatcmd.Deny)
-	Answer  = ActionKind("answer")
+	Stop     = ActionKind(chatcmd.Stop)
+	Approve  = ActionKind(chatcmd.Approve)
+	Deny     = ActionKind(chatcmd.Deny)
+	Continue = ActionKind(chatcmd.Continue)
+	Answer   = ActionKind("answer")
 )
 
 // Action is a person's decision about open work. A typed command becomes one.
@@ -53,17 +54,19 @@ func (in *Intake) Act(ctx context.Context, action Action) ([]event.EngagementID,
 	}
 	a.id, a.at, a.sender = action.ID, action.At, event.Person(action.Author)
 	a.content = store.Content{Text: cmp.Or(action.Text, "!"+string(action.Kind)), Rule: string(chatCommand), OutsideHistory: true}
-	return in.handle(ctx, a, func() error { return actor{a}.do(action) })
+	return in.handle(ctx, a, func() error { return actor{a}.do(ctx, action) })
 }
 
-// actor checks and carries out an action. No limit refuses one.
+// actor checks and carries out an action. Limits refuse only Continue.
 type actor struct{ *arrival }
 
-func (a actor) do(action Action) error {
+func (a actor) do(ctx context.Context, action Action) error {
 	open := inScope(a.arrival, action.Engagement)
 	switch action.Kind {
 	case Stop:
 		return a.stop(open)
+	case Continue:
+		return a.resume(ctx, action.Engagement)
 	case Approve, Deny:
 		return a.decideApproval(open, action)
 	case Answer:
@@ -73,7 +76,7 @@ func (a actor) do(action Action) error {
 	}
 }
 
-// stop posts nothing if it works, since each engagement's ending is posted.
+// stop posts nothing for this thread's engagements, since their endings are posted here.
 func (a actor) stop(open []*engagement.State) error {
 	var inThread []event.EngagementID
 	for _, s := range open {
@@ -88,6 +91,9 @@ func (a actor) stop(open []*engagement.State) error {
 	// One change may lock only its own thread's engagements together, so the others stop first, each alone.
 	stop := engagement.Stop{By: a.sender}
 	err := a.engine.Send(stop, a.content.Engagements...)
+	if n := len(a.content.Engagements); n > 0 {
+		a.say(fmt.Sprintf("I stopped %s in other threads.", wording.Count(int64(n), "request")))
+	}
 	for _, id := range inThread {
 		if err == nil && a.change.Lock(id) != nil {
 			err = a.apply(id, stop)

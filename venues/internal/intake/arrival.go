@@ -42,6 +42,8 @@ type arrival struct {
 	replyIn     adapters.Location
 	participant store.Participant
 	notices     []string
+	// copied are the earlier messages whose words a resumed engagement holds.
+	copied []adapters.MessageID
 	// clearsHistory is set by !new.
 	clearsHistory bool
 	hadSecret     bool
@@ -109,6 +111,9 @@ func (a *arrival) write(tx *store.Tx) error {
 		if err == nil && a.content.Rule != string(notAllowed) {
 			err = tx.SaveParticipant(at, a.sender.ID, a.now, a.participant)
 		}
+	}
+	if err == nil {
+		err = a.noteCopies(tx)
 	}
 	if err == nil && a.movesCursor {
 		err = tx.MoveCursor(store.Cursor{Location: a.location, Bot: a.directBot(), Last: a.id, At: a.at})

@@ -19,9 +19,9 @@ import (
 // runCommand answers a typed command with no model call, or turns it into an Action.
 func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent parentPost) error {
 	a.content.Rule, a.content.OutsideHistory = string(chatCommand), true
-	if kind := ActionKind(c.Name); kind == Stop || kind == Approve || kind == Deny {
+	if kind := ActionKind(c.Name); kind == Stop || kind == Continue || kind == Approve || kind == Deny {
 		question := event.QuestionID(strings.ToLower(strings.Trim(c.Argument, "`")))
-		return actor{a}.do(Action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
+		return actor{a}.do(ctx, Action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
 	}
 	if (limits{a}).tooManyCommands() {
 		return nil
@@ -51,9 +51,10 @@ func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent paren
 }
 
 // inScope returns the open engagements that a command covers: those in its thread or started from
-// there, and that of the post that it refers to.
+// there, the sender's own in the threads below, and that of the post that it refers to.
 func inScope(a *arrival, referred event.EngagementID) []*engagement.State {
 	open := a.engine.OpenAt(string(a.venue.ID), a.location, "")
+	open = append(open, a.engine.OpenBelow(string(a.venue.ID), a.location, a.sender.ID)...)
 	s := a.engine.State(referred)
 	if s == nil || s.Venue != string(a.venue.ID) || slices.ContainsFunc(open, func(o *engagement.State) bool { return o.ID == referred }) {
 		return open

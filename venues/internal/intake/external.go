@@ -102,7 +102,7 @@ func (req *ExternalRequest) decide(ctx context.Context, a *arrival) error {
 	}
 	if req.Into != "" {
 		if s := a.change.Lock(req.Into); s != nil {
-			if err := join(a, s, true); err != nil || len(a.content.Engagements) > 0 {
+			if err := join(a, s, s.Lead, true); err != nil || len(a.content.Engagements) > 0 {
 				return err
 			}
 		}

@@ -42,14 +42,18 @@ func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID,
 			command.Argument = a.mask(command.Argument)
 			return runCommand(ctx, a, command, parent)
 		}
-		return routing{a, m.Message, parent}.route(ctx, room)
+		work, err := parentWork(ctx, a, parent)
+		if err != nil {
+			return err
+		}
+		return routing{a, m.Message, parent, work}.route(ctx, room)
 	})
 }
 
-// parentPost is our post that a message replies to. The zero value is none.
+// parentPost is the post or message that a message replies to. The zero value is none.
 type parentPost struct {
 	store.Content
-	// isRoot is set if the message is only in the post's thread, which on Slack is the one way to reply.
+	// isRoot is set if the message is only in the parent's thread, which on Slack is the one way to reply.
 	isRoot bool
 }
 
@@ -59,7 +63,7 @@ func parentOf(ctx context.Context, a *arrival) (parentPost, error) {
 		return parentPost{}, nil
 	}
 	m, err := a.store.Message(ctx, a.location, id)
-	if errors.Is(err, store.ErrNotFound) || err == nil && (m.From != nil || m.Venue != string(a.venue.ID)) {
+	if errors.Is(err, store.ErrNotFound) || err == nil && m.Venue != string(a.venue.ID) {
 		return parentPost{}, nil
 	}
 	return parentPost{m.Content, a.content.ReplyTo == ""}, err
@@ -67,7 +71,7 @@ func parentOf(ctx context.Context, a *arrival) (parentPost, error) {
 
 // room lists a venue's members with all that addresses them.
 func (in *Intake) room(r *roster.Roster, v *roster.Venue) address.Room {
-	room, team := address.Room{Entry: v.Entry, Unaddressed: v.Unaddressed}, r.Team()
+	room, team := address.Room{Entry: v.Entry, Unaddressed: v.Unaddressed, HasMentions: v.Conversation.Platform != config.Sandbox}, r.Team()
 	for i, m := range v.Members {
 		member := address.Member{Agent: m.Agent, Names: append([]string{string(m.Agent), string(m.BotEndpoint)}, m.Aliases...)}
 		if agent := team[m.Agent]; agent.Collaboration.Accepts(agents.Human) {

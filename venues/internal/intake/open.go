@@ -86,19 +86,32 @@ func (o opener) open(opened event.Opened, leads ...agents.Name) error {
 	return nil
 }
 
-// join gives an input to a locked engagement: as the answer to its question, or as further mail.
+// join gives an input to a locked engagement: as the answer to its question, or as a correction for a member.
 // One that was written before the question, and caught up on after it, is no answer.
-func join(a *arrival, s *engagement.State, mayAnswer bool) error {
-	switch q := s.Asking(); {
+func join(a *arrival, s *engagement.State, to agents.Name, mayAnswer bool) error {
+	q := s.Asking()
+	switch {
 	case mayAnswer && q != nil && q.Kind == event.Question && a.at.After(q.PutAt.Add(-clockSkew)):
 		return a.apply(s.ID, engagement.Answer{Question: q.ID, By: a.sender, Say: mailOf(a)})
-	case s.Principal.ID != a.sender.ID:
+	case s.Principal.ID != a.sender.ID && (a.external != nil || !a.mayAdd(s)):
 		a.say("That question has just been answered.")
 		return nil
+	case a.external != nil:
+		return a.apply(s.ID, mailOf(a))
 	case q != nil && q.Kind == event.Approval:
-		a.say(fmt.Sprintf("%s will read that once the approval is decided: `!approve %s` or `!deny %[2]s`.", s.Lead, q.ID))
+		a.say(fmt.Sprintf("%s will read that once the approval is decided: `!approve %s` or `!deny %[2]s`.", to, q.ID))
+	case q != nil:
+		a.say(fmt.Sprintf("%s will read that once its question is answered.", to))
+	case len(s.Unread(s.Lead)) == 0 && (s.Acted || s.Private || address.Rule(s.Rule).Explicit() || a.addressed()): // One for a burst of lines.
+		a.say(fmt.Sprintf("Got it. %s will read that before going on.", to))
 	}
-	return a.apply(s.ID, mailOf(a))
+	a.participant.LastEngagement = s.ID
+	return a.apply(s.ID, engagement.Correct{By: a.sender, To: to, Message: a.id, Text: a.content.Text, Attachments: a.content.Attachments})
+}
+
+// addressed reports whether the input named its receiver, or replied to it.
+func (a *arrival) addressed() bool {
+	return a.content.Rule == string(address.Addressed) || a.content.Rule == string(address.Reply)
 }
 
 func mailOf(a *arrival) engagement.Say {

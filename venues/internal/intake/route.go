@@ -11,6 +11,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 // routing gives a message that is no command to the members that it is for.
@@ -18,6 +19,8 @@ type routing struct {
 	*arrival
 	message adapters.Message
 	parent  parentPost
+	// work is the engagement that the parent belongs to, if any.
+	work store.Engagement
 }
 
 func (r routing) route(ctx context.Context, room address.Room) error {
@@ -43,7 +46,7 @@ func (r routing) route(ctx context.Context, room address.Room) error {
 	}
 	if asker != nil {
 		if s := r.change.Lock(asker.ID); s != nil {
-			return join(r.arrival, s, true)
+			return join(r.arrival, s, s.Lead, true)
 		}
 	}
 	joined, opened, err := r.lockTargets(ctx, to)
@@ -57,7 +60,7 @@ func (r routing) route(ctx context.Context, room address.Room) error {
 		case s != nil:
 			receivers = append(receivers, member)
 			if !slices.Contains(r.content.Engagements, s.ID) {
-				if err := join(r.arrival, s, !to.Aside); err != nil {
+				if err := join(r.arrival, s, member, !to.Aside && s.Principal.ID == r.sender.ID); err != nil {
 					return err
 				}
 			}
@@ -83,17 +86,20 @@ func (r routing) route(ctx context.Context, room address.Room) error {
 	return opener{r.arrival}.open(opened, leads...)
 }
 
-// lockTargets locks, for each member, the sender's engagement that the message joins. If a member has
+// lockTargets locks, for each member, the engagement that the message joins. If a member has
 // none, it first reads what a new engagement opens with, so that nothing is read under a lock.
 func (r routing) lockTargets(ctx context.Context, to address.Decision) (joined []*engagement.State, opened event.Opened, err error) {
 	for {
-		own := ownEngagements(r.arrival)
+		own := r.candidates(to)
 		joined = make([]*engagement.State, len(to.To))
 		for i, member := range to.To {
 			joined[i] = target(own, member, !to.Aside)
 		}
 		if slices.Contains(joined, nil) {
-			if opened, err = (opener{r.arrival}).prepare(ctx, to.Rule, r.message.Title); err != nil {
+			if opened, err = (opener{r.arrival}).prepare(ctx, to.Rule, r.message.Title); err == nil {
+				err = r.follow(ctx, &opened)
+			}
+			if err != nil {
 				return nil, opened, err
 			}
 		}
@@ -101,23 +107,36 @@ func (r routing) lockTargets(ctx context.Context, to address.Decision) (joined [
 		for i, s := range joined {
 			if s != nil {
 				joined[i] = r.change.Lock(s.ID)
-				allOpen = allOpen && joined[i] != nil
+				allOpen = allOpen && joined[i] != nil && joined[i].TakesCorrections()
 			}
 		}
 		if allOpen {
 			return joined, opened, nil
 		}
-		r.change.Release() // One has just ended, so choose again.
+		r.change.Release() // One has just ended, or begun its last answer, so choose again.
 	}
 }
 
-// target returns the engagement in which a member waits for an answer, or else one that it leads, or nil.
+// candidates returns the open engagements that the message may join, the likeliest first. One in another
+// thread is never among several, since a change may lock only one thread's engagements together.
+func (r routing) candidates(to address.Decision) []*engagement.State {
+	open, likeliest := ownEngagements(r.arrival), r.repliedWork()
+	if to.Rule == address.OwnWork {
+		likeliest = r.ownWork()
+	}
+	if likeliest != nil && (len(to.To) == 1 || likeliest.Origin.Location == r.location) {
+		open = slices.Insert(open, 0, likeliest)
+	}
+	return slices.DeleteFunc(open, func(s *engagement.State) bool { return !s.TakesCorrections() })
+}
+
+// target returns the engagement in which a member waits for an answer, or else one where it is at work, or nil.
 func target(own []*engagement.State, member agents.Name, mayAnswer bool) (led *engagement.State) {
 	for _, s := range own {
 		if q := s.Asking(); mayAnswer && q != nil && q.Kind == event.Question && (s.Lead == member || q.Agent == member) {
 			return s
 		}
-		if led == nil && s.Lead == member {
+		if led == nil && s.AtWork(member) {
 			led = s
 		}
 	}
@@ -136,11 +155,23 @@ func (r routing) addressContext() address.Context {
 		Continues:     r.private() || r.location.Thread != r.venue.Location.Thread,
 		LastAddressed: r.participant.LastAddressed,
 	}
-	if r.parent.isRoot {
-		c.RootAuthor = r.parent.Agent
-	} else {
-		c.RepliedTo = r.parent.Agent
+	c.Private = r.private()
+	if s := r.ownWork(); s != nil {
+		c.Working = s.Lead
 	}
+	member, own := r.parent.Agent, r.parent.From != nil && r.parent.From.ID == r.sender.ID
+	if s := r.repliedWork(); s != nil && !s.AtWork(member) || own {
+		member = r.work.Lead
+	} else if r.parent.From != nil && r.isReply() && r.parent.isRoot { // The thread is the work's, and Slack has no other reply.
+		member = r.work.Lead
+	}
+	if r.parent.isRoot {
+		c.RootAuthor = member
+	} else {
+		c.RepliedTo = member
+	}
+	inTalk := r.parent.isRoot && (c.LastAddressed != "" || c.Working != "")
+	c.RepliesToPerson = r.isReply() && r.parent.From != nil && !own && member == "" && !inTalk
 	if r.directBot() != "" {
 		c.DirectBot = memberOf(r.venue, r.privateBot)
 	}

@@ -74,6 +74,8 @@ func (b *builder) read(cost ledger.Amount) {
 
 	case event.MailSent:
 		b.mailSent(e)
+	case event.Corrected:
+		b.addUnder(b.Hops[0].start, Entry{Kind: Correction, Who: agents.Human, Person: e.By, Verb: "adds a message for", Whom: e.To, To: e.To, Text: e.Text, Files: e.Attachments})
 	case event.MailFinished:
 		b.mailFinished(b.Hops[e.Mail-1])
 	case event.MailCancelled:
@@ -102,6 +104,9 @@ func (b *builder) read(cost ledger.Amount) {
 		charge(e.Agent).remote = e.Remote
 	case event.ModelAnswered:
 		charge(e.Agent)
+		if e.Superseded {
+			notice(e.Agent, "holds its reply back, to read a message that was added")
+		}
 		if e.Window > 0 {
 			notice(e.Agent, "has its transcript trimmed to fit its model's context")
 		}
@@ -198,7 +203,9 @@ func (b *builder) mailFinished(h *Hop) {
 func (b *builder) toolAnswered(e event.ToolAnswered) {
 	c := b.calls[e.Call]
 	if !c.started {
-		if _, refused := b.Journal[b.record.Seq-2].Event.(event.Refused); e.IsError && !c.hasEntry && !refused {
+		if e.Superseded {
+			b.addWork(Entry{Kind: ModelNotice, Level: Warning, Who: e.Agent, Verb: "does not call " + wording.Excerpt(c.Name, 40) + ", to read a message that was added"})
+		} else if _, refused := b.Journal[b.record.Seq-2].Event.(event.Refused); e.IsError && !c.hasEntry && !refused {
 			b.addWork(Entry{Kind: Failure, Level: Bad, Who: e.Agent, Verb: "fails to call " + wording.Excerpt(c.Name, 40), Verbatim: e.Text})
 		}
 		return

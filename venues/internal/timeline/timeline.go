@@ -29,6 +29,7 @@ type Kind string
 const (
 	MailSent     Kind = "mail"
 	MailResult   Kind = "result"
+	Correction   Kind = "correction"
 	Cancellation Kind = "cancellation"
 	InterimReply Kind = "interim"
 	Refusal      Kind = "refusal"

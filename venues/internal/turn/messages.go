@@ -22,6 +22,9 @@ type promptBuilder struct {
 // openingMessages writes the start of a turn: what the agent has not yet seen, then its mail.
 func (n *promptBuilder) openingMessages(ctx context.Context, s *engagement.State, o *engagement.Opening) []agents.Message {
 	var background []string
+	if len(o.Memory) > 0 {
+		background = append(background, memory(s, o))
+	}
 	if len(o.History) > 0 {
 		background = append(background, history(o.History, o.Agent))
 	}

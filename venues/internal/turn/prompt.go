@@ -81,8 +81,10 @@ func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.
 		req.Messages = append(req.Messages, agents.Message{Role: agents.RoleUser, Text: trimNotice})
 	}
 	n := promptBuilder{blobs: r.Blobs}
-	for _, entry := range shown {
-		if entry.Opening != nil {
+	for i, entry := range shown {
+		if entry.Corrections != nil {
+			req.Messages = append(req.Messages, n.correctionMessage(ctx, entry.Corrections, shown[max(i-1, 0)]))
+		} else if entry.Opening != nil {
 			req.Messages = append(req.Messages, n.openingMessages(ctx, s, entry.Opening)...)
 		} else {
 			req.Messages = append(req.Messages, exchangeMessages(entry)...)

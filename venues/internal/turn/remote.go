@@ -103,6 +103,7 @@ func (r *Runner) remoteMessage(ctx context.Context, s *engagement.State, p engag
 	if m.Deliverable != "" {
 		message.Text += "\n\nDeliverable: " + m.Deliverable
 	}
+	message.Text = withCorrections(message.Text, s.Corrections)
 	if m == s.Root() {
 		message.Text = withHistory(message.Text, s.History, agent)
 	}

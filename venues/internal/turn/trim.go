@@ -26,7 +26,7 @@ func withinWindow(transcript []engagement.Entry, turn event.TurnStarted, window 
 			entry, excess = bare, excess-(entry.Tokens-bare.Tokens)
 		}
 		opens := entry.Opening != nil
-		needed := i == len(transcript)-1 || opens && entry.Opening.Mail == turn.Mail && (entry.Opening.Result == 0 || entry.Opening.Result == turn.Result)
+		needed := i == len(transcript)-1 || entry.Corrections != nil || opens && entry.Opening.Mail == turn.Mail && (entry.Opening.Result == 0 || entry.Opening.Result == turn.Result)
 		if needed || excess <= 0 && (opens || len(kept) > 0) {
 			kept = append(kept, entry)
 		} else {
@@ -69,7 +69,8 @@ func withoutHistory(entry engagement.Entry) engagement.Entry {
 	for _, line := range bare.History {
 		entry.Tokens -= lineTokens(line)
 	}
-	bare.History, entry.Opening = nil, &bare
+	entry.Tokens -= engagement.EstimateTokens(bare.Memory...)
+	bare.History, bare.Memory, entry.Opening = nil, nil, &bare
 	return entry
 }
 

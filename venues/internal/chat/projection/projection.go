@@ -75,7 +75,18 @@ func (v view) ending() string {
 	if v.Ending.Cause == event.CauseLimit && !v.Acted && !v.Private && !address.Rule(v.Rule).Explicit() {
 		return ""
 	}
-	return endingText(*v.Ending)
+	return endingText(*v.Ending) + v.howToResume()
+}
+
+func (v view) howToResume() string {
+	switch {
+	case !v.CanResume():
+		return ""
+	case v.Ending.Cause == event.CauseLimit:
+		return " After that, say `!continue` to go on."
+	default:
+		return " Say `!continue` to go on."
+	}
 }
 
 // showsInterim reports whether the room sees a reply that the lead gave while work was still pending.

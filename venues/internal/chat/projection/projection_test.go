@@ -110,13 +110,13 @@ var scenes = map[string]struct {
 			p.Stop()
 		},
 		visible: []string{
-			"planner: **Asks builder:** Build.", "builder asks: **Question:** Which colour?\n\nTo answer, reply to this or address `@builder`.", "planner: **Blocked:** Ada stopped it.",
+			"planner: **Asks builder:** Build.", "builder asks: **Question:** Which colour?\n\nTo answer, reply to this or address `@builder`.", "planner: **Blocked:** Ada stopped it. Say `!continue` to go on.",
 		},
 		summary: []string{
 			"reviewer asks: **Question from builder:** Which colour?\n\nTo answer, reply to this or address `@planner`.",
-			"reviewer: " + account("**Blocked:** Ada stopped it.", "2 model calls, 500 tokens", "planner asked builder: cancelled"),
+			"reviewer: " + account("**Blocked:** Ada stopped it. Say `!continue` to go on.", "2 model calls, 500 tokens", "planner asked builder: cancelled"),
 		},
-		backstage: []string{"planner asks: **Question from builder:** Which colour?\n\nTo answer, reply to this or address `@planner`.", "planner: **Blocked:** Ada stopped it."},
+		backstage: []string{"planner asks: **Question from builder:** Which colour?\n\nTo answer, reply to this or address `@planner`.", "planner: **Blocked:** Ada stopped it. Say `!continue` to go on."},
 	},
 	"an approval that nobody gives": {
 		play: func(p *scenario.Play) {
@@ -165,7 +165,7 @@ const (
 		"Answer `!approve 0a1b2-1` or `!deny 0a1b2-1`."
 	unapproved = "**Approval-required:** nobody approved write_file within 24 hours."
 	failed     = `**Blocked:** builder failed: no \*key\*.`
-	cutOff     = "**Exhausted:** the answer of planner was cut off at the model's output limit (maxOutputTokens)."
+	cutOff     = "**Exhausted:** the answer of planner was cut off at the model's output limit (maxOutputTokens). Say `!continue` to go on."
 	removed    = "**Blocked:** its venue is no longer in the configuration."
 )
 

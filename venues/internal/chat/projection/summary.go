@@ -91,7 +91,7 @@ func (v view) account(actions []string) string {
 		lines = append(lines, "- "+wording.Plain(check))
 	}
 
-	outcome := endingText(*v.Ending)
+	outcome := endingText(*v.Ending) + v.howToResume()
 	if outcome == "" {
 		outcome = fmt.Sprintf("**%s.**", v.Ending.Outcome)
 	}

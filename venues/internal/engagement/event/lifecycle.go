@@ -31,6 +31,7 @@ type Opened struct {
 	External   bool        `json:"errand,omitzero"`
 	Bounds     Bounds      `json:"bounds,omitzero"`
 	Assignment *Assignment `json:"assignment,omitempty"`
+	Follows    *Follows    `json:"follows,omitempty"`
 
 	// History is the thread's recent messages, oldest first, for the lead.
 	History []HistoryLine `json:"history,omitempty"`

@@ -9,6 +9,8 @@ type TurnStarted struct {
 	Mail MailID `json:"mail"`
 	// Result, if set, is the delegation whose result woke the agent. Otherwise it reads Mail itself.
 	Result MailID `json:"result,omitzero"`
+	// Woken is set if the lead has read Mail before, and starts the turn for corrections.
+	Woken bool `json:"woken,omitzero"`
 }
 
 // TurnEnded frees an agent's mailbox.
@@ -75,6 +77,8 @@ type ModelAnswered struct {
 	Remote    *RemoteWork `json:"remote,omitempty"`
 	// Unread names the PDFs that the model did not take.
 	Unread []string `json:"unread,omitempty"`
+	// Superseded is set on a reply that was written without a correction. The turn goes on.
+	Superseded bool `json:"superseded,omitzero"`
 }
 
 // CallDetails say how a model call was made, and what it costs. Journals of format v1 have none.
@@ -184,6 +188,8 @@ type ToolAnswered struct {
 	Call    CallID      `json:"call"`
 	Text    string      `json:"text"`
 	IsError bool        `json:"isError,omitzero"`
+	// Superseded is set on a call that was not made, because a correction came after it was chosen.
+	Superseded bool `json:"superseded,omitzero"`
 	// Check and Attachments come from a declared tool.
 	Check       *Check       `json:"check,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`

@@ -36,6 +36,11 @@ func (p *renderer) request(m event.MailSent) Message {
 	p.paragraph("%s wrote in the venue %s on %s. The request (%s) went to %s, because %s (rule %s).",
 		p.person(s.Principal), code(s.Venue), p.At.UTC().Format("2 January 2006 at 15:04 UTC"),
 		m.ID, lead, address.Rule(s.Rule).Explain(), code(s.Rule))
+	if f := s.Follows; f != nil && f.IssueURL != "" {
+		p.paragraph("It continues the work of %s.", f.IssueURL)
+	} else if f != nil {
+		p.paragraph("It continues engagement `%s`.", f.Previous.Short())
+	}
 	p.quote("The request", m.Text, longQuote)
 	if !p.full {
 		p.paragraph("This record holds decisions only: what people, models and tools wrote is left out.")
@@ -62,8 +67,17 @@ func (p *renderer) grant() {
 
 func (p *renderer) furtherMail(m event.MailSent) Message {
 	p.heading("%s writes to %s again (%s)", p.person(p.s.Principal), code(m.To), m.ID)
-	p.quote("The message", m.Text, longQuote)
-	p.files(event.Files{Attached: m.Attachments})
+	return p.addition(m.Text, m.Attachments)
+}
+
+func (p *renderer) correction(c event.Corrected) Message {
+	p.heading("%s adds to the request, for %s", p.person(c.By), code(c.To))
+	return p.addition(c.Text, c.Attachments)
+}
+
+func (p *renderer) addition(text string, files []event.Attachment) Message {
+	p.quote("The message", text, longQuote)
+	p.files(event.Files{Attached: files})
 	p.grant()
 	p.evidence(evidencePerson)
 	verdict := p.verdict(envelope.StatusAccepted)

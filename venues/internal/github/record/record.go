@@ -65,7 +65,7 @@ func startOf(s *engagement.State) int {
 // isDecision reports whether an event has a message of its own.
 func isDecision(s *engagement.State, e event.Event) bool {
 	switch e := e.(type) {
-	case event.MailSent, event.MailCancelled, event.Refused, event.QuestionPut, event.QuestionAnswered, event.Closed:
+	case event.MailSent, event.Corrected, event.MailCancelled, event.Refused, event.QuestionPut, event.QuestionAnswered, event.Closed:
 		return true
 	case event.TurnEnded:
 		return e.Status == event.Failed
@@ -154,6 +154,8 @@ func (p *renderer) render() (m Message) {
 	switch e := p.Event.(type) {
 	case event.MailSent:
 		m = p.mail(e)
+	case event.Corrected:
+		m = p.correction(e)
 	case event.MailFinished:
 		m = p.result(e)
 	case event.MailCancelled:

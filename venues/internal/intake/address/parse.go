@@ -101,7 +101,7 @@ func (r reading) openingRun() (members []agents.Name, rest int) {
 
 // firstAddress returns the first member that is mentioned or named after an "@". If there is
 // none, others reports whether somebody else is.
-func (r reading) firstAddress() (agent agents.Name, others bool) {
+func (r reading) firstAddress(hasMentions bool) (agent agents.Name, others bool) {
 	for at, c := range r.text {
 		if c != '@' {
 			continue
@@ -113,7 +113,7 @@ func (r reading) firstAddress() (agent agents.Name, others bool) {
 		if agent, _ := r.addressAt(at); agent != "" {
 			return agent, false
 		}
-		others = others || mention || isHandle(r.text[at+1:])
+		others = others || mention || (!hasMentions || at == r.skipSpace(0)) && isHandle(r.text[at+1:])
 	}
 	return "", others
 }

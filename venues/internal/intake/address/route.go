@@ -27,6 +27,8 @@ type Room struct {
 	Members     []Member
 	Entry       agents.Name
 	Unaddressed config.Unaddressed
+	// HasMentions is set if the platform marks mentions of people. A typed "@word" within a sentence is then no person.
+	HasMentions bool
 }
 
 // Context is what is known of a message beyond its text. A name that is empty, or no longer a
@@ -34,6 +36,12 @@ type Room struct {
 type Context struct {
 	// RepliedTo is the member whose post the message replies to.
 	RepliedTo agents.Name
+	// RepliesToPerson is set if it replies to another person, and not about any work.
+	RepliesToPerson bool
+	// Private is set if the sender is alone with the agents.
+	Private bool
+	// Working leads the sender's open work here.
+	Working agents.Name
 	// Continues is set in a private scene, or a thread below the bound conversation.
 	// The fields that follow count only there.
 	Continues bool
@@ -52,7 +60,7 @@ type Decision struct {
 	// To names each member once, in the order addressed. It is empty if nobody gets the message.
 	To   []agents.Name
 	Rule Rule
-	// Aside is set if the message mentions another person, and only the venue's settings sent it on.
+	// Aside is set if the message seems to be for another person, and only a trigger sent it on.
 	Aside bool
 }
 
@@ -60,8 +68,9 @@ type Decision struct {
 func Route(room Room, m adapters.Message, c Context) Decision {
 	text := read(room, m)
 	opening, _ := text.openingRun()
-	addressed, mentionsOthers := text.firstAddress()
-	continues := c.Continues && !mentionsOthers
+	addressed, mentionsOthers := text.firstAddress(room.HasMentions)
+	forPeople := (mentionsOthers || c.RepliesToPerson) && !c.Private
+	continues := c.Continues && !forPeople
 
 	switch {
 	case len(opening) > 0:
@@ -80,13 +89,17 @@ func Route(room Room, m adapters.Message, c Context) Decision {
 		return give(c.DirectBot, Direct)
 	case room.Unaddressed == config.ToNobody:
 		return Decision{Rule: Ignored}
+	case room.Unaddressed == config.ToTriggers:
+		decision := byTriggers(room, m)
+		decision.Aside = forPeople
+		return decision
+	case forPeople:
+		return Decision{Rule: ForPeople}
+	case room.has(c.Working):
+		return give(c.Working, OwnWork)
+	default:
+		return give(room.Entry, Entry)
 	}
-	decision := give(room.Entry, Entry)
-	if room.Unaddressed == config.ToTriggers {
-		decision = byTriggers(room, m)
-	}
-	decision.Aside = mentionsOthers
-	return decision
 }
 
 // AfterAddresses returns the text after the run of addresses that opens it, so that

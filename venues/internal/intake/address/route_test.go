@@ -108,9 +108,9 @@ func TestOrderOfRules(t *testing.T) {
 		{"hi", c{RepliedTo: "gone", Continues: true, Frozen: "gone", LastAddressed: "gone", RootAuthor: "gone", DirectBot: "ops"}, "ops", address.Direct},
 		{"hi", c{Continues: true, DirectBot: "gone"}, "planner", address.Entry},
 		{"lunch?", c{Frozen: "ops", LastAddressed: "ops", RootAuthor: "ops", DirectBot: "ops"}, "planner", address.Entry},
-		{"lunch, {U|Ada}?", all, "planner", address.Entry},
-		{"lunch, {|admins}?", all, "planner", address.Entry},
-		{"lunch, @ada?", all, "planner", address.Entry},
+		{"lunch, {U|Ada}?", all, "", address.ForPeople},
+		{"lunch, {|admins}?", all, "", address.ForPeople},
+		{"lunch, @ada?", all, "", address.ForPeople},
 		{"> {U|Ada}\nadd `@Override` and @types/node @ 5, for a@b.io", all, "ops", address.Frozen},
 	} {
 		expect(t, tt.text, address.Route(room(config.ToEntry), message(tt.text), tt.context), tt.to, tt.rule)

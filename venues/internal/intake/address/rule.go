@@ -11,6 +11,7 @@ const (
 	Continued  Rule = "last_addressed"
 	ThreadRoot Rule = "thread_root"
 	Direct     Rule = "direct_chat"
+	OwnWork    Rule = "own_work"
 	Entry      Rule = "entry"
 	Trigger    Rule = "trigger"
 )
@@ -19,15 +20,18 @@ const (
 const (
 	NoTrigger Rule = "no_trigger"
 	Ignored   Rule = "unaddressed"
+	ForPeople Rule = "for_people"
 )
 
 var explanations = map[Rule]string{
 	Addressed:  "it was addressed by name",
-	Reply:      "it replied to that member's post",
+	Reply:      "it replied to that member's post, or to a request that it got",
 	Frozen:     "that member's work here was waiting for the sender",
 	Continued:  "the sender last addressed that member here",
-	ThreadRoot: "the thread hangs under that member's post",
+	ThreadRoot: "the thread is under that member's post, or the sender's request to it",
 	Direct:     "it came in a direct chat with that member's bot",
+	OwnWork:    "it named no member, and that member was at work for the sender here",
+	ForPeople:  "it replied to another person, or named only other people",
 	Entry:      "it named no member, and such messages go to the venue's entry",
 	Trigger:    "it named no member, and matched that member's triggers best",
 	NoTrigger:  "it named no member, and matched nobody's triggers",
@@ -46,7 +50,7 @@ func (r Rule) Explain() string {
 // Explicit reports whether the sender chose the receiver, rather than the venue's settings.
 func (r Rule) Explicit() bool {
 	switch r {
-	case Entry, Trigger, NoTrigger, Ignored:
+	case Entry, Trigger, NoTrigger, Ignored, ForPeople:
 		return false
 	default:
 		return true

@@ -12,15 +12,16 @@ type Name string
 
 // The commands.
 const (
-	Agents  Name = "agents"
-	Help    Name = "help"
-	Status  Name = "status"
-	Why     Name = "why"
-	Details Name = "details"
-	Stop    Name = "stop"
-	Approve Name = "approve"
-	Deny    Name = "deny"
-	New     Name = "new"
+	Agents   Name = "agents"
+	Help     Name = "help"
+	Status   Name = "status"
+	Why      Name = "why"
+	Details  Name = "details"
+	Stop     Name = "stop"
+	Continue Name = "continue"
+	Approve  Name = "approve"
+	Deny     Name = "deny"
+	New      Name = "new"
 )
 
 // All has every command, in the order of !help.
@@ -32,6 +33,7 @@ var All = []struct {
 	{Details, "", "what the agents said to each other about your last request"},
 	{Why, "", "why your last message went where it did"},
 	{Stop, "", "end your requests here at once"},
+	{Continue, "", "go on with work that ran out or was stopped"},
 	{New, "", "start your next request with no history and an empty board"},
 	{Approve, " ID", "allow an action that waits for approval"},
 	{Deny, " ID", "refuse that action"},
