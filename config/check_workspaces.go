@@ -147,8 +147,11 @@ func (l *loader) checkGatewayIsOutside(at *position, root string) {
 	}
 	program, _ := os.Executable()
 	files := [][2]string{
-		{"this file", l.Path}, {"the database", database}, {"the agents' folder", l.AI.AgentsDir},
-		{"the GitHub App's key", l.GitHub.App.PrivateKeyFile}, {"the gateway's program", program},
+		{"this file", l.Path},
+		{"the database", database},
+		{"the agents' folder", l.AI.AgentsDir},
+		{"the GitHub App's key", l.GitHub.App.PrivateKeyFile},
+		{"the gateway's program", program},
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Agents)) {
 		files = append(files, [2]string{"the folder of " + string(name), filepath.Join(l.AI.AgentsDir, string(name))})

@@ -12,7 +12,8 @@ import (
 
 // withVenues is a project whose agent a has every tool, and b only reads. The venue vN is on line N+4.
 func withVenues(tools string, venues ...string) files {
-	text := "ai:\n  tools: {" + tools + "}\n  venues:\n"
+	var text strings.Builder
+	fmt.Fprintf(&text, "ai:\n  tools: {%s}\n  venues:\n", tools)
 	for i, settings := range venues {
 		if !strings.Contains(settings, "conversation") {
 			settings += fmt.Sprintf(", conversation: {platform: sandbox, sceneId: s%d}", i)
@@ -20,9 +21,9 @@ func withVenues(tools string, venues ...string) files {
 		if !strings.Contains(settings, "members") {
 			settings += ", members: [{agent: a}]"
 		}
-		text += fmt.Sprintf("    - {id: v%d, %s}\n", i, strings.TrimPrefix(settings, ", "))
+		fmt.Fprintf(&text, "    - {id: v%d, %s}\n", i, strings.TrimPrefix(settings, ", "))
 	}
-	return files{"venues.yaml": text, "agents/a/agent.json": `{"tools": ["*"]}`, "agents/b/agent.json": `{"tools": ["read_file"]}`}
+	return files{"venues.yaml": text.String(), "agents/a/agent.json": `{"tools": ["*"]}`, "agents/b/agent.json": `{"tools": ["read_file"]}`}
 }
 
 const (

@@ -51,12 +51,12 @@ func TestKeysAreMaskedWhereverTheyStand(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"postgres://app:" + random + "@db/app":                     "postgres://app:#@db/app",
-		"aws_secret_access_key = " + random + "/+abcdef":           "aws_secret_access_key = #",
-		"Authorization: Bearer " + random + ".":                    "Authorization: Bearer #.",
-		"https://hooks.slack.com/services/T0123/B0123/" + random:   "https://hooks.slack.com/services/#",
-		"> " + strings.ReplaceAll(pem, "\n", "\n> ") + "\nthanks":  "> #\nthanks",
-		pem[:strings.Index(pem, "\nZq7X==")] + "\nis all I copied": "#\nis all I copied",
+		"postgres://app:" + random + "@db/app":                    "postgres://app:#@db/app",
+		"aws_secret_access_key = " + random + "/+abcdef":          "aws_secret_access_key = #",
+		"Authorization: Bearer " + random + ".":                   "Authorization: Bearer #.",
+		"https://hooks.slack.com/services/T0123/B0123/" + random:  "https://hooks.slack.com/services/#",
+		"> " + strings.ReplaceAll(pem, "\n", "\n> ") + "\nthanks": "> #\nthanks",
+		strings.Split(pem, "\nZq7X==")[0] + "\nis all I copied":   "#\nis all I copied",
 	} {
 		if got := masker.Text(text); plain(got) != want || masker.Text(got) != got {
 			t.Errorf("%q: got %q", text, got)
@@ -88,11 +88,12 @@ func TestOrdinaryTextStays(t *testing.T) {
 }
 
 func TestNoCutShowsPartOfAKey(t *testing.T) {
+	whole := "one # two"
 	for _, key := range keys {
 		text := "one " + key + " two"
 		for i := range len(text) + 1 {
 			head, tail, sofar := plain(masker.Part(text, 0, i)), plain(masker.Part(text, i, len(text))), plain(masker.Unfinished(text[:i]))
-			if !strings.HasPrefix("one # two", head) || !strings.HasSuffix("one # two", tail) || !strings.HasPrefix("one # two", sofar) {
+			if !strings.HasPrefix(whole, head) || !strings.HasSuffix(whole, tail) || !strings.HasPrefix(whole, sofar) {
 				t.Fatalf("%q cut at %d: got %q and %q, and %q while unfinished", key, i, head, tail, sofar)
 			}
 		}

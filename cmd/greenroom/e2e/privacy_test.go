@@ -56,13 +56,13 @@ func plantingModel(call fakemodel.Call) fakemodel.Reply {
 	if reply := plan.respond(call); len(reply.ToolCalls) > 0 {
 		return reply
 	}
-	said := "Finished " + request + " " + plantedKey("reply")
+	said := []string{"Finished " + request + " " + plantedKey("reply")}
 	for _, m := range call.Messages {
 		if text := strings.Join(strings.Fields(m.Text), " "); m.Role == agents.RoleTool {
-			said += fmt.Sprintf("\n%.200s", text)
+			said = append(said, fmt.Sprintf("%.200s", text))
 		}
 	}
-	return fakemodel.Say(said)
+	return fakemodel.Say(strings.Join(said, "\n"))
 }
 
 func plantingMCPServer(t *testing.T) string {
