@@ -2,6 +2,8 @@ package engagement
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
@@ -12,6 +14,9 @@ import (
 // A read counts only once the model has answered after it.
 func (s *State) FilesSeen(agent agents.Name) map[string]string {
 	seen, own, unread := map[string]string{}, map[string]string{}, map[string]string{}
+	if s.Follows != nil {
+		maps.Copy(own, s.Follows.Files[agent])
+	}
 	var writing event.CallID
 	for _, r := range s.Journal {
 		switch e := r.Event.(type) {
@@ -39,4 +44,22 @@ func (s *State) FilesSeen(agent agents.Name) map[string]string {
 	}
 	maps.Copy(seen, own)
 	return seen
+}
+
+// filesNamedIn is FilesSeen for a follow-up, in which an agent may write from memory.
+func (s *State) filesNamedIn(memory map[agents.Name][]string) (files map[agents.Name]map[string]string) {
+	for agent, steps := range memory {
+		seen := s.FilesSeen(agent)
+		maps.DeleteFunc(seen, func(file, _ string) bool {
+			return !slices.ContainsFunc(steps, func(step string) bool { return strings.Contains(step, file) })
+		})
+		if len(seen) == 0 {
+			continue
+		}
+		if files == nil {
+			files = map[agents.Name]map[string]string{}
+		}
+		files[agent] = seen
+	}
+	return files
 }

@@ -54,6 +54,7 @@ func (s *State) FollowUp() *event.Follows {
 			f.Memory[member.Agent] = newest(slices.Concat(f.Memory[member.Agent], steps), memoryTokens)
 		}
 	}
+	f.Files = s.filesNamedIn(f.Memory)
 	return f
 }
 

@@ -72,3 +72,34 @@ func TestTwoEditsOfOneFileBothLast(t *testing.T) {
 		})
 	}
 }
+
+func TestAFollowUpCannotWriteAStaleFileFromMemory(t *testing.T) {
+	const yaml = "ai:\n  venues: [{id: room, conversation: {platform: sandbox, sceneId: room}, members: [{agent: builder}]}]\n"
+	dir := t.TempDir()
+	files, err := workspace.New(workspace.Options{Root: dir, SkipApproval: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	next := enginetest.Call("read_file", `{"path":"todo.txt"}`)
+	model := func(_ context.Context, req agents.Request) (agents.Response, error) {
+		if last := req.Messages[len(req.Messages)-1]; last.Role == agents.RoleTool {
+			return agents.Response{Text: last.Text}, nil
+		}
+		return next, nil
+	}
+	enginetest.Run(t, enginetest.Options{YAML: yaml, Model: model, Tools: files.Tools()}, func(g *enginetest.Gateway) {
+		todo := filepath.Join(dir, "todo.txt")
+		g.Must(os.WriteFile(todo, []byte("milk"), 0o600))
+		g.Say("ann", "@builder read it")
+		g.Must(os.WriteFile(todo, []byte("milk, eggs"), 0o600))
+		next = enginetest.Call("write_file", `{"path":"todo.txt","content":"milk, tea"}`)
+		reply := g.Message("ann", "add tea")
+		reply.ReplyTo = g.Posts("room")[0].ID
+		if g.State(g.Receive(reply)).Follows == nil {
+			t.Fatal("that was no follow-up")
+		}
+		if got, err := os.ReadFile(todo); string(got) != "milk, eggs" {
+			t.Errorf("the file holds %q (%v)", got, err)
+		}
+	})
+}

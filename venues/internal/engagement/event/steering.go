@@ -26,4 +26,6 @@ type Follows struct {
 	Resumed bool `json:"resumed,omitzero"`
 	// Memory holds each agent's earlier steps, oldest first. It has no words from the chat.
 	Memory map[agents.Name][]string `json:"memory,omitempty"`
+	// Files holds, by path, the version that each agent last saw of the files that its Memory names.
+	Files map[agents.Name]map[string]string `json:"files,omitempty"`
 }
