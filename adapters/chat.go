@@ -10,7 +10,7 @@ import (
 // Chat is one bot's connection to a chat platform, shared by all its venues and personas.
 // It is safe for concurrent use. No error holds the bot's token.
 //
-// It may also be a HistoryReader, a Finder, an Editor and a Typer, as far as its platform allows.
+// It may also be a HistoryReader, a Finder, an Editor, a Typer and a DirectChatOpener, as far as its platform allows.
 type Chat interface {
 	// Identify returns the bot's own account, as a Mention of it names it.
 	Identify(ctx context.Context) (Person, error)
@@ -57,6 +57,14 @@ type Typer interface {
 	// ShowTyping shows that a request is being worked on, until ctx ends. It does its best, and
 	// removes the indicator before it returns.
 	ShowTyping(ctx context.Context, thread Location, request MessageID)
+}
+
+// DirectChatOpener is a Chat that can write to a person first. Without it, admins are told in a shared chat.
+type DirectChatOpener interface {
+	// OpenDirectChat returns the scene that only the person and the bot are in. It is safe to repeat.
+	// Like Send, it neither retries nor waits. An id that is no person's gives a *PermanentError,
+	// which wraps ErrNotAPerson on a platform with roles.
+	OpenDirectChat(ctx context.Context, with UserID) (SceneID, error)
 }
 
 // Listener receives from one connection, one call at a time.
@@ -122,8 +130,10 @@ type Message struct {
 	Title string
 	// Private is set in a direct chat between the person and this bot.
 	Private bool
-	At      time.Time
-	Author  Person
+	// GroupChat is set in a direct chat among several people, and where the adapter cannot rule one out.
+	GroupChat bool
+	At        time.Time
+	Author    Person
 	// Text is as the person sees it: mentions read "@Name", and channels "#name".
 	Text     string
 	Mentions []Mention
@@ -188,8 +198,9 @@ type Part struct {
 	Persona Persona
 	// Label, if set, is plain text that opens the post: the speaker whom this bot posts for.
 	Label string
-	// Ping is the one person whom the post notifies, if any.
-	Ping UserID
+	// Ping is the one person whom the post notifies, if any. With PingsRole, it is a role's id.
+	Ping      UserID
+	PingsRole bool
 	// Text is one of Render's results. It is empty only if there are Uploads.
 	Text string
 	// Uploads go with the text. One that the platform refuses is named in the post instead.

@@ -1,9 +1,13 @@
 package adapters
 
 import (
+	"errors"
 	"fmt"
 	"time"
 )
+
+// ErrNotAPerson means that an id from an access list may be a role's.
+var ErrNotAPerson = errors.New("no person has this id")
 
 // RateLimitError means that nothing was done, and that the same call may be made after a wait.
 type RateLimitError struct {

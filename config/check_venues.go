@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -84,6 +85,8 @@ func (l *loader) bind(at *position, v *Venue, bound map[binding]*Venue) {
 	}
 }
 
+var gitHubPerson = regexp.MustCompile(`^` + GitHubPrefix + `[\w-]+(\[bot])?$`)
+
 func (l *loader) checkAccess(at *position, v *Venue) {
 	a := &v.Access
 	for _, list := range []struct {
@@ -91,8 +94,18 @@ func (l *loader) checkAccess(at *position, v *Venue) {
 		ids []string
 	}{{"allow", a.Allow}, {"deny", a.Deny}, {"admins", a.Admins}} {
 		for i, id := range list.ids {
-			checkPersonID(at.Key(list.key).Index(i), id, v.Conversation.Platform)
+			if at := at.Key(list.key).Index(i); !strings.HasPrefix(strings.ToLower(id), GitHubPrefix) {
+				checkPersonID(at, id, v.Conversation.Platform)
+			} else if list.ids[i] = strings.ToLower(id); list.key != "deny" {
+				at.Errorf("only deny takes a GitHub login; to trust one, use github.inbox.trusted")
+			} else if !gitHubPerson.MatchString(list.ids[i]) {
+				at.Errorf("%q is not a GitHub login: write it as github:octocat", id)
+			}
 		}
+	}
+	if allow := at.Key("allow"); allow.Blank() || allow.Given() && !allow.Invalid() && len(a.Allow) == 0 {
+		allow.Errorf("is empty, which could mean everyone or nobody: remove it to allow everyone, or list the admins to allow only them")
+		return
 	}
 	l.checkToolAccess(at.Key("tools").Key("everyone"), &a.Tools.Everyone)
 	l.checkToolAccess(at.Key("tools").Key("admins"), &a.Tools.Admins)
@@ -102,7 +115,7 @@ func (l *loader) checkAccess(at *position, v *Venue) {
 	}
 	for _, agent := range l.reachable(v) {
 		if l.tools.needsApproval(agent.Tools, l.writesNeedApproval(v)) {
-			at.Errorf("must name admins or allow: %q has tools that need approval, and anyone in the room could approve their own request", agent.ID)
+			at.Errorf("must name admins or allow: %q has tools that need approval, and nobody could give it", agent.ID)
 			return
 		}
 	}
@@ -113,7 +126,7 @@ func checkPersonID(at *position, id string, platform Platform) {
 	switch shape := platform.Describe().PersonID; {
 	case !required(at, id):
 	case id == "*":
-		at.Errorf(`takes ids, not patterns; an empty allow means everyone`)
+		at.Errorf(`takes ids, not patterns; without allow, everyone is allowed`)
 	case shape != nil && !shape.MatchString(id):
 		at.Errorf("%q is not an id: copy the id of one user or role", id)
 	}

@@ -153,6 +153,10 @@ func TestOneErrorOneLine(t *testing.T) {
 		{"aliases look alike", venue(sandbox, "members: [{agent: a, aliases: [ＱＡ  İ]}, {agent: b, aliases: [qa i]}]"), "5: …would address both"},
 		{"name for an id", discord(channel, "members: [{agent: a, botEndpoint: d}]", `access: {deny: ["@eve"]}`), "6: …not an id"},
 		{"emptied id", venue(sandbox, a, `access: {allow: ["${EMPTY}"]}`), "6: …allow[0]: is required"},
+		{"empty allow", venue(sandbox, a, "access: {allow: []}"), "6: …everyone or nobody"},
+		{"blank allow", venue(sandbox, a, "access:", "  allow:"), "7: …everyone or nobody"},
+		{"GitHub admin", venue(sandbox, a, `access: {admins: ["github:ann"]}`), "6: …only deny takes"},
+		{"mention for a login", venue(sandbox, a, `access: {deny: ["github:@eve"]}`), "6: …not a GitHub login"},
 		{"blank tool list", venue(sandbox, a, "access:", "  tools:", "    everyone:"), "8: …write [] for no tools"},
 		{"bad pattern", venue(sandbox, a, `access: {tools: {admins: ["["]}}`), "6: …not a valid pattern"},
 	} {
@@ -207,7 +211,7 @@ func TestApprovalNeedsNamedPeople(t *testing.T) {
 		refused                 bool
 	}{
 		{"write_file", "group", "{}", true},
-		{"build", "", "{allow: []}", true},
+		{"build", "", "{}", true},
 		{"docs_search", "channel", "{deny: [eve]}", true},
 		{"d*", "group", "{}", true},
 		{"read_file", "group", "{}", false},

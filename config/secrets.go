@@ -154,7 +154,8 @@ func plain(v reflect.Value, secret string, show func(text, secret string) string
 	case reflect.Struct:
 		object := map[string]any{}
 		for _, field := range reflect.VisibleFields(v.Type()) {
-			if key := field.Tag.Get("koanf"); key != "" && key != "-" && !field.Anonymous {
+			omitted := field.Tag.Get("empty") == "omit" && v.FieldByIndex(field.Index).IsZero()
+			if key := field.Tag.Get("koanf"); key != "" && key != "-" && !field.Anonymous && !omitted {
 				object[key] = plain(v.FieldByIndex(field.Index), field.Tag.Get("secret"), show)
 			}
 		}

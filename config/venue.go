@@ -102,10 +102,14 @@ const (
 	InThread  ReplyIn = "thread"
 )
 
+// GitHubPrefix and a login in lower case are the id of a person on GitHub.
+const GitHubPrefix = "github:"
+
 // Access says who may use a venue. Each entry is a user's id or, where the platform has roles, a role's.
 type Access struct {
-	// Allow is empty if everyone in the conversation may. Admins need not be listed again.
-	Allow  []string   `koanf:"allow"`
+	// Allow is nil if everyone in the conversation may: a file must then leave it out. Admins need not be listed again.
+	Allow []string `koanf:"allow" empty:"omit"`
+	// Deny also takes people on GitHub.
 	Deny   []string   `koanf:"deny"`
 	Admins []string   `koanf:"admins"`
 	Tools  ToolAccess `koanf:"tools"`

@@ -15,6 +15,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/web/api"
 )
 
 // ErrInUse means that another gateway is serving the database.
@@ -47,6 +48,7 @@ type Options struct {
 // Gateway serves one configuration's venues.
 type Gateway struct {
 	options Options
+	guard   *api.Guard
 	ready   chan struct{}
 	// running is set before ready is closed.
 	running *running
@@ -60,7 +62,7 @@ func New(o Options) (*Gateway, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	return &Gateway{options: o, ready: make(chan struct{})}, nil
+	return &Gateway{options: o, guard: api.NewGuard(o.Config.HTTP.Token), ready: make(chan struct{})}, nil
 }
 
 // check names each adapter that the configuration calls for and that is missing.
@@ -128,7 +130,7 @@ func (g *Gateway) Run(ctx context.Context, listener net.Listener) error {
 	go func() { served <- server.Serve(listener) }()
 	defer server.Close()
 
-	r, err := start(ctx, g.options)
+	r, err := start(ctx, g.options, g.guard)
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil

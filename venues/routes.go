@@ -32,10 +32,10 @@ func (g *Gateway) routes() http.Handler {
 			api.Reply(w, http.StatusOK, probe{"ready"})
 		}
 	})
-	mux.Handle("/", g.whenReady(func(r *running) http.Handler { return r.routes }))
+	mux.Handle("/", g.whenReady(func(r *running) http.Handler { return g.guard.UntilSignOut(r.routes) }))
 
 	outer := http.NewServeMux()
-	outer.Handle("/", api.Guard(g.options.Config.HTTP.Token, mux))
+	outer.Handle("/", g.guard.Admit(mux))
 	outer.Handle("/a2a/", g.whenReady(func(r *running) http.Handler { return r.a2a }))
 	return outer
 }

@@ -51,7 +51,7 @@ type running struct {
 	inputs, recording *service
 }
 
-func start(ctx context.Context, o Options) (*running, error) {
+func start(ctx context.Context, o Options, guard *api.Guard) (*running, error) {
 	if err := errors.Join(o.CheckToolCounts()...); err != nil {
 		return nil, err
 	}
@@ -63,8 +63,8 @@ func start(ctx context.Context, o Options) (*running, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := assemble(o, db)
-	if err := errors.Join(r.outbox.Resume(ctx), r.engine.Recover(ctx)); err != nil {
+	r := assemble(o, db, guard)
+	if err := errors.Join(guard.Load(ctx, db), r.outbox.Resume(ctx), r.engine.Recover(ctx)); err != nil {
 		r.engine.Drain(ended())
 		r.typing.Close()
 		r.outbox.Drain(ended())
@@ -79,7 +79,7 @@ func start(ctx context.Context, o Options) (*running, error) {
 	return r, nil
 }
 
-func assemble(o Options, db *store.Store) *running {
+func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 	r := &running{Options: o, store: db, routes: http.NewServeMux(), inputs: newService(), recording: newService()}
 	if o.Tracker != nil {
 		r.recorder = recorder.New(recorder.Options{
@@ -106,11 +106,12 @@ func assemble(o Options, db *store.Store) *running {
 	counts.Watch(metrics.Gauges{OpenEngagements: r.engine.OpenCount, EndpointsUp: r.endpointsUp, Backlog: db.Backlog})
 	r.routes.Handle("GET /metrics", counts.Handler())
 	(&console.Console{
-		Engine: r.engine, Posted: &r.posted, Store: db, Endpoints: r.connections.Statuses, Token: o.Config.HTTP.Token,
+		Engine: r.engine, Posted: &r.posted, Store: db, Endpoints: r.connections.Statuses, Guard: guard,
 		Closing: r.recording.ctx.Done(), Logger: o.Logger,
 	}).Register(r.routes)
 	if r.a2a = http.NotFoundHandler(); o.Expose != nil {
-		r.a2a = o.Expose(&a2a.Host{Engine: r.engine, Intake: r.intake, Store: db, Closing: r.recording.ctx.Done(), Logger: o.Logger})
+		host := &a2a.Host{Engine: r.engine, Intake: r.intake, Store: db, Closing: r.recording.ctx.Done(), Logger: o.Logger}
+		r.a2a = api.NewGuesses().Slow(host.KnowsToken, o.Expose(host))
 	}
 	return r
 }

@@ -66,7 +66,9 @@ func heading(part adapters.Part, speaker string) string {
 	if plain := joinNonEmpty(" · ", slices.Compact([]string{oneLine(speaker), oneLine(part.Label)})...); plain != "" {
 		names = "**" + escapeWithin(plain, maxSpeakers) + "**"
 	}
-	if part.Ping != "" {
+	if part.PingsRole {
+		ping = "<@&" + string(part.Ping) + ">"
+	} else if part.Ping != "" {
 		ping = "<@" + string(part.Ping) + ">"
 	}
 	return joinNonEmpty(" ", names, ping)

@@ -16,6 +16,7 @@ import (
 const (
 	codeUnknownChannel      = 10003
 	codeUnknownMessage      = 10008
+	codeUnknownUser         = 10013
 	codeUnknownWebhook      = 10015
 	codeMissingAccess       = 50001
 	codeNotTheAuthor        = 50005
@@ -23,13 +24,18 @@ const (
 	codeNotATextChannel     = 50008
 	codeMissingPermissions  = 50013
 	codeInvalidWebhookToken = 50027
+	codeInvalidRecipient    = 50033
 	codeThreadExists        = 160004
 	codeThreadLocked        = 160005
 	codeBlockedByAutoMod    = 200000
 )
 
+const fixUserID = "list a person's id in access.admins: a role cannot get a direct message"
+
 var fixes = map[int]string{
 	codeUnknownChannel:     "check the venue's sceneId and threadId, and that the channel still exists",
+	codeUnknownUser:        fixUserID,
+	codeInvalidRecipient:   fixUserID,
 	codeMissingAccess:      "invite the bot to the server, and give it View Channel there",
 	codeNotTheAuthor:       "only the bot or webhook that posted a message can edit it, so do not delete the Greenroom webhook",
 	codeCannotMessageUser:  "the person must share a server with the bot, and accept direct messages",

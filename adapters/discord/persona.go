@@ -67,7 +67,7 @@ func (c *chat) postAsPersona(ctx context.Context, where location, part adapters.
 			break
 		}
 		to := request{path: fmt.Sprintf("webhooks/%s", hook.ID), webhookToken: hook.Token, query: query}
-		id, err := c.post(ctx, to, messageBody{Username: name, AvatarURL: part.Persona.AvatarURL}, part.Ping, drafts(part, ""))
+		id, err := c.post(ctx, to, messageBody{Username: name, AvatarURL: part.Persona.AvatarURL}, part, drafts(part, ""))
 		if !isUnavailable(err) {
 			return id, err
 		}

@@ -28,6 +28,7 @@ type allowedMentions struct {
 	// Parse is always the empty list: without it, Discord pings whomever the text names.
 	Parse [0]string         `json:"parse"`
 	Users []adapters.UserID `json:"users,omitempty"`
+	Roles []adapters.UserID `json:"roles,omitempty"`
 }
 
 type upload struct {
@@ -50,7 +51,7 @@ func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, 
 	id, err := c.postAsPersona(ctx, where, part)
 	if errors.Is(err, errNoPersona) {
 		to := request{path: fmt.Sprintf("channels/%s/messages", where.channel())}
-		id, err = c.post(ctx, to, messageBody{Nonce: part.Key, EnforceNonce: part.Key != ""}, part.Ping, drafts(part, part.Persona.Name))
+		id, err = c.post(ctx, to, messageBody{Nonce: part.Key, EnforceNonce: part.Key != ""}, part, drafts(part, part.Persona.Name))
 	}
 	if err != nil {
 		return adapters.Receipt{}, err
@@ -59,9 +60,11 @@ func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, 
 }
 
 // post posts the first of the drafts that Discord accepts.
-func (c *chat) post(ctx context.Context, to request, p messageBody, ping adapters.UserID, drafts []draft) (snowflake, error) {
-	if ping != "" {
-		p.AllowedMentions.Users = []adapters.UserID{ping}
+func (c *chat) post(ctx context.Context, to request, p messageBody, part adapters.Part, drafts []draft) (snowflake, error) {
+	if part.PingsRole {
+		p.AllowedMentions.Roles = []adapters.UserID{part.Ping}
+	} else if part.Ping != "" {
+		p.AllowedMentions.Users = []adapters.UserID{part.Ping}
 	}
 	var posted struct {
 		ID snowflake `json:"id"`

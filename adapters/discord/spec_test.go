@@ -86,7 +86,7 @@ func TestTrafficMatchesTheOpenAPIFile(t *testing.T) {
 			expect("response to "+name, response, e.Response)
 		}
 	}
-	if len(routes) != 21 {
+	if len(routes) != 22 {
 		t.Errorf("not every route was used: %q", slices.Sorted(maps.Keys(routes)))
 	}
 	resolved, err := schema.Resolve(nil)
@@ -130,6 +130,8 @@ func (r *fixture) useEveryRoute() []fakediscord.Exchange {
 	direct := adapters.Location{Scene: r.DirectChat(r.alice.ID, r.bot)}
 	r.Say(chattest.Input{From: r.alice.ID, Location: direct, Text: "hello", At: time.Now().Add(-time.Hour)})
 	r.missed(direct, "0")
+	_, err = r.chat.OpenDirectChat(r.ctx, r.alice.ID)
+	r.must(err)
 	r.Deny(r.bot, r.room.Scene, fakediscord.EmbedLinks)
 	r.chat.(adapters.Diagnoser).Diagnose(r.ctx, adapters.Requirements{Scenes: []adapters.SceneRequirement{{Location: r.room}}})
 	r.chat.ShowTyping(ctx, r.room, m.ID)

@@ -22,6 +22,7 @@ oauth_config:
       - files:read
       - files:write
       - reactions:write
+      - im:write
 settings:
   socket_mode_enabled: true
   token_rotation_enabled: false

@@ -30,6 +30,8 @@ type message struct {
 	Edited   *struct{}    `json:"edited"`
 	Files    []file       `json:"files"`
 	Metadata partMetadata `json:"metadata"`
+	// ChannelType is set only in a message event.
+	ChannelType string `json:"channel_type"`
 	// LatestReply is set on a thread's root.
 	LatestReply timestamp `json:"latest_reply"`
 }
@@ -56,8 +58,7 @@ func (m message) isUserMessage() bool {
 	return isNew && byPerson && m.Channel != "" && m.TS != ""
 }
 
-// convert converts m, if a person wrote it. It uses only fields that message events,
-// app_mention events and history all have, so that they give the same result.
+// convert converts m, if a person wrote it. Message events, app_mention events and history give the same result.
 func (c *chat) convert(ctx context.Context, me *account, m message) (_ adapters.Message, ok bool) {
 	if !m.isUserMessage() || me.isAuthorOf(m) {
 		return adapters.Message{}, false
@@ -69,11 +70,12 @@ func (c *chat) convert(ctx context.Context, me *account, m message) (_ adapters.
 		return adapters.Message{}, false
 	}
 	out := adapters.Message{
-		ID:       adapters.MessageID(m.TS),
-		Location: m.thread(),
-		Private:  strings.HasPrefix(m.Channel, "D"),
-		At:       m.TS.time(),
-		Author:   adapters.Person{ID: adapters.UserID(m.User), Name: cmp.Or(author.name, m.User)},
+		ID:        adapters.MessageID(m.TS),
+		Location:  m.thread(),
+		Private:   strings.HasPrefix(m.Channel, "D"),
+		GroupChat: c.mayBeGroupChat(ctx, m),
+		At:        m.TS.time(),
+		Author:    adapters.Person{ID: adapters.UserID(m.User), Name: cmp.Or(author.name, m.User)},
 	}
 	out.Text, out.Mentions = c.readText(ctx, m.Text)
 	for _, f := range m.Files {

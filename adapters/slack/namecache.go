@@ -22,6 +22,8 @@ type nameEntry struct {
 	name  string
 	isBot bool
 	appID string
+	// isChannel is not set for a group chat.
+	isChannel bool
 
 	expires time.Time
 }
@@ -73,5 +75,5 @@ func (c *chat) fetchChannel(ctx context.Context, id string) (nameEntry, error) {
 		c.log.Debug("no name for a Slack channel", "channel", id, "error", c.translateError("conversations.info", err))
 		return nameEntry{}, err
 	}
-	return nameEntry{name: channel.Name}, nil
+	return nameEntry{name: channel.Name, isChannel: !channel.IsMpIM}, nil
 }

@@ -47,6 +47,8 @@ type chat struct {
 
 	account            atomic.Pointer[account]
 	profiles, channels *nameCache
+	// channelTypes holds the last channel_type of each conversation that the bot is in.
+	channelTypes sync.Map
 
 	reactionMu     sync.Mutex
 	reactionCounts map[slack.ItemRef]int

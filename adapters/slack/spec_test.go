@@ -118,6 +118,8 @@ func useEverything(t *testing.T, w *fixture) (methods []string) {
 		_, err = w.chat.Missed(t.Context(), adapters.Gap{Location: top})
 		must(t, err)
 	}
+	_, err := w.chat.OpenDirectChat(t.Context(), w.alice.ID)
+	must(t, err)
 	synctest.Wait()
 	equal(t, w.log.String(), "")
 	mu.Lock()

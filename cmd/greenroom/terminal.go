@@ -160,6 +160,9 @@ func (t *terminal) catchUp(ctx context.Context) error {
 		}
 		t.cursor = page.Cursor
 		for _, m := range page.Messages {
+			if m.To != "" && m.To != t.user { // It is for an admin.
+				continue
+			}
 			if m.ID != t.last.ID {
 				t.show(m)
 				continue

@@ -84,6 +84,7 @@ type roomMessage struct {
 	Text        string `json:"text"`
 	ThreadID    string `json:"threadId"`
 	User        string `json:"user"`
+	To          string `json:"to"`
 	Rule        string `json:"rule"`
 	Agent       string `json:"agent"`
 	Endpoint    string `json:"endpoint"`

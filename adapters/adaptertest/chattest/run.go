@@ -28,6 +28,7 @@ func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *
 		{"Send", sendChecks},
 		{"Find", findChecks},
 		{"Edit", editChecks},
+		{"OpenDirectChat", directChecks},
 		{"Account", accountChecks},
 	} {
 		for _, c := range group.checks {
@@ -72,6 +73,7 @@ type FullChat interface {
 	adapters.Finder
 	adapters.Editor
 	adapters.Typer
+	adapters.DirectChatOpener
 }
 
 // capability returns chat as a C, or skips the rest of the check.

@@ -38,13 +38,23 @@ func (s *Server) AddChannel(name string) adapters.SceneID {
 // DirectChat implements chattest.Platform.
 func (s *Server) DirectChat(person adapters.UserID, bot chattest.Bot) adapters.SceneID {
 	defer s.look()()
-	pair := [2]*account{s.account(person), s.account(bot.ID)}
+	return s.directChat(s.account(person), s.account(bot.ID)).thread().Scene
+}
+
+func (s *Server) directChat(person, bot *account) *channel {
+	pair := [2]*account{person, bot}
 	for _, c := range s.channels {
 		if c.pair == pair {
-			return c.thread().Scene
+			return c
 		}
 	}
-	return s.addChannel(&channel{kind: directChannel, pair: pair}).thread().Scene
+	return s.addChannel(&channel{kind: directChannel, pair: pair})
+}
+
+// RefuseDirectMessages makes a person take none from bots. As on Discord, the chat still opens.
+func (s *Server) RefuseDirectMessages(person adapters.UserID) {
+	defer s.change()()
+	s.account(person).refusesDirect = true
 }
 
 // StartThread implements chattest.Platform.

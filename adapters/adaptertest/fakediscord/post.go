@@ -48,6 +48,8 @@ func (s *Server) createMessage(c *call, in *channel) response {
 	switch {
 	case !in.allows(c.bot, in.rightToPost()) || len(c.files) > 0 && !in.allows(c.bot, AttachFiles):
 		return missingPermissions
+	case in.kind == directChannel && in.pair[0].refusesDirect:
+		return refuse(http.StatusForbidden, 50007, "Cannot send messages to this user")
 	case json.Unmarshal(c.payload, &body) != nil || len(body.Nonce) > 25:
 		return invalidBody
 	}

@@ -33,6 +33,20 @@ func (s *Server) getSelf(c *call) response {
 	return ok(self)
 }
 
+func (s *Server) openDirectChat(c *call) response {
+	var body struct {
+		Recipient string `json:"recipient_id"`
+	}
+	if json.Unmarshal(c.payload, &body) != nil {
+		return invalidBody
+	}
+	person := s.accounts[parse(body.Recipient)]
+	if person == nil || person.bot {
+		return refuse(http.StatusBadRequest, 50033, "Invalid Recipient(s)")
+	}
+	return ok(s.channelJSON(s.directChat(person, c.bot)))
+}
+
 func (s *Server) getApplication(c *call) response { return ok(applicationJSON(c.bot)) }
 
 func (s *Server) inGuild(handle func(*call) response) func(*call) response {

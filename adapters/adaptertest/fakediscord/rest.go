@@ -70,6 +70,7 @@ func (s *Server) routes() http.Handler {
 		"GET /gateway/bot":                                          s.getGateway,
 		"GET /applications/@me":                                     s.getApplication,
 		"GET /users/@me":                                            s.getSelf,
+		"POST /users/@me/channels":                                  s.openDirectChat,
 		"GET /guilds/{guild_id}/roles":                              s.inGuild(s.getRoles),
 		"GET /guilds/{guild_id}/channels":                           s.inGuild(s.getChannels),
 		"GET /guilds/{guild_id}/threads/active":                     s.inGuild(s.getActiveThreads),

@@ -48,7 +48,8 @@ type account struct {
 	name, nick string
 	roles      []id
 	// left is set once the account is no member of the server.
-	left bool
+	left          bool
+	refusesDirect bool
 
 	bot         bool
 	token       string

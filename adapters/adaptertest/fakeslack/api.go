@@ -62,6 +62,7 @@ var methods = map[string]method{
 	"auth.test":                    {run: (*Server).authTest},
 	"users.info":                   {run: (*Server).usersInfo, scope: "users:read"},
 	"conversations.info":           {run: (*Server).conversationsInfo},
+	"conversations.open":           {run: (*Server).conversationsOpen, scope: "im:write"},
 	"conversations.history":        {run: (*Server).history},
 	"conversations.replies":        {run: (*Server).replies},
 	"chat.postMessage":             {run: (*Server).postMessage, scope: "chat:write", draft: (*Server).draftMessage},

@@ -23,6 +23,7 @@ type wireChannel struct {
 	Name      string           `json:"name,omitempty"`
 	IsPrivate bool             `json:"is_private"`
 	IsIM      bool             `json:"is_im"`
+	IsMPIM    bool             `json:"is_mpim"`
 }
 
 func handle(name string) string { return strings.ReplaceAll(strings.ToLower(name), " ", ".") }
@@ -51,7 +52,15 @@ func (s *Server) conversationsInfo(r request) reply {
 	if c == nil {
 		return refusal
 	}
-	return reply{Channel: wireChannel{ID: c.id, Name: c.name, IsPrivate: c.kind == private, IsIM: c.kind == direct}}
+	return reply{Channel: wireChannel{ID: c.id, Name: c.name, IsPrivate: c.kind == private, IsIM: c.kind == direct, IsMPIM: c.kind == groupChat}}
+}
+
+func (s *Server) conversationsOpen(r request) reply {
+	person := adapters.UserID(r.Get("users"))
+	if s.users[person] == nil {
+		return reply{Error: "user_not_found"}
+	}
+	return reply{Channel: wireChannel{ID: s.directChat(person, r.app.ID), IsIM: true}}
 }
 
 // conversation finds a channel that the app is in. A right, "read" or "history", is the second

@@ -15,7 +15,8 @@ import (
 func Scopes() []string {
 	return []string{
 		"app_mentions:read", "channels:history", "channels:read", "chat:write", "chat:write.customize", "files:read",
-		"files:write", "groups:history", "groups:read", "im:history", "im:read", "reactions:write", "users:read",
+		"files:write", "groups:history", "groups:read", "im:history", "im:read", "im:write", "mpim:history", "mpim:read",
+		"reactions:write", "users:read",
 	}
 }
 
@@ -48,9 +49,10 @@ func (a *app) has(scope string) bool { return slices.Contains(a.scopes, scope) }
 type kind struct{ channelType, scope string }
 
 var (
-	public  = kind{"channel", "channels"}
-	private = kind{"group", "groups"}
-	direct  = kind{"im", "im"}
+	public    = kind{"channel", "channels"}
+	private   = kind{"group", "groups"}
+	direct    = kind{"im", "im"}
+	groupChat = kind{"mpim", "mpim"}
 )
 
 type channel struct {
@@ -113,10 +115,20 @@ func (s *Server) AddPrivateChannel(name string) adapters.SceneID {
 	return s.addChannel("C", &channel{kind: private, name: name})
 }
 
+// AddGroupChat makes a direct chat among several people, which every bot is in. Its id looks like a channel's.
+func (s *Server) AddGroupChat() adapters.SceneID {
+	defer s.write()()
+	return s.addChannel("C", &channel{kind: groupChat, name: "mpdm-group-1"})
+}
+
 // DirectChat implements chattest.Platform.
 func (s *Server) DirectChat(person adapters.UserID, bot chattest.Bot) adapters.SceneID {
 	defer s.write()()
-	pair := [2]adapters.UserID{person, bot.ID}
+	return s.directChat(person, bot.ID)
+}
+
+func (s *Server) directChat(person, bot adapters.UserID) adapters.SceneID {
+	pair := [2]adapters.UserID{person, bot}
 	for _, c := range s.channels {
 		if c.pair == pair {
 			return c.id

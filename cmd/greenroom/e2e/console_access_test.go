@@ -182,3 +182,35 @@ func TestConsoleStreamsEndWhenTheGatewayDrains(t *testing.T) {
 		}
 	}
 }
+
+func TestSigningOutRevokesThatSignIn(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t, rig.SandboxYAML(fakemodel.New(t, rig.Standard))+"http: {token: "+consoleToken+"}\n")
+	g := site.Serve()
+	signIn := func() string {
+		cookie := askConsole(t, g, http.MethodPost, "/signin", url.Values{"token": {consoleToken}}).cookies[0]
+		return cookie.Name + "=" + cookie.Value
+	}
+	mine, another := signIn(), signIn()
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, g.URL+"/console/live/workrooms", nil)
+	request.Header.Set("Cookie", mine)
+	stream, err := (&http.Client{Timeout: rig.Timeout}).Do(request)
+	if err != nil || stream.StatusCode != http.StatusOK {
+		t.Fatal(stream, err)
+	}
+	defer stream.Body.Close()
+
+	askConsole(t, g, http.MethodPost, "/signout", nil, "Cookie", mine)
+	if _, err := io.ReadAll(stream.Body); err != nil {
+		t.Errorf("the stream did not end: %v", err)
+	}
+	for _, when := range []string{"at once", "after a restart"} {
+		for cookie, want := range map[string]int{mine: http.StatusUnauthorized, another: http.StatusOK} {
+			if a := askConsole(t, g, http.MethodGet, "/api/engagements", nil, "Cookie", cookie); a.status != want {
+				t.Errorf("%s, a cookie got %d, want %d", when, a.status, want)
+			}
+		}
+		g.Kill()
+		g = site.Serve()
+	}
+}

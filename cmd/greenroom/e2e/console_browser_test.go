@@ -187,7 +187,7 @@ func TestConsoleApprovalsRepliesAndFiles(t *testing.T) {
 	b.awaitText(".file", "notes.txt\n14 bytes")
 	b.await(".picture img", "naturalWidth", "120")
 
-	b.awaitText(".question p", "planner wants to run write_file")
+	b.awaitText(".question p", "planner wants to run write_file for operator")
 	b.click(".question .primary")
 	b.awaitText(".post:last-child .prose", "Only an admin of this room can decide that.")
 	b.inspect("chat-approval")
@@ -217,6 +217,38 @@ func TestConsoleApprovalsRepliesAndFiles(t *testing.T) {
 	b.awaitText(".block > a", "planner may not write to designer")
 	b.awaitText("#board .prose", "Save the plan")
 	b.inspect("engagement-busy")
+}
+
+func TestConsoleDoubleClickIsOneApproval(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, toolPlan{"planner": {writeDraft}}, guardedWorkspace, "access: {admins: [operator]}")
+	g := w.Serve()
+	awaitApproval(t, g, g.Say("ann", "Write it"))
+	bobs := g.Say("bob", "Write it")
+	waiting := awaitApproval(t, g, bobs)
+	b := openBrowser(t)
+	b.visit(g.URL)
+	b.awaitLive()
+	b.awaitText(".question p", "planner wants to run write_file for ann", "planner wants to run write_file for bob")
+	b.awaitText(".question:last-child pre", `{"content":"draft","path":"a.txt"}`)
+
+	b.click(".question .primary")
+	b.awaitText(".question p", "planner wants to run write_file for bob")
+	inTab(b, chromedp.Evaluate[bool](`document.querySelector(".question .primary").dispatchEvent(new MouseEvent("click", {bubbles: true, detail: 2}))`))
+	b.say("!status")
+	if still := awaitApproval(t, g, bobs); still != waiting {
+		t.Errorf("the approval %s became %s", waiting, still)
+	}
+
+	b.visit(g.URL + "/workrooms/" + bobs)
+	b.awaitLive()
+	b.awaitText(".approval p", "Run write_file for bob?")
+	b.inspect("engagement-approval")
+	b.click(".approval .primary")
+	b.awaitText(".approval p")
+	if e := g.AwaitIdle(bobs); e.Budget.Spent.SideEffects != 1 {
+		t.Errorf("ended as %s, after %d side effects", e.Outcome, e.Budget.Spent.SideEffects)
+	}
 }
 
 func TestConsoleLoadsOlderMessagesOnAPhone(t *testing.T) {

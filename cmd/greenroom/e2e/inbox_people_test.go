@@ -122,3 +122,31 @@ func TestACommentTakesUpAnIssueThatWasLeftForAPerson(t *testing.T) {
 	})).Serve()
 	inboxWant(t, hub.AwaitClosed(1), "handoff/accepted blocked/blocked handoff/accepted verdict/done")
 }
+
+func TestALoginInDenyStartsAndAnswersNothing(t *testing.T) {
+	t.Parallel()
+	hub, model := newGitHubSite(t), fakemodel.New(t, askThePerson)
+	yaml := rig.SandboxYAML(model, `access: {deny: ["GitHub:`+strings.ToUpper(inboxWriter)+`"]}`)
+	g := rig.NewSite(t, yaml+rig.GitHubYAML(hub.URL, inboxPolling, inboxInbox)).Serve()
+	g.Say("ann", "Paint it")
+	hub.AwaitIssue(1, labelledOnly(envelope.LabelBlocked))
+	hub.say(1, inboxWriter, "payroll.txt")
+	hub.offer("Paint another")
+	if hub.settle(rig.Repo); model.Count() != 1 {
+		t.Errorf("the model read %+v", model.Calls()[1].Last())
+	}
+}
+
+func TestADirectChatIsNotAnsweredFromGitHub(t *testing.T) {
+	t.Parallel()
+	hub, model := newGitHubSite(t), fakemodel.New(t, askThePerson)
+	yaml := strings.Replace(rig.SandboxYAML(model), "sceneId:", "sceneType: private, sceneId:", 1)
+	yaml += "    - {id: issues, conversation: {platform: sandbox, sceneId: issues}, members: [{agent: planner}]}\n"
+	g := rig.NewSite(t, yaml+rig.GitHubYAML(hub.URL, inboxPolling, "inbox: {venue: issues}")).Serve()
+	g.Say("ann", "Paint it")
+	inboxWantText(t, inboxLast(hub.AwaitIssue(1, labelledOnly(envelope.LabelBlocked))), "a comment here changes nothing")
+	hub.say(1, inboxWriter, "Blue")
+	if hub.settle(rig.Repo); model.Count() != 1 {
+		t.Errorf("the model read %+v", model.Calls()[1].Last())
+	}
+}

@@ -8,10 +8,12 @@ import (
 	"crypto/subtle"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engine"
@@ -51,6 +53,14 @@ func (h *Host) Authenticate(agent agents.Name, token string) (caller agents.Call
 		}
 	}
 	return caller, known
+}
+
+// KnowsToken reports whether a token is that of any agent's caller.
+func (h *Host) KnowsToken(token string) bool {
+	return slices.ContainsFunc(h.Engine.Settings().A2A.Mailbox.Expose, func(e config.Exposure) bool {
+		_, known := h.Authenticate(e.Agent, token)
+		return known
+	})
 }
 
 // Task returns a task's current state.

@@ -299,6 +299,7 @@ func (s *State) questionOpened(e event.QuestionOpened) {
 func (s *State) questionAnswered(e event.QuestionAnswered) {
 	q := s.takeQuestion(e.ID)
 	s.Member(q.Agent).Turn.Remote.Answer = e.Text
+	s.narrowedBy = narrowed(s.narrowedBy, e.Narrows...)
 	if q.Rule.IsLoop() {
 		s.countedFrom, s.inheritedDepth = s.nextMailID(), 0
 	}

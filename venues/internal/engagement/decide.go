@@ -24,8 +24,8 @@ type Policy struct {
 	// Tools are the declared tools, and Allowed holds the patterns of those that the principal may use.
 	Tools   []agents.ToolSpec
 	Allowed []string
-	// AdminsApprove is set if approvals are not the principal's to give.
-	AdminsApprove bool
+	// AdminsApprove is set if approvals are not the principal's to give, and NobodyApproves if they are nobody's.
+	AdminsApprove, NobodyApproves bool
 }
 
 // Command is something that happened to an engagement: a person's message, or the start or end of slow work.

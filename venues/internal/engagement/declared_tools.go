@@ -14,14 +14,20 @@ import (
 )
 
 // AuthorityNow is a mail's authority, narrowed by the current configuration: by what the principal
-// may use, and by the ceiling of every agent that the work came through.
+// may use, and by the ceiling of every agent that the work came through. Answers may have narrowed it too.
 func (s *State) AuthorityNow(p Policy, id event.MailID) authority.Authority {
 	a := s.MailByID(id).Authority.WithTools(p.Allowed)
+	for _, patterns := range s.narrowedBy {
+		a = a.WithTools(patterns)
+	}
 	for m := range s.lineage(id) {
 		a = a.Under(p.terms(m.To).Authority)
 	}
 	return a
 }
+
+// ToolPatterns returns the lists that narrow the whole engagement's tools: the request's, and those of answers.
+func (s *State) ToolPatterns() [][]string { return narrowed(s.Root().Patterns, s.narrowedBy...) }
 
 // usable is the part of a mail's authority that its receiver can use itself.
 func (s *State) usable(p Policy, id event.MailID) authority.Authority {
@@ -121,7 +127,7 @@ func (d *decision) admitTool(c toolCall) (spec agents.ToolSpec, ok bool) {
 // useOf gathers what the guard needs to know about a call of a declared tool.
 func (d *decision) useOf(spec agents.ToolSpec, file string, under event.MailID) guard.Action {
 	action := guard.Action{
-		Use:   &guard.Use{Tool: spec.Name, Authority: d.usable(d.policy, under)},
+		Use:   &guard.Use{Tool: spec.Name, Authority: d.usable(d.policy, under), NoApprover: needsApproval(spec) && d.policy.NobodyApproves},
 		Funds: d.budgetOwner(under).Account.Left(),
 	}
 	if path.Clean(file) != "." { // For the workspace itself, a tool shows only the folders that may be used.

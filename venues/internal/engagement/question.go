@@ -58,6 +58,8 @@ func (d *decision) asking(id event.QuestionID, kind event.QuestionKind) (Questio
 type Answer struct {
 	Question event.QuestionID
 	By       event.Person
+	// Narrows limits the rest of the work to the tools that match each list of patterns.
+	Narrows [][]string
 	Say
 }
 
@@ -66,7 +68,7 @@ func (c Answer) decide(d *decision) {
 	if !ok {
 		return
 	}
-	d.emit(event.QuestionAnswered{ID: q.ID, By: c.By, Text: c.Text})
+	d.emit(event.QuestionAnswered{ID: q.ID, By: c.By, Text: c.Text, Narrows: narrowed(nil, c.Narrows...)})
 	d.topUp(c.Budget)
 	text := fmt.Sprintf("%s answered: %s", c.By.Name, c.Text)
 	if q.Rule.IsLoop() {

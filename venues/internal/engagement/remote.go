@@ -48,7 +48,7 @@ func (d *decision) callRemote(member *Member) {
 func (s *State) BoundsOf(p Policy, agent agents.Name) agents.Bounds {
 	turn := s.Member(agent).Turn
 	left := s.budgetOwner(turn.Mail).Account.Left()
-	patterns := narrowed(s.MailByID(turn.Mail).Patterns, p.Allowed)
+	patterns := narrowed(narrowed(s.MailByID(turn.Mail).Patterns, p.Allowed), s.narrowedBy...)
 	for m := range s.lineage(turn.Mail) {
 		if ceiling := p.terms(m.To).Authority.Tools; ceiling != nil {
 			patterns = narrowed(patterns, ceiling)

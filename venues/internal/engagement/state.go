@@ -46,6 +46,8 @@ type State struct {
 	runs       []run
 	unfunded   []budgetRefusal
 	boardEdits int
+	// narrowedBy holds the lists of patterns that answers have narrowed all work to.
+	narrowedBy [][]string
 	// countedFrom is the first mail that the loop rules count.
 	countedFrom event.MailID
 	// inheritedDepth is the depth that the request came with, until a person lets a loop go on.
@@ -229,6 +231,9 @@ func (s *State) Member(agent agents.Name) *Member {
 	}
 	return nil
 }
+
+// IsPrivate reports whether the engagement is in a direct chat. Release 1 stored only the Bot.
+func (s *State) IsPrivate() bool { return s.Private || s.Origin.Bot != "" }
 
 // Collaborated reports whether any agent has written to another.
 func (s *State) Collaborated() bool {

@@ -2,19 +2,14 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/spend"
-	"github.com/greenroom/greenroom/venues/internal/store"
-	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
 // decide gives a step a command. No other step in the venue can reserve between its reading of the
@@ -26,7 +21,7 @@ func (c *Change) decide(st *step, at time.Time, command engagement.Command) {
 		if v != nil {
 			limits = account.Limits(v, st.payer.Person)
 		}
-		st.policy.SpendLimits = spend.ForPolicy(limits)
+		st.policy.SpendLimits = spend.ForPolicy(limits, st.forGuest)
 		st.after = engagement.Decide(before, st.policy, at, command)
 		changes := st.after.ChargedSince(before)
 		if account.Add(st.payer.Person, changes...); v == nil || len(changes) == 0 {
@@ -76,31 +71,9 @@ func (e *Engine) loadUsage(ctx context.Context) error {
 }
 
 // LimitReached returns the limit, if any, that leaves a person too little for an agent's shortest call.
-func (e *Engine) LimitReached(v *roster.Venue, person adapters.UserID, agent agents.Name) *engagement.SpendLimit {
+func (e *Engine) LimitReached(v *roster.Venue, person adapters.UserID, agent agents.Name, forGuest bool) *engagement.SpendLimit {
 	s := e.settings.Load()
 	p := engagement.Policy{ModelRates: s.modelRates}
-	e.meter.With(string(v.ID), time.Now(), func(account *spend.Account) { p.SpendLimits = spend.ForPolicy(account.Limits(v, person)) })
+	e.meter.With(string(v.ID), time.Now(), func(account *spend.Account) { p.SpendLimits = spend.ForPolicy(account.Limits(v, person), forGuest) })
 	return p.LimitStopping(agent, s.promptTokens[agent])
-}
-
-// limitWarnings returns the posts that tell admins of the limits that a step has nearly reached.
-func (c *Change) limitWarnings(st *step) (posts []delivery.Post) {
-	for _, limit := range st.nearlyReached {
-		v := c.settings.ByID[st.payer.Venue]
-		cause := fmt.Sprint(v.ID, "/", limit.Name, "/", limit.Period, "/", limit.Most)
-		posts = append(posts, adminPosts(v, cause, limit.Warning(wording.Plain(v.DisplayName())))...)
-	}
-	return posts
-}
-
-// adminPosts tells a venue's admins something, in its own conversation. A repeated cause adds no post.
-func adminPosts(v *roster.Venue, cause, text string) []delivery.Post {
-	if len(v.Access.Admins) == 0 || v.Location.Scene == config.AnyScene {
-		return nil
-	}
-	return []delivery.Post{{
-		Cause: cause, Edit: true,
-		Route:   delivery.Route{Venue: string(v.ID), Location: v.Location, Entry: v.Entry, EntryEndpoint: v.Endpoints[v.Entry]},
-		Content: store.Content{Text: text, Agent: v.Entry, Endpoint: v.Endpoints[v.Entry], OutsideHistory: true},
-	}}
 }

@@ -203,6 +203,26 @@ func TestAtALimit(t *testing.T) {
 	})
 }
 
+func TestOnlyAdminsLearnOfSpendingInDirectChats(t *testing.T) {
+	t.Parallel()
+	for _, scene := range []string{"room", `"*"`} {
+		yaml := strings.Replace(fmt.Sprintf(limited, "tokensPerDay: 20000"), "sceneId: room", "sceneType: private, sceneId: "+scene, 1)
+		enginetest.Run(t, enginetest.Options{YAML: yaml, Model: costing}, func(g *enginetest.Gateway) {
+			for range 12 {
+				m := g.Message("bob", "@planner work")
+				m.Private, m.Bot = true, "planner-bot"
+				g.Receive(m)
+				g.Crash()
+			}
+			g.WantLastPost("I have reached a limit, which lifts at midnight UTC.")
+			told := slices.DeleteFunc(g.Posts("room"), func(m store.Message) bool { return !strings.Contains(m.Text, "20000") })
+			if len(told) != 1 || told[0].Location.Scene != "@room/admin" || !strings.Contains(told[0].Text, "80%") {
+				g.Errorf("with the scene %s, the limit is named in %v", scene, told)
+			}
+		})
+	}
+}
+
 func TestAMonthlyLimitLastsForTheMonth(t *testing.T) {
 	t.Parallel()
 	enginetest.Run(t, enginetest.Options{YAML: fmt.Sprintf(limited, "usdPerMonth: 0.02"), Model: costing}, func(g *enginetest.Gateway) {

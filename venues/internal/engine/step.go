@@ -29,6 +29,7 @@ type step struct {
 
 	planned, published bool
 	payer              spend.Payer
+	forGuest           bool
 	nearlyReached      []spend.Limit
 	policy             engagement.Policy
 	at                 time.Time
@@ -57,13 +58,16 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 		st.policy.Tools = turn.SpecsIn(c.settings.WorkspaceOf(config.VenueID(opened.Venue), opened.IsDirect()), c.policy.Tools)
 		if v := c.settings.ByID[opened.Venue]; v != nil {
 			st.policy.Allowed = v.ToolsFor(opened.Principal, opened.External)
-			st.policy.AdminsApprove = !v.MayApprove(opened.Principal, opened.Principal)
+			if !v.MayApprove(opened.Principal, opened) {
+				st.policy.AdminsApprove, st.policy.NobodyApproves = len(v.Access.Admins) > 0, len(v.Access.Admins) == 0
+			}
+			st.forGuest = opened.Private && v.IsGuest(opened.Principal)
 		}
 		if command != nil {
 			c.decide(st, st.at, command)
 		}
 		c.reserveCalls(st)
-		return st.pack(c.engine.Outbox, c.limitWarnings(st))
+		return st.pack(c.engine.Outbox, c.adminPosts(st))
 	})
 }
 
@@ -135,7 +139,7 @@ func (c *Change) discard(st *step) {
 }
 
 // pack turns the step's events into outbox items for the chat and for GitHub.
-func (st *step) pack(outbox *delivery.Outbox, warnings []delivery.Post) (err error) {
+func (st *step) pack(outbox *delivery.Outbox, notices []delivery.Post) (err error) {
 	if !st.changed() {
 		return nil
 	}
@@ -153,7 +157,7 @@ func (st *step) pack(outbox *delivery.Outbox, warnings []delivery.Post) (err err
 		}
 		posts = append(posts, post)
 	}
-	if st.posts, err = outbox.Pack(st.at, append(posts, warnings...)...); err != nil {
+	if st.posts, err = outbox.Pack(st.at, append(posts, notices...)...); err != nil {
 		return err
 	}
 	st.records, err = recorder.Items(s, known, st.at)

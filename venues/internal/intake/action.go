@@ -105,22 +105,6 @@ func (a actor) stop(open []*engagement.State) error {
 	return err
 }
 
-func (a actor) decideApproval(open []*engagement.State, action Action) error {
-	switch s := a.lockAsker(open, event.Approval, action.Question); {
-	case action.Question == "":
-		a.decline(fmt.Sprintf("Say which: `!%s ID`, or reply to the post that asks.", action.Kind))
-	case s == nil:
-		a.decline(fmt.Sprintf("No approval %s is waiting here.", wording.Plain(wording.Excerpt(string(action.Question), 40))))
-	case a.venue.MayApprove(a.sender, s.Principal):
-		return a.apply(s.ID, engagement.AnswerApproval{Question: action.Question, By: a.sender, Approve: action.Kind == Approve})
-	case len(a.venue.Access.Admins) > 0:
-		a.decline("Only an admin of this room can decide that.")
-	default:
-		a.decline(fmt.Sprintf("Only %s, who asked for the work, can decide that.", wording.Plain(s.Principal.Name)))
-	}
-	return nil
-}
-
 func (a actor) answer(open []*engagement.State, question event.QuestionID) error {
 	s := a.lockAsker(open, event.Question, question)
 	if s == nil || !a.venue.MayControl(a.sender, s.Principal) {

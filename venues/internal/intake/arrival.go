@@ -28,6 +28,7 @@ type arrival struct {
 	sender   event.Person
 	// privateBot is set in a direct chat, to the bot that the chat is with.
 	privateBot  config.EndpointName
+	groupChat   bool
 	files       []adapters.File
 	movesCursor bool
 	// external is nil for an input from the chat.

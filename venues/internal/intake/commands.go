@@ -32,7 +32,9 @@ func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent paren
 	case chatcmd.Help:
 		a.say(chatcmd.DescribeHelp(a.venue.Venue, a.roster.Team()))
 	case chatcmd.Status:
-		a.say(chatcmd.DescribeStatus(inScope(a, parent.Engagement)))
+		a.say(chatcmd.DescribeStatus(inScope(a, parent.Engagement), func(s *engagement.State) bool {
+			return s.Visibility != event.Visible && !a.venue.MayControl(a.sender, s.Principal)
+		}))
 	case chatcmd.Why:
 		a.say(describeWhy(a.participant))
 	case chatcmd.Details:

@@ -148,7 +148,7 @@ func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
 	if err != nil {
 		return err
 	}
-	opened.Lead, opened.Origin, opened.Follows.Resumed, opened.Bounds.Tools = previous.Lead, previous.Origin, true, previous.Root().Patterns
+	opened.Lead, opened.Origin, opened.Follows.Resumed, opened.Bounds.Tools = previous.Lead, previous.Origin, true, previous.ToolPatterns()
 	root := previous.Root()
 	id, err := a.change.Open(engagement.Open{
 		Opened: opened, Request: engagement.Say{Text: root.Text, Attachments: root.Attachments}, Corrections: previous.Corrections,

@@ -65,7 +65,8 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 		a.content.Attachments = append(a.content.Attachments, event.Attachment{Name: a.mask(f.Name), MediaType: f.MediaType, Size: f.Size})
 	}
 	if a.external == nil && !a.venue.Allows(a.sender) {
-		a.content.Rule, a.content.OutsideHistory = string(notAllowed), true
+		// Only that they wrote is stored, since a repeat must be recognised.
+		a.content = store.Content{From: &a.sender, Rule: string(notAllowed), OutsideHistory: true}
 		return nil, a.commit(ctx)
 	}
 

@@ -36,7 +36,7 @@ var limitRules = map[event.Limit]address.Rule{
 
 // spent returns the limit on spending, if any, that leaves too little for a call to the lead.
 func (l limits) spent(lead agents.Name) (rule address.Rule, text string) {
-	limit := l.engine.LimitReached(l.venue, l.sender.ID, lead)
+	limit := l.engine.LimitReached(l.venue, l.sender.ID, lead, l.private() && l.venue.IsGuest(l.sender))
 	if limit == nil {
 		return "", ""
 	}

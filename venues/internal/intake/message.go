@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
@@ -27,9 +28,13 @@ type Message struct {
 // Receive handles a message, and returns the engagements that got it. One in no venue is dropped.
 func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID, error) {
 	a := in.fromChat(m.Location, m.Bot, m.Private)
+	if m.Private && (a == nil || !a.venue.Allows(event.Person(m.Author))) {
+		a = cmp.Or(in.adminsDecision(m), a)
+	}
 	if a == nil {
 		return nil, nil
 	}
+	a.groupChat = m.GroupChat
 	a.id, a.at, a.sender, a.files, a.movesCursor = m.ID, m.At, event.Person(m.Author), m.Files, m.MovesCursor
 	a.content = store.Content{Text: m.Text, ReplyTo: m.ReplyTo}
 	return in.handle(ctx, a, func() error {
@@ -50,6 +55,18 @@ func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID,
 	})
 }
 
+// adminsDecision returns the arrival of an admin's !approve or !deny in a direct chat that no venue of
+// theirs takes, or nil. That chat is where they are told of approvals.
+func (in *Intake) adminsDecision(m Message) *arrival {
+	r := in.engine.Roster()
+	venues := r.AdministeredBy(event.Person(m.Author), m.Location.Platform)
+	i := slices.IndexFunc(venues, func(v *roster.Venue) bool { return slices.Contains(v.Bots, m.Bot) })
+	if command, _ := chatcmd.Parse(m.Text); i < 0 || command.Name != chatcmd.Approve && command.Name != chatcmd.Deny {
+		return nil
+	}
+	return &arrival{roster: r, venue: venues[i], location: m.Location, privateBot: m.Bot}
+}
+
 // parentPost is the post or message that a message replies to. The zero value is none.
 type parentPost struct {
 	store.Content
@@ -63,6 +80,9 @@ func parentOf(ctx context.Context, a *arrival) (parentPost, error) {
 		return parentPost{}, nil
 	}
 	m, err := a.store.Message(ctx, a.location, id)
+	if m.Question != "" && m.OutsideHistory { // A reply to an admin's notice can decide, but never joins or follows the guest's work.
+		return parentPost{store.Content{Question: m.Question}, a.content.ReplyTo == ""}, nil
+	}
 	if errors.Is(err, store.ErrNotFound) || err == nil && m.Venue != string(a.venue.ID) {
 		return parentPost{}, nil
 	}

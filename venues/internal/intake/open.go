@@ -38,6 +38,8 @@ func (o opener) prepare(ctx context.Context, rule address.Rule, threadTitle stri
 	content := cmp.Or(v.GitHub.Content, o.roster.GitHub.Content)
 	if o.private() {
 		opened.Visibility = event.Visibility(cmp.Or(v.Visibility, config.Backstage))
+	}
+	if o.private() || o.groupChat {
 		content = cmp.Or(v.GitHub.Content, config.ContentDecisions)
 	}
 	opened.Recording = event.Recording{Always: v.GitHub.Record == config.RecordAll, DecisionsOnly: content == config.ContentDecisions}
@@ -92,7 +94,11 @@ func join(a *arrival, s *engagement.State, to agents.Name, mayAnswer bool) error
 	q := s.Asking()
 	switch {
 	case mayAnswer && q != nil && q.Kind == event.Question && a.at.After(q.PutAt.Add(-clockSkew)):
-		return a.apply(s.ID, engagement.Answer{Question: q.ID, By: a.sender, Say: mailOf(a)})
+		answer := engagement.Answer{Question: q.ID, By: a.sender, Say: mailOf(a)}
+		if a.external != nil && a.external.Rule == FromComment { // Nobody on GitHub may steer an admin's tools.
+			answer.Narrows = [][]string{a.venue.Access.Tools.Everyone}
+		}
+		return a.apply(s.ID, answer)
 	case s.Principal.ID != a.sender.ID && (a.external != nil || !a.mayAdd(s)):
 		a.say("That question has just been answered.")
 		return nil

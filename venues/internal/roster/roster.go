@@ -104,6 +104,21 @@ func (r *Roster) VenueAt(at adapters.Location, bot config.EndpointName, private 
 	return nil
 }
 
+// AdministeredBy returns the venues on a platform where a person is an admin, in the file's order.
+func (r *Roster) AdministeredBy(p event.Person, platform string) (venues []*Venue) {
+	for i := range r.AI.Venues {
+		if v := r.ByID[string(r.AI.Venues[i].ID)]; v.Location.Platform == platform && v.IsAdmin(p) && !v.Denies(p) {
+			venues = append(venues, v)
+		}
+	}
+	return venues
+}
+
+// SandboxDirectChat is the scene of a person's own chat in a sandbox venue.
+func SandboxDirectChat(venue config.VenueID, person string) adapters.SceneID {
+	return adapters.SceneID("@" + string(venue) + "/" + person)
+}
+
 // Team returns the agents, with each remote one as its card describes it now.
 func (r *Roster) Team() map[agents.Name]*agents.Agent {
 	if len(r.remotes) == 0 {
@@ -121,7 +136,7 @@ func (r *Roster) Team() map[agents.Name]*agents.Agent {
 
 // Allows reports whether a person may use the venue.
 func (v *Venue) Allows(p event.Person) bool {
-	return !listed(v.Access.Deny, p) && (len(v.Access.Allow) == 0 || listed(v.Access.Allow, p) || v.IsAdmin(p))
+	return !v.Denies(p) && (len(v.Access.Allow) == 0 || listed(v.Access.Allow, p) || v.IsAdmin(p))
 }
 
 // IsAdmin reports whether a person is one of the venue's admins.
@@ -132,16 +147,34 @@ func (v *Venue) MayControl(p, principal event.Person) bool {
 	return p.ID == principal.ID || v.IsAdmin(p)
 }
 
-// MayApprove reports whether a person may decide the approvals of a principal's engagement.
-func (v *Venue) MayApprove(p, principal event.Person) bool {
-	return v.IsAdmin(p) || len(v.Access.Admins) == 0 && p.ID == principal.ID
+// MayApprove reports whether a person may decide an engagement's approvals. Where there are admins, only
+// they may. Otherwise its principal may, if allow names them or the venue is bound to their own direct chat.
+func (v *Venue) MayApprove(p event.Person, o event.Opened) bool {
+	switch {
+	case v.Denies(p):
+		return false
+	case len(v.Access.Admins) > 0:
+		return v.IsAdmin(p)
+	case p.ID != o.Principal.ID || o.External:
+		return false
+	}
+	direct := o.Origin.Bot != "" || v.Conversation.Platform == config.Sandbox && v.Conversation.SceneType == config.Private
+	return listed(v.Access.Allow, p) || direct && v.Location.Scene != config.AnyScene
 }
+
+// IsGuest reports whether a person who has a direct chat in the venue is neither an admin nor its one user.
+func (v *Venue) IsGuest(p event.Person) bool {
+	return !v.IsAdmin(p) && (len(v.Access.Admins) > 0 || v.Location.Scene == config.AnyScene)
+}
+
+// Denies reports whether deny names a person.
+func (v *Venue) Denies(p event.Person) bool { return listed(v.Access.Deny, p) }
 
 // ToolsFor returns the patterns of the tools that may be used for a principal.
 // The allow list does not apply to an external request.
 func (v *Venue) ToolsFor(p event.Person, external bool) []string {
 	switch {
-	case listed(v.Access.Deny, p):
+	case v.Denies(p):
 	case v.IsAdmin(p):
 		return slices.Concat(v.Access.Tools.Everyone, v.Access.Tools.Admins)
 	case external || v.Allows(p):

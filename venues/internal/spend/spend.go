@@ -108,11 +108,11 @@ func (a *Account) Limits(v *roster.Venue, person adapters.UserID) (limits []Limi
 	return limits
 }
 
-// ForPolicy converts limits for the core.
-func ForPolicy(limits []Limit) []engagement.SpendLimit {
+// ForPolicy converts limits for the core. A direct chat's guest is told the amounts only of their own.
+func ForPolicy(limits []Limit, forGuest bool) []engagement.SpendLimit {
 	converted := make([]engagement.SpendLimit, len(limits))
 	for i, l := range limits {
-		converted[i] = engagement.SpendLimit{Name: l.Name, Left: l.Most - l.Settled, Reserved: l.Reserved, Reason: l.reached()}
+		converted[i] = engagement.SpendLimit{Name: l.Name, Left: l.Most - l.Settled, Reserved: l.Reserved, Reason: l.reached(forGuest)}
 	}
 	return converted
 }
@@ -130,9 +130,12 @@ func (l Limit) Warning(venue string) string {
 	return fmt.Sprintf("%s has used %d%% of its limit of %s. Work there stops at the limit, which lifts %s.", venue, warnPercent, l.amount(), l.lifts())
 }
 
-func (l Limit) reached() string {
+func (l Limit) reached(forGuest bool) string {
 	if l.Personal {
 		return "you have reached your limit of " + l.amount() + ", which lifts " + l.lifts()
+	}
+	if forGuest {
+		return "I have reached a limit, which lifts " + l.lifts()
 	}
 	return "this room has reached its limit of " + l.amount() + ", which lifts " + l.lifts()
 }

@@ -43,6 +43,8 @@ type Content struct {
 	Endpoint   string             `json:"endpoint,omitempty"`
 	Engagement event.EngagementID `json:"engagement,omitempty"`
 	Question   event.QuestionID   `json:"question,omitempty"`
+	// To is set on a notice that is only for that admin.
+	To adapters.UserID `json:"to,omitempty"`
 	// RelayedBy is the endpoint that posted it, if that is not Endpoint.
 	RelayedBy string `json:"relayedBy,omitempty"`
 }

@@ -59,6 +59,7 @@ func TestADatabaseFromBeforeTheTaskIndexIsReadAndMigrated(t *testing.T) {
 		check(t, s.Close())
 		s.sql("DROP TABLE ended_tasks")
 		s.sql("DROP TABLE post_messages")
+		s.sql("DROP TABLE revoked_sign_ins")
 		s.sql("ALTER TABLE daily_usage DROP COLUMN micro_usd")
 		s.sql("DELETE FROM goose_db_version WHERE version_id > 2")
 

@@ -26,6 +26,9 @@ type Post struct {
 	// Content has the Text, the Attachments, the Agent and its Endpoint.
 	store.Content `json:"record"`
 	Ping          adapters.UserID `json:"ping,omitempty"`
+	PingsRole     bool            `json:"pingsRole,omitzero"`
+	// Fallback, if set, is posted in place of a post To someone who cannot get a direct message.
+	Fallback *Post `json:"fallback,omitempty"`
 	// EndAt, if set, is where the part of Text begins that is posted even if the rest goes into a file.
 	EndAt int `json:"endAt,omitzero"`
 	// LinksIssue adds the link to the engagement's issue at delivery, if the issue exists by then.
@@ -39,6 +42,7 @@ type Post struct {
 // Route says where posts go, and which other endpoint can post them there.
 type Route struct {
 	Venue string `json:"venue"`
+	// With no Scene, a post goes to the direct chat between Bot and the person that it is To.
 	adapters.Location
 	// ThreadTitle is set if the thread may not exist yet.
 	ThreadTitle string `json:"threadTitle,omitempty"`
@@ -88,7 +92,7 @@ func (*Outbox) Pack(now time.Time, posts ...Post) (Batch, error) {
 			return Batch{}, err
 		}
 		b.items = append(b.items, store.OutboxItem{
-			Destination: store.Chat, Queue: post.String(), Key: keyOf(p.Cause, 0),
+			Destination: store.Chat, Queue: post.String() + string(post.To), Key: keyOf(p.Cause, 0),
 			Engagement: p.Engagement, Urgent: p.Question != "", CreatedAt: now, Data: data,
 		})
 	}

@@ -29,6 +29,19 @@ func (o *Outbox) send(ctx context.Context, next *outbox.Attempt) error {
 	if err := json.Unmarshal(a.Item.Data, &a.payload); err != nil {
 		return &adapters.PermanentError{Cause: "the outbox item is unreadable: " + err.Error()}
 	}
+	err := a.sendPart(ctx)
+	if a.Fallback != nil && isPermanent(err) {
+		return a.postFallback(ctx, err)
+	}
+	return err
+}
+
+func (a *attempt) sendPart(ctx context.Context) error {
+	if a.Scene == "" {
+		if err := a.openDirectChat(ctx); err != nil {
+			return err
+		}
+	}
 	if len(a.Parts) == 0 {
 		if err := a.render(ctx); err != nil {
 			return err
@@ -44,7 +57,7 @@ func (o *Outbox) send(ctx context.Context, next *outbox.Attempt) error {
 	}
 	err := deliver(ctx, p)
 	if limit, ok := errors.AsType[*adapters.RateLimitError](err); ok {
-		return &adapters.RateLimitError{RetryAfter: o.nextSlot(a.sceneEndpoint(), limit.RetryAfter)}
+		return &adapters.RateLimitError{RetryAfter: a.nextSlot(a.sceneEndpoint(), limit.RetryAfter)}
 	}
 	if !isPermanent(err) {
 		return err
@@ -119,7 +132,7 @@ func (a *attempt) outgoing(p part, sender string) (adapters.Chat, adapters.Part,
 		out.Label = string(a.Agent)
 	}
 	if p.First {
-		out.Ping = a.Ping
+		out.Ping, out.PingsRole = a.Ping, a.PingsRole
 	}
 	return a.Chats[endpoint.Bot()], out, nil
 }

@@ -42,6 +42,8 @@ type QuestionAnswered struct {
 	By       Person     `json:"by"`
 	Text     string     `json:"text,omitempty"`
 	Approved bool       `json:"approved,omitzero"`
+	// Narrows holds lists of patterns. From here on, a tool must match one pattern of each.
+	Narrows [][]string `json:"narrows,omitempty"`
 }
 
 // QuestionDropped withdraws a question whose work has ended.

@@ -118,4 +118,6 @@ type Use struct {
 	// Path is empty if the call names no file.
 	Path      string
 	Authority authority.Authority
+	// NoApprover is set if the call needs an approval that nobody may give.
+	NoApprover bool
 }

@@ -52,6 +52,8 @@ func outsideAuthority(a Action, _ Limits) string {
 		return fmt.Sprintf("%s may not use %s for this request", a.By, use.Tool)
 	case use.Path != "" && !use.Authority.AllowsPath(use.Path):
 		return fmt.Sprintf("%.200q is outside the folders that %s may use, %q", use.Path, a.By, use.Authority.Files)
+	case use.NoApprover:
+		return use.Tool + " needs approval, and nobody may give it for this request"
 	default:
 		return ""
 	}

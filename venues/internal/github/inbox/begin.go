@@ -41,6 +41,7 @@ func (in *Inbox) begin(ctx context.Context, w store.Watch, th thread) error {
 	}
 	t.Title = in.Engine.Roster().Mask.Text(t.Title) // The notice cuts it.
 	body, claim := bodyOf(t), *w.Claim
+	in.markDenied(string(in.GitHub.Inbox.Venue), th)
 	isContext := func(p entry) bool {
 		if final, is := record.FinalOf(p.key); is {
 			return p.trusted || p.Author.Bot && final.Engagement == w.Engagement

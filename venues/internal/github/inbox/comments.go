@@ -30,6 +30,7 @@ func (in *Inbox) deliverComments(ctx context.Context, w *store.Watch, t adapters
 	if s == nil {
 		return err
 	}
+	in.markDenied(s.Venue, th)
 	replies := th.below(record.AwaitedCommentKey(s)).where(entry.byPerson)
 	if len(replies) == 0 {
 		return nil

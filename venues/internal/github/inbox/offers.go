@@ -95,7 +95,7 @@ func (in *Inbox) withinLimits(user adapters.UserID) error {
 	switch venue := in.Engine.Roster().ByID[string(in.GitHub.Inbox.Venue)]; {
 	case venue == nil:
 		return errLater
-	case in.Engine.LimitReached(venue, user, venue.Entry) != nil:
+	case in.Engine.LimitReached(venue, user, venue.Entry, false) != nil:
 		return intake.ErrOverLimit
 	default:
 		return nil
@@ -161,10 +161,11 @@ func (in *Inbox) consider(ctx context.Context, o offer, w *store.Watch) (err err
 	if body.trusted, err = in.trusts(ctx, in.repo, body.Author); err != nil {
 		return err
 	}
+	body.denied = in.denies(string(in.GitHub.Inbox.Venue), body)
 	switch {
 	case !body.counts():
 		in.Logger.InfoContext(ctx, "an issue is left alone", "issue", w.ID(), "author", body.Author.Login,
-			"trusted", body.trusted, "empty", body.prose == "", "envelope_error", body.parseErr)
+			"trusted", body.trusted, "denied", body.denied, "empty", body.prose == "", "envelope_error", body.parseErr)
 		return nil
 	case body.Kind == envelope.KindBlocked:
 		return in.referToPeople(ctx, *o.issue, body, o.project)
@@ -173,6 +174,7 @@ func (in *Inbox) consider(ctx context.Context, o offer, w *store.Watch) (err err
 	if err != nil {
 		return err
 	}
+	in.markDenied(string(in.GitHub.Inbox.Venue), th)
 	if h := th.history(); len(h.passes) >= maxPasses || slices.Contains(h.passes, w.Engagement) {
 		return nil
 	}

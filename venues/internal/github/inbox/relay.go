@@ -18,6 +18,7 @@ func (in *Inbox) relay(ctx context.Context, w store.Watch, t adapters.IssueDetai
 			return err
 		}
 	}
+	in.markDenied(w.Sender.Venue, th)
 	if w.Sender.Replied {
 		th = th.below(w.Sender.Key)
 	}

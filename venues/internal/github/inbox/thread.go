@@ -9,6 +9,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/envelope"
+	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/github/record"
 )
@@ -25,6 +26,8 @@ type entry struct {
 	trusted bool
 	// handled is set on a comment that has been dealt with.
 	handled bool
+	// denied is set if the venue that it would reach has the author in deny.
+	denied bool
 }
 
 func entryOf(c adapters.Comment) entry {
@@ -44,7 +47,9 @@ func bodyOf(t adapters.IssueDetails) entry {
 }
 
 // counts reports whether an entry may start or answer anything.
-func (p entry) counts() bool { return p.trusted && !p.handled && p.parseErr == nil && p.prose != "" }
+func (p entry) counts() bool {
+	return p.trusted && !p.handled && !p.denied && p.parseErr == nil && p.prose != ""
+}
 
 func (p entry) byAgent() bool { return p.Kind != "" || p.key != "" || p.Author.Bot }
 
@@ -57,7 +62,7 @@ func (p entry) isClaim() bool {
 
 // person is the author. No id in a chat looks like this one.
 func (p entry) person() event.Person {
-	return event.Person{ID: adapters.UserID("github:" + strings.ToLower(p.Author.Login)), Name: p.Author.Login}
+	return event.Person{ID: adapters.UserID(config.GitHubPrefix + strings.ToLower(p.Author.Login)), Name: p.Author.Login}
 }
 
 func (in *Inbox) isFromHere(p entry) bool {
@@ -82,6 +87,18 @@ func (in *Inbox) trusts(ctx context.Context, repo adapters.Repo, author adapters
 		in.writers[who] = may
 	}
 	return may, err
+}
+
+func (in *Inbox) denies(venue string, p entry) bool {
+	v := in.Engine.Roster().ByID[venue]
+	return v != nil && v.Denies(p.person())
+}
+
+// markDenied marks the comments that a venue ignores.
+func (in *Inbox) markDenied(venue string, th thread) {
+	for i := range th {
+		th[i].denied = in.denies(venue, th[i])
+	}
 }
 
 // thread is an issue's comments, oldest first.

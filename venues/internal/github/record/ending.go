@@ -47,6 +47,9 @@ func (p *renderer) ending(end event.Closed) Message {
 
 	m := Message{Role: Ending, Kind: envelope.KindVerdict, Footer: nextStep(stepFinished)}
 	next := stepAfterEnding(end.Cause)
+	if !takesComments(p.s) {
+		next = stepInDirectChat
+	}
 	switch {
 	case !LeavesOpen(end.Outcome):
 		m.Status, m.State = envelope.StatusDone, completed

@@ -13,6 +13,7 @@ const (
 	stepReviewPullRequest = "Review this pull request with the verdict above, then merge or close it."
 	stepFinished          = "Nothing is owed. If more is needed, open a new issue that links to this one."
 	stepStopped           = "Do not go on with this work. If it is still wanted, open a new issue that links to this one."
+	stepInDirectChat      = "Leave this to the person who asked for the work: it is from a direct chat, so a comment here changes nothing."
 
 	// whichCommentsCount tells the reader which comments the inbox acts on.
 	whichCommentsCount = " Greenroom acts on a comment from a person with write access, if it has no envelope."

@@ -26,6 +26,9 @@ func (p *renderer) question(q event.QuestionOpened) Message {
 		p.heading("%s needs a person's answer (question %s)", agent, code(q.ID))
 		p.quote("The question", q.Text, longQuote)
 	}
+	if q.Kind != event.Approval && !takesComments(p.s) {
+		step = stepInDirectChat
+	}
 	p.paragraph("The work is frozen until a person decides. With no answer in 24 hours, it ends.")
 	p.evidence(evidenceModelCall)
 	return Message{

@@ -33,7 +33,7 @@ func Since(s *engagement.State, after int) []Message {
 // AwaitedCommentKey returns the key of the comment that is waiting for a person's reply: the open question,
 // or an ending that left the issue to a person. An approval has none, since no comment decides it.
 func AwaitedCommentKey(s *engagement.State) string {
-	if q := s.Asking(); s.Ending == nil && (q == nil || q.Kind != event.Question) {
+	if q := s.Asking(); !takesComments(s) || s.Ending == nil && (q == nil || q.Kind != event.Question) {
 		return ""
 	}
 	for _, m := range slices.Backward(messages(s, 0)) {
@@ -46,6 +46,9 @@ func AwaitedCommentKey(s *engagement.State) string {
 	}
 	return ""
 }
+
+// takesComments is false for a request that was made in a direct chat: only that chat may steer it.
+func takesComments(s *engagement.State) bool { return !s.IsPrivate() || s.OwesVerdict() }
 
 // startOf returns the Seq of the first event that requires a record, or 0.
 func startOf(s *engagement.State) int {

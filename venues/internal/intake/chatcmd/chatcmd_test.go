@@ -61,15 +61,15 @@ func TestHelp(t *testing.T) {
 func TestStatusAndDetails(t *testing.T) {
 	timelinetest.Each(t, func(t *testing.T, scene string, p *scenario.Play) {
 		for _, step := range p.Steps {
-			timelinetest.Harmless(t, chatcmd.DescribeStatus([]*engagement.State{step.After})+chatcmd.DescribeDetails(step.After))
+			timelinetest.Harmless(t, wholeStatus([]*engagement.State{step.After})+chatcmd.DescribeDetails(step.After))
 		}
 		answers := chatcmd.DescribeDetails(p.State)
 		if p.Ending == nil {
-			answers += "\n\n---\n\n" + chatcmd.DescribeStatus([]*engagement.State{p.State})
+			answers += "\n\n---\n\n" + wholeStatus([]*engagement.State{p.State})
 		}
 		timelinetest.Golden(t, scene+".md", answers+"\n")
 	})
-	if got := chatcmd.DescribeStatus(nil); got != "Nothing is going on here right now." {
+	if got := wholeStatus(nil); got != "Nothing is going on here right now." {
 		t.Errorf("an idle thread's status is %q", got)
 	}
 }
@@ -88,8 +88,8 @@ func TestAnswersStayWithinAFewPosts(t *testing.T) {
 		p.Say("last " + long)
 
 		for answer, parts := range map[string][]string{
-			chatcmd.DescribeDetails(p.State):                                        {"first", "last", "todo-0", "todo-59", " more\n", "greenroom trace 0a1b2c3d"},
-			chatcmd.DescribeStatus(slices.Repeat([]*engagement.State{p.State}, 50)): {"first", "last", "todo-0", " more\n", "more open requests"},
+			chatcmd.DescribeDetails(p.State):                             {"first", "last", "todo-0", "todo-59", " more\n", "greenroom trace 0a1b2c3d"},
+			wholeStatus(slices.Repeat([]*engagement.State{p.State}, 50)): {"first", "last", "todo-0", " more\n", "more open requests"},
 		} {
 			if len(answer) > 6000 || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(answer, part) }) {
 				t.Errorf("want %q within 6,000 bytes, got %d:\n%s", parts, len(answer), answer)
@@ -104,4 +104,8 @@ func TestTheTeamIsHeadedByTheVenuesLabel(t *testing.T) {
 	if !strings.HasPrefix(heading, "**The team of R") || !strings.HasSuffix(heading, `D \*lab\***`) {
 		t.Errorf("the heading is %q", heading)
 	}
+}
+
+func wholeStatus(open []*engagement.State) string {
+	return chatcmd.DescribeStatus(open, func(*engagement.State) bool { return false })
 }

@@ -16,8 +16,8 @@ const (
 )
 
 // DescribeStatus answers !status for a thread's open engagements: who is working on what,
-// the open questions, the board's todos and the budget left.
-func DescribeStatus(open []*engagement.State) string {
+// the open questions, the board's todos and the budget left. Of a hidden one, it says only who is working.
+func DescribeStatus(open []*engagement.State, hidden func(*engagement.State) bool) string {
 	if len(open) == 0 {
 		return "Nothing is going on here right now."
 	}
@@ -26,8 +26,12 @@ func DescribeStatus(open []*engagement.State) string {
 		if len(status) > statusBytes {
 			return paragraphs(status, "… and "+wording.Count(int64(len(open)-i), "more open request")+".")
 		}
+		if hidden(s) {
+			status = paragraphs(status, list(title(s), activities(s, false), statusListBytes))
+			continue
+		}
 		status = paragraphs(status,
-			list(title(s), activities(s), statusListBytes),
+			list(introduce(title(s), s.Root().Text, 100), activities(s, true), statusListBytes),
 			list("Waiting for a person:", questions(s), statusListBytes),
 			list("To do:", todos(s), statusListBytes),
 			budgetLeft(s),
@@ -37,10 +41,10 @@ func DescribeStatus(open []*engagement.State) string {
 }
 
 func title(s *engagement.State) string {
-	return introduce(fmt.Sprintf("%s (%s)", bold(wording.Person(s.Principal)+"'s request"), wording.Code(s.ID.Short())), s.Root().Text, 100)
+	return fmt.Sprintf("%s (%s)", bold(wording.Person(s.Principal)+"'s request"), wording.Code(s.ID.Short()))
 }
 
-func activities(s *engagement.State) []string {
+func activities(s *engagement.State, withText bool) []string {
 	var lines []string
 	for i := range s.Mail {
 		m := &s.Mail[i]
@@ -48,7 +52,7 @@ func activities(s *engagement.State) []string {
 			continue
 		}
 		line := bold(string(m.To)) + " " + wording.Plain(wording.Activity(s, m))
-		if m != s.Root() {
+		if withText && m != s.Root() {
 			line = introduce(line+" · from "+wording.Plain(wording.Party(s, m.From)), m.Text, 80)
 		}
 		lines = append(lines, line)

@@ -38,12 +38,13 @@ type API struct {
 // Register adds the routes under /api/.
 func (a *API) Register(mux *http.ServeMux) {
 	for path, byMethod := range map[string]methods{
-		"/api/venues":                  {http.MethodGet: a.listVenues},
-		"/api/venues/{id}/messages":    {http.MethodGet: a.listMessages, http.MethodPost: a.postMessage},
-		"/api/engagements":             {http.MethodGet: a.listEngagements},
-		"/api/engagements/{id}":        {http.MethodGet: a.showEngagement},
-		"/api/attachments/{id}/{name}": {http.MethodGet: a.serveAttachment},
-		"/api/outbox/retry":            {http.MethodPost: a.retryOutbox},
+		"/api/venues":               {http.MethodGet: a.listVenues},
+		"/api/venues/{id}/messages": {http.MethodGet: a.listMessages, http.MethodPost: a.postMessage},
+		"/api/engagements":          {http.MethodGet: a.listEngagements},
+		"/api/engagements/{id}":     {http.MethodGet: a.showEngagement},
+		"/api/engagements/{id}/approvals/{question}/{decision}": {http.MethodPost: a.decideApproval},
+		"/api/attachments/{id}/{name}":                          {http.MethodGet: a.serveAttachment},
+		"/api/outbox/retry":                                     {http.MethodPost: a.retryOutbox},
 	} {
 		mux.Handle(path, a.serve(byMethod))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/timeline"
 	"github.com/greenroom/greenroom/venues/internal/timeline/archive"
@@ -110,6 +111,25 @@ func (a *API) showEngagement(w http.ResponseWriter, r *http.Request) error {
 	subject, err := archive.Find(r.Context(), &a.Store.Reader, string(line.ID))
 	if err == nil {
 		Reply(w, http.StatusOK, timeline.JSON(subject))
+	}
+	return err
+}
+
+// decideApproval names its question, so a repeat cannot decide the next one.
+func (a *API) decideApproval(w http.ResponseWriter, r *http.Request) error {
+	decision := intake.ActionKind(r.PathValue("decision"))
+	if decision != intake.Approve && decision != intake.Deny {
+		return refuse(http.StatusNotFound, "the decision must be approve or deny")
+	}
+	approve := decision == intake.Approve
+	err := a.Intake.Decide(r.Context(), event.EngagementID(r.PathValue("id")), event.QuestionID(r.PathValue("question")), approve)
+	if errors.Is(err, intake.ErrNotWaiting) {
+		return refuse(http.StatusConflict, "%v", err)
+	}
+	if err == nil {
+		Reply(w, http.StatusOK, struct {
+			Approved bool `json:"approved"`
+		}{approve})
 	}
 	return err
 }

@@ -34,6 +34,8 @@ type message struct {
 	Endpoint   string             `json:"endpoint,omitempty"`
 	Engagement event.EngagementID `json:"engagement,omitempty"`
 	Question   event.QuestionID   `json:"question,omitempty"`
+	// To is set on a notice that is only for that admin.
+	To adapters.UserID `json:"to,omitempty"`
 }
 
 type attachment struct {
@@ -81,7 +83,7 @@ func (a *API) listMessages(w http.ResponseWriter, r *http.Request) error {
 func messageOf(m store.Message) message {
 	shown := message{
 		Cursor: m.Seq, ID: m.ID, At: m.At, Text: m.Text, ThreadID: m.Location.Thread, Attachments: []attachment{},
-		ReplyTo: m.ReplyTo, Rule: m.Rule, Agent: m.Agent, Endpoint: m.Endpoint, Engagement: m.Engagement, Question: m.Question,
+		ReplyTo: m.ReplyTo, Rule: m.Rule, Agent: m.Agent, Endpoint: m.Endpoint, Engagement: m.Engagement, Question: m.Question, To: m.To,
 	}
 	if m.From != nil {
 		shown.User = m.From.ID

@@ -19,6 +19,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake"
+	"github.com/greenroom/greenroom/venues/internal/roster"
 )
 
 const (
@@ -122,7 +123,7 @@ func (s postedMessage) check(venue *config.Venue) error {
 func SandboxThread(venue *config.Venue, user, threadID string) adapters.Location {
 	scene := venue.Conversation.SceneID
 	if scene == config.AnyScene {
-		scene = "@" + string(venue.ID) + "/" + user // Each person has a direct chat of their own.
+		scene = string(roster.SandboxDirectChat(venue.ID, user))
 	}
 	thread := cmp.Or(threadID, venue.Conversation.ThreadID)
 	return adapters.Location{Platform: string(config.Sandbox), Scene: adapters.SceneID(scene), Thread: adapters.ThreadID(thread)}

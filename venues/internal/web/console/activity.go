@@ -1,12 +1,15 @@
 package console
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/chat/typing"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
 const questionsShown = 20
@@ -23,15 +26,23 @@ type activity struct {
 type question struct {
 	*engagement.Question
 	By avatar
+	// For is the person whose request it is.
+	For string
 	// ThreadLink links to its thread, if that is not the one shown.
 	ThreadLink string
 }
 
 func (r room) activity(open []*engagement.State) activity {
 	var all activity
+	// The oldest question is first, so that a new one moves no button.
+	slices.SortFunc(open, func(a, b *engagement.State) int {
+		return cmp.Or(askedAt(a).Compare(askedAt(b)), cmp.Compare(a.ID, b.ID))
+	})
 	for _, s := range open {
 		var threadLink string
 		switch thread := s.Origin.Thread; {
+		case s.Origin.Scene != r.location.Scene && r.IsDirect() && r.isAdmin() && s.Asking() != nil && s.Asking().ForAdmins:
+			// An admin decides a guest's approval in their own chat.
 		case s.Origin.Scene != r.location.Scene || thread != r.location.Thread && !r.allowsThreads():
 			continue
 		case thread != r.location.Thread:
@@ -39,7 +50,7 @@ func (r room) activity(open []*engagement.State) activity {
 		}
 		switch q := s.Asking(); {
 		case q != nil && len(all.Questions) < questionsShown:
-			all.Questions = append(all.Questions, question{q, r.Avatar(q.Agent), threadLink})
+			all.Questions = append(all.Questions, question{q, r.Avatar(q.Agent), wording.Person(s.Principal), threadLink})
 		case !typing.Working(s):
 		case threadLink != "":
 			all.BusyThread = threadLink
@@ -52,6 +63,13 @@ func (r room) activity(open []*engagement.State) activity {
 	slices.Sort(all.Typing)
 	all.Typing = slices.Compact(all.Typing)
 	return all
+}
+
+func askedAt(s *engagement.State) (at time.Time) {
+	if q := s.Asking(); q != nil {
+		return q.PutAt
+	}
+	return at
 }
 
 // typingAgents returns the members whose posts the room can expect next. It never names an agent whose work the visibility hides.

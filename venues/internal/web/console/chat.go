@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/intake/chatcmd"
+	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
@@ -19,6 +21,8 @@ type chatPage struct {
 	Threads  []thread
 	History  scrollback
 	Activity activity
+	// Notice is the last day's latest notice to an admin who has no chat of their own here.
+	Notice string
 }
 
 func (c *Console) chat(r *http.Request) (view, error) {
@@ -40,9 +44,24 @@ func (c *Console) chat(r *http.Request) (view, error) {
 	if page.History, err = c.scrollback(ctx, page.Room, last+1); err != nil {
 		return view{}, err
 	}
+	if page.Notice, err = c.notice(ctx, page.Room); err != nil {
+		return view{}, err
+	}
 	page.Threads, err = c.threads(ctx, page.Room)
 	page.Activity = page.Room.activity(c.Engine.OpenIn(venue))
 	return view{template: "chat", Title: "#" + page.Room.DisplayName(), Section: "chat", Stream: page.Room.at("/console/live/chat", "after", last), Body: page}, err
+}
+
+func (c *Console) notice(ctx context.Context, r room) (string, error) {
+	if r.IsDirect() || !r.isAdmin() {
+		return "", nil
+	}
+	own := adapters.Location{Platform: r.top.Platform, Scene: roster.SandboxDirectChat(r.ID, r.Person)}
+	latest, err := c.Store.Recent(ctx, own, 0, math.MaxInt64, 1)
+	if len(latest) == 0 || time.Since(latest[0].At) > 24*time.Hour {
+		return "", err
+	}
+	return latest[0].Text, err
 }
 
 // People suggests whom to speak as: those who have spoken, and those whom the venue names.

@@ -26,8 +26,8 @@ type Console struct {
 	Store  *store.Store
 	// Endpoints returns each bot's connection status.
 	Endpoints func() []connection.Status
-	// Token is the one that api.Guard was given. Without it there is no sign-in.
-	Token string
+	// Guard signs browsers in and out.
+	Guard *api.Guard
 	// Closing ends the streams.
 	Closing <-chan struct{}
 	Logger  *slog.Logger
@@ -50,7 +50,7 @@ func (c *Console) Register(mux *http.ServeMux) {
 
 	mux.HandleFunc("GET "+api.SignInPath, c.signIn)
 	mux.HandleFunc("POST "+api.SignInPath, c.signIn)
-	mux.HandleFunc("POST /signout", signOut)
+	mux.HandleFunc("POST /signout", c.signOut)
 	registerAssets(mux)
 }
 
@@ -82,7 +82,7 @@ func (c *Console) page(read func(*http.Request) (view, error)) http.HandlerFunc 
 			failure := c.explain(r, err)
 			v, status = view{template: "error", Title: failure.Title, Body: failure}, failure.status
 		}
-		v.SignedIn = c.Token != ""
+		v.SignedIn = c.Guard.HasToken()
 		c.show(w, status, v)
 	}
 }

@@ -35,6 +35,9 @@ type engagementPage struct {
 // IsExposed reports whether the request came from a caller of an exposed agent.
 func (p engagementPage) IsExposed() bool { return p.Venue == roster.ExposedVenue(p.Lead) }
 
+// Asker is the person whose request it is.
+func (p engagementPage) Asker() string { return wording.Person(p.Principal) }
+
 func (c *Console) find(r *http.Request) (timeline.Subject, error) {
 	subject, err := archive.Find(r.Context(), &c.Store.Reader, r.PathValue("id"))
 	switch {

@@ -13,6 +13,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/scenario"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/web/api"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -74,7 +75,7 @@ func TestHostileTextStaysText(t *testing.T) {
 			tx.Enqueue(store.OutboxItem{Destination: store.Chat, Attempts: 1, LastError: hostile, Data: []byte("{}")}),
 		)
 	})
-	s.Token = "token"
+	s.Guard = api.NewGuard("token")
 
 	quoted := url.QueryEscape(hostileLine)
 	for _, path := range []string{

@@ -93,6 +93,8 @@ func (r room) Thread() adapters.ThreadID {
 // IsDirect reports whether each person has a chat of their own here.
 func (r room) IsDirect() bool { return r.Conversation.SceneID == config.AnyScene }
 
+func (r room) isAdmin() bool { return slices.Contains(r.Access.Admins, r.Person) }
+
 // allowsThreads reports whether the messages shown can start threads.
 func (r room) allowsThreads() bool { return r.location.Thread == "" }
 

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 
@@ -10,21 +11,28 @@ import (
 const maxSignInBytes = 16 << 10
 
 type signInForm struct {
-	Next    string
-	Refused bool
+	Next string
+	// Refusal is empty until a token has been refused.
+	Refusal string
 }
 
 func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
-	form := signInForm{Next: safeRedirect(r.FormValue("next")), Refused: r.Method == http.MethodPost}
-	if c.Token == "" || r.Method == http.MethodPost && api.SignIn(w, r, r.PostFormValue("token"), c.Token) {
-		http.Redirect(w, r, form.Next, http.StatusSeeOther)
-		return
+	form, status := signInForm{Next: safeRedirect(r.FormValue("next"))}, http.StatusSeeOther
+	if c.Guard.HasToken() && r.Method != http.MethodPost {
+		status = http.StatusOK
+	} else if c.Guard.HasToken() {
+		switch err := c.Guard.SignIn(w, r, r.PostFormValue("token")); {
+		case errors.Is(err, api.ErrTooManyGuesses):
+			status, form.Refusal = http.StatusTooManyRequests, "Too many wrong tokens have come from this address. Try again in a few seconds."
+		case err != nil:
+			c.Logger.Warn("a sign-in was refused", "from", r.RemoteAddr)
+			status, form.Refusal = http.StatusForbidden, "That is not this gateway's token."
+		}
 	}
-	status := http.StatusOK
-	if form.Refused {
-		c.Logger.Warn("a sign-in was refused", "from", r.RemoteAddr)
-		status = http.StatusForbidden
+	if status == http.StatusSeeOther {
+		http.Redirect(w, r, form.Next, status)
+		return
 	}
 	c.show(w, status, view{template: "signin", Title: "Sign in", Body: form})
 }
@@ -38,7 +46,12 @@ func safeRedirect(next string) string {
 	return link(u.Path, u.Query())
 }
 
-func signOut(w http.ResponseWriter, r *http.Request) {
-	api.SignOut(w, r)
+func (c *Console) signOut(w http.ResponseWriter, r *http.Request) {
+	if err := c.Guard.SignOut(w, r); err != nil {
+		failure := c.explain(r, err)
+		failure.Title = "You are still signed in"
+		c.show(w, failure.status, view{template: "error", Title: failure.Title, SignedIn: true, Body: failure})
+		return
+	}
 	http.Redirect(w, r, api.SignInPath, http.StatusSeeOther)
 }

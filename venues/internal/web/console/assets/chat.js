@@ -1,5 +1,6 @@
 // The chat's composer and buttons.
 import { complete } from "./complete.js";
+import { isDeliberate } from "./decide.js";
 import { byId, followStream, parse } from "./live.js";
 import { newId, sendMessage } from "./send.js";
 
@@ -120,8 +121,8 @@ person.addEventListener("change", () => {
   if ("direct" in form.dataset) location.search = String(new URLSearchParams({ venue, as: name }));
 });
 
-document.addEventListener("click", ({ target }) => {
-  const button = target instanceof Element && target.closest("button");
+document.addEventListener("click", (event) => {
+  const button = event.target instanceof Element && event.target.closest("button");
   if (!button) return;
   const { insert, send: command, answer, reply } = button.dataset;
   if (insert) {
@@ -129,7 +130,7 @@ document.addEventListener("click", ({ target }) => {
     textarea.value = insert + textarea.value;
     updateDraft({});
   } else if (command) {
-    runRequest(button, "Not sent", () => send(command, { id: newId(), files: [] }));
+    if (isDeliberate(event, button)) runRequest(button, "Not sent", () => send(command, { id: newId(), files: [] }));
   } else if (answer) {
     updateDraft({ replyTo: /** @type {HTMLElement | null} */ (document.querySelector(`[data-question="${CSS.escape(answer)}"]`)) });
   } else if (reply !== undefined) {

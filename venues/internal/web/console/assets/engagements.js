@@ -1,10 +1,14 @@
+import { isDeliberate } from "./decide.js";
 import { followStream } from "./live.js";
 
 const refresh = followStream();
 
-document.addEventListener("click", async ({ target }) => {
-  if (!(target instanceof HTMLButtonElement) || target.id !== "retry") return;
-  target.disabled = true;
-  await fetch("/api/outbox/retry", { method: "POST" }).catch(() => null);
-  refresh(); // The backlog itself shows the result.
+document.addEventListener("click", async (event) => {
+  const button = event.target;
+  if (!(button instanceof HTMLButtonElement)) return;
+  const route = button.id === "retry" ? "/api/outbox/retry" : button.dataset.decide;
+  if (!route || (button.dataset.decide && !isDeliberate(event, button))) return;
+  button.disabled = true;
+  await fetch(route, { method: "POST" }).catch(() => null);
+  refresh(); // The page itself shows the result, and enables the button if it is still needed.
 });

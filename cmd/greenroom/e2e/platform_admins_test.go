@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
+)
+
+// guestsRoom serves the channel, and a guest's direct chats in the venue "second". Both have the same admins.
+func guestsRoom(t *testing.T, c *rig.Community, scene adapters.SceneID, admins string) (*chatRoom, adapters.Location) {
+	r := newChatRoom(t, c, toolPlan{"planner": {writeDraft}}.respond)
+	access := "access: {admins: [" + admins + "]}"
+	r.site.Configure(c.YAML(r.model, access, "workspace: {root: team}") + c.VenueYAML("second", scene, access) + "  tools: {" + guardedWorkspace + "}\n")
+	r.serve().Until("the bot connects", func() bool { return c.Connected(c.Bots["planner"]) })
+	return r, adapters.Location{Scene: c.DirectChat(c.Ann.ID, c.Bots["planner"])}
+}
+
+var approveCommand = regexp.MustCompile(`!approve [\w-]+`)
+
+func TestAnAdminIsToldOfAGuestsApprovalAndDecidesThere(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"every chat", "one chat"} {
+		t.Run(name, func(t *testing.T) {
+			rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+				root, scene := c.AddPerson("Root"), adapters.SceneID("*")
+				if name == "one chat" {
+					scene = c.DirectChat(c.Ann.ID, c.Bots["planner"])
+				}
+				r, guests := guestsRoom(t, c, scene, string(root.ID))
+				r.Write(guests, "Write it")
+				told := r.AwaitPost("for Ann")
+				if r.wantIn(told.Text, "write_file", "draft"); told.Location.Scene != c.DirectChat(root.ID, c.Bots["planner"]) {
+					t.Errorf("the admin was told in %v", told.Location)
+				}
+				r.Say(chattest.Input{From: root.ID, Location: told.Location, Text: approveCommand.FindString(told.Text)})
+				if r.AwaitPost("Approved").Location != told.Location || r.AwaitPost("Done.").Location != guests {
+					t.Errorf("the posts are %+v", r.Posts())
+				}
+			})
+		})
+	}
+}
+
+func TestAnAdminWhoGetsNoDirectMessageIsPingedInTheirChannel(t *testing.T) {
+	t.Parallel()
+	c := rig.NewCommunity(t, rig.DiscordBots)
+	root, closed := c.AddPerson("Root"), c.AddPerson("Closed")
+	role := c.Discord.AddRole("admins", root.ID)
+	c.Discord.RefuseDirectMessages(closed.ID)
+	r, guests := guestsRoom(t, c, "*", role+", "+string(closed.ID))
+	r.Write(guests, "Write it")
+	for _, admin := range []string{role, string(closed.ID)} {
+		told := r.AwaitPost(admin + ">")
+		if r.wantNotIn(told.Text, "Ann", "draft"); told.Location != c.Channel || !slices.Equal(told.Pings, []string{admin}) {
+			t.Errorf("%s was told %+v", admin, told)
+		}
+	}
+	r.Say(chattest.Input{From: root.ID, Location: c.Channel, Text: approveCommand.FindString(r.AwaitPost(role + ">").Text)})
+	r.AwaitPost("Done.")
+}
+
+func TestAdminsAreToldOfSpendingInTheirDirectChats(t *testing.T) {
+	t.Parallel()
+	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+		root := c.AddPerson("Root")
+		costly := func(fakemodel.Call) fakemodel.Reply {
+			return fakemodel.Reply{Text: "Done.", Usage: agents.Usage{InputTokens: 85_000, OutputTokens: 1}}
+		}
+		r := newChatRoom(t, c, costly, "limits: {tokensPerDay: 100000}", "access: {admins: ["+string(root.ID)+"]}").serve()
+		r.Write(c.Channel, "Work")
+		if told := r.AwaitPost("80%"); told.Location.Scene != c.DirectChat(root.ID, c.Bots["planner"]) {
+			t.Errorf("the admin was told in %v", told.Location)
+		}
+	})
+}
+
+func TestASlackGroupChatIsRecordedAsDecisions(t *testing.T) {
+	t.Parallel()
+	hub, c := newGitHubSite(t), rig.NewCommunity(t, rig.SlackBots)
+	c.Channel.Scene = c.Slack.AddGroupChat()
+	r := newChatRoom(t, c, nameTheTopic)
+	r.site.Configure(c.YAML(r.model) + rig.GitHubYAML(hub.URL, "record: all"))
+	r.serve().exchange(c.Channel, "topicSalary", "Planner: planner on topicSalary")
+	r.wantNotIn(fmt.Sprintf("%+v", hub.AwaitClosed(1)), "topicSalary")
+}

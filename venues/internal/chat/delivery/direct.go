@@ -1,0 +1,37 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/config"
+)
+
+// openDirectChat gives a post to one person its scene.
+func (a *attempt) openDirectChat(ctx context.Context) (err error) {
+	opener, ok := a.Chats[config.EndpointName(a.Bot)].(adapters.DirectChatOpener)
+	if !ok {
+		return &adapters.PermanentError{Cause: "the endpoint " + a.Bot + " cannot open a direct chat"}
+	}
+	a.Scene, err = opener.OpenDirectChat(ctx, a.To)
+	return err
+}
+
+// postFallback replaces the item with its Fallback, which pings the person or role that it was for.
+func (a *attempt) postFallback(ctx context.Context, cause error) error {
+	post := *a.Fallback
+	post.Cause, post.Ping, post.PingsRole = "fallback/"+a.Item.Key, a.To, errors.Is(cause, adapters.ErrNotAPerson)
+	if !post.PingsRole {
+		a.Logger.Warn("an admin cannot get a direct message, and is pinged in a shared chat", "admin", a.To, "venue", post.Venue, "error", cause)
+	}
+	batch, err := a.Pack(time.Now(), post)
+	if err == nil {
+		err = a.Done(ctx, batch.Store)
+	}
+	if err == nil {
+		a.Dispatch(batch)
+	}
+	return err
+}
