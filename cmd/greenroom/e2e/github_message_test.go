@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -38,10 +39,9 @@ func inboxSending(call fakemodel.Call) fakemodel.Reply {
 
 const inboxRequest = `@planner {"kind": "platform-request", "to": ["acme/platform"], "title": "Row actions", "text": "We need them, @all.", "nextStep": "make tabs"}`
 
-func TestARequestGetsItsVerdictAcrossRestarts(t *testing.T) {
+func TestWorkOnAnAgentsMessageSendsNoOther(t *testing.T) {
 	t.Parallel()
 	hub := newGitHubSite(t)
-	productModel := fakemodel.New(t, inboxSending)
 	// The platform's lead would write back if it could.
 	platformModel := fakemodel.New(t, func(call fakemodel.Call) fakemodel.Reply {
 		if call.Offers("github_message") {
@@ -52,6 +52,25 @@ func TestARequestGetsItsVerdictAcrossRestarts(t *testing.T) {
 		}
 		return inboxResolving("accepted", "done")(call)
 	})
+	hub.peer(inboxPlatform, platformModel).Serve()
+	hub.peer(rig.Repo, fakemodel.New(t, inboxSending)).Serve().Say("ann", inboxRequest)
+	hub.await("the refusal", func() bool {
+		issues := hub.Issues(inboxPlatform)
+		return len(issues) > 0 && slices.Contains(issues[0].Labels, envelope.LabelBlocked)
+	})
+	inboxWantText(t, fmt.Sprint(hub.Issues(inboxPlatform)[0].Comments), "github_message was refused")
+	for _, issue := range hub.Issues(rig.Repo) {
+		if strings.Contains(issue.Body, "kind=platform-request") {
+			t.Errorf("it wrote back: %s", issue.Body)
+		}
+	}
+}
+
+func TestARequestGetsItsVerdictAcrossRestarts(t *testing.T) {
+	t.Parallel()
+	hub := newGitHubSite(t)
+	productModel := fakemodel.New(t, inboxSending)
+	platformModel := fakemodel.New(t, inboxResolving("accepted", "done"))
 	product, platform := hub.peer(rig.Repo, productModel), hub.peer(inboxPlatform, platformModel)
 	g := product.Serve()
 	g.Send(rig.Room, rig.Input{User: "ann", Text: inboxRequest, ThreadID: "tabs"})
@@ -80,7 +99,7 @@ func TestARequestGetsItsVerdictAcrossRestarts(t *testing.T) {
 		}
 		g.Stop()
 	}
-	if issues := hub.Issues(rig.Repo); len(issues) > 0 || productModel.Count() != 2 || platformModel.Count() != 3 {
+	if issues := hub.Issues(rig.Repo); len(issues) > 0 || productModel.Count() != 2 || platformModel.Count() != 2 {
 		t.Errorf("after %d and %d model calls, the product has %+v", productModel.Count(), platformModel.Count(), issues)
 	}
 }
