@@ -65,7 +65,7 @@ linters:
         only-cmd-picks-adapters:
           files: ["**/venues/**", "**/config/**", "**/agents/**", "!$test"]
           list-mode: lax
-          allow: [github.com/greenroom/greenroom/adapters/envelope]
+          allow: [github.com/greenroom/greenroom/adapters/envelope, github.com/greenroom/greenroom/adapters/mask]
           deny:
             - {pkg: github.com/greenroom/greenroom/adapters/, desc: depend on the contracts}
         adapters-know-no-gateway:

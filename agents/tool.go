@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/mask"
+	"github.com/greenroom/greenroom/adapters/mask"
 )
 
 // Limits on what a tool returns.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/greenroom/greenroom/mask"
+	"github.com/greenroom/greenroom/adapters/mask"
 )
 
 // A field that may hold a secret has the tag secret, with one of these values.

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/greenroom/greenroom/adapters/mask"
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/mask"
 )
 
 // Options declares a workspace.

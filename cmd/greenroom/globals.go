@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/greenroom/greenroom/adapters/mask"
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/mask"
 )
 
 // globals are the flags that every command takes.

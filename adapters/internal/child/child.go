@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/greenroom/greenroom/mask"
+	"github.com/greenroom/greenroom/adapters/mask"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/greenroom/greenroom/mask"
+	"github.com/greenroom/greenroom/adapters/mask"
 )
 
 // A program's first error is near the head of its output, and its result in the tail.

@@ -8,9 +8,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/greenroom/greenroom/adapters/mask"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
-	"github.com/greenroom/greenroom/mask"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/greenroom/greenroom/mask"
+	"github.com/greenroom/greenroom/adapters/mask"
 )
 
 // The keys are put together here, so that no scanner takes this file for a leak.
