@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -23,13 +24,19 @@ import (
 	"github.com/greenroom/greenroom/config/catalog"
 )
 
-//go:embed starter/*.tmpl
-var starterTemplates embed.FS
+//go:embed starter
+var starterFiles embed.FS
+
+// The teams that init writes.
+const (
+	productTeam = "product"
+	supportTeam = "support"
+)
 
 func newInit(global *globals) *cobra.Command {
 	platforms := append([]string{string(config.Sandbox)}, adapters.PlatformNames()...)
 	choices := strings.Join(platforms[:len(platforms)-1], ", ") + " or " + platforms[len(platforms)-1]
-	var platform, model string
+	var platform, model, team string
 	command := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a venues file and a team to start from",
@@ -44,6 +51,9 @@ It overwrites nothing: if any of these exists, it writes nothing at all.`,
 			if platform = strings.ToLower(platform); !slices.Contains(platforms, platform) {
 				return usageError(fmt.Sprintf("--platform must be %s, not %q", choices, platform))
 			}
+			if team = strings.ToLower(team); team != productTeam && team != supportTeam {
+				return usageError(fmt.Sprintf("--team must be %s or %s, not %q", productTeam, supportTeam, team))
+			}
 			file := global.file
 			if len(args) == 1 {
 				if filepath.IsAbs(file) {
@@ -51,8 +61,8 @@ It overwrites nothing: if any of these exists, it writes nothing at all.`,
 				}
 				file = filepath.Join(args[0], file)
 			}
-			s := starter{Platform: adapters.PlatformNamed(platform), Dir: filepath.Dir(file), Model: newStarterModel(model), file: filepath.Base(file)}
-			templates := template.Must(template.New("").Funcs(starterFuncs).ParseFS(starterTemplates, "starter/*.tmpl"))
+			s := starter{Platform: adapters.PlatformNamed(platform), Dir: filepath.Dir(file), Model: newStarterModel(model), Support: team == supportTeam, file: filepath.Base(file)}
+			templates := template.Must(template.New("").Funcs(starterFuncs).ParseFS(starterFiles, "starter/*.tmpl"))
 			if err := s.write(templates); err != nil {
 				return err
 			}
@@ -61,6 +71,8 @@ It overwrites nothing: if any of these exists, it writes nothing at all.`,
 	}
 	command.Flags().StringVar(&platform, "platform", platforms[0], "the team's `PLATFORM`: "+choices)
 	command.Flags().Var(modelFlag(&model), "model", "write `API:NAME` as the model (openai, openai-responses, anthropic or ollama)")
+	command.Flags().StringVar(&team, "team", productTeam, "the `TEAM`: product (a planner, a builder and a reviewer) or support (a help desk)")
+	complete(command, "team", oneOf(productTeam, supportTeam))
 	complete(command, "platform", oneOf(platforms...))
 	return command
 }
@@ -71,6 +83,8 @@ type starter struct {
 	Platform adapters.Platform
 	Dir      string
 	Model    starterModel
+	// Support is set for the help desk.
+	Support bool
 	// Written lists the new files and folders, for people.
 	Written string
 
@@ -126,25 +140,33 @@ func (s starter) Flag() string {
 	return " -c " + shellWord(s.file)
 }
 
+// Request is a first message to try.
+func (s starter) Request() string {
+	if s.Support {
+		return "@support How do I get help?"
+	}
+	return "Plan a login page"
+}
+
 func (s *starter) write(templates *template.Template) error {
 	var venues bytes.Buffer
 	if err := templates.ExecuteTemplate(&venues, "venues.tmpl", s); err != nil {
-		return err
-	}
-	team, err := fs.ReadDir(agents.StarterTeam(), ".")
-	if err != nil {
 		return err
 	}
 	all := []newPath{{path: filepath.Join(s.Dir, s.file), content: venues.Bytes()}}
 	for _, name := range slices.Sorted(maps.Keys(s.Platform.SetupFiles)) {
 		all = append(all, newPath{path: filepath.Join(s.Dir, name), content: s.Platform.SetupFiles[name]})
 	}
-	for _, agent := range team {
-		folder, err := fs.Sub(agents.StarterTeam(), agent.Name())
+	files, from, into, folders := agents.StarterTeam(), ".", "agents", []string{"builder", "planner", "reviewer"}
+	if s.Support {
+		files, from, into, folders = starterFiles, "starter/support", ".", []string{"agents/support", "documents"}
+	}
+	for _, name := range folders {
+		folder, err := fs.Sub(files, path.Join(from, name))
 		if err != nil {
 			return err
 		}
-		all = append(all, newPath{path: filepath.Join(s.Dir, "agents", agent.Name()), folder: folder})
+		all = append(all, newPath{path: filepath.Join(s.Dir, into, name), folder: folder})
 	}
 
 	var paths, taken []string
