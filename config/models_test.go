@@ -77,7 +77,7 @@ func TestNothingThatUsersCopyNamesARetiredModel(t *testing.T) {
 		t.Fatal(err)
 	}
 	docs, _ := filepath.Glob("../docs/*.*")
-	starter, _ := filepath.Glob("../cmd/greenroom/starter/*")
+	starter, _ := filepath.Glob("../cmd/greenroom/starter/*.tmpl")
 	if len(docs) == 0 || len(starter) == 0 {
 		t.Fatal("the docs or init's templates have moved")
 	}

@@ -187,8 +187,8 @@ func TestHistoryKeepsToItsTokens(t *testing.T) {
 	l.as("ann").request("@planner well?")
 	prompt := l.lastPrompt()
 	l.expect("the prompt", prompt, "bob (person): long éé", "é…\nbob (person): newest", "not: oldest", "not: tail", "not: \uFFFD")
-	if len(prompt) > 4*100+200 {
-		t.Errorf("the prompt has %d bytes", len(prompt))
+	if history, _, _ := strings.Cut(prompt, "<turn "); len(history) > 4*100+160 {
+		t.Errorf("the history has %d bytes", len(history))
 	}
 }
 

@@ -33,7 +33,7 @@ var collaborationTools = []builtinTool{
 	builtin(ToolBoardRead, (*decision).readBoard, "Read the team's shared board, or only one key or kind."),
 	builtin(ToolBoardWrite, (*decision).writeBoard,
 		"Add a board entry, with kind and content, or update one: omitted fields are kept. Only a todo has a status."),
-	builtin(ToolEscalate, (*decision).escalate, "Pause all work and put a question to the person who asked. Their answer is the result."),
+	builtin(ToolEscalate, (*decision).escalate, "Pause all work until the person who asked, or the chat's admins, answer a question."),
 }
 
 // builtinTool is a tool that the core decides itself, with no I/O.

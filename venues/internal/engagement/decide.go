@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
@@ -24,6 +25,8 @@ type Policy struct {
 	// Tools are the declared tools, and Allowed holds the patterns of those that the principal may use.
 	Tools   []agents.ToolSpec
 	Allowed []string
+	// Admins are those to whom a question can be put here.
+	Admins []adapters.UserID
 	// AdminsApprove is set if approvals are not the principal's to give, and NobodyApproves if they are nobody's.
 	AdminsApprove, NobodyApproves bool
 }

@@ -1,7 +1,9 @@
 package engagement
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
@@ -12,14 +14,22 @@ const answerTimeout = 24 * time.Hour
 
 type escalateArguments struct {
 	Reason string `json:"reason"`
+	To     string `json:"to,omitempty" enum:"person,admins"`
 }
 
 func (d *decision) escalate(c toolCall, a escalateArguments) error {
 	reason, err := required("reason", a.Reason)
-	if err == nil && !d.supersedeCall(c) {
-		d.openQuestion(c, event.QuestionOpened{Kind: event.Question, Text: reason})
+	switch to := strings.ToLower(strings.TrimSpace(a.To)); {
+	case err != nil:
+		return err
+	case to != "" && to != "person" && to != "admins":
+		return errors.New(`the argument "to" must be person or admins`)
+	case to == "admins" && len(d.policy.Admins) == 0:
+		return errors.New("no admin can read this chat; say in your reply what to ask one")
+	case !d.supersedeCall(c):
+		d.openQuestion(c, event.QuestionOpened{Kind: event.Question, Text: reason, ForAdmins: to == "admins"})
 	}
-	return err
+	return nil
 }
 
 func (d *decision) openQuestion(c toolCall, q event.QuestionOpened) {

@@ -41,7 +41,7 @@ func (c *Change) adminPosts(st *step) (posts []delivery.Post) {
 	// In a sandbox venue that is bound to one chat, admins speak in that chat, and see its posts.
 	unseen := s.IsPrivate() && (v.Conversation.Platform != config.Sandbox || v.Location.Scene == config.AnyScene)
 	for _, r := range st.events() {
-		if put, ok := r.Event.(event.QuestionPut); ok && unseen && s.Asked(put.ID).ForAdmins {
+		if put, ok := r.Event.(event.QuestionPut); ok && unseen && s.Asked(put.ID).ForAdmins && !s.Asked(put.ID).AsksAdmins() {
 			posts = append(posts, tellAdmins(c.settings.Roster, v, true, approvalNotice(s, s.Asked(put.ID), name))...)
 		}
 	}

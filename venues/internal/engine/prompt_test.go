@@ -108,10 +108,11 @@ func TestAPersonIsToldOnceOfEachFileThatCannotBeRead(t *testing.T) {
 			m.Files = append(m.Files, adapters.File{Name: name, Fetch: func(context.Context, int64) ([]byte, error) { return []byte(data), nil }})
 		}
 		g.Receive(m)
-		var posts string
+		var texts []string
 		for _, post := range g.Posts("room") {
-			posts += post.Text + "\n"
+			texts = append(texts, post.Text)
 		}
+		posts := strings.Join(texts, "\n")
 		for _, want := range []string{"is passed on: it is not UTF-8 text. Save it as UTF-8", "planner could not read paper", "Paste the text", "Done."} {
 			if strings.Count(posts, want) != 1 {
 				g.Errorf("want %q once in:\n%s", want, posts)

@@ -61,6 +61,7 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 			if !v.MayApprove(opened.Principal, opened) {
 				st.policy.AdminsApprove, st.policy.NobodyApproves = len(v.Access.Admins) > 0, len(v.Access.Admins) == 0
 			}
+			st.policy.Admins = adminsToAsk(v, opened)
 			st.forGuest = opened.Private && v.IsGuest(opened.Principal)
 		}
 		if command != nil {
@@ -155,7 +156,11 @@ func (st *step) pack(outbox *delivery.Outbox, notices []delivery.Post) (err erro
 		if p.Question != "" && !s.External && !s.Asked(p.Question).ForAdmins {
 			post.Ping = s.Principal.ID
 		}
-		posts = append(posts, post)
+		if p.Question != "" && s.Asked(p.Question).AsksAdmins() {
+			posts = append(posts, pingAdmins(post, st.policy.Admins)...)
+		} else {
+			posts = append(posts, post)
+		}
 	}
 	if st.posts, err = outbox.Pack(st.at, append(posts, notices...)...); err != nil {
 		return err

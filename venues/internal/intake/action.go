@@ -107,7 +107,7 @@ func (a actor) stop(open []*engagement.State) error {
 
 func (a actor) answer(open []*engagement.State, question event.QuestionID) error {
 	s := a.lockAsker(open, event.Question, question)
-	if s == nil || !a.venue.MayControl(a.sender, s.Principal) {
+	if s == nil || !a.mayAnswer(s) {
 		a.decline("That question is not waiting for your answer.")
 		return nil
 	}

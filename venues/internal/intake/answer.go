@@ -13,11 +13,32 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
+// mayAnswer reports whether an engagement waits for the answer to a question, and the sender may give it.
+func (a *arrival) mayAnswer(s *engagement.State) bool {
+	q := s.Asking()
+	return q != nil && q.Kind == event.Question && a.venue.MayAnswer(a.sender, s.Principal, q.QuestionOpened)
+}
+
+// adminQuestion returns the engagement whose question an admin answers by addressing its lead in its
+// thread, as a thread on Slack has no replies. If several wait there, only a reply can say which.
+func (r routing) adminQuestion(to address.Decision) *engagement.State {
+	if !r.venue.IsAdmin(r.sender) || len(to.To) != 1 || to.Rule != address.Addressed {
+		return nil
+	}
+	waiting := slices.DeleteFunc(r.engine.OpenAt(string(r.venue.ID), r.location, ""), func(s *engagement.State) bool {
+		return s.Asking() == nil || !s.Asking().AsksAdmins() || s.Origin.Location != r.location || s.Lead != to.To[0]
+	})
+	if len(waiting) != 1 {
+		return nil
+	}
+	return waiting[0]
+}
+
 // openQuestion returns the sender's engagement whose question the message could answer, or nil.
 func (r routing) openQuestion(to address.Decision) *engagement.State {
 	own := ownEngagements(r.arrival)
 	for _, member := range to.To {
-		if s := target(own, member, true); !to.Aside && s != nil && s.Asking() != nil && s.Asking().Kind == event.Question {
+		if s := target(own, member, true); !to.Aside && s != nil && r.mayAnswer(s) {
 			return s
 		}
 	}
@@ -61,7 +82,10 @@ func (r routing) othersWroteSince(ctx context.Context, q *engagement.Question) (
 // post, or nil. An address to another member overrides the reply.
 func (r routing) repliedQuestion(to address.Decision) *engagement.State {
 	s := r.engine.State(r.parent.Engagement)
-	if !awaits(s, event.Question, r.parent.Question) || len(to.To) == 0 || to.Aside || !r.venue.MayControl(r.sender, s.Principal) {
+	if !awaits(s, event.Question, r.parent.Question) {
+		return r.adminQuestion(to)
+	}
+	if len(to.To) == 0 || to.Aside || !r.mayAnswer(s) {
 		return nil
 	}
 	if to.Rule == address.Addressed && (len(to.To) > 1 || !slices.Contains([]agents.Name{s.Lead, s.Asking().Agent, r.parent.Agent}, to.To[0])) {

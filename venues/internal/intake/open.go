@@ -93,7 +93,7 @@ func (o opener) open(opened event.Opened, leads ...agents.Name) error {
 func join(a *arrival, s *engagement.State, to agents.Name, mayAnswer bool) error {
 	q := s.Asking()
 	switch {
-	case mayAnswer && q != nil && q.Kind == event.Question && a.at.After(q.PutAt.Add(-clockSkew)):
+	case mayAnswer && q != nil && q.Kind == event.Question && (!q.ForAdmins || a.mayAnswer(s)) && a.at.After(q.PutAt.Add(-clockSkew)):
 		answer := engagement.Answer{Question: q.ID, By: a.sender, Say: mailOf(a)}
 		if a.external != nil && a.external.Rule == FromComment { // Nobody on GitHub may steer an admin's tools.
 			answer.Narrows = [][]string{a.venue.Access.Tools.Everyone}
@@ -104,6 +104,8 @@ func join(a *arrival, s *engagement.State, to agents.Name, mayAnswer bool) error
 		return nil
 	case a.external != nil:
 		return a.apply(s.ID, mailOf(a))
+	case q != nil && q.AsksAdmins():
+		a.say(fmt.Sprintf("%s will read that once an admin has answered.", to))
 	case q != nil && q.Kind == event.Approval:
 		a.say(fmt.Sprintf("%s will read that once the approval is decided: `!approve %s` or `!deny %[2]s`.", to, q.ID))
 	case q != nil:

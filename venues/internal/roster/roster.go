@@ -142,9 +142,14 @@ func (v *Venue) Allows(p event.Person) bool {
 // IsAdmin reports whether a person is one of the venue's admins.
 func (v *Venue) IsAdmin(p event.Person) bool { return listed(v.Access.Admins, p) }
 
-// MayControl reports whether a person may stop a principal's engagement, or answer its questions.
+// MayControl reports whether a person may stop a principal's engagement.
 func (v *Venue) MayControl(p, principal event.Person) bool {
 	return p.ID == principal.ID || v.IsAdmin(p)
+}
+
+// MayAnswer reports whether a person may answer a question of a principal's engagement.
+func (v *Venue) MayAnswer(p, principal event.Person, q event.QuestionOpened) bool {
+	return v.IsAdmin(p) || p.ID == principal.ID && !q.ForAdmins
 }
 
 // MayApprove reports whether a person may decide an engagement's approvals. Where there are admins, only

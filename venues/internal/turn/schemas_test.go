@@ -82,7 +82,7 @@ var wantSchemas = []agents.ToolSpec{
 	},
 	{
 		Name:       engagement.ToolEscalate,
-		Parameters: []byte(`{"type":"object","properties":{"reason":{"type":"string"}},"required":["reason"]}`),
+		Parameters: []byte(`{"type":"object","properties":{"reason":{"type":"string"},"to":{"type":"string","enum":["person","admins"]}},"required":["reason"]}`),
 	},
 	{
 		Name: engagement.ToolResolveIssue,

@@ -19,6 +19,19 @@ func (a *attempt) openDirectChat(ctx context.Context) (err error) {
 	return err
 }
 
+// isRole reports whether an id is a role's: only a person has a direct chat. Its error is transient.
+func isRole(ctx context.Context, chat adapters.Chat, id adapters.UserID) (bool, error) {
+	opener, ok := chat.(adapters.DirectChatOpener)
+	if !ok {
+		return false, nil
+	}
+	_, err := opener.OpenDirectChat(ctx, id)
+	if isPermanent(err) {
+		return errors.Is(err, adapters.ErrNotAPerson), nil
+	}
+	return false, err
+}
+
 // postFallback replaces the item with its Fallback, which pings the person or role that it was for.
 func (a *attempt) postFallback(ctx context.Context, cause error) error {
 	post := *a.Fallback

@@ -27,6 +27,8 @@ type Post struct {
 	store.Content `json:"record"`
 	Ping          adapters.UserID `json:"ping,omitempty"`
 	PingsRole     bool            `json:"pingsRole,omitzero"`
+	// MayPingRole is set if the platform has to say whether Ping is a person or a role.
+	MayPingRole bool `json:"mayPingRole,omitzero"`
 	// Fallback, if set, is posted in place of a post To someone who cannot get a direct message.
 	Fallback *Post `json:"fallback,omitempty"`
 	// EndAt, if set, is where the part of Text begins that is posted even if the rest goes into a file.

@@ -85,6 +85,11 @@ func (a *attempt) post(ctx context.Context, p part) error {
 	if err != nil {
 		return err
 	}
+	if a.MayPingRole && p.First {
+		if out.PingsRole, err = isRole(ctx, chat, a.Ping); err != nil {
+			return err
+		}
+	}
 	for _, f := range p.Files {
 		data, err := a.Store.Blob(ctx, f.Blob)
 		if errors.Is(err, store.ErrNotFound) {

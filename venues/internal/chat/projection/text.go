@@ -65,6 +65,8 @@ func questionText(q event.QuestionOpened, speaker, lead agents.Name) string {
 			q.Agent, q.Tool, wording.Fence(q.Text), who, q.ID)
 	case q.Rule.IsLoop():
 		return "**Paused, as this looks like a loop:** " + sentence(q.Text) + " Reply to say how to go on, or `!stop`."
+	case q.ForAdmins:
+		return paragraphs(headed("Question for an admin", q.Text), fmt.Sprintf("An admin can answer by replying to this, or by addressing `@%s` here.", lead))
 	case q.Agent != speaker:
 		return paragraphs(headed("Question from "+string(q.Agent), q.Text), howToAnswer(lead))
 	default:

@@ -27,9 +27,12 @@ type QuestionOpened struct {
 	Rule guard.Rule `json:"rule,omitempty"`
 	// Tool is set on an approval.
 	Tool string `json:"tool,omitempty"`
-	// ForAdmins is set on an approval that the principal may not decide.
+	// ForAdmins is set if only an admin may answer or decide.
 	ForAdmins bool `json:"forAdmins,omitzero"`
 }
+
+// AsksAdmins reports whether it is a question, and no approval, that only an admin may answer.
+func (q QuestionOpened) AsksAdmins() bool { return q.Kind == Question && q.ForAdmins }
 
 // QuestionPut shows the first question of the queue to a person, who has a day to answer.
 type QuestionPut struct {

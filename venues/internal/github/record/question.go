@@ -17,6 +17,10 @@ func (p *renderer) question(q event.QuestionOpened) Message {
 		step = fmt.Sprintf("Wait for the decision, which will be posted below. Only a person in the chat of the venue %s can make it: a comment here decides nothing.", code(p.s.Venue))
 		p.heading("%s needs approval to run %s (question %s)", agent, code(q.Tool), code(q.ID))
 		p.quote("The arguments", q.Text, longQuote)
+	case q.ForAdmins:
+		step = fmt.Sprintf("Wait for the answer, which will be posted below. Only an admin in the chat of the venue %s can give it: a comment here answers nothing.", code(p.s.Venue))
+		p.heading("%s needs an admin's answer (question %s)", agent, code(q.ID))
+		p.quote("The question", q.Text, longQuote)
 	case q.Rule != "":
 		step = "Say how to go on in a comment here." + whichCommentsCount
 		p.heading("The agents may be in a loop (question %s)", code(q.ID))

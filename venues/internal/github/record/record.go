@@ -31,9 +31,9 @@ func Since(s *engagement.State, after int) []Message {
 }
 
 // AwaitedCommentKey returns the key of the comment that is waiting for a person's reply: the open question,
-// or an ending that left the issue to a person. An approval has none, since no comment decides it.
+// or an ending that left the issue to a person. An approval or a question for admins has none, since no comment decides it.
 func AwaitedCommentKey(s *engagement.State) string {
-	if q := s.Asking(); !takesComments(s) || s.Ending == nil && (q == nil || q.Kind != event.Question) {
+	if q := s.Asking(); !takesComments(s) || s.Ending == nil && (q == nil || q.Kind != event.Question || q.ForAdmins) {
 		return ""
 	}
 	for _, m := range slices.Backward(messages(s, 0)) {

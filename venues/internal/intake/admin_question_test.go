@@ -1,0 +1,71 @@
+package intake_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/enginetest"
+	"github.com/greenroom/greenroom/venues/internal/intake"
+)
+
+// handsOver puts one question to the admins, and then repeats what came of it.
+func handsOver(_ context.Context, req agents.Request) (agents.Response, error) {
+	for _, m := range req.Messages {
+		if m.Role == agents.RoleTool {
+			return agents.Response{Text: m.Text}, nil
+		}
+	}
+	return enginetest.Call("escalate", `{"reason":"May Ann have a refund?","to":"Admins"}`), nil
+}
+
+func TestOnlyAnAdminAnswersAQuestionForAdmins(t *testing.T) {
+	yaml := strings.Replace(team, "messagesPerMinute: 3", "messagesPerMinute: 30", 1)
+	for _, replies := range []bool{true, false} {
+		enginetest.Run(t, enginetest.Options{YAML: yaml, Model: handsOver}, func(g *enginetest.Gateway) {
+			id := g.Say("ann", "@planner refund me")
+			g.WantLastPost("**Question for an admin:** May Ann have a refund?")
+			question := g.Posts("room")[0]
+			reply := func(user, text string) {
+				m := g.Message(user, text)
+				m.ReplyTo = question.ID
+				g.Receive(m)
+			}
+
+			reply("ann", "yes")
+			g.Say("ann", "@planner yes")
+			g.Say("ann", "yes")
+			press := g.Message("ann", "yes")
+			_, err := g.Intake.Act(g.Context(), intake.Action{
+				Kind: intake.Answer, ID: press.ID, Location: press.Location, At: press.At, Author: press.Author, Engagement: id, Question: question.Question, Text: "yes",
+			})
+			g.Must(err)
+			if g.Crash(); g.State(id).Phase() != engagement.Frozen {
+				g.Fatal("Ann answered the question herself")
+			}
+
+			if replies {
+				reply("admin", "no")
+			} else {
+				g.Say("admin", "@planner no")
+			}
+			if s := g.State(id); s.Ending == nil || !strings.HasPrefix(s.Root().Result.Text, "admin answered: ") {
+				g.Fatalf("ended as %+v, with the posts %+v", s.Ending, g.Posts("room"))
+			}
+		})
+	}
+}
+
+func TestAnAgentIsToldWhenNoAdminCanBeAsked(t *testing.T) {
+	for _, yaml := range []string{
+		strings.Replace(team, "admins: [admin], ", "", 1),
+		strings.Replace(team, "sceneId: room", "sceneId: room, sceneType: private", 1),
+	} {
+		enginetest.Run(t, enginetest.Options{YAML: yaml, Model: handsOver}, func(g *enginetest.Gateway) {
+			g.Say("ann", "@planner refund me")
+			g.WantLastPost("no admin can read this chat")
+		})
+	}
+}
