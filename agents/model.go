@@ -75,8 +75,8 @@ type Request struct {
 	// MaxOutputTokens is what the budget has left, which may be more than the model can write.
 	MaxOutputTokens int64
 	// BeforeRetry, if set, must be called before each attempt but the first, with what the previous
-	// one may have cost. If it returns an error, the model makes no further attempt.
-	BeforeRetry func(failed Billing) error `json:"-"`
+	// one may have cost, and why it failed. If it returns an error, the model makes no further attempt.
+	BeforeRetry func(billed Billing, cause error) error `json:"-"`
 }
 
 // Billing is the most that a provider may bill for an attempt that reported no usage.

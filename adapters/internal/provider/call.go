@@ -30,7 +30,7 @@ type Exchange[T any] struct {
 	SideEffect bool
 	// Failed is told what each failed attempt may have cost. BeforeRetry can end the retries with an error.
 	Failed      func(agents.Billing)
-	BeforeRetry func() error
+	BeforeRetry func(cause error) error
 }
 
 // Call carries out the exchange: it repairs what the server rejects, and retries temporary failures.
@@ -38,24 +38,26 @@ type Exchange[T any] struct {
 func Call[T any](ctx context.Context, o Options, x Exchange[T]) (T, error) {
 	var failures, timeouts int
 	var firstRejection *Failure
-	for first := true; ; first = false {
-		if !first && x.BeforeRetry != nil {
-			if err := x.BeforeRetry(); err != nil {
+	var failure *Failure
+	for {
+		if failure != nil && x.BeforeRetry != nil {
+			if err := x.BeforeRetry(failure); err != nil {
 				return *new(T), err
 			}
 		}
+		began := time.Now()
 		result, err := attempt(ctx, cmp.Or(o.Timeout, defaultTimeout), x.Send)
 		if err == nil {
 			return result, nil
 		}
 		if x.Failed != nil {
-			x.Failed(billingOf(err))
+			x.Failed(billingOf(err, time.Since(began)))
 		}
 		if ctx.Err() != nil {
 			return result, ctx.Err()
 		}
-		failure, ok := errors.AsType[*Failure](err)
-		if !ok {
+		var ok bool
+		if failure, ok = errors.AsType[*Failure](err); !ok {
 			return result, after(firstRejection, err, o)
 		}
 		if x.Repair != nil && !failure.needsOperator() && x.Repair(failure) {

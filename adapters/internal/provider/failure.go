@@ -90,13 +90,16 @@ func (f *Failure) temporary() bool {
 	return (f.Status >= 500 || slices.Contains(statuses, f.Status)) && !f.overflows() && !f.needsOperator()
 }
 
-func billingOf(err error) agents.Billing {
+// promptFailure is how soon a proxy answers 502 if the model's server is simply down.
+const promptFailure = 2 * time.Second
+
+func billingOf(err error, took time.Duration) agents.Billing {
 	switch f, isFailure := errors.AsType[*Failure](err); {
 	case errors.Is(err, errBadAddress), isFailure && f.unsent:
 		return agents.BilledNothing
 	case !isFailure || !f.inHeader && (f.Status == 0 || f.Status >= 500):
 		return agents.BilledAll
-	case f.Status == http.StatusBadGateway, f.Status == http.StatusGatewayTimeout, f.Status == http.StatusRequestTimeout:
+	case f.Status == http.StatusBadGateway && took > promptFailure, f.Status == http.StatusGatewayTimeout, f.Status == http.StatusRequestTimeout:
 		return agents.BilledAll // A proxy gave up on a model that may have gone on.
 	case f.Status >= 500:
 		return agents.BilledInput

@@ -113,7 +113,7 @@ func (m *model[S]) Stream(ctx context.Context, original agents.Request, onDelta 
 	var billed agents.Billing
 	x := Exchange[agents.Response]{Send: send, Repair: repair, Failed: func(b agents.Billing) { billed = b }}
 	if req.BeforeRetry != nil {
-		x.BeforeRetry = func() error { return req.BeforeRetry(billed) }
+		x.BeforeRetry = func(cause error) error { return req.BeforeRetry(billed, cause) }
 	}
 	resp, err := Call(ctx, m.options, x)
 	resp.Unread = req.unread

@@ -26,10 +26,11 @@ type sideEffect struct {
 // done counts a command that ran, whatever its exit code: its check decides the outcome.
 func (e *sideEffect) done() bool { return e.started && (!e.result.IsError || e.result.Check != nil) }
 
-// replacedBy reports whether a later call did what this one did not. One that was never tried, such
-// as a call with a wrong path, may be made again with any arguments.
+// replacedBy reports whether a later call did what this one did not. One that was refused, as for
+// a wrong path, may be made again in another folder.
 func (e *sideEffect) replacedBy(later *sideEffect) bool {
-	return later.done() && later.tool == e.tool && (later.file == e.file || !e.started && e.deniedBy == "")
+	corrects := !e.started && e.deniedBy == "" && (e.file == "" || path.Base(later.file) == path.Base(e.file))
+	return later.done() && later.tool == e.tool && (later.file == e.file || corrects)
 }
 
 func (e *sideEffect) String() string {

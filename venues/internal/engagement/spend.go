@@ -119,12 +119,14 @@ func (p Policy) spendLimitReason(name event.Limit) string {
 	return fmt.Sprintf("the work reached a limit (%s), which has since been lifted", name)
 }
 
-// Retry asks to repeat an attempt that may have been billed. If that cannot be paid for now, the
-// call fails, and the turn decides afresh whether to wait, make a smaller call or end.
+// Retry asks to repeat an attempt that may have been billed. If that cannot be paid for, the turn fails.
+// If only other calls' reservations are in the way, the call ends, and the turn waits to make another.
 type Retry struct {
 	Attempt event.AttemptID
 	Billed  agents.Billing
 	Price   *event.Price
+	// Error says why the attempt failed.
+	Error string
 }
 
 func (c Retry) decide(d *decision) {
@@ -134,11 +136,17 @@ func (c Retry) decide(d *decision) {
 	}
 	turn := member.Turn
 	charge := turn.failedCharge(c.Billed, c.Price)
-	if d.policy.canReserve(charge) && d.budgetOwner(turn.Mail).Account.Left().Tokens >= turn.ModelCall.InputTokens {
-		d.emit(event.ModelRetried{Agent: member.Agent, Attempt: c.Attempt, Charged: charge})
+	budgetPays := d.budgetOwner(turn.Mail).Account.Left().Tokens >= turn.ModelCall.InputTokens
+	limitsPay := d.policy.limitExceededBy(charge.Plus(turn.reserved)) == nil
+	if budgetPays && d.policy.canReserve(charge) {
+		d.emit(event.ModelRetried{Agent: member.Agent, Attempt: c.Attempt, Charged: charge, Error: c.Error})
 		return
 	}
 	d.emit(event.ModelFailed{
-		Agent: member.Agent, Attempt: c.Attempt, Failure: event.RetryUnaffordable, Billed: c.Billed, CallDetails: event.CallDetails{Price: c.Price},
+		Agent: member.Agent, Attempt: c.Attempt, Failure: event.RetryUnaffordable, Error: c.Error, Billed: c.Billed,
+		CallDetails: event.CallDetails{Price: c.Price},
 	})
+	if !budgetPays || !limitsPay {
+		d.endTurn(member, event.TurnEnded{Status: event.Failed, Error: c.Error + ", and too little is left to pay for another attempt"})
+	}
 }

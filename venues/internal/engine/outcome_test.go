@@ -45,6 +45,7 @@ func TestTheOutcomeNamesWhatWasNotDone(t *testing.T) {
 		"save:bad save:a":     `Blocked: **Blocked:** save for "bad" failed.`,
 		"save:../a":           `Blocked: **Blocked:** save for "../a" was refused, and did not run.`,
 		"save:../a save:a":    "Success: Done.",
+		"save:../a save:b":    `Blocked: **Blocked:** save for "../a" was refused, and did not run.`,
 		"deploy:":             "Blocked: **Blocked:** deploy did not run, as ann denied it.",
 		"passes:slow":         "Blocked: **Blocked:** passes was cut off by a restart, and did not run again.",
 		"passes:slow passes:": "Success: Done.",

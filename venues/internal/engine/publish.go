@@ -101,6 +101,9 @@ func (e *Engine) logStep(st *step) {
 			if ev.Error != "" {
 				e.Logger.Warn("a model call failed", "engagement", s.ID, "agent", ev.Agent, "error", ev.Error)
 			}
+		case event.ModelRetried:
+			e.Logger.Warn("a model call is repeated, and its failed attempt is charged", "engagement", s.ID, "agent", ev.Agent, "error", ev.Error,
+				"tokens", ev.Charged.Tokens, "usd", float64(ev.Charged.MicroUSD)/1e6)
 		case event.Refused:
 			e.Logger.Info("the guard refused", "engagement", s.ID, "agent", ev.From, "rule", ev.Rule, "tool", ev.Tool)
 		case event.QuestionPut:

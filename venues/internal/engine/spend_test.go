@@ -106,7 +106,7 @@ func (p *provider) complete(ctx context.Context, req agents.Request) (agents.Res
 			p.bill(person, usage, missed)
 		default:
 		}
-		if attempt == 3 || req.BeforeRetry(failed) != nil {
+		if attempt == 3 || req.BeforeRetry(failed, agents.ErrUnavailable) != nil {
 			return agents.Response{Billed: failed}, agents.ErrUnavailable
 		}
 	}

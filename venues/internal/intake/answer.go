@@ -34,6 +34,9 @@ func (r routing) adminQuestion(to address.Decision) *engagement.State {
 	return waiting[0]
 }
 
+// maxReminders is how often a person is told how to answer one question.
+const maxReminders = 3
+
 // openQuestion returns the sender's engagement whose question the message could answer, or nil.
 func (r routing) openQuestion(to address.Decision) *engagement.State {
 	own := ownEngagements(r.arrival)
@@ -56,8 +59,11 @@ func (r routing) meantAsAnswer(ctx context.Context, s *engagement.State, rule ad
 	}
 	q := s.Asking()
 	interrupted, err := r.othersWroteSince(ctx, q)
-	if interrupted && r.participant.Reminded != q.ID {
-		r.participant.Reminded = q.ID
+	if r.participant.Reminded != q.ID {
+		r.participant.Reminded, r.participant.Reminders = q.ID, 0
+	}
+	if interrupted && r.participant.Reminders < maxReminders {
+		r.participant.Reminders++
 		r.say(fmt.Sprintf("%s, others have written since the question, so I did not take that as your answer. "+
 			"To answer, reply to the question or address `@%s`.", wording.Plain(wording.Person(r.sender)), s.Lead))
 	}

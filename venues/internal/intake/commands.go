@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,11 +17,13 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
+var questionID = regexp.MustCompile(`^\w+-\d+\b`)
+
 // runCommand answers a typed command with no model call, or turns it into an Action.
 func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent parentPost) error {
 	a.content.Rule, a.content.OutsideHistory = string(chatCommand), true
 	if kind := ActionKind(c.Name); kind == Stop || kind == Continue || kind == Approve || kind == Deny {
-		question := event.QuestionID(strings.ToLower(strings.Trim(c.Argument, "`")))
+		question := event.QuestionID(questionID.FindString(strings.ToLower(strings.TrimLeft(c.Argument, "`")))) // Other words are a remark.
 		return actor{a}.do(ctx, Action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
 	}
 	if (limits{a}).tooManyCommands() {

@@ -325,3 +325,29 @@ func TestCorrectionsSurviveCrashes(t *testing.T) {
 		}
 	})
 }
+
+func TestARemarkAfterADecisionDoesNotVoidIt(t *testing.T) {
+	t.Parallel()
+	model := func(_ context.Context, req agents.Request) (agents.Response, error) {
+		if req.Messages[len(req.Messages)-1].Role == agents.RoleTool {
+			return agents.Response{Text: "Not done."}, nil
+		}
+		return enginetest.Call("deploy", "{}"), nil
+	}
+	enginetest.Run(t, enginetest.Options{YAML: fmt.Sprintf(workshop, ""), Model: model, Tools: agents.Tools{deployTool{}}}, func(g *enginetest.Gateway) {
+		for _, byID := range []bool{true, false} {
+			id := g.Say("ann", "@builder deploy")
+			posts, m := g.Posts("room"), g.Message("ann", fmt.Sprintf("!deny %s wrong cluster", g.State(id).Asking().ID))
+			if !byID {
+				m.Text, m.ReplyTo = "!deny not now", posts[len(posts)-1].ID
+			}
+			if g.Receive(m); g.State(id).Ending == nil {
+				g.Errorf("%q decided nothing", m.Text)
+			}
+		}
+	})
+}
+
+type deployTool struct{ agents.Tool }
+
+func (deployTool) Spec() agents.ToolSpec { return agents.ToolSpec{Name: "deploy", SideEffect: true} }

@@ -77,8 +77,9 @@ type Participant struct {
 	// Fresh is set from a !new until their next request. HistoryAfter is that command's Seq.
 	Fresh        bool  `json:"fresh,omitzero"`
 	HistoryAfter int64 `json:"historyAfter,omitzero"`
-	// Reminded is the last question that they were told how to answer.
-	Reminded event.QuestionID `json:"reminded,omitempty"`
+	// Reminded is the last question that they were told how to answer, and Reminders how often.
+	Reminders int              `json:"reminders,omitzero"`
+	Reminded  event.QuestionID `json:"reminded,omitempty"`
 	// Detached lists the engagements that were open at their last !new. Only a reply to a question reaches those.
 	Detached []event.EngagementID `json:"leftBehind,omitempty"`
 }

@@ -124,7 +124,10 @@ func (b *builder) read(cost ledger.Amount) {
 		}
 	case event.ModelRetried:
 		charge(e.Agent)
-		notice(e.Agent, "repeats a model call that failed, and may have been billed")
+		b.addWork(Entry{
+			Kind: ModelNotice, Level: Warning, Who: e.Agent, Verb: "repeats a model call that failed", Verbatim: e.Error,
+			Notes: []string{wording.Count(e.Charged.Tokens, "token") + " charged to the limits"},
+		})
 	case event.Trimmed:
 		if e.ForLastCall {
 			notice(e.Agent, "has its transcript trimmed to afford a last call")

@@ -92,7 +92,7 @@ func (c *modelCall) ask(ctx context.Context, name string) (agents.Response, erro
 		return response, err
 	}
 	defer queue.Leave()
-	if c.beforeRetry(c.billed) != nil {
+	if c.beforeRetry(c.billed, err) != nil {
 		return response, err
 	}
 	c.details.Unavailable = append(c.details.Unavailable, name)
@@ -106,8 +106,9 @@ func (c *modelCall) ask(ctx context.Context, name string) (agents.Response, erro
 var errRetryRefused = errors.New("another attempt cannot be paid for")
 
 // beforeRetry charges a failed attempt, so that the call's reservation covers the next.
-func (c *modelCall) beforeRetry(failed agents.Billing) error {
-	if failed != agents.BilledNothing && !c.retry(engagement.Retry{Attempt: c.call.Attempt, Billed: failed, Price: c.details.Price}) {
+func (c *modelCall) beforeRetry(failed agents.Billing, cause error) error {
+	retry := engagement.Retry{Attempt: c.call.Attempt, Billed: failed, Price: c.details.Price, Error: c.Mask.Text(cause.Error())}
+	if failed != agents.BilledNothing && !c.retry(retry) {
 		return errRetryRefused
 	}
 	c.billed = agents.BilledNothing

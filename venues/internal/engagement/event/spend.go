@@ -67,4 +67,5 @@ type ModelRetried struct {
 	Agent   agents.Name `json:"agent"`
 	Attempt AttemptID   `json:"attempt"`
 	Charged Charge      `json:"charged"`
+	Error   string      `json:"error,omitempty"`
 }
