@@ -4,13 +4,14 @@ package adapters
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
 // Chat is one bot's connection to a chat platform, shared by all its venues and personas.
 // It is safe for concurrent use. No error holds the bot's token.
 //
-// It may also be a HistoryReader, a Finder, an Editor, a Typer and a DirectChatOpener, as far as its platform allows.
+// It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Typer and a DirectChatOpener, as far as its platform allows.
 type Chat interface {
 	// Identify returns the bot's own account, as a Mention of it names it.
 	Identify(ctx context.Context) (Person, error)
@@ -34,6 +35,15 @@ type HistoryReader interface {
 	Missed(ctx context.Context, gap Gap) (Backlog, error)
 }
 
+// Fetcher is a Chat that can read what people and bots wrote before the gateway listened.
+type Fetcher interface {
+	// FetchMessage reads a message of a thread, or the one that the thread starts from.
+	FetchMessage(ctx context.Context, in Location, id MessageID) (m Message, found bool, err error)
+	// FetchBefore reads a thread's newest messages before one, oldest first: at most limit, which is at most
+	// 100. more is set if there may be older ones.
+	FetchBefore(ctx context.Context, in Location, before MessageID, limit int) (messages []Message, more bool, err error)
+}
+
 // Finder is a Chat that can tell whether a post arrived. Without it, one in doubt is sent again.
 type Finder interface {
 	// Find looks for a part that an earlier Send may have posted.
@@ -50,6 +60,13 @@ type Editor interface {
 	Edit(ctx context.Context, posted Receipt, part Part) error
 	// Delete removes a message.
 	Delete(ctx context.Context, posted Receipt, part Part) error
+}
+
+// Renamer is a Chat whose threads have titles.
+type Renamer interface {
+	// RenameThread replaces a Part's ThreadTitle. It does nothing if the thread is gone, or has another
+	// title by now. Like Send, it neither retries nor waits.
+	RenameThread(ctx context.Context, thread Location, from, to string) error
 }
 
 // Typer is a Chat that has a typing indicator.
@@ -74,9 +91,24 @@ type Listener interface {
 	Connected()
 	// Deliver takes a person's message, and calls ack once it is stored. If it has files, that may be
 	// after Deliver has returned. Repeats are harmless. After an error, Listen returns it, so that
-	// catching up finds the message. Bots, webhooks, edits and notices are never delivered.
+	// catching up finds the message. Notices, such as of a join, are never delivered.
 	Deliver(ctx context.Context, m Message, ack func()) error
+	// Update is Deliver for all else that changes what people read. This bot's own posts and edits are left out.
+	Update(ctx context.Context, kind UpdateKind, m Message, ack func()) error
 }
+
+// UpdateKind says what happened to a message.
+type UpdateKind string
+
+// The kinds of update.
+const (
+	// BotPosted is a new message from another bot or a webhook.
+	BotPosted UpdateKind = "bot_posted"
+	// Edited gives the whole message as it is now. It may be unchanged, or have only gained a link's preview.
+	Edited UpdateKind = "edited"
+	// Deleted gives only ID, Location and Private. The Location may lack its Thread.
+	Deleted UpdateKind = "deleted"
+)
 
 // Identifiers that a platform gives out.
 type (
@@ -122,10 +154,12 @@ type Person struct {
 	Roles []string
 }
 
-// Message is something that a person wrote.
+// Message is something that a person or a bot wrote.
 type Message struct {
 	ID       MessageID
 	Location Location
+	// Channel is the name of its scene, without "#". It is empty in a direct chat, or if the bot may not read it.
+	Channel string
 	// Title is the name of its thread or forum post, on a platform where those have one.
 	Title string
 	// Private is set in a direct chat between the person and this bot.
@@ -133,13 +167,40 @@ type Message struct {
 	// GroupChat is set in a direct chat among several people, and where the adapter cannot rule one out.
 	GroupChat bool
 	At        time.Time
-	Author    Person
-	// Text is as the person sees it: mentions read "@Name", and channels "#name".
+	// EditedAt is zero if it was never edited.
+	EditedAt time.Time
+	Author   Person
+	// ByBot is set if the Author is a bot or a webhook. A persona's ID is its bot's, where the platform says which.
+	ByBot bool
+	// Text is as people see it: mentions read "@Name", and channels "#name". What the platform shows beside
+	// it, such as a table or a link's preview, follows as a Markdown quotation, and so addresses nobody.
 	Text     string
 	Mentions []Mention
+	// Forwards are other messages that it shows, where the platform names their authors.
+	Forwards []Forward
 	// ReplyTo is the message that this one replies to. Being in a thread is no reply.
 	ReplyTo MessageID
 	Files   []File
+}
+
+// Forward is a copy of a message inside another.
+type Forward struct {
+	Author Person
+	// At is zero if it is unknown.
+	At    time.Time
+	Text  string
+	Files []File
+}
+
+// WithQuotation returns text, followed by more as a Markdown quotation unless that is blank.
+func WithQuotation(text, more string) string {
+	if more = strings.TrimSpace(more); more == "" {
+		return text
+	}
+	if text != "" {
+		text += "\n"
+	}
+	return text + "> " + strings.ReplaceAll(more, "\n", "\n> ")
 }
 
 // Mention is a platform's mention of one account, at Text[Start:End].
@@ -172,6 +233,8 @@ type Gap struct {
 type Backlog struct {
 	// Messages are oldest first, and as a Listener would have been given them.
 	Messages []Message
+	// BotPosts are the newest Limit of the other bots' messages among them, oldest first.
+	BotPosts []Message
 	// Incomplete is set if the Gap's bounds left out something that a person wrote.
 	Incomplete bool
 	// Latest is the next Gap's After: the thread's newest message, whoever wrote it. It is never

@@ -27,6 +27,12 @@ type Tracker interface {
 	SetState(ctx context.Context, issue Issue, state IssueState) error
 }
 
+// IssueEditor is a Tracker that can change an issue that it opened.
+type IssueEditor interface {
+	// EditIssue replaces the title and the body. Repeating it is harmless, and a deleted issue is no error.
+	EditIssue(ctx context.Context, issue Issue, draft Draft) error
+}
+
 // Repo is "owner/name".
 type Repo string
 

@@ -13,7 +13,7 @@ const (
 
 var (
 	collaborationTools = []string{
-		"agents", "ask", "delegate", "tell", "follow_up", "cancel_delegation", "board_read", "board_write", "escalate",
+		"agents", "ask", "delegate", "tell", "follow_up", "cancel_delegation", "board_read", "board_write", "read_chat", "escalate",
 	}
 	fileTools     = []string{"read_file", "list_files", "write_file", "attach_file"}
 	reservedTools = slices.Concat(collaborationTools, fileTools, []string{imageTool, messageTool, "resolve_issue"})

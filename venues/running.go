@@ -92,7 +92,7 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 	counts := metrics.New()
 	r.typing = typing.New(o.Config.Endpoints, o.Chats)
 	r.engine = engine.New(o.Config, r.runner, engine.Options{
-		Store: db, Outbox: r.outbox, WakeRecorder: r.wakeRecorder, Observe: r.typing.Observe, Metrics: counts, Logger: o.Logger,
+		Store: db, Outbox: r.outbox, Chats: o.Chats, WakeRecorder: r.wakeRecorder, Observe: r.typing.Observe, Metrics: counts, Logger: o.Logger,
 	})
 	r.intake = intake.New(r.engine, &r.posted)
 	connections := connection.Options{Endpoints: o.Config.Endpoints, Chats: o.Chats, Engine: r.engine, Intake: r.intake, Store: db, Logger: o.Logger}

@@ -78,3 +78,7 @@ func BenchmarkIdleBots(b *testing.B) {
 	}
 	b.ReportMetric(held/bots/1024, "KiB/bot")
 }
+
+func (connectedOnly) Update(context.Context, adapters.UpdateKind, adapters.Message, func()) error {
+	return nil
+}

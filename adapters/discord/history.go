@@ -98,10 +98,19 @@ func (c *chat) missedIn(ctx context.Context, in channel, after snowflake, gap ad
 		if gap.After == "" {
 			break
 		}
-		if !m.isUserMessage() {
+		own, err := c.isOwn(ctx, m)
+		if err != nil {
+			return backlog, 0, err
+		}
+		list := &backlog.Messages
+		if m.byBot() {
+			list = &backlog.BotPosts
+		}
+		outside := len(*list) >= gap.Limit || m.ID.before(gap.Since)
+		if own || !m.isWritten() || outside && m.byBot() {
 			continue
 		}
-		if len(backlog.Messages) >= gap.Limit || m.ID.before(gap.Since) {
+		if outside {
 			backlog.Incomplete = true
 			break
 		}
@@ -109,8 +118,9 @@ func (c *chat) missedIn(ctx context.Context, in channel, after snowflake, gap ad
 		if err != nil {
 			return backlog, 0, err
 		}
-		backlog.Messages = append(backlog.Messages, missed)
+		*list = append(*list, missed)
 	}
 	slices.Reverse(backlog.Messages)
+	slices.Reverse(backlog.BotPosts)
 	return backlog, latest, nil
 }

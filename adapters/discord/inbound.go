@@ -17,19 +17,25 @@ import (
 var markup = regexp.MustCompile("(?s)```.+?```|``.+?``|`[^`]+`|" +
 	`<(@[!&]?|#)(\d{1,20})>|<(a?:\w+:|/[^:<>\n]+:)\d+>|<t:(-?\d{1,12})(?::\w)?>`)
 
-// convert turns a person's Discord message into an adapters.Message.
+// convert turns a Discord message into an adapters.Message.
 func (c *chat) convert(ctx context.Context, m message, in channel) (adapters.Message, error) {
-	author, err := c.member(ctx, memberKey{in.GuildID, m.Author.ID}, m.Member)
-	if err != nil {
-		return adapters.Message{}, fmt.Errorf("reading the author of message %s: %w", m.ID, err)
+	var author member
+	if !m.byBot() {
+		var err error
+		if author, err = c.member(ctx, memberKey{in.GuildID, m.Author.ID}, m.Member); err != nil {
+			return adapters.Message{}, fmt.Errorf("reading the author of message %s: %w", m.ID, err)
+		}
 	}
 	out := adapters.Message{
 		ID:       adapters.MessageID(m.ID.String()),
 		Location: in.location().asThread(),
+		Channel:  c.sceneName(ctx, in),
 		Title:    in.title(),
+		EditedAt: m.EditedAt,
+		ByBot:    m.byBot(),
 		Private:  in.GuildID == 0,
 		At:       m.ID.time(),
-		Author:   adapters.Person{ID: adapters.UserID(m.Author.ID.String()), Name: cmp.Or(author.Nick, m.Author.name())},
+		Author:   adapters.Person{ID: adapters.UserID(m.account().String()), Name: cmp.Or(author.Nick, m.Author.name())},
 	}
 	out.Author.Roles = append(out.Author.Roles, author.Roles...)
 	if m.Type == replyMessage && m.Reference.MessageID != 0 {
@@ -41,19 +47,27 @@ func (c *chat) convert(ctx context.Context, m message, in channel) (adapters.Mes
 
 	r := markupReader{chat: c, guild: in.GuildID}
 	out.Text, out.Mentions = r.read(ctx, m.body)
-	for _, forward := range m.Forwards {
-		// Forwarded text is quoted, and its mentions are dropped so that it addresses nobody.
-		if text, _ := r.read(ctx, forward.Message); text != "" {
-			if out.Text != "" {
-				out.Text += "\n"
-			}
-			out.Text += "> " + strings.ReplaceAll(text, "\n", "\n> ")
-		}
+	quote := func(b body, content string) { // Its mentions are dropped, so that it addresses nobody.
+		b.Content = content
+		text, _ := r.read(ctx, b)
+		out.Text = adapters.WithQuotation(out.Text, text)
+	}
+	quote(m.body, m.beside())
+	for _, forward := range m.Forwards { // Discord does not say who wrote it.
+		quote(forward.Message, joinNonEmpty("\n", forward.Message.Content, forward.Message.beside()))
 	}
 	if r.err != nil {
 		return adapters.Message{}, fmt.Errorf("reading the mentions in message %s: %w", m.ID, r.err)
 	}
 	return out, nil
+}
+
+// sceneName returns "" if the lookup fails, so that the message is still delivered.
+func (c *chat) sceneName(ctx context.Context, in channel) string {
+	if where := in.location(); where.thread != 0 {
+		in, _ = c.channel(ctx, where.scene)
+	}
+	return in.Name
 }
 
 // markupReader turns one message's markup into what people see.

@@ -147,3 +147,15 @@ func TestCatchingUpGetsThroughATightRateLimit(t *testing.T) {
 	r.Throttle(1, 100*time.Millisecond)
 	equal(r, "messages", len(r.missed(r.room, "0")), 150)
 }
+
+func TestAPurgeDeletesEachMessage(t *testing.T) {
+	r := newFixture(t)
+	first, second := r.say("one"), r.say("two")
+	listener := r.listen()
+	r.Purge(r.room, first, second)
+	listener.Hear(r.say("the end"))
+	equal(r, "updates", fmt.Sprint(listener.Updates()), fmt.Sprint([]chattest.Update{
+		{Kind: adapters.Deleted, Message: adapters.Message{ID: first, Location: r.room}},
+		{Kind: adapters.Deleted, Message: adapters.Message{ID: second, Location: r.room}},
+	}))
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -95,8 +96,8 @@ func (c *chat) runSession(ctx context.Context, current session, to adapters.List
 				c.names.Remove(changed.GuildID)
 				c.channels.Remove(changed.ID)
 			}
-		case "MESSAGE_CREATE":
-			if err := c.deliver(ctx, e.Data, to); err != nil {
+		case "MESSAGE_CREATE", "MESSAGE_UPDATE", "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
+			if err := c.deliver(ctx, e.Type, e.Data, to); err != nil {
 				return connected, err
 			}
 		}
@@ -105,14 +106,22 @@ func (c *chat) runSession(ctx context.Context, current session, to adapters.List
 	return connected, cmp.Or(ctx.Err(), conn.err)
 }
 
-func (c *chat) deliver(ctx context.Context, data []byte, to adapters.Listener) error {
-	var m message
+func (c *chat) deliver(ctx context.Context, event string, data []byte, to adapters.Listener) error {
+	var m struct {
+		message
+		// IDs is set by MESSAGE_DELETE_BULK.
+		IDs []snowflake `json:"ids"`
+	}
 	if err := json.Unmarshal(data, &m); err != nil {
 		c.log.Warn("skipped a Discord message that could not be decoded", "error", err)
 		return nil
 	}
-	if !m.isUserMessage() {
+	deleted := strings.HasPrefix(event, "MESSAGE_DELETE")
+	if !deleted && !m.isWritten() {
 		return nil
+	}
+	if own, err := c.isOwn(ctx, m.message); own || err != nil {
+		return err
 	}
 	in := channel{ID: m.ChannelID}
 	if m.GuildID != 0 {
@@ -124,9 +133,36 @@ func (c *chat) deliver(ctx context.Context, data []byte, to adapters.Listener) e
 			return fmt.Errorf("reading the channel of message %s: %w", m.ID, err)
 		}
 	}
-	converted, err := c.convert(ctx, m, in)
-	if err != nil {
-		return err
+	ack := func() {} // Discord takes no acknowledgement.
+	if deleted {
+		if m.ID != 0 {
+			m.IDs = []snowflake{m.ID}
+		}
+		for _, id := range m.IDs {
+			gone := adapters.Message{ID: adapters.MessageID(id.String()), Location: in.location().asThread(), Private: in.GuildID == 0}
+			if err := to.Update(ctx, adapters.Deleted, gone, ack); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	return to.Deliver(ctx, converted, func() {}) // Discord takes no acknowledgement.
+	switch converted, err := c.convert(ctx, m.message, in); {
+	case err != nil:
+		return err
+	case event == "MESSAGE_UPDATE":
+		return to.Update(ctx, adapters.Edited, converted, ack)
+	case converted.ByBot:
+		return to.Update(ctx, adapters.BotPosted, converted, ack)
+	default:
+		return to.Deliver(ctx, converted, ack)
+	}
+}
+
+// isOwn reports whether the bot, or one of its personas, posted m.
+func (c *chat) isOwn(ctx context.Context, m message) (bool, error) {
+	if !m.byBot() {
+		return false, nil
+	}
+	self, err := c.selfID(ctx)
+	return m.account() == self, err
 }

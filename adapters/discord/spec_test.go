@@ -86,7 +86,7 @@ func TestTrafficMatchesTheOpenAPIFile(t *testing.T) {
 			expect("response to "+name, response, e.Response)
 		}
 	}
-	if len(routes) != 22 {
+	if len(routes) != 23 {
 		t.Errorf("not every route was used: %q", slices.Sorted(maps.Keys(routes)))
 	}
 	resolved, err := schema.Resolve(nil)
@@ -117,14 +117,19 @@ func (r *fixture) useEveryRoute() []fakediscord.Exchange {
 		part.Ping, part.Uploads = r.alice.ID, files
 		p := r.post(part)
 		r.missed(p.Location, "0")
+		r.must(r.chat.(adapters.Renamer).RenameThread(r.ctx, p.Location, part.ThreadTitle, "Renamed"))
 		r.must(r.chat.Edit(r.ctx, adapters.Receipt{ID: p.ID, Location: p.Location}, part))
 		r.must(r.chat.Delete(r.ctx, adapters.Receipt{ID: p.ID, Location: p.Location}, part))
 	}
 	m := r.listen().Hear(r.Say(message))
 	r.Forward(r.message(""), r.room.Scene, m.ID)
+	r.Alert(r.room, chattest.Alert{Bot: "Monitor", Title: "Down", Text: "No answer", Field: "Host", Value: "db1"})
+	r.Edit(r.room.Scene, message.ReplyTo, "edited")
 	r.missed(r.room, "0")
+	_, _, err := r.chat.FetchBefore(r.ctx, r.room, m.ID, 10)
+	r.must(err)
 	r.ExpireLinks()
-	_, err := m.Files[0].Fetch(r.ctx, 100)
+	_, err = m.Files[0].Fetch(r.ctx, 100)
 	r.must(err)
 
 	direct := adapters.Location{Scene: r.DirectChat(r.alice.ID, r.bot)}

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+
+	"github.com/greenroom/greenroom/adapters"
 )
 
 // childThreads returns a channel's active threads and those archived last, the most recently used first.
@@ -49,7 +51,7 @@ func (c *chat) startThread(ctx context.Context, where location, title string) (l
 	}
 	named := struct {
 		Name string `json:"name"`
-	}{truncate(cmp.Or(oneLine(title), "Thread"), maxThreadName)}
+	}{threadName(title)}
 	var started channel
 	switch err := c.api.do(ctx, request{method: http.MethodPost, path: rootPath(where) + "/threads", payload: named}, &started); {
 	case err == nil:
@@ -62,6 +64,28 @@ func (c *chat) startThread(ctx context.Context, where location, title string) (l
 	default:
 		return where, err
 	}
+}
+
+func threadName(title string) string {
+	return truncate(cmp.Or(oneLine(title), "Thread"), maxThreadName)
+}
+
+func (c *chat) RenameThread(ctx context.Context, thread adapters.Location, from, to string) error {
+	where, err := locationOf(thread)
+	if err != nil {
+		return err
+	}
+	path := fmt.Sprintf("channels/%s", c.knownThread(where).thread)
+	var current channel
+	if err := c.api.do(ctx, request{method: http.MethodGet, path: path}, &current); err != nil || current.Name != threadName(from) {
+		return ignoreUnavailable(err)
+	}
+	renamed := struct {
+		Name string `json:"name"`
+		// Archived is false, because an archived thread takes no other change.
+		Archived bool `json:"archived"`
+	}{Name: threadName(to)}
+	return c.api.do(ctx, request{method: http.MethodPatch, path: path, payload: renamed}, nil)
 }
 
 // lookUpThread reads the id of the thread under the message where.thread. If Discord shows none, it is knownThread.

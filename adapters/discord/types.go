@@ -3,6 +3,7 @@ package discord
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -147,6 +148,12 @@ type body struct {
 	Mentions     []user       `json:"mentions"`
 	MentionRoles []snowflake  `json:"mention_roles"`
 	Attachments  []attachment `json:"attachments"`
+	Embeds       []embed      `json:"embeds"`
+	Components   []component  `json:"components"`
+	Stickers     []struct {
+		Name string `json:"name"`
+	} `json:"sticker_items"`
+	Poll *poll `json:"poll"`
 }
 
 type message struct {
@@ -155,6 +162,7 @@ type message struct {
 	Type      int       `json:"type"`
 	ChannelID snowflake `json:"channel_id"`
 	Author    user      `json:"author"`
+	EditedAt  time.Time `json:"edited_timestamp"`
 	// GuildID and Member are set only in a live message from a server.
 	GuildID       snowflake `json:"guild_id"`
 	Member        *member   `json:"member"`
@@ -172,13 +180,25 @@ type message struct {
 const (
 	plainMessage = 0
 	replyMessage = 19
+	// These are a bot's answers to a slash command and to a context menu.
+	commandMessage = 20
+	menuMessage    = 23
 )
 
-// isUserMessage reports whether a person wrote or attached something. A lone sticker or poll is neither.
-func (m message) isUserMessage() bool {
-	byPerson := m.Author.ID != 0 && !m.Author.Bot && !m.Author.System && m.WebhookID == 0
-	hasContent := m.Content != "" || len(m.Attachments) > 0 || len(m.Forwards) > 0
-	return byPerson && hasContent && (m.Type == plainMessage || m.Type == replyMessage)
+// isWritten reports whether a person or a bot wrote or attached something. A lone sticker is neither.
+func (m message) isWritten() bool {
+	hasContent := m.Content != "" || len(m.Attachments)+len(m.Forwards)+len(m.Embeds)+len(m.Components) > 0 || m.Poll != nil
+	return m.Author.ID != 0 && hasContent && slices.Contains([]int{plainMessage, replyMessage, commandMessage, menuMessage}, m.Type)
+}
+
+func (m message) byBot() bool { return m.Author.Bot || m.Author.System || m.WebhookID != 0 }
+
+// account is the author or, for a persona, the bot whose webhook posted it.
+func (m message) account() snowflake {
+	if m.WebhookID != 0 {
+		return cmp.Or(m.ApplicationID, m.Author.ID)
+	}
+	return m.Author.ID
 }
 
 // attachments includes those of a forwarded message.

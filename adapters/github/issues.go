@@ -48,6 +48,17 @@ func (t *tracker) OpenIssue(ctx context.Context, repo adapters.Repo, draft adapt
 	return issueIn(repo, opened), nil
 }
 
+func (t *tracker) EditIssue(ctx context.Context, issue adapters.Issue, draft adapters.Draft) error {
+	err := t.onIssue(ctx, issue, "edit %s", func(at location) error {
+		_, _, err := call[issueJSON](ctx, t.api, http.MethodPatch, at.issuePath(), &gh.IssueRequest{Title: &draft.Title, Body: &draft.Body})
+		return err
+	})
+	if errors.Is(err, adapters.ErrIssueGone) {
+		return nil
+	}
+	return err
+}
+
 func (t *tracker) Comment(ctx context.Context, issue adapters.Issue, body string) error {
 	return t.onIssue(ctx, issue, "comment on %s", func(at location) error {
 		written, _, err := call[commentJSON](ctx, t.api, http.MethodPost, at.issuePath()+"/comments", &gh.IssueComment{Body: &body})

@@ -18,6 +18,17 @@ type file struct {
 	MediaType string `json:"mimetype"`
 	Size      int64  `json:"size"`
 	URL       string `json:"url_private"`
+	// Mode is "tombstone" once the file is deleted.
+	Mode string `json:"mode"`
+}
+
+func (c *chat) attachments(files []file) (kept []adapters.File) {
+	for _, f := range files {
+		if f.Mode != "tombstone" {
+			kept = append(kept, c.attachment(f))
+		}
+	}
+	return kept
 }
 
 func (c *chat) attachment(f file) adapters.File {

@@ -49,7 +49,12 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, 
 			continue
 		}
 		scanned++
-		converted, ok := c.convert(ctx, me, m)
+		converted, ok := c.convert(ctx, m)
+		if ok = ok && !me.isOwn(m); ok && converted.ByBot {
+			if ok = false; len(backlog.BotPosts) < gap.Limit && !converted.At.Before(gap.Since) {
+				backlog.BotPosts = append(backlog.BotPosts, converted)
+			}
+		}
 		if scanned > maxScan || ok && (len(backlog.Messages) >= gap.Limit || converted.At.Before(gap.Since)) {
 			backlog.Incomplete = true
 		} else if ok {
@@ -60,6 +65,7 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (adapters.Backlog, 
 		return adapters.Backlog{}, err
 	}
 	slices.Reverse(backlog.Messages)
+	slices.Reverse(backlog.BotPosts)
 	backlog.Latest, backlog.Threads = adapters.MessageID(latest), latestThreads(roots, gap.Limit)
 	return backlog, nil
 }
@@ -109,10 +115,7 @@ func (c *chat) pages(ctx context.Context, method string, thread adapters.Locatio
 			form.Set("latest", string(timestampAt(time.Now().Add(24*time.Hour))))
 		}
 		for {
-			var page struct {
-				baseResponse
-				Messages []message `json:"messages"`
-			}
+			var page page
 			if err := c.call(ctx, method, form, &page); err != nil {
 				yield(message{}, err)
 				return

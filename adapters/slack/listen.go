@@ -119,7 +119,7 @@ func (s *session) handle(ctx context.Context, f frame) error {
 	return nil
 }
 
-// deliver passes on an envelope that holds a person's message. A retry is passed on like any
+// deliver passes on an envelope that holds a message, or a change to one. A retry is passed on like any
 // other, since it may be the only copy.
 func (s *session) deliver(ctx context.Context, r socketmode.Request, ack func()) error {
 	if r.Type != socketmode.RequestTypeEventsAPI {
@@ -131,15 +131,35 @@ func (s *session) deliver(ctx context.Context, r socketmode.Request, ack func())
 	}
 	// A field of an unexpected type stays empty: the message is still delivered.
 	_ = json.Unmarshal(r.Payload, &payload)
-	m, ok := s.convert(ctx, s.me, payload.Event)
-	if !ok {
+	e, edited := payload.Event, payload.Event.Subtype == "message_changed" && payload.Event.Changed != nil
+	if edited {
+		if e.Changed.Channel, e.Changed.ChannelType = e.Channel, e.ChannelType; e.Changed.Edited != nil {
+			e.Changed.Edited.TS = e.TS // It is in whole seconds, which cannot order two quick edits.
+		}
+		e = *e.Changed
+	}
+	if e.Subtype == "message_deleted" || e.Subtype == "tombstone" { // A root with replies leaves a tombstone.
+		deleted := adapters.Message{ID: adapters.MessageID(cmp.Or(e.DeletedTS, e.TS)), Location: e.thread(), Private: e.isPrivate()}
+		return s.to.Update(ctx, adapters.Deleted, deleted, ack)
+	}
+	var m adapters.Message
+	ok := !s.me.isOwn(e)
+	if ok {
+		m, ok = s.convert(ctx, e)
+	}
+	switch {
+	case !ok:
 		ack()
 		return nil
+	case ctx.Err() != nil: // The names in m may be missing.
+		return ctx.Err()
+	case edited:
+		return s.to.Update(ctx, adapters.Edited, m, ack)
+	case m.ByBot:
+		return s.to.Update(ctx, adapters.BotPosted, m, ack)
+	default:
+		return s.to.Deliver(ctx, m, ack)
 	}
-	if err := ctx.Err(); err != nil { // The names in m may be missing.
-		return err
-	}
-	return s.to.Deliver(ctx, m, ack)
 }
 
 func disconnectError(reason string) error {

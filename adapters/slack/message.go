@@ -19,21 +19,33 @@ const (
 
 // message is what we read of a message or app_mention event, or of a message in history.
 type message struct {
-	Type     string       `json:"type"`
-	Subtype  string       `json:"subtype"`
-	Channel  string       `json:"channel"`
-	TS       timestamp    `json:"ts"`
-	ThreadTS timestamp    `json:"thread_ts"`
-	User     string       `json:"user"`
-	BotID    string       `json:"bot_id"`
-	Text     string       `json:"text"`
-	Edited   *struct{}    `json:"edited"`
-	Files    []file       `json:"files"`
-	Metadata partMetadata `json:"metadata"`
+	Type     string    `json:"type"`
+	Subtype  string    `json:"subtype"`
+	Channel  string    `json:"channel"`
+	TS       timestamp `json:"ts"`
+	ThreadTS timestamp `json:"thread_ts"`
+	User     string    `json:"user"`
+	BotID    string    `json:"bot_id"`
+	Text     string    `json:"text"`
+	Edited   *struct {
+		TS timestamp `json:"ts"`
+	} `json:"edited"`
+	// Username and BotProfile name a bot.
+	Username   string `json:"username"`
+	BotProfile struct {
+		Name string `json:"name"`
+	} `json:"bot_profile"`
+	Blocks      tolerant[[]block] `json:"blocks"`
+	Attachments tolerant[[]card]  `json:"attachments"`
+	Files       []file            `json:"files"`
+	Metadata    partMetadata      `json:"metadata"`
 	// ChannelType is set only in a message event.
 	ChannelType string `json:"channel_type"`
 	// LatestReply is set on a thread's root.
 	LatestReply timestamp `json:"latest_reply"`
+	// Changed is set by message_changed, and DeletedTS by message_deleted.
+	Changed   *message  `json:"message"`
+	DeletedTS timestamp `json:"deleted_ts"`
 }
 
 // thread is the thread that m is in. A root stays at the top level, even once it has replies.
@@ -45,41 +57,58 @@ func (m message) thread() adapters.Location {
 	return t
 }
 
-// isUserMessage reports whether m has the form of something new that a person wrote.
-func (m message) isUserMessage() bool {
+// isWritten reports whether m is something that a person or a bot wrote, and no notice.
+func (m message) isWritten() bool {
 	switch m.Subtype {
-	case "", "file_share", "thread_broadcast", "me_message":
+	case "", "file_share", "thread_broadcast", "me_message", "bot_message":
 	default:
 		return false
 	}
-	// Editing a mention into a message fires app_mention for it.
-	isNew := m.Type == "message" || m.Type == "app_mention" && m.Edited == nil
-	byPerson := m.BotID == "" && m.User != "" && m.User != slackbot && m.User != slackSystem
-	return isNew && byPerson && m.Channel != "" && m.TS != ""
+	// Editing a mention into a message fires app_mention for it, beside message_changed.
+	isMessage := m.Type == "message" || m.Type == "app_mention" && m.Edited == nil
+	return isMessage && (m.User != "" || m.BotID != "") && m.Channel != "" && m.TS != ""
 }
 
-// convert converts m, if a person wrote it. Message events, app_mention events and history give the same result.
-func (c *chat) convert(ctx context.Context, me *account, m message) (_ adapters.Message, ok bool) {
-	if !m.isUserMessage() || me.isAuthorOf(m) {
+// isOwn reports whether the app posted m. It takes any Greenroom persona for its own, because a persona's
+// post has no user by which the gateway could know another of its apps.
+func (a *account) isOwn(m message) bool {
+	return a.isAuthorOf(m) || m.User == "" && m.Metadata.key != ""
+}
+
+func (m message) isPrivate() bool { return strings.HasPrefix(m.Channel, "D") }
+
+// convert converts m, unless it is a notice. Message events, app_mention events and history give the same result.
+func (c *chat) convert(ctx context.Context, m message) (_ adapters.Message, ok bool) {
+	if !m.isWritten() {
 		return adapters.Message{}, false
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
-	author := c.profiles.lookUp(ctx, m.User)
-	if author.isBot {
-		return adapters.Message{}, false
+	var author nameEntry
+	if m.User != "" {
+		author = c.profiles.lookUp(ctx, m.User)
 	}
+	id := cmp.Or(m.User, m.BotID)
 	out := adapters.Message{
 		ID:        adapters.MessageID(m.TS),
 		Location:  m.thread(),
-		Private:   strings.HasPrefix(m.Channel, "D"),
+		Private:   m.isPrivate(),
 		GroupChat: c.mayBeGroupChat(ctx, m),
 		At:        m.TS.time(),
-		Author:    adapters.Person{ID: adapters.UserID(m.User), Name: cmp.Or(author.name, m.User)},
+		Author:    adapters.Person{ID: adapters.UserID(id), Name: cmp.Or(author.name, id)},
+		ByBot:     m.BotID != "" || m.Subtype == "bot_message" || author.isBot || m.User == slackbot || m.User == slackSystem,
+		Files:     c.attachments(m.Files),
+	}
+	if m.Edited != nil {
+		out.EditedAt = m.Edited.TS.time()
+	}
+	if out.ByBot {
+		out.Author.Name = cmp.Or(m.Username, m.BotProfile.Name, out.Author.Name)
 	}
 	out.Text, out.Mentions = c.readText(ctx, m.Text)
-	for _, f := range m.Files {
-		out.Files = append(out.Files, c.attachment(f))
+	c.addBeside(ctx, &out, m)
+	if !out.Private {
+		out.Channel = c.channels.lookUp(ctx, m.Channel).name
 	}
 	return out, true
 }

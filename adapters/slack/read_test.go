@@ -169,6 +169,8 @@ func TestMissed(t *testing.T) {
 			}
 			b, err := missed(w, w.room, after)
 			must(t, err)
+			equal(t, b.BotPosts[len(b.BotPosts)-1].ID, last)
+			b.BotPosts = nil
 			equal(t, b, adapters.Backlog{Incomplete: true, Latest: last})
 		})
 	})

@@ -3,8 +3,10 @@ package slack
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/slack-go/slack"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -65,6 +68,59 @@ func TestSlacksSampleEvents(t *testing.T) {
 		})
 	}
 	equal(t, got, want)
+}
+
+func TestSlacksSampleChanges(t *testing.T) {
+	for name, want := range map[string]string{
+		"MessageChanged-1": "edited /C111/1626342092.008500 1626342128.008700 updated message",
+		"MessageChanged-2": "deleted /D0697V/ 1728639839.746989 ",
+		"MessageChanged-3": "deleted /C111/ 1626774922.004400 ",
+		"MessageDeleted-1": "deleted /C111/ 1626387317.008600 ",
+	} {
+		event := readFile(t, spectest.Path(t, "slack/examples/"+name+".json"))
+		withFixture(t, func(t *testing.T, w *fixture) {
+			listener := w.listen()
+			w.SendEvent(w.bot, string(event))
+			equal(t, len(w.delivered(listener)), 0)
+			var got []string
+			for _, u := range listener.Updates() {
+				got = append(got, fmt.Sprintf("%s %s %s %s", u.Kind, u.Location, u.ID, u.Text))
+			}
+			equal(t, got, []string{want})
+		})
+	}
+}
+
+// Slack's sample lacks three of the fields, which slack-go has.
+func TestAttachmentsHaveSlacksFields(t *testing.T) {
+	var payload struct {
+		Event struct{ Attachments []map[string]any }
+	}
+	must(t, json.Unmarshal(readFile(t, spectest.Path(t, "slack/shapes/MessagePayload.json")), &payload))
+	known := payload.Event.Attachments[0]
+	more, err := json.Marshal(slack.Attachment{IsShare: true, Files: []slack.File{{}}})
+	must(t, err)
+	must(t, json.Unmarshal(more, &known))
+	for field := range reflect.TypeFor[card]().Fields() {
+		if _, ok := known[field.Tag.Get("json")]; !ok {
+			t.Errorf("Slack's attachments have no %s", field.Tag.Get("json"))
+		}
+	}
+}
+
+func TestTablesAndBlocksAreRead(t *testing.T) {
+	withFixture(t, func(t *testing.T, w *fixture) {
+		listener := w.listen()
+		w.Webhook(w.room.Scene, "Deploy failed", `[{"type":"header","text":{"type":"plain_text","text":"Deploy failed"}},
+			{"type":"section","text":{"type":"mrkdwn","text":"See <https://ci.example/7|run 7>"},"fields":[{"type":"mrkdwn","text":"*Env:* prod"}]},
+			{"type":"not_invented_yet","elements":7},{"type":"context","elements":[{"type":"mrkdwn","text":"by ci"}]}]`)
+		table := w.SayWith(chattest.Input{From: w.alice.ID, Location: w.room}, `[{"blocks":[{"type":"table","rows":[
+			[{"type":"raw_text","text":"Name"},{"type":"raw_text","text":"Limit"}],
+			[{"type":"rich_text","elements":[{"type":"rich_text_section","elements":[{"type":"text","text":"for "},{"type":"user","user_id":"`+string(w.alice.ID)+`"}]}]},
+			 {"type":"raw_text","text":"<5>"}]]}]}]`)
+		equal(t, listener.Hear(table).Text, "> | Name | Limit |\n> | for @Alice | <5> |")
+		equal(t, listener.Updates()[0].Text, "Deploy failed\n> See run 7 (https://ci.example/7)\n> *Env:* prod\n> by ci")
+	})
 }
 
 func TestEveryFieldOfSlacksEventsDecodes(t *testing.T) {

@@ -33,7 +33,7 @@ var listenChecks = []check{
 		id := s.Say(Input{From: s.alice.ID, Location: s.room, Text: "héllo 世界", At: at})
 		got := printable(listener.Hear(id))
 		got.At = got.At.Truncate(time.Second)
-		equal(s, "message", got, adapters.Message{ID: id, Location: s.room, At: at.UTC(), Author: s.alice, Text: "héllo 世界"})
+		equal(s, "message", got, adapters.Message{ID: id, Location: s.room, Channel: "general", At: at.UTC(), Author: s.alice, Text: "héllo 世界"})
 	}},
 	{"a message in a thread is no reply", func(s *fixture) {
 		listener := s.listen(nil)
@@ -41,6 +41,7 @@ var listenChecks = []check{
 		equal(s, "the root's thread", listener.Hear(root).Location, s.room)
 		m := listener.Hear(s.say(s.StartThread(s.room.Scene, root), "more"))
 		equal(s, "thread", m.Location, adapters.Location{Scene: s.room.Scene, Thread: adapters.ThreadID(root)})
+		equal(s, "channel", m.Channel, "general")
 		equal(s, "reply to", m.ReplyTo, "")
 	}},
 	{"a direct chat is private", func(s *fixture) {

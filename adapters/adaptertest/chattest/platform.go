@@ -28,6 +28,13 @@ type Platform interface {
 
 	// Say stores a person's message, and sends it to every connected bot that can see it.
 	Say(s Input) adapters.MessageID
+	// Alert has a webhook post a card with no text beside it, as monitoring tools do.
+	Alert(in adapters.Location, a Alert) adapters.MessageID
+	// Forward is Say with a copy of an earlier message.
+	Forward(s Input, from adapters.SceneID, original adapters.MessageID) adapters.MessageID
+	// Edit and Delete change a message, as its author would.
+	Edit(scene adapters.SceneID, id adapters.MessageID, text string)
+	Delete(scene adapters.SceneID, id adapters.MessageID)
 	// Repeat sends a message's events again.
 	Repeat(scene adapters.SceneID, id adapters.MessageID)
 
@@ -72,6 +79,9 @@ type Input struct {
 	// At backdates the message; zero is now.
 	At time.Time
 }
+
+// Alert is a card with a title, a text and one field.
+type Alert struct{ Bot, Title, Text, Field, Value string }
 
 // Post is a message from a bot.
 type Post struct {

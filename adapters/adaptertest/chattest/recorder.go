@@ -24,6 +24,7 @@ type Recorder struct {
 	mu          sync.Mutex
 	connections int
 	received    []adapters.Message
+	updates     []Update
 	ended       bool
 	err         error
 }
@@ -67,6 +68,27 @@ func (e *Recorder) Deliver(_ context.Context, m adapters.Message, ack func()) er
 	e.update(func() { e.received = append(e.received, m) })
 	ack()
 	return nil
+}
+
+// Update is one call of a Listener's Update.
+type Update struct {
+	Kind adapters.UpdateKind
+	adapters.Message
+}
+
+// Update implements adapters.Listener.
+func (e *Recorder) Update(_ context.Context, kind adapters.UpdateKind, m adapters.Message, ack func()) error {
+	defer e.enter()()
+	e.update(func() { e.updates = append(e.updates, Update{kind, m}) })
+	ack()
+	return nil
+}
+
+// Updates returns those so far.
+func (e *Recorder) Updates() []Update {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.updates)
 }
 
 // Connections counts the calls of Connected.

@@ -25,6 +25,8 @@ func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *
 	}{
 		{"Listen", listenChecks},
 		{"Missed", missedChecks},
+		{"Update", updateChecks},
+		{"Fetch", fetchChecks},
 		{"Send", sendChecks},
 		{"Find", findChecks},
 		{"Edit", editChecks},
@@ -70,6 +72,7 @@ type fixture struct {
 type FullChat interface {
 	adapters.Chat
 	adapters.HistoryReader
+	adapters.Fetcher
 	adapters.Finder
 	adapters.Editor
 	adapters.Typer

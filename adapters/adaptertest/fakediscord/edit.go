@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
 )
 
@@ -63,7 +64,40 @@ func (s *Server) editMessage(c *call, m *message) response {
 func (s *Server) deleteMessage(_ *call, m *message) response {
 	m.channel.messages = slices.DeleteFunc(m.channel.messages, func(other *message) bool { return other == m })
 	s.posts = slices.DeleteFunc(s.posts, m.isPost)
+	deleted, intent := object{"id": m.id, "channel_id": m.channel.id}, intentDirectMessages
+	if m.channel.kind != directChannel {
+		deleted["guild_id"], intent = s.guild, intentGuildMessages
+	}
+	s.broadcast("MESSAGE_DELETE", m.channel, intent, func(*session) object { return deleted })
 	return response{status: http.StatusNoContent}
+}
+
+// Delete implements chattest.Platform.
+func (s *Server) Delete(scene adapters.SceneID, message adapters.MessageID) {
+	defer s.change()()
+	s.deleteMessage(nil, s.find(scene, message))
+}
+
+// Purge deletes messages of one channel together, as a moderator's bot does.
+func (s *Server) Purge(in adapters.Location, messages ...adapters.MessageID) {
+	defer s.change()()
+	c := s.channelOf(in)
+	c.messages = slices.DeleteFunc(c.messages, func(m *message) bool { return slices.Contains(messages, adapters.MessageID(m.id.String())) })
+	s.broadcast("MESSAGE_DELETE_BULK", c, intentGuildMessages, func(*session) object { return object{"ids": messages, "channel_id": c.id, "guild_id": s.guild} })
+}
+
+// renameThread lets a bot rename a thread that it started. It has no Manage Threads.
+func (s *Server) renameThread(c *call, in *channel) response {
+	name := c.name(100)
+	switch {
+	case in.owner != c.bot:
+		return missingPermissions
+	case name == "":
+		return invalidBody
+	}
+	in.name, in.archived = name, false
+	s.broadcast("THREAD_UPDATE", in, intentGuilds, func(*session) object { return s.channelJSON(in) })
+	return ok(s.channelJSON(in))
 }
 
 func (m *message) isPost(p chattest.Post) bool { return parse(p.ID) == m.id }

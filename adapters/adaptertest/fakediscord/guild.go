@@ -97,7 +97,7 @@ func (s *Server) ThreadName(thread adapters.Location) string {
 func (s *Server) Edit(scene adapters.SceneID, message adapters.MessageID, text string) {
 	defer s.change()()
 	m := s.find(scene, message)
-	m.content = text
+	m.content, m.editedAt = text, s.now()
 	s.announce("MESSAGE_UPDATE", m)
 }
 
@@ -122,6 +122,17 @@ func (s *Server) SayByWebhook(name string, input chattest.Input) adapters.Messag
 		m.webhook = s.addWebhook(name, m.channel.scene(), m.author)
 		m.author = m.webhook.as(name)
 	})
+}
+
+// Alert implements chattest.Platform.
+func (s *Server) Alert(in adapters.Location, a chattest.Alert) adapters.MessageID {
+	defer s.change()()
+	m := &message{channel: s.channelOf(in), embeds: []object{{
+		"type": "rich", "title": a.Title, "description": a.Text, "fields": []object{{"name": a.Field, "value": a.Value, "inline": true}},
+	}}}
+	m.webhook = s.addWebhook(a.Bot, m.channel.scene(), &account{id: s.newID(), name: "operator"})
+	m.author = m.webhook.as(a.Bot)
+	return s.publish(m, nil)
 }
 
 func (s *Server) sayAltered(input chattest.Input, alter func(*message)) adapters.MessageID {

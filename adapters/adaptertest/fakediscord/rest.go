@@ -86,6 +86,7 @@ func (s *Server) routes() http.Handler {
 		"POST /channels/{channel_id}/messages":                      s.inChannel(s.createMessage),
 		"POST /webhooks/{webhook_id}/{webhook_token}":               s.inWebhook(s.executeWebhook),
 
+		"PATCH /channels/{channel_id}":                                        s.inChannel(s.renameThread),
 		"PATCH /channels/{channel_id}/messages/{message_id}":                  s.inChannel(asBot(s.editMessage)),
 		"DELETE /channels/{channel_id}/messages/{message_id}":                 s.inChannel(asBot(s.deleteMessage)),
 		"PATCH /webhooks/{webhook_id}/{webhook_token}/messages/{message_id}":  s.asWebhook(s.editMessage),

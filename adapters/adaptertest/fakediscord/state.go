@@ -128,15 +128,17 @@ const (
 )
 
 type message struct {
-	id      id
-	kind    int
-	channel *channel
-	author  *account
-	webhook *webhook
-	content string
-	files   []*file
-	replyTo *message
-	forward *message
+	id       id
+	kind     int
+	channel  *channel
+	author   *account
+	webhook  *webhook
+	content  string
+	files    []*file
+	replyTo  *message
+	forward  *message
+	embeds   []object
+	editedAt time.Time
 	// thread is the one that was started from it.
 	thread *channel
 	// unknownComponent gives it a component of a type that no library knows.

@@ -137,8 +137,11 @@ func (s *Server) bodyJSON(m *message) object {
 	})
 	o := object{
 		"type": m.kind, "content": m.content, "mentions": list(s.mentioned(m), userJSON), "mention_roles": append([]id{}, roles...),
-		"attachments": list(m.files, s.fileJSON), "embeds": []object{}, "components": []object{},
+		"attachments": list(m.files, s.fileJSON), "embeds": append([]object{}, m.embeds...), "components": []object{},
 		"timestamp": m.id.time().Format(time.RFC3339Nano), "edited_timestamp": nil, "flags": 0,
+	}
+	if !m.editedAt.IsZero() {
+		o["edited_timestamp"] = m.editedAt.Format(time.RFC3339Nano)
 	}
 	if m.unknownComponent {
 		o["components"] = []object{{"type": 99, "id": 1}}
@@ -169,7 +172,7 @@ func (s *Server) messageJSON(m *message, reader *account, seesContent bool) obje
 		o["message_snapshots"] = []object{{"message": s.bodyJSON(m.forward)}}
 	}
 	if !seesContent && m.author != reader && m.channel.kind != directChannel && !slices.Contains(s.mentioned(m), reader) {
-		o["content"], o["attachments"], o["components"] = "", []object{}, []object{}
+		o["content"], o["attachments"], o["components"], o["embeds"] = "", []object{}, []object{}, []object{}
 		delete(o, "message_snapshots")
 	}
 	return o

@@ -71,6 +71,7 @@ func (s *Server) createIssue(c *call) reply {
 
 func (s *Server) updateIssue(c *call) reply {
 	var in struct {
+		Title, Body string
 		State       string
 		StateReason string `json:"state_reason"`
 		Labels      []string
@@ -92,6 +93,7 @@ func (s *Server) updateIssue(c *call) reply {
 		i.Labels = nil
 		i.addLabels(in.Labels...)
 	}
+	i.Title, i.Body = cmp.Or(in.Title, i.Title), cmp.Or(in.Body, i.Body)
 	if in.State == "closed" && !i.Closed {
 		i.Closed, i.StateReason = true, cmp.Or(in.StateReason, "completed")
 	} else if in.State == "open" && i.Closed {

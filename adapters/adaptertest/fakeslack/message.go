@@ -26,6 +26,7 @@ type wireMessage struct {
 	Metadata    *metadata        `json:"metadata,omitempty"`
 	Edited      *edit            `json:"edited,omitempty"`
 	Blocks      json.RawMessage  `json:"blocks,omitempty"`
+	Attachments json.RawMessage  `json:"attachments,omitempty"`
 	Channel     adapters.SceneID `json:"channel,omitempty"`
 	ChannelType string           `json:"channel_type,omitempty"`
 	EventTS     string           `json:"event_ts,omitempty"`

@@ -15,7 +15,40 @@ func (s *Server) Say(input chattest.Input) adapters.MessageID { return s.SayAs("
 // SayAs is Say with a subtype, such as "thread_broadcast", "me_message" or "channel_join".
 func (s *Server) SayAs(subtype string, input chattest.Input) adapters.MessageID {
 	defer s.write()()
+	return s.say(subtype, input, nil)
+}
+
+// SayWith is Say with attachments, given as JSON.
+func (s *Server) SayWith(input chattest.Input, attachments string) adapters.MessageID {
+	defer s.write()()
+	return s.say("", input, json.RawMessage(attachments))
+}
+
+// Forward implements chattest.Platform.
+func (s *Server) Forward(input chattest.Input, from adapters.SceneID, original adapters.MessageID) adapters.MessageID {
+	defer s.write()()
+	m := s.channels[from].message(string(original))
+	return s.say("", input, marshal([]map[string]any{{
+		"is_share": true, "is_msg_unfurl": true, "author_id": m.User, "author_name": s.users[m.User].name,
+		"channel_id": from, "ts": m.TS, "text": m.Text, "files": m.Files, "footer": "Slack Conversation",
+	}}))
+}
+
+// Alert implements chattest.Platform.
+func (s *Server) Alert(in adapters.Location, a chattest.Alert) adapters.MessageID {
+	defer s.write()()
+	m := &message{in: s.channels[in.Scene]}
+	m.Subtype, m.BotID, m.Username, m.ThreadTS = "bot_message", s.newID("B"), a.Bot, string(in.Thread)
+	m.Attachments = marshal([]map[string]any{{
+		"fallback": a.Title, "color": "a30200", "ts": time.Now().Unix(), "title": a.Title, "text": a.Text,
+		"fields": []map[string]any{{"title": a.Field, "value": a.Value, "short": true}},
+	}})
+	return s.store(m, time.Time{})
+}
+
+func (s *Server) say(subtype string, input chattest.Input, attachments json.RawMessage) adapters.MessageID {
 	m := &message{in: s.channels[input.Location.Scene]}
+	m.Attachments = attachments
 	m.Subtype, m.User, m.Text, m.ThreadTS = subtype, input.From, input.Text, string(input.Location.Thread)
 	for _, u := range input.Files {
 		f := &file{Upload: u, id: s.newID("F"), size: len(u.Data), completed: true}
@@ -58,10 +91,19 @@ func (s *Server) Touch(scene adapters.SceneID, id adapters.MessageID) {
 	s.announceChange(s.channels[scene].message(string(id)))
 }
 
-// Delete removes a message that has no replies.
+// Delete implements chattest.Platform. A root with replies leaves a tombstone.
 func (s *Server) Delete(scene adapters.SceneID, id adapters.MessageID) {
 	defer s.write()()
-	s.remove(s.channels[scene].message(string(id)))
+	m := s.channels[scene].message(string(id))
+	if m.LatestReply == "" {
+		s.remove(m)
+		return
+	}
+	m.wireMessage = wireMessage{
+		Type: "message", Subtype: "tombstone", Text: "This message was deleted.", User: Slackbot, Hidden: true,
+		TS: m.TS, ThreadTS: m.TS, LatestReply: m.LatestReply,
+	}
+	s.announceChange(m)
 }
 
 func (s *Server) remove(m *message) {

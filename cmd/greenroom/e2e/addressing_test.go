@@ -172,7 +172,7 @@ func TestSandboxReplyInThread(t *testing.T) {
 	id := l.Send(rig.Room, request).Engagements[0]
 	l.AwaitIdle(id)
 	l.equal("a repeat's engagement", l.Send(rig.Room, request).Engagements[0], id)
-	l.expect("the first prompt", l.lastPrompt(), "not: chatter")
+	l.expect("the first prompt", l.lastPrompt(), "earlier chatter")
 	if second := ann.request("@builder something else"); second.ID == id || l.lastPostOf(second.ID).ThreadID == "r1" {
 		t.Error("a second request at the top level went to the first one's thread")
 	}
@@ -182,5 +182,5 @@ func TestSandboxReplyInThread(t *testing.T) {
 		l.equal("the thread of "+post.Text, post.ThreadID, "r1")
 	}
 	ann.in("r1").reaches("thanks", "last_addressed", "builder")
-	l.expect("the thread's prompt", l.lastPrompt(), "ann (person): "+request.Text, "not: chatter", "not: something else")
+	l.expect("the thread's prompt", l.lastPrompt(), "ann (person): "+request.Text, "earlier chatter", "not: something else")
 }

@@ -282,3 +282,27 @@ func TestConsoleLoadsOlderMessagesOnAPhone(t *testing.T) {
 	inTab(b, chromedp.Reload())
 	b.await("#text", "value", "@reviewer ")
 }
+
+func TestConsoleEditsAndDeletes(t *testing.T) {
+	t.Parallel()
+	g := rig.NewSite(t, rig.SandboxYAML(fakemodel.New(t, rig.Standard), "unaddressed: ignore")).Serve()
+	g.Send(rig.Room, rig.Input{User: "ann", ID: "first", Text: "port 8"})
+	g.Send(rig.Room, rig.Input{User: "bob", Text: "sure?", ReplyTo: "first"})
+	b := openBrowser(t)
+	b.visit(g.URL)
+	b.awaitLive()
+
+	b.click(`[data-id="first"] [data-edit]`)
+	b.await("#text", "value", "port 8")
+	b.press("0", kb.Enter)
+	b.awaitText(".post .prose", "port 80", "sure?")
+	b.awaitText(".body > small", "(edited)")
+	b.awaitText(".quoted span", "port 80")
+	b.await("#text", "value", "")
+
+	pollTab(b, "(window.confirm = () => true)()", func(done bool) bool { return done })
+	b.click(`[data-id="first"] [data-delete]`)
+	b.awaitText(".post .prose", "This message was deleted.", "sure?")
+	b.awaitText(".quoted span", "This message was deleted.")
+	b.inspect("chat-deleted")
+}

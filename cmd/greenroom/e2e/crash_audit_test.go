@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -8,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakegithub"
 	"github.com/greenroom/greenroom/adapters/envelope"
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
+	"github.com/greenroom/greenroom/migrations/testdata/dbtest"
 )
 
 // The size of the script: its model calls, and its comments on GitHub.
@@ -57,7 +60,7 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 		if !slices.Equal(seen[n], want) {
 			c.t.Errorf("request %d in %v: the room saw\n%q, want\n%q", n, request.home, seen[n], want)
 		}
-		c.auditRecord(n)
+		c.auditRecord(n, c.auditChanges(request, e))
 	}
 	g.Stop()
 }
@@ -143,9 +146,40 @@ func (c *crashTrial) auditCalls(request int, calls []*crashCall, held map[crashS
 	return int64(len(made))
 }
 
+// auditChanges checks that each edit and deletion reached a message and its journal together or, on a
+// platform while the gateway was down, not at all. It returns the request's text.
+func (c *crashTrial) auditChanges(r *crashRequest, e rig.Engagement) string {
+	stored := map[adapters.MessageID]string{}
+	rows, err := dbtest.Connect(c.t, c.site.Database()).Query("SELECT id, data FROM messages WHERE venue = '" + e.Venue + "'")
+	for err == nil && rows.Next() {
+		var id adapters.MessageID
+		var data []byte
+		var m struct{ Text string }
+		err = cmp.Or(rows.Scan(&id, &data), json.Unmarshal(data, &m))
+		stored[id] = cmp.Or(m.Text, "[deleted]")
+	}
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	var answer struct{ Text string }
+	for _, event := range e.Events {
+		if event.Type == "question_answered" && json.Unmarshal(event.Data, &answer) != nil {
+			c.t.Fatalf("unreadable: %s", event.Data)
+		}
+	}
+	deleted := answer.Text == "[deleted]"
+	if e.Mail[0].Text != stored[r.id] || answer.Text != stored[r.answer] || r.community == nil && (stored[r.id] != r.text || deleted != r.answerDeleted) {
+		c.t.Errorf("%+v: the journal has %q and %q, and the messages %q and %q", r, e.Mail[0].Text, answer.Text, stored[r.id], stored[r.answer])
+	}
+	if deleted {
+		c.tally.add("answers deleted in their journals", 1)
+	}
+	return stored[r.id]
+}
+
 var decisionHeading = regexp.MustCompile(`(?m)^### (\d+)\. `)
 
-func (c *crashTrial) auditRecord(request int) {
+func (c *crashTrial) auditRecord(request int, text string) {
 	issues := slices.DeleteFunc(c.hub.Issues(rig.Repo), func(issue fakegithub.Issue) bool {
 		return crashMarksIn(issue.Body)[0].request != request
 	})
@@ -154,6 +188,9 @@ func (c *crashTrial) auditRecord(request int) {
 		return
 	}
 	issue := issues[0]
+	if !strings.Contains(issue.Body, strings.TrimPrefix(text, "@")) { // The record defuses an @.
+		c.t.Errorf("request %d is now %q, but its issue has:\n%s", request, text, issue.Body)
+	}
 	var got, want []string
 	for _, comment := range issue.Comments {
 		for _, heading := range decisionHeading.FindAllStringSubmatch(comment.Body, -1) {

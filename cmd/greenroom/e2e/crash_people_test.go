@@ -28,6 +28,10 @@ type crashRequest struct {
 	// home is where it should be answered.
 	home     adapters.Location
 	answered bool
+	answer   adapters.MessageID
+	// text is the request as last edited. answerDeleted is set once the answer has been.
+	text          string
+	answerDeleted bool
 }
 
 // crashPeople talk in a trial's rooms, and see what is posted there.
@@ -40,8 +44,10 @@ type crashPeople struct {
 
 	// unacknowledged holds the sandbox's messages that have had no 202.
 	unacknowledged []rig.Input
-	sandboxPosts   []chattest.Post
-	cursor         int64
+	// changes holds the method, the path and the body of each edit and deletion there that has had no 204.
+	changes      [][3]string
+	sandboxPosts []chattest.Post
+	cursor       int64
 }
 
 func newCrashPeople(t *testing.T, dice *crashRandom, trial int) *crashPeople {
@@ -80,7 +86,8 @@ func (p *crashPeople) request() {
 	if room.community != nil {
 		r.person = room.community.AddPerson(name).ID
 	}
-	r.id = p.say(r, "Please handle "+mark.String())
+	r.text = "Please handle " + mark.String()
+	r.id = p.say(r, r.text)
 	if room.replyIn == "thread" {
 		r.home.Thread = adapters.ThreadID(r.id)
 	}
@@ -120,6 +127,29 @@ func (p *crashPeople) disturb(dice *crashRandom, tally *crashTally) {
 	}
 }
 
+// change edits a request or, once the work has gone past its question, deletes the answer.
+func (p *crashPeople) change(dice *crashRandom, tally *crashTally) {
+	n := int(dice.below(int64(len(p.requests))))
+	r := p.requests[n]
+	if !r.answerDeleted && slices.ContainsFunc(p.posts(), func(post chattest.Post) bool {
+		return strings.Contains(post.Text, "Please review") && crashMarksIn(post.Text)[0].request == n
+	}) {
+		if r.answerDeleted = true; r.community != nil {
+			r.community.Delete(r.scene, r.answer)
+		} else {
+			p.changes = append(p.changes, [3]string{http.MethodDelete, fmt.Sprint(r.answer, "?user=", r.person)})
+		}
+		tally.add("answers deleted", 1)
+		return
+	}
+	if r.text = fmt.Sprint("Please handle, in version ", dice.below(1e6), ", ", crashMark{request: n}); r.community != nil {
+		r.community.Edit(r.scene, r.id, r.community.Address("planner")+" "+r.text)
+	} else {
+		p.changes = append(p.changes, [3]string{http.MethodPatch, string(r.id), fmt.Sprintf(`{"user":%q,"text":%q}`, r.person, r.text)})
+	}
+	tally.add("requests edited", 1)
+}
+
 // react answers questions, and uses the sandbox.
 func (p *crashPeople) react(g *rig.Gateway) {
 	p.answerQuestions()
@@ -139,6 +169,14 @@ func (p *crashPeople) useSandbox(g *rig.Gateway) {
 		}
 		p.unacknowledged = p.unacknowledged[1:]
 	}
+	for ; len(p.changes) > 0; p.changes = p.changes[1:] {
+		status, answer, err := g.TryRequest(p.changes[0][0], route+"/"+p.changes[0][1], p.changes[0][2])
+		if err != nil {
+			return
+		} else if status != http.StatusNoContent {
+			p.t.Fatalf("the sandbox answered %d %s", status, answer)
+		}
+	}
 	var page struct{ Messages []rig.Message }
 	if _, answer, err := g.TryRequest(http.MethodGet, fmt.Sprint(route, "?after=", p.cursor), ""); err != nil || json.Unmarshal([]byte(answer), &page) != nil {
 		return
@@ -157,7 +195,7 @@ func (p *crashPeople) answerQuestions() {
 		}
 		if r := p.requests[crashMarksIn(post.Text)[0].request]; !r.answered {
 			r.answered = true
-			p.say(r, "Blue")
+			r.answer = p.say(r, "Blue")
 		}
 	}
 }

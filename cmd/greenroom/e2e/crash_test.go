@@ -158,6 +158,9 @@ func (c *crashTrial) live(life *crashRun) {
 		if c.luck.oneIn(40) {
 			c.people.disturb(c.luck, c.tally)
 		}
+		if c.luck.oneIn(30) {
+			c.people.change(c.luck, c.tally)
+		}
 	}
 	if exit := life.AwaitExit(); exit != -1 {
 		c.t.Fatalf("the gateway exited by itself, with %d", exit)

@@ -19,7 +19,7 @@ type Correct event.Corrected
 func (c Correct) decide(d *decision) {
 	switch {
 	case d.policy.isRemote(d.Lead): // We cannot reach into its call, so it gets further mail.
-		Say{Text: c.Text, Attachments: c.Attachments}.decide(d)
+		Say{Text: c.Text, Attachments: c.Attachments, Message: c.Message, Refs: c.Refs}.decide(d)
 	case !d.TakesCorrections():
 	case d.openRequest() == nil:
 		d.emit(event.Corrected(c))
@@ -101,7 +101,7 @@ func (s *State) showCorrections(member *Member) {
 func correctionTokens(corrections []event.Corrected) (tokens int64) {
 	const wordingTokens = 40
 	for _, c := range corrections {
-		tokens += wordingTokens + mailTokens(event.MailSent{Text: c.Text, Attachments: c.Attachments})
+		tokens += wordingTokens + mailTokens(event.MailSent{Text: c.Text, Attachments: c.Attachments, Refs: c.Refs})
 	}
 	return tokens
 }

@@ -73,7 +73,10 @@ func (d *decision) clearTool(c toolCall) {
 // runTool checks the call again, since the configuration may have changed while it waited.
 func (d *decision) runTool(member *Member) {
 	c := toolCall{member.Turn.callAt(cleared).ToolCall, member.Agent, member.Turn.Mail}
-	spec, ok := d.admitTool(c)
+	spec, ok := agents.ToolSpec{}, c.Name == ToolReadChat
+	if !ok {
+		spec, ok = d.admitTool(c)
+	}
 	var most event.Charge
 	if rate, billed := d.policy.ToolRates[c.Name]; billed {
 		most = rate.most(EstimateTokens(c.Arguments), rate.MaxOutputTokens)
@@ -147,6 +150,8 @@ type Report struct {
 	Check       *event.Check
 	Attachments []event.Attachment
 	File        *event.FileVersion
+	// Chat is what read_chat returned.
+	Chat []event.HistoryLine
 	// Usage is what a provider billed, if that is known.
 	Usage *event.Usage
 	// Denied gives the reason for each file that lay outside the agent's authority.
@@ -172,7 +177,7 @@ func (c Report) decide(d *decision) {
 		charged = new(usage.Charge(&rate.Price))
 	}
 	d.emit(event.ToolAnswered{
-		Agent: member.Agent, Call: call.ID, IsError: c.IsError, Check: c.Check, Attachments: c.Attachments, File: c.File, Charged: charged,
+		Agent: member.Agent, Call: call.ID, IsError: c.IsError, Check: c.Check, Attachments: c.Attachments, File: c.File, Charged: charged, Chat: c.Chat,
 		Text: strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n"),
 	})
 }

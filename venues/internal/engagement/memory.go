@@ -16,9 +16,6 @@ const (
 	stepBytes, oldStepBytes       = 12 << 10, 200
 )
 
-// toolReadChat returns people's words, which they may yet edit or delete.
-const toolReadChat = "read_chat"
-
 // FirstID names the engagement that began this one's chain of follow-ups.
 func (s *State) FirstID() event.EngagementID {
 	if s.Follows != nil {
@@ -75,7 +72,7 @@ func (s *State) stepsOf(member Member) (steps []string) {
 			steps = append(steps, "You replied: "+response.Text)
 		default:
 			for i, c := range response.Calls {
-				if c.Name != toolReadChat && c.Name != ToolEscalate {
+				if c.Name != ToolReadChat && c.Name != ToolEscalate {
 					steps = append(steps, fmt.Sprintf("You called %s %s\n%s", c.Name, shortened(c.Arguments, 4*oldStepBytes), entry.Results[i].Text))
 				}
 			}

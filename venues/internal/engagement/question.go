@@ -78,7 +78,7 @@ func (c Answer) decide(d *decision) {
 	if !ok {
 		return
 	}
-	d.emit(event.QuestionAnswered{ID: q.ID, By: c.By, Text: c.Text, Narrows: narrowed(nil, c.Narrows...)})
+	d.emit(event.QuestionAnswered{ID: q.ID, By: c.By, Text: c.Text, Message: c.Message, Narrows: narrowed(nil, c.Narrows...)})
 	d.topUp(c.Budget)
 	text := fmt.Sprintf("%s answered: %s", c.By.Name, c.Text)
 	if q.Rule.IsLoop() {
@@ -86,7 +86,7 @@ func (c Answer) decide(d *decision) {
 	}
 	d.answer(q.Agent, q.Call, text)
 	if len(c.Attachments) > 0 { // A tool's result cannot carry files, so they go to the lead as mail.
-		Say{Text: "These files go with the answer: " + c.Text, Attachments: c.Attachments, Budget: c.Budget}.decide(d)
+		Say{Text: "These files go with the answer: " + c.Text, Attachments: c.Attachments, Message: c.Message, Budget: c.Budget}.decide(d)
 	}
 }
 

@@ -3,6 +3,7 @@ package engagement
 import (
 	"slices"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/authority"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
@@ -32,12 +33,15 @@ func (c Open) decide(d *decision) {
 type Say struct {
 	Text        string
 	Attachments []event.Attachment
+	// Message and Refs are as in event.MailSent.
+	Message adapters.MessageID
+	Refs    []event.HistoryLine
 	// Budget, if set, caps what the mail grants.
 	Budget *agents.Budget
 }
 
 func (c Say) decide(d *decision) {
-	m := event.MailSent{ID: d.nextMailID(), Kind: event.Human, From: agents.Human, To: d.Lead, Text: c.Text, Attachments: c.Attachments}
+	m := event.MailSent{ID: d.nextMailID(), Kind: event.Human, From: agents.Human, To: d.Lead, Text: c.Text, Attachments: c.Attachments, Message: c.Message, Refs: c.Refs}
 	m.Authority, m.Patterns = d.rootAuthority()
 	d.emit(m)
 	d.topUp(c.Budget)

@@ -100,13 +100,11 @@ func (s *State) openTurn(member *Member, start event.TurnStarted) {
 	}
 	if member.Agent == s.Lead && len(member.Transcript) == 0 {
 		opening.History = s.History
-		for _, line := range s.History {
-			tokens += EstimateTokens(string(line.Agent), line.Person, line.Text)
-		}
+		tokens += LineTokens(s.History...)
 	}
 	if request := s.requestBehind(start.Mail); member.Agent != s.Lead && member.seenRequest != request.ID {
 		opening.Request, member.seenRequest = request.ID, request.ID
-		tokens += EstimateTokens(request.Text)
+		tokens += mailTokens(request.MailSent)
 	}
 	if len(member.Transcript) == 0 {
 		opening.Memory = s.MemoryOf(member.Agent)
@@ -127,7 +125,7 @@ func (member *Member) closeExchange() {
 	entry := Entry{Response: turn.response, Tokens: EstimateTokens(turn.response.Text)}
 	for _, c := range turn.Calls {
 		entry.Results = append(entry.Results, c.result)
-		entry.Tokens += EstimateTokens(c.Name, c.Arguments, c.result.Text)
+		entry.Tokens += EstimateTokens(c.Name, c.Arguments, c.result.Text) + LineTokens(c.result.Chat...)
 	}
 	turn.response, turn.Calls = nil, nil
 	member.record(entry)
@@ -158,16 +156,23 @@ func (s *State) requestBehind(id event.MailID) (request *Mail) {
 }
 
 func mailTokens(m event.MailSent) int64 {
-	tokens := EstimateTokens(m.Text, m.Deliverable)
+	tokens := EstimateTokens(m.Text, m.Deliverable) + LineTokens(m.Refs...)
 	for _, a := range m.Attachments {
-		switch {
-		case IsText(a):
-			tokens += min(a.Size, TextFileBytes) / 4
-		case IsImage(a):
-			tokens += imageTokens
-		case IsPDF(a):
-			tokens += pdfTokens
-		}
+		tokens += FileTokens(a)
 	}
 	return tokens
+}
+
+// FileTokens estimates what a model is shown of a file.
+func FileTokens(a event.Attachment) int64 {
+	switch {
+	case IsText(a):
+		return min(a.Size, TextFileBytes) / 4
+	case IsImage(a):
+		return imageTokens
+	case IsPDF(a):
+		return pdfTokens
+	default:
+		return 0
+	}
 }

@@ -9,9 +9,11 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
@@ -26,6 +28,8 @@ import (
 type Options struct {
 	Store  *store.Store
 	Outbox *delivery.Outbox
+	// Chats holds a connection for each endpoint that has a token.
+	Chats map[config.EndpointName]adapters.Chat
 	// WakeRecorder is called after a commit that has something for GitHub.
 	WakeRecorder func()
 	// Observe gets each published state, in order; open is false once the engagement has closed or
@@ -40,6 +44,8 @@ type Engine struct {
 	Options
 	// Stepped is notified with the id of a venue whose engagements have changed, and with "" for any venue.
 	Stepped watch.Hub[string]
+	// History reads the chat for intake and for prompts.
+	History *history.History
 
 	settings atomic.Pointer[settings]
 	open     index
@@ -66,12 +72,14 @@ func New(cfg *config.Config, runner *turn.Runner, o Options) *Engine {
 	e := &Engine{Options: o, open: index{byID: map[event.EngagementID]*instance{}, byKey: map[indexKey]map[*instance]int{}, inVenue: map[string]int{}}}
 	e.ctx, e.abort = context.WithCancel(context.Background())
 	e.starting, e.stopStarting = context.WithCancel(e.ctx)
+	e.History = history.New(history.Options{Store: o.Store, Chats: o.Chats, Roster: e.Roster, Logger: o.Logger})
 	e.Reload(cfg, runner)
 	return e
 }
 
 // Reload applies another configuration. Engagements whose venue is gone end.
 func (e *Engine) Reload(cfg *config.Config, runner *turn.Runner) {
+	runner.Chat = e.History
 	s := &settings{
 		Roster: roster.New(cfg, runner.Remotes), runner: runner, promptTokens: map[agents.Name]int64{}, contextTokens: map[agents.Name]int64{},
 		modelRates: map[agents.Name]engagement.Rate{}, toolRates: runner.ToolRates(cfg),

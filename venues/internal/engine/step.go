@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/projection"
@@ -145,7 +146,15 @@ func (st *step) pack(outbox *delivery.Outbox, notices []delivery.Post) (err erro
 		return nil
 	}
 	s, known := st.after, len(st.before.Journal)
-	var posts []delivery.Post
+	if st.posts, err = outbox.Pack(st.at, append(postsOf(s, known, st.policy.Admins), notices...)...); err != nil {
+		return err
+	}
+	st.records, err = recorder.Items(s, known, st.at)
+	return err
+}
+
+// postsOf returns the posts for the events that follow the Seq known.
+func postsOf(s *engagement.State, known int, admins []adapters.UserID) (posts []delivery.Post) {
 	for _, p := range projection.Posts(s, known) {
 		post := delivery.Post{
 			Cause: fmt.Sprint(s.ID, "/", p.Seq), Route: routeOf(s), EndAt: p.EndAt, LinksIssue: p.LinksIssue,
@@ -157,16 +166,12 @@ func (st *step) pack(outbox *delivery.Outbox, notices []delivery.Post) (err erro
 			post.Ping = s.Principal.ID
 		}
 		if p.Question != "" && s.Asked(p.Question).AsksAdmins() {
-			posts = append(posts, pingAdmins(post, st.policy.Admins)...)
+			posts = append(posts, pingAdmins(post, admins)...)
 		} else {
 			posts = append(posts, post)
 		}
 	}
-	if st.posts, err = outbox.Pack(st.at, append(posts, notices...)...); err != nil {
-		return err
-	}
-	st.records, err = recorder.Items(s, known, st.at)
-	return err
+	return posts
 }
 
 func routeOf(s *engagement.State) delivery.Route {

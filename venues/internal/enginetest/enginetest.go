@@ -49,6 +49,8 @@ type Options struct {
 	// Model answers for every entry of ai.models.
 	Model Model
 	Tools agents.Tools
+	// Chats stand for the platform when something is fetched.
+	Chats map[config.EndpointName]adapters.Chat
 }
 
 // Gateway is the running parts. Each of its methods returns once all goroutines are idle.
@@ -96,7 +98,7 @@ func (g *Gateway) start() {
 	runner := &turn.Runner{Toolboxes: []agents.Toolbox{g.options.Tools}, Blobs: g.Store, Logger: log}
 	runner.Configure(g.config, models, nil)
 	g.Engine = engine.New(g.config, runner, engine.Options{
-		Store: g.Store, Outbox: delivery.New(delivery.Options{Store: g.Store, Posted: posted, Logger: log}),
+		Store: g.Store, Chats: g.options.Chats, Outbox: delivery.New(delivery.Options{Store: g.Store, Posted: posted, Logger: log}),
 		WakeRecorder: func() {}, Observe: func(*engagement.State, bool) {}, Metrics: metrics.New(), Logger: log,
 	})
 	g.Intake = intake.New(g.Engine, posted)
@@ -171,7 +173,7 @@ func (g *Gateway) Posts(venue string) []store.Message {
 	synctest.Wait()
 	all, err := g.Store.Transcript(g.Context(), venue, 0, 10_000)
 	g.Must(err)
-	return slices.DeleteFunc(all, func(m store.Message) bool { return m.From != nil })
+	return slices.DeleteFunc(all, func(m store.Message) bool { return m.Agent == "" })
 }
 
 // WantLastPost checks that the newest post in the venue "room" holds some text.

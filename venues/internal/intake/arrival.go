@@ -10,6 +10,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engine"
@@ -31,6 +32,11 @@ type arrival struct {
 	groupChat   bool
 	files       []adapters.File
 	movesCursor bool
+	// bot received it. channel and title name its scene and its thread.
+	bot            config.EndpointName
+	channel, title string
+	// mayFetch is set if the input can wait for its context. readdressed is set if an edit has given it an address.
+	mayFetch, readdressed bool
 	// external is nil for an input from the chat.
 	external *ExternalRequest
 	content  store.Content
@@ -45,6 +51,10 @@ type arrival struct {
 	notices     []string
 	// copied are the earlier messages whose words a resumed engagement holds.
 	copied []adapters.MessageID
+	// chat is nil until it has been read.
+	chat *history.Context
+	// replaces is the stored message with the input's id, if that was only fetched, or is readdressed.
+	replaces *store.Message
 	// clearsHistory is set by !new.
 	clearsHistory bool
 	hadSecret     bool
@@ -81,6 +91,7 @@ func (a *arrival) say(text string) { a.notices = append(a.notices, text) }
 // routed records who got the input, and by which rule.
 func (a *arrival) routed(rule address.Rule, to []agents.Name) {
 	a.content.Rule, a.participant.LastRule, a.participant.LastReceivers = string(rule), string(rule), to
+	a.content.Addressed = a.content.Addressed || rule == address.Addressed
 }
 
 // apply plans a command for a locked engagement.
@@ -90,9 +101,12 @@ func (a *arrival) apply(id event.EngagementID, c engagement.Command) error {
 }
 
 func (a *arrival) commit(ctx context.Context) error {
-	posts := make([]delivery.Post, len(a.notices))
+	posts, about := make([]delivery.Post, len(a.notices)), a.id
+	if a.readdressed {
+		about += "/edited"
+	}
 	for i, text := range a.notices {
-		posts[i] = notice(a.venue, a.location, a.directBot(), text, a.id, i)
+		posts[i] = notice(a.venue, a.location, a.directBot(), text, about, i)
 		posts[i].OutsideHistory = a.external == nil || !a.external.NoticeOnly
 	}
 	if err := a.change.Commit(ctx, a.write, posts...); err != nil {
@@ -104,7 +118,7 @@ func (a *arrival) commit(ctx context.Context) error {
 }
 
 func (a *arrival) write(tx *store.Tx) error {
-	err := tx.AddMessage(store.Message{Location: a.replyIn, ID: a.id, Venue: string(a.venue.ID), At: a.at, Content: a.content})
+	err := a.writeMessage(tx)
 	if err == nil && a.clearsHistory {
 		a.participant.HistoryAfter, err = tx.SeqOf(a.replyIn, a.id)
 	}
@@ -123,6 +137,20 @@ func (a *arrival) write(tx *store.Tx) error {
 		err = a.external.writeIssue(tx, first(a.content.Engagements))
 	}
 	return err
+}
+
+func (a *arrival) writeMessage(tx *store.Tx) error {
+	m := store.Message{Location: a.replyIn, ID: a.id, Venue: string(a.venue.ID), At: a.at, Content: a.content}
+	if a.replaces == nil {
+		return tx.AddMessage(m)
+	}
+	if m.Seq = a.replaces.Seq; a.readdressed {
+		m.At, m.Addressed, m.Engagements = a.replaces.At, true, slices.Concat(m.Engagements, a.replaces.Engagements)
+		if a.replaces.Location.Thread != "" {
+			m.Location = a.replaces.Location
+		}
+	}
+	return tx.ReplaceMessage(m)
 }
 
 // notice is the nth post of the gateway's own about an input. The entry's endpoint sends it.

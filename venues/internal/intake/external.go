@@ -112,7 +112,7 @@ func (req *ExternalRequest) decide(ctx context.Context, a *arrival) error {
 		return fmt.Errorf("%w: %s", ErrOverLimit, tooManyOpenText)
 	}
 	a.participant.Fresh = !req.WithHistory
-	opened, err := opener{a}.prepare(ctx, req.Rule, "")
+	opened, err := opener{a}.prepare(ctx, req.Rule)
 	if err != nil {
 		return err
 	}

@@ -6,18 +6,27 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
 const (
-	// maxFiles is as many as Discord and Slack let a person attach to one message.
-	maxFiles = 10
+	maxFiles = history.MaxFiles
 	// downloadTimeout is for all of an input's files. Later inputs in its thread wait meanwhile.
 	downloadTimeout = 30 * time.Second
 )
 
-// downloadFiles stores the files of an input that a member is about to get, since their links expire.
+// gather reads the chat around an input that a member is about to get, and stores the input's files.
+func gather(ctx context.Context, a *arrival) error {
+	if err := a.readChat(ctx); err != nil {
+		return err
+	}
+	return downloadFiles(ctx, a)
+}
+
+// downloadFiles stores the files of an input, since their links expire.
 // If one cannot be downloaded or read, the lead gets only its name, and the sender is told why.
 func downloadFiles(ctx context.Context, a *arrival) error {
 	if len(a.files) == 0 {
@@ -29,6 +38,9 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 		a.say(fmt.Sprintf("That message has %s files, and the limit is %d. I left out all but the first %[2]d.", wording.Number(int64(len(a.files))), maxFiles))
 	}
 	for i, f := range a.files[:min(len(a.files), maxFiles)] {
+		if a.content.Attachments[i].Blob != "" {
+			continue
+		}
 		name := turn.FileName(a.mask(f.Name))
 		a.content.Attachments[i].Name = name
 		skip := func(why string) {
@@ -46,4 +58,14 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// keepSandboxFiles stores the files of a message that went to nobody, since the sandbox has no other copy
+// for a later request to fetch. Nobody is told what cannot be read.
+func keepSandboxFiles(ctx context.Context, a *arrival) error {
+	if a.location.Platform != string(config.Sandbox) || a.chat != nil || a.content.OutsideHistory {
+		return nil
+	}
+	defer func(told []string) { a.notices = told }(a.notices)
+	return downloadFiles(ctx, a)
 }

@@ -126,6 +126,10 @@ func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
+	if request.Deleted {
+		a.decline("That request has been deleted.")
+		return nil
+	}
 	if slices.ContainsFunc(request.Engagements, func(id event.EngagementID) bool {
 		s := a.engine.State(id)
 		return s != nil && s.Lead == previous.Lead
@@ -141,7 +145,7 @@ func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
 		return nil
 	}
 
-	opened, err := opener(a).prepare(ctx, address.Addressed, "")
+	opened, err := opener(a).prepare(ctx, address.Addressed)
 	if err == nil {
 		err = followUp(ctx, a.store, previous, &opened)
 	}
@@ -151,7 +155,7 @@ func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
 	opened.Lead, opened.Origin, opened.Follows.Resumed, opened.Bounds.Tools = previous.Lead, previous.Origin, true, previous.ToolPatterns()
 	root := previous.Root()
 	id, err := a.change.Open(engagement.Open{
-		Opened: opened, Request: engagement.Say{Text: root.Text, Attachments: root.Attachments}, Corrections: previous.Corrections,
+		Opened: opened, Request: engagement.Say{Text: root.Text, Attachments: root.Attachments, Message: root.Message, Refs: root.Refs}, Corrections: previous.Corrections,
 	})
 	a.content.Engagements, a.participant.LastEngagement, a.participant.Fresh = append(a.content.Engagements, id), id, false
 	a.copied = []adapters.MessageID{previous.Origin.Request}

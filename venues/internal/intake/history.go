@@ -2,127 +2,45 @@ package intake
 
 import (
 	"context"
-	"fmt"
-	"math"
+	"errors"
 	"slices"
-	"strings"
-	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
-	"github.com/greenroom/greenroom/venues/internal/roster"
-	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
-const (
-	// speakerTokens is what a line of history costs beside its text.
-	speakerTokens = 8
-	// minCutTokens is the least that is worth showing of a message.
-	minCutTokens  = 50
-	cachedThreads = 256
-)
+// ErrMustFetch is returned for a Hurried message that needs something from its platform. Nothing was stored.
+var ErrMustFetch = errors.New("the message's context must first be fetched")
 
-// history reads the recent messages of threads, for prompts.
-type history struct {
-	store *store.Store
-	tails *lru.Cache[adapters.Location, tail]
+// opensThread reports whether work for the input goes into a new thread under it.
+func (a *arrival) opensThread() bool {
+	noThreads := a.privateBot != "" && adapters.PlatformNamed(a.location.Platform).NoDirectThreads
+	return a.venue.ReplyIn == config.InThread && a.location.Thread == "" && !noThreads && a.external == nil
 }
 
-// tail is as much of a thread as a prompt can show, newest first, up to the message whose Seq is newest.
-type tail struct {
-	// venue is the settings that it was read under. A reload makes it stale.
-	venue  *roster.Venue
-	newest int64
-	lines  []tailLine
+// readChat sets the input's chat, once. It reads the database, so call it before locking any engagement.
+// If the platform may have more, it returns ErrMustFetch, which unlocks the thread.
+func (a *arrival) readChat(ctx context.Context) error {
+	if a.chat != nil {
+		return nil
+	}
+	chat, err := a.engine.History.Read(ctx, history.Request{
+		Spot: history.Spot{Venue: a.venue, Location: a.location, Bot: a.bot, After: a.participant.HistoryAfter},
+		ID:   a.id, ReplyTo: a.content.ReplyTo, Title: a.title, OpensThread: a.opensThread(),
+		Fresh: a.participant.Fresh,
+	})
+	if a.chat = &chat; err == nil && len(chat.Missing) > 0 && a.mayFetch {
+		return ErrMustFetch
+	}
+	return err
 }
 
-type tailLine struct {
-	event.HistoryLine
-	seq int64
-	at  time.Time
-}
-
-func (l tailLine) tokens() int64 { return speakerTokens + engagement.EstimateTokens(l.Text) }
-
-func newHistory(db *store.Store) history {
-	tails, _ := lru.New[adapters.Location, tail](cachedThreads) // Only a size below one fails.
-	return history{db, tails}
-}
-
-// lines returns the latest messages after a Seq and a time that fit in the venue's historyTokens, oldest first.
-// The one that does not fit is cut, so that a long answer leaves the next request some context.
-func (h history) lines(ctx context.Context, v *roster.Venue, at adapters.Location, after int64, since time.Time) ([]event.HistoryLine, error) {
-	t, err := h.tail(ctx, v, at)
-	if err != nil {
-		return nil, err
+// repliedTo returns the references to the message that the input replies to. Work under way has the others.
+func (a *arrival) repliedTo() []event.HistoryLine {
+	if a.chat == nil {
+		return nil
 	}
-	lines, left := make([]event.HistoryLine, 0, len(t.lines)), int64(v.HistoryTokens)
-	for _, line := range t.lines {
-		if line.seq <= after || line.at.Before(since) {
-			break
-		}
-		if line.tokens() > left {
-			if left -= speakerTokens; left >= minCutTokens {
-				line.Text = strings.ToValidUTF8(line.Text[:4*left], "") + "…"
-				lines = append(lines, line.HistoryLine)
-			}
-			break
-		}
-		lines, left = append(lines, line.HistoryLine), left-line.tokens()
-	}
-	slices.Reverse(lines)
-	return lines, nil
-}
-
-// tail reads only the messages that are newer than the cached tail.
-func (h history) tail(ctx context.Context, v *roster.Venue, at adapters.Location) (tail, error) {
-	const page, maxPages = 32, 16
-	known, _ := h.tails.Get(at)
-	if known.venue != v {
-		known = tail{}
-	}
-	t, left := tail{venue: v, newest: known.newest}, int64(v.HistoryTokens)
-	add := func(line tailLine) {
-		if left > 0 {
-			t.lines, left = append(t.lines, line), left-line.tokens()
-		}
-	}
-	for before, pages := int64(math.MaxInt64), 0; left > 0 && pages < maxPages; pages++ {
-		recent, err := h.store.Recent(ctx, at, known.newest, before, page)
-		if err != nil {
-			return t, err
-		}
-		for _, m := range recent {
-			before, t.newest = m.Seq, max(t.newest, m.Seq)
-			if line, shown := lineOf(v, m); shown {
-				add(tailLine{line, m.Seq, m.At})
-			}
-		}
-		if len(recent) < page {
-			t.lines = slices.Grow(t.lines, len(known.lines))
-			for _, line := range known.lines {
-				add(line)
-			}
-			break
-		}
-	}
-	h.tails.Add(at, t)
-	return t, nil
-}
-
-func lineOf(v *roster.Venue, m store.Message) (line event.HistoryLine, shown bool) {
-	if m.OutsideHistory || m.Venue != string(v.ID) || m.From != nil && !v.Allows(*m.From) {
-		return line, false
-	}
-	line = event.HistoryLine{Agent: m.Agent, Text: m.Text}
-	if m.From != nil {
-		line.Person = m.From.Name
-	}
-	for _, file := range m.Attachments {
-		line.Text += fmt.Sprintf(" [attached %q]", file.Name)
-	}
-	return line, line.Text != ""
+	return slices.DeleteFunc(slices.Clone(a.chat.Refs), func(line event.HistoryLine) bool { return line.Part != event.RepliedTo })
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/keyed"
@@ -32,14 +33,13 @@ type Intake struct {
 
 	threads keyed.Mutex[adapters.Location]
 	rates   *rateLimiter
-	history history
 	// accounts holds each bot's adapters.UserID, under its config.EndpointName.
 	accounts sync.Map
 }
 
 // New returns an intake for an engine. It notifies posted with the id of a venue that has a new message.
 func New(e *engine.Engine, posted *watch.Hub[string]) *Intake {
-	return &Intake{engine: e, store: e.Store, posted: posted, rates: newRateLimiter(), history: newHistory(e.Store)}
+	return &Intake{engine: e, store: e.Store, posted: posted, rates: newRateLimiter()}
 }
 
 // SetAccount records a bot's account, so that a mention of it addresses its member.
@@ -54,7 +54,10 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 		return nil, ErrDraining
 	}
 	defer in.threads.Lock(a.location)()
-	if known, err := in.store.Message(ctx, a.location, a.id); !errors.Is(err, store.ErrNotFound) {
+	switch known, err := in.store.Message(ctx, a.location, a.id); {
+	case err == nil && (a.readdressed && mayReaddress(known) || !a.readdressed && !known.Fetched.IsZero() && !known.Deleted):
+		a.replaces = &known // Another message's fetch may have been faster than this one's delivery.
+	case !errors.Is(err, store.ErrNotFound):
 		return known.Engagements, err
 	}
 	a.Intake, a.now, a.replyIn, a.content.From = in, time.Now(), a.location, &a.sender
@@ -66,8 +69,11 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 	}
 	if a.external == nil && !a.venue.Allows(a.sender) {
 		// Only that they wrote is stored, since a repeat must be recognised.
-		a.content = store.Content{From: &a.sender, Rule: string(notAllowed), OutsideHistory: true}
+		a.content = store.Content{From: &a.sender, Rule: string(notAllowed), Withheld: true, OutsideHistory: a.content.OutsideHistory}
 		return nil, a.commit(ctx)
+	}
+	if a.replaces != nil {
+		a.content.Attachments = history.WithContent(a.content.Attachments, a.replaces.Attachments)
 	}
 
 	participant, err := in.store.Participant(ctx, a.location, a.sender.ID)

@@ -9,6 +9,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
 	"github.com/greenroom/greenroom/venues/internal/intake/chatcmd"
@@ -23,20 +24,40 @@ type Message struct {
 	Bot config.EndpointName
 	// MovesCursor is set if catching up need not read anything before it.
 	MovesCursor bool
+	// Hurried is set if the caller cannot wait for the platform. Receive may then return ErrMustFetch.
+	Hurried bool
+
+	readdressed bool
 }
+
+// fetchRounds lets a message fetch its thread, and then the files that it finds there.
+const fetchRounds = 2
 
 // Receive handles a message, and returns the engagements that got it. One in no venue is dropped.
 func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID, error) {
-	a := in.fromChat(m.Location, m.Bot, m.Private)
-	if m.Private && (a == nil || !a.venue.Allows(event.Person(m.Author))) {
-		a = cmp.Or(in.adminsDecision(m), a)
+	for round := 0; ; round++ {
+		a := in.fromChat(m.Location, m.Bot, m.Private)
+		if m.Private && (a == nil || !a.venue.Allows(event.Person(m.Author))) {
+			a = cmp.Or(in.adminsDecision(m), a)
+		}
+		if a == nil {
+			return nil, nil
+		}
+		a.mayFetch = round < fetchRounds
+		ids, err := in.receive(ctx, a, m)
+		if m.Hurried || !errors.Is(err, ErrMustFetch) {
+			return ids, err
+		}
+		in.engine.History.Fetch(ctx, a.chat.Missing...)
 	}
-	if a == nil {
-		return nil, nil
-	}
+}
+
+func (in *Intake) receive(ctx context.Context, a *arrival, m Message) ([]event.EngagementID, error) {
+	m.Text, m.Files = history.TextOf(a.venue, m.Message), history.FilesOf(a.venue, m.Message)
 	a.groupChat = m.GroupChat
 	a.id, a.at, a.sender, a.files, a.movesCursor = m.ID, m.At, event.Person(m.Author), m.Files, m.MovesCursor
-	a.content = store.Content{Text: m.Text, ReplyTo: m.ReplyTo}
+	a.bot, a.channel, a.title, a.readdressed = m.Bot, a.roster.Mask.Text(m.Channel), m.Title, m.readdressed
+	a.content = store.Content{Text: m.Text, ReplyTo: m.ReplyTo, EditedAt: m.EditedAt}
 	return in.handle(ctx, a, func() error {
 		parent, err := parentOf(ctx, a)
 		if err != nil {
@@ -51,7 +72,10 @@ func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID,
 		if err != nil {
 			return err
 		}
-		return routing{a, m.Message, parent, work}.route(ctx, room)
+		if err := (routing{a, m.Message, parent, work}).route(ctx, room); err != nil {
+			return err
+		}
+		return keepSandboxFiles(ctx, a)
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -27,13 +26,13 @@ const (
 type opener struct{ *arrival }
 
 // prepare returns what new engagements open with. It reads the database, so call it before locking any.
-func (o opener) prepare(ctx context.Context, rule address.Rule, threadTitle string) (opened event.Opened, err error) {
+func (o opener) prepare(ctx context.Context, rule address.Rule) (opened event.Opened, err error) {
 	v := o.venue
 	opened = event.Opened{
 		Venue: string(v.ID), Principal: o.sender, Rule: string(rule), Entry: v.Entry, Endpoints: v.Endpoints, External: o.external != nil, Private: o.private(),
 		Origin:     event.Origin{Location: o.location, Request: o.id, Bot: o.directBot()},
 		Visibility: event.Visibility(cmp.Or(v.Visibility, config.Visible)),
-		VenueLabel: v.Label, TimeZone: v.TimeZone,
+		Channel:    o.channel, VenueLabel: v.Label, TimeZone: v.TimeZone,
 	}
 	content := cmp.Or(v.GitHub.Content, o.roster.GitHub.Content)
 	if o.private() {
@@ -50,19 +49,16 @@ func (o opener) prepare(ctx context.Context, rule address.Rule, threadTitle stri
 		opened.Recording.Repo = adapters.Repo(v.GitHub.Repo)
 	}
 
-	noThreads := o.privateBot != "" && adapters.PlatformNamed(o.location.Platform).NoDirectThreads
-	if v.ReplyIn == config.InThread && o.location.Thread == "" && !noThreads && !opened.External {
+	if err := o.readChat(ctx); err != nil {
+		return opened, err
+	}
+	opened.History, opened.HistoryAfter = o.chat.History, o.participant.HistoryAfter
+	if o.opensThread() {
 		opened.Origin.Thread, opened.Origin.NewThread = adapters.ThreadID(o.id), true
 		return opened, nil
 	}
 	if o.participant.Fresh {
 		return opened, nil
-	}
-	if opened.History, err = o.history.lines(ctx, v, o.location, o.participant.HistoryAfter, o.now.Add(-o.roster.Retention)); err != nil {
-		return opened, err
-	}
-	if threadTitle != "" {
-		opened.History = slices.Insert(opened.History, 0, event.HistoryLine{Text: o.roster.Mask.Text(threadTitle)})
 	}
 	if last := o.participant.LastEngagement; last != "" {
 		if opened.InitialBoard, err = o.store.Board(ctx, last); errors.Is(err, store.ErrNotFound) {
@@ -74,8 +70,12 @@ func (o opener) prepare(ctx context.Context, rule address.Rule, threadTitle stri
 
 // open plans an engagement for each lead.
 func (o opener) open(opened event.Opened, leads ...agents.Name) error {
+	request := mailOf(o.arrival)
+	if len(leads) > 0 {
+		request.Refs = o.chat.Refs
+	}
 	for _, opened.Lead = range leads {
-		id, err := o.change.Open(engagement.Open{Opened: opened, Request: mailOf(o.arrival)})
+		id, err := o.change.Open(engagement.Open{Opened: opened, Request: request})
 		if err != nil {
 			return err
 		}
@@ -114,7 +114,7 @@ func join(a *arrival, s *engagement.State, to agents.Name, mayAnswer bool) error
 		a.say(fmt.Sprintf("Got it. %s will read that before going on.", to))
 	}
 	a.participant.LastEngagement = s.ID
-	return a.apply(s.ID, engagement.Correct{By: a.sender, To: to, Message: a.id, Text: a.content.Text, Attachments: a.content.Attachments})
+	return a.apply(s.ID, engagement.Correct{By: a.sender, To: to, Message: a.id, Text: a.content.Text, Attachments: a.content.Attachments, Refs: a.repliedTo()})
 }
 
 // addressed reports whether the input named its receiver, or replied to it.
@@ -123,7 +123,7 @@ func (a *arrival) addressed() bool {
 }
 
 func mailOf(a *arrival) engagement.Say {
-	mail := engagement.Say{Text: a.content.Text, Attachments: a.content.Attachments}
+	mail := engagement.Say{Text: a.content.Text, Attachments: a.content.Attachments, Message: a.id}
 	if a.external != nil {
 		mail.Budget = a.external.Budget
 	}

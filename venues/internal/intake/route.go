@@ -41,7 +41,7 @@ func (r routing) route(ctx context.Context, room address.Room) error {
 	} else if asker == nil && (limits{r.arrival}).refuse(to) { // No limit refuses an answer.
 		return nil
 	}
-	if err := downloadFiles(ctx, r.arrival); err != nil {
+	if err := gather(ctx, r.arrival); err != nil {
 		return err
 	}
 	if asker != nil {
@@ -96,7 +96,7 @@ func (r routing) lockTargets(ctx context.Context, to address.Decision) (joined [
 			joined[i] = target(own, member, !to.Aside)
 		}
 		if slices.Contains(joined, nil) {
-			if opened, err = (opener{r.arrival}).prepare(ctx, to.Rule, r.message.Title); err == nil {
+			if opened, err = (opener{r.arrival}).prepare(ctx, to.Rule); err == nil {
 				err = r.follow(ctx, &opened)
 			}
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"gorm.io/gorm"
@@ -13,7 +14,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// Message is a person's message or one of our posts.
+// Message is a person's message, another bot's or one of our posts.
 type Message struct {
 	// Seq orders all messages, and is never used twice. The store sets it.
 	Seq      int64
@@ -38,6 +39,22 @@ type Content struct {
 	Rule        string               `json:"rule,omitempty"`
 	Engagements []event.EngagementID `json:"engagements,omitempty"`
 
+	// Addressed is set once it has named a member, as written or as edited.
+	Addressed bool `json:"addressed,omitzero"`
+	// OtherBot is set on another bot's message, in place of From.
+	OtherBot *event.Person `json:"bot,omitempty"`
+
+	// EditedAt is the time of the latest edit, by the platform's clock.
+	EditedAt time.Time `json:"editedAt,omitzero"`
+	// A Deleted message has no text or files. It is kept so that its id is known.
+	Deleted bool `json:"deleted,omitzero"`
+	// A Withheld message has none either, because its author may not use the venue.
+	Withheld bool `json:"withheld,omitzero"`
+	// Fetched is when a fetched message was written. At is then when it was stored, from which retention counts.
+	Fetched time.Time `json:"fetched,omitzero"`
+	// FetchBefore is where fetching goes on, in the one row of a location that notes its progress.
+	FetchBefore adapters.MessageID `json:"fetchBefore,omitempty"`
+
 	// The rest belongs to a post. Question is set on one that asks a question.
 	Agent      agents.Name        `json:"agent,omitempty"`
 	Endpoint   string             `json:"endpoint,omitempty"`
@@ -51,6 +68,9 @@ type Content struct {
 
 // SentBy is the endpoint that made a post, and so can edit it.
 func (c Content) SentBy() string { return cmp.Or(c.RelayedBy, c.Endpoint) }
+
+// WrittenAt is when its author sent it.
+func (m Message) WrittenAt() time.Time { return cmp.Or(m.Fetched, m.At) }
 
 type messageRow struct {
 	Seq               int64 `gorm:"primaryKey"`
@@ -83,6 +103,14 @@ func (tx *Tx) AddMessage(m Message) error {
 		return err
 	}
 	return tx.retainBlobs(messageOwner(seq), files)
+}
+
+// AddMessageOnce stores a message, unless the scene has one with that id.
+func (tx *Tx) AddMessageOnce(m Message) error {
+	if _, err := tx.SeqOf(m.Location, m.ID); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	return tx.AddMessage(m)
 }
 
 // SeqOf returns the Seq of a message in the scene of p. Few need it, and returning it slows an insert.

@@ -8,9 +8,13 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// AddPostMessage stores m as the next message of the post with the key.
+// AddPostMessage stores m as the next message of the post with the key. With a Seq, it replaces that message.
 func (tx *Tx) AddPostMessage(key string, m Message) error {
-	if err := tx.AddMessage(m); err != nil {
+	write := tx.AddMessage
+	if m.Seq != 0 {
+		write = tx.ReplaceMessage
+	}
+	if err := write(m); err != nil {
 		return err
 	}
 	return tx.db.Exec(`INSERT INTO post_messages (message_seq, post_key)
@@ -37,11 +41,13 @@ func (tx *Tx) UpdateMessage(seq int64, c Content) error {
 	if err != nil {
 		return err
 	}
+	tx.changed = append(tx.changed, seq)
 	return cmp.Or(tx.db.Exec("UPDATE messages SET data = ? WHERE seq = ?", jsonColumn[Content]{c}, seq).Error, tx.retainBlobs(messageOwner(seq), data))
 }
 
 // RemoveMessage deletes a message, and releases its files.
 func (tx *Tx) RemoveMessage(seq int64) error {
+	tx.changed = append(tx.changed, seq)
 	return cmp.Or(
 		tx.db.Exec("DELETE FROM messages WHERE seq = ?", seq).Error,
 		tx.db.Exec("DELETE FROM post_messages WHERE message_seq = ?", seq).Error,

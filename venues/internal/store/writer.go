@@ -31,6 +31,8 @@ const maxGroup = 256
 // Tx is a write in progress.
 type Tx struct {
 	db *gorm.DB
+	// changed holds the Seqs of the messages that it has updated or removed.
+	changed []int64
 }
 
 // Write runs change in a transaction, and returns once that is on disk. After an error other than
@@ -59,9 +61,10 @@ type write struct {
 
 type writer struct {
 	settings
-	session *session
-	lease   *lease
-	queue   chan write
+	session  *session
+	lease    *lease
+	queue    chan write
+	messages *messageCache
 	// running ends at Close.
 	running context.Context
 	// failing is set from a write that was ErrUnavailable until one is stored.
@@ -76,7 +79,7 @@ func startWriter(ctx context.Context, d *dialect, l *lease, set settings, opened
 		return nil, err
 	}
 	running, stop := context.WithCancel(context.Background())
-	w := &writer{settings: set, session: session, lease: l, queue: make(chan write), running: running}
+	w := &writer{settings: set, session: session, lease: l, queue: make(chan write), messages: newMessageCache(), running: running}
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -156,7 +159,9 @@ func (w *writer) transact(group []write) error {
 	if err := s.begin(); err != nil {
 		return unavailable(err)
 	}
-	if err := w.apply(group); err != nil {
+	tx := &Tx{db: s.db}
+	defer func() { w.messages.evict(tx.changed) }()
+	if err := w.apply(tx, group); err != nil {
 		_ = s.exec("ROLLBACK") // If it fails, the disconnect rolls back.
 		if s.failed != nil && !s.dialect.isDataError(s.failed) {
 			return unavailable(s.failed)
@@ -173,14 +178,13 @@ func (w *writer) transact(group []write) error {
 	}
 }
 
-func (w *writer) apply(group []write) (err error) {
+func (w *writer) apply(tx *Tx, group []write) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			w.log.Error("a write panicked", "panic", cause, "stack", string(debug.Stack()))
 			err = fmt.Errorf("a write panicked: %v", cause)
 		}
 	}()
-	tx := &Tx{w.session.db}
 	for _, each := range group {
 		err := each.change(tx)
 		if err = cmp.Or(err, w.session.failed); err != nil {

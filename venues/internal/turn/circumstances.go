@@ -15,7 +15,7 @@ const turnTagTokens = 50
 // turnTag says when and where a turn began, and what it may spend. It reads only the journal,
 // so it is the same in every later prompt.
 func turnTag(s *engagement.State, o *engagement.Opening) string {
-	where := fmt.Sprintf("platform=%q channel=%q", s.Origin.Platform, cmp.Or(s.VenueLabel, s.Venue))
+	where := fmt.Sprintf("platform=%q channel=%q", s.Origin.Platform, cmp.Or(s.Channel, s.VenueLabel, s.Venue))
 	switch {
 	case s.Assignment != nil:
 		where = `platform="github"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
@@ -14,27 +15,39 @@ import (
 
 // promptBuilder writes the opening messages of one prompt.
 type promptBuilder struct {
-	blobs Blobs
+	blobs  Blobs
+	chat   Chat
+	state  *engagement.State
+	reader agents.Name
 	// mediaBytes counts the images and PDFs shown so far.
 	mediaBytes int64
 }
 
 // openingMessages writes the start of a turn: what the agent has not yet seen, then its mail.
 func (n *promptBuilder) openingMessages(ctx context.Context, s *engagement.State, o *engagement.Opening) []agents.Message {
-	var background []string
+	background := agents.Message{Role: agents.RoleUser}
 	if len(o.Memory) > 0 {
-		background = append(background, memory(s, o))
+		addText(&background, memory(s, o))
 	}
-	if len(o.History) > 0 {
-		background = append(background, history(o.History, o.Agent))
-	}
+	lines := o.History
 	if o.Request != 0 {
-		background = append(background, tagged("request", fmt.Sprintf("person=%q", s.Principal.Name), s.MailByID(o.Request).Text))
+		lines = s.MailByID(o.Request).Refs
+	} else if o.Result == 0 {
+		lines = slices.Concat(lines, s.MailByID(o.Mail).Refs)
+	}
+	n.showChat(ctx, &background, lines)
+	if o.Request != 0 {
+		request := s.MailByID(o.Request)
+		addText(&background, tagged("request", fmt.Sprintf("person=%q", s.Principal.Name), request.Text))
+		for _, a := range request.Attachments {
+			n.showFile(ctx, &background, a)
+		}
 	}
 	if len(o.Board) > 0 {
-		background = append(background, board(o.Board))
+		addText(&background, board(o.Board))
 	}
-	messages := []agents.Message{{Role: agents.RoleUser, Text: strings.Join(append(background, turnTag(s, o)), "\n")}}
+	addText(&background, turnTag(s, o))
+	messages := []agents.Message{background}
 	if o.Result != 0 {
 		return append(messages, resultMessage(s.MailByID(o.Result)))
 	}
@@ -75,27 +88,6 @@ func resultMessage(m *engagement.Mail) agents.Message {
 		Text: strings.TrimSpace(tagged("mail", attributes, text) + "\n" + escapeTags(engagement.FilesNote(event.Files{}, result.Files))),
 		Mail: &agents.Mail{Kind: "result", From: m.To, Text: text},
 	}
-}
-
-// brackets keeps a person's name from saying what kind of speaker it is.
-var brackets = strings.NewReplacer("(", "[", ")", "]")
-
-// history gives each message a speaker. Its further lines are indented, so none can pose as another speaker's.
-func history(lines []event.HistoryLine, reader agents.Name) string {
-	texts := make([]string, len(lines))
-	for i, line := range lines {
-		speaker := "(the thread's title)"
-		switch {
-		case line.Agent == reader:
-			speaker = string(line.Agent) + " (you)"
-		case line.Agent != "":
-			speaker = string(line.Agent) + " (agent)"
-		case line.Person != "":
-			speaker = brackets.Replace(wording.Line(line.Person)) + " (person)"
-		}
-		texts[i] = speaker + ": " + indented(line.Text)
-	}
-	return tagged("history", `of="this chat, before the mail"`, strings.Join(texts, "\n"))
 }
 
 func board(entries []event.BoardEntry) string {

@@ -80,14 +80,14 @@ func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.
 	if len(shown) < len(member.Transcript) {
 		req.Messages = append(req.Messages, agents.Message{Role: agents.RoleUser, Text: trimNotice})
 	}
-	n := promptBuilder{blobs: r.Blobs}
+	n := r.promptFor(s, call.Agent)
 	for i, entry := range shown {
 		if entry.Corrections != nil {
 			req.Messages = append(req.Messages, n.correctionMessage(ctx, entry.Corrections, shown[max(i-1, 0)]))
 		} else if entry.Opening != nil {
 			req.Messages = append(req.Messages, n.openingMessages(ctx, s, entry.Opening)...)
 		} else {
-			req.Messages = append(req.Messages, exchangeMessages(entry)...)
+			req.Messages = append(req.Messages, n.exchangeMessages(ctx, entry)...)
 		}
 	}
 	if limit > 0 {
@@ -100,16 +100,25 @@ func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.
 	return req, window
 }
 
-func exchangeMessages(entry engagement.Entry) []agents.Message {
+func (n *promptBuilder) exchangeMessages(ctx context.Context, entry engagement.Entry) []agents.Message {
 	response := agents.Message{Role: agents.RoleAssistant, Text: entry.Response.Text, Opaque: sentOpaque(entry.Response.Opaque)}
 	for _, c := range entry.Response.Calls {
 		response.ToolCalls = append(response.ToolCalls,
 			agents.ToolCall{ID: string(c.ID), Name: c.Name, Arguments: c.Arguments, Opaque: sentOpaque(c.Opaque)})
 	}
 	messages := []agents.Message{response}
+	files := agents.Message{Role: agents.RoleUser} // A tool's result cannot carry an image.
 	for _, result := range entry.Results {
-		messages = append(messages,
-			agents.Message{Role: agents.RoleTool, Text: result.Text, CallID: string(result.Call), IsError: result.IsError})
+		message := agents.Message{Role: agents.RoleTool, Text: result.Text, CallID: string(result.Call), IsError: result.IsError}
+		if len(result.Chat) > 0 && result.Chat[0].File != "" {
+			n.showChat(ctx, &files, result.Chat)
+		} else {
+			n.showChat(ctx, &message, result.Chat)
+		}
+		messages = append(messages, message)
+	}
+	if files.Text != "" {
+		messages = append(messages, files)
 	}
 	return messages
 }

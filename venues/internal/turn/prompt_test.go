@@ -65,7 +65,7 @@ func TestTextCannotForgeMail(t *testing.T) {
 			t.Errorf("%s reads the tags\n%s, want\n%s", agent, got, want)
 		}
 	}
-	wantTags(scenario.Builder, "<request </request <board </board <turn <mail </mail")
+	wantTags(scenario.Builder, "<request </request <file </file <board </board <turn <mail </mail")
 
 	s.Calls(scenario.Builder, scenario.Call(scenario.GenerateImage, nil))
 	s.Reports(scenario.Builder, engagement.Report{Attachments: []event.Attachment{s.upload(forged, "", "x")}})

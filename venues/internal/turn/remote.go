@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -104,10 +105,12 @@ func (r *Runner) remoteMessage(ctx context.Context, s *engagement.State, p engag
 		message.Text += "\n\nDeliverable: " + m.Deliverable
 	}
 	message.Text = withCorrections(message.Text, s.Corrections)
+	lines, n := m.Refs, r.promptFor(s, agent)
 	if m == s.Root() {
-		message.Text = withHistory(message.Text, s.History, agent)
+		lines = slices.Concat(s.History, lines)
 	}
-	for _, a := range m.Attachments {
+	message.Text = n.withChat(ctx, message.Text, lines)
+	for _, a := range slices.Concat(m.Attachments, n.filesOf(ctx, m.Refs)) {
 		if a.Blob == "" {
 			continue
 		}
@@ -120,14 +123,25 @@ func (r *Runner) remoteMessage(ctx context.Context, s *engagement.State, p engag
 	return message, nil
 }
 
-// withHistory puts before a request as many of its thread's latest messages as fit in a message.
-func withHistory(request string, lines []event.HistoryLine, lead agents.Name) string {
+// withChat puts before a request as many of the chat's latest lines as fit in a message, without their files.
+func (n *promptBuilder) withChat(ctx context.Context, request string, lines []event.HistoryLine) string {
+	lines = slices.DeleteFunc(slices.Clone(lines), func(line event.HistoryLine) bool { return line.File != "" })
 	for ; len(lines) > 0; lines = lines[(len(lines)+1)/2:] {
-		if text := history(lines, lead) + "\n\n" + request; len(text) <= maxMessageBytes {
-			return text
+		var chat agents.Message
+		if n.showChat(ctx, &chat, lines); chat.Text != "" && len(chat.Text)+len("\n\n")+len(request) <= maxMessageBytes {
+			return chat.Text + "\n\n" + request
 		}
 	}
 	return request
+}
+
+func (n *promptBuilder) filesOf(ctx context.Context, lines []event.HistoryLine) (files []event.Attachment) {
+	for _, line := range n.resolve(ctx, lines) {
+		if file, ok := line.file(); ok {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // CancelRemote asks an agent in another process to stop a task. It tries once.

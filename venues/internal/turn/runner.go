@@ -26,6 +26,8 @@ type Runner struct {
 	// Files is nil if there is no workspace.
 	Files agents.Files
 	Blobs Blobs
+	// Chat is set by the engine.
+	Chat Chat
 	// Mask takes secrets out of all that models, tools and remote agents return.
 	Mask *mask.Masker
 	// Workspace admits one side effect at a time.

@@ -81,6 +81,10 @@ var wantSchemas = []agents.ToolSpec{
 			`"status":{"type":"string","enum":["pending","in_progress","done"]}},"required":["key"]}`),
 	},
 	{
+		Name:       engagement.ToolReadChat,
+		Parameters: []byte(`{"type":"object","properties":{"file":{"type":"string"}}}`),
+	},
+	{
 		Name:       engagement.ToolEscalate,
 		Parameters: []byte(`{"type":"object","properties":{"reason":{"type":"string"},"to":{"type":"string","enum":["person","admins"]}},"required":["reason"]}`),
 	},

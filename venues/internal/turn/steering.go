@@ -15,6 +15,9 @@ import (
 func (n *promptBuilder) correctionMessage(ctx context.Context, corrections []event.Corrected, previous engagement.Entry) agents.Message {
 	message := agents.Message{Role: agents.RoleUser}
 	for _, c := range corrections {
+		if n.showChat(ctx, &message, c.Refs); len(c.Refs) > 0 {
+			message.Text += "\n"
+		}
 		message.Text += tagged("mail", fmt.Sprintf(`kind="added" person=%q to=%q`, c.By.Name, c.To), c.Text)
 		for _, a := range c.Attachments {
 			n.showFile(ctx, &message, a)

@@ -17,6 +17,9 @@ const maxAttachmentsNamed = 64
 
 // RunTool runs the declared tool that s has started. The caller holds a slot in the tool's queue.
 func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.Policy, run event.ToolStarted) engagement.Command {
+	if run.Tool == engagement.ToolReadChat {
+		return r.readChat(ctx, s, run)
+	}
 	turn := s.Member(run.Agent).Turn
 	allowed := s.AuthorityNow(p, turn.Mail)
 	// An agent that is given a file tool is meant to use it. Any other tool's path needs read_file.

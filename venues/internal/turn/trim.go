@@ -53,22 +53,16 @@ func withRecentHistory(transcript []engagement.Entry, window int64) []engagement
 	opening := *first.Opening
 	excess := transcriptTokens(transcript) + tagTokens + speakerTokens*int64(len(opening.History)) - window
 	for ; excess > 0 && len(opening.History) > 0; opening.History = opening.History[1:] {
-		tokens := lineTokens(opening.History[0])
+		tokens := engagement.LineTokens(opening.History[0])
 		first.Tokens, excess = first.Tokens-tokens, excess-tokens-speakerTokens
 	}
 	first.Opening = &opening
 	return append([]engagement.Entry{first}, transcript[1:]...)
 }
 
-func lineTokens(line event.HistoryLine) int64 {
-	return engagement.EstimateTokens(string(line.Agent), line.Person, line.Text)
-}
-
 func withoutHistory(entry engagement.Entry) engagement.Entry {
 	bare := *entry.Opening
-	for _, line := range bare.History {
-		entry.Tokens -= lineTokens(line)
-	}
+	entry.Tokens -= engagement.LineTokens(bare.History...)
 	entry.Tokens -= engagement.EstimateTokens(bare.Memory...)
 	bare.History, bare.Memory, entry.Opening = nil, nil, &bare
 	return entry

@@ -40,12 +40,17 @@ func (c *catchUp) read(ctx context.Context, p adapters.Location) error {
 	if err := c.markUnread(ctx, start, backlog.Threads); err != nil || backlog.Latest == cursor.Last {
 		return err
 	}
-	for _, m := range backlog.Messages {
-		if err := c.receive(ctx, m, false); err != nil {
-			return err
-		}
-		if m.At.After(cursor.At) {
+	missed := slices.Concat(backlog.BotPosts, backlog.Messages)
+	slices.SortStableFunc(missed, func(a, b adapters.Message) int { return a.At.Compare(b.At) })
+	for _, m := range missed {
+		next := input{Message: m}
+		if m.ByBot {
+			next.kind = adapters.BotPosted
+		} else if m.At.After(cursor.At) {
 			cursor.At = m.At
+		}
+		if err := c.receive(ctx, next, false); err != nil {
+			return err
 		}
 	}
 	notice := ""

@@ -155,6 +155,20 @@ func TestABotThatIsLetInLateStillCatchesUp(t *testing.T) {
 	})
 }
 
+func TestASlowFetchDelaysOnlyItsThreadAndItsOwnEdit(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.say("T1", "@planner why?")
+		edited := w.history[0]
+		edited.Location.Thread, edited.Text = "", "@planner why not?"
+		w.events <- func(to adapters.Listener) error { return to.Update(t.Context(), adapters.Edited, edited, func() {}) }
+		w.say("T1", "and then")
+		w.say("T2", "elsewhere")
+		w.wantAdmitted("elsewhere")
+		pass(10 * time.Second)
+		w.wantAdmitted("elsewhere", "@planner why not?", "and then")
+	})
+}
+
 func TestASlowDownloadDelaysOnlyItsThread(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		slow, acked := w.write("T1", "@planner read this"), make(chan struct{})
@@ -171,7 +185,7 @@ func TestASlowDownloadDelaysOnlyItsThread(t *testing.T) {
 			t.Fatal("it was acknowledged before it was stored")
 		default:
 		}
-		pass(20 * time.Second)
+		pass(30 * time.Second) // Its thread's root is fetched first.
 		<-acked
 		w.wantAdmitted("elsewhere", "@planner read this", "and then")
 	})

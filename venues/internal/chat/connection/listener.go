@@ -62,7 +62,7 @@ func (l *listener) endCatchUp() {
 
 // handle reads a thread's backlog before its first live message. If that cannot be done now, the
 // message is stored anyway, but leaves the cursor where the backlog begins.
-func (l *listener) handle(ctx context.Context, m adapters.Message) error {
+func (l *listener) handle(ctx context.Context, m input) error {
 	at := m.Location.On(string(l.platform))
 	l.mu.Lock()
 	c := l.current
@@ -82,8 +82,22 @@ func (c *catchUp) caughtUp(ctx context.Context, p adapters.Location) bool {
 	return c.ensure(ctx, p) == nil
 }
 
-func (b *bot) receive(ctx context.Context, m adapters.Message, movesCursor bool) error {
+// mustRead reports whether caughtUp would ask the platform.
+func (c *catchUp) mustRead(ctx context.Context, p adapters.Location) bool {
+	if c.list(ctx) != nil {
+		return false
+	}
+	scene, _ := c.isDue(p.TopLevel())
+	thread, _ := c.isDue(p)
+	return scene || thread
+}
+
+func (b *bot) receive(ctx context.Context, m input, movesCursor bool) error {
 	m.Location.Platform = string(b.platform)
-	_, err := b.Intake.Receive(ctx, intake.Message{Message: m, Bot: b.name, MovesCursor: movesCursor})
+	received := intake.Message{Message: m.Message, Bot: b.name, MovesCursor: movesCursor, Hurried: m.hurried}
+	if m.kind != "" {
+		return b.Intake.Update(ctx, m.kind, received)
+	}
+	_, err := b.Intake.Receive(ctx, received)
 	return err
 }

@@ -62,11 +62,11 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 			Agents:    map[agents.Name]*agents.Agent{"planner": {}},
 			AI: config.AI{Venues: []config.Venue{{
 				ID: "room", Conversation: config.Conversation{Platform: config.Slack, SceneID: "C1"},
-				Entry: "planner", Members: []config.Member{{Agent: "planner", BotEndpoint: "bot"}}, Unaddressed: config.ToNobody,
+				Entry: "planner", Members: []config.Member{{Agent: "planner", BotEndpoint: "bot"}}, Unaddressed: config.ToNobody, HistoryTokens: 100,
 			}}},
 		}
 		chats, log := map[config.EndpointName]adapters.Chat{"bot": w}, slog.New(slog.DiscardHandler)
-		e := engine.New(cfg, &turn.Runner{}, engine.Options{Store: db, Outbox: delivery.New(delivery.Options{Store: db, Logger: log}), Metrics: metrics.New(), Observe: func(*engagement.State, bool) {}, Logger: log})
+		e := engine.New(cfg, &turn.Runner{}, engine.Options{Store: db, Chats: chats, WakeRecorder: func() {}, Outbox: delivery.New(delivery.Options{Store: db, Logger: log}), Metrics: metrics.New(), Observe: func(*engagement.State, bool) {}, Logger: log})
 		defer e.Drain(t.Context())
 		w.options = connection.Options{Endpoints: cfg.Endpoints, Chats: chats, Engine: e, Intake: intake.New(e, new(watch.Hub[string])), Store: db, Logger: log}
 		w.start()
@@ -85,6 +85,16 @@ func (w *world) start() {
 		running.Wait()
 	}
 	synctest.Wait()
+}
+
+// FetchMessage is slow, and finds nothing.
+func (*world) FetchMessage(context.Context, adapters.Location, adapters.MessageID) (adapters.Message, bool, error) {
+	time.Sleep(10 * time.Second)
+	return adapters.Message{}, false, nil
+}
+
+func (*world) FetchBefore(context.Context, adapters.Location, adapters.MessageID, int) ([]adapters.Message, bool, error) {
+	return nil, false, nil
 }
 
 func pass(d time.Duration) {

@@ -2,9 +2,11 @@ package connection
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 )
 
 const (
@@ -21,25 +23,44 @@ type queued struct {
 	finished chan struct{}
 }
 
-// Deliver queues a message that would delay others: one with files to download, or one that must
-// follow such a message. It handles any other at once.
+// input is a person's message or, with a kind, an update.
+type input struct {
+	adapters.Message
+	kind adapters.UpdateKind
+	// hurried is set on the connection's own goroutine.
+	hurried bool
+}
+
 func (l *listener) Deliver(ctx context.Context, m adapters.Message, ack func()) error {
+	return l.take(ctx, input{Message: m}, ack)
+}
+
+func (l *listener) Update(ctx context.Context, kind adapters.UpdateKind, m adapters.Message, ack func()) error {
+	return l.take(ctx, input{Message: m, kind: kind}, ack)
+}
+
+// take queues an input that would delay others: one that needs its files, its context or its thread's
+// backlog from the platform, or one that must follow such an input. It handles any other at once.
+func (l *listener) take(ctx context.Context, m input, ack func()) error {
 	at := m.Location.On(string(l.platform))
 	l.mu.Lock()
-	// A message follows those of its thread, and the one that its thread starts from.
-	var earlier *queued
+	// An input follows those of its thread, the message that its thread starts from, and the one that it changes.
+	var earlier []*queued
 	for _, q := range l.queue {
-		if q.location == at || earlier == nil && q.location == at.TopLevel() && q.id == adapters.MessageID(at.Thread) {
-			earlier = q
+		if q.location == at || q.location.Scene == at.Scene && (q.id == m.ID || q.id == adapters.MessageID(at.Thread)) {
+			earlier = append(earlier, q)
 		}
 	}
+	c := l.current
 	l.mu.Unlock()
-	if earlier == nil && len(m.Files) == 0 {
+	if m.hurried = len(earlier) == 0 && len(m.Files) == 0 && (c == nil || !c.mustRead(ctx, at)); m.hurried {
 		err := l.handle(ctx, m)
 		if err == nil {
 			ack()
 		}
-		return err
+		if m.hurried = false; !errors.Is(err, intake.ErrMustFetch) {
+			return err
+		}
 	}
 
 	l.slots <- struct{}{}
@@ -48,8 +69,8 @@ func (l *listener) Deliver(ctx context.Context, m adapters.Message, ack func()) 
 	l.queue = append(l.queue, q)
 	l.mu.Unlock()
 	l.background.Go(func() {
-		if earlier != nil {
-			<-earlier.finished
+		for _, other := range earlier {
+			<-other.finished
 		}
 		if l.handleQueued(m) {
 			ack()
@@ -65,7 +86,7 @@ func (l *listener) Deliver(ctx context.Context, m adapters.Message, ack func()) 
 
 // handleQueued retries until the message is stored, since Listen can no longer report an error.
 // It returns false if the gateway stops first. Catching up then finds the message.
-func (l *listener) handleQueued(m adapters.Message) (stored bool) {
+func (l *listener) handleQueued(m input) (stored bool) {
 	if len(m.Files) > 0 {
 		l.downloads <- struct{}{}
 		defer func() { <-l.downloads }()

@@ -19,6 +19,9 @@ func (a *attempt) planEdit(ctx context.Context, chat adapters.Chat, parts []part
 		return nil, nil, err
 	}
 	_, canEdit := chat.(adapters.Editor)
+	if a.OnlyEdits && (!canEdit || len(existing) == 0) {
+		return nil, nil, nil
+	}
 	for i, m := range existing {
 		files = without(files, m.Attachments)
 		if !canEdit {
@@ -36,7 +39,7 @@ func (a *attempt) planEdit(ctx context.Context, chat adapters.Chat, parts []part
 // edit edits or deletes the message that a part replaces. Both are safe to repeat, so nothing is looked for.
 func (a *attempt) edit(ctx context.Context, p part) error {
 	m, err := a.Store.Message(ctx, a.Location, p.Replaces)
-	if errors.Is(err, store.ErrNotFound) { // Retention has deleted it since the edit was planned.
+	if errors.Is(err, store.ErrNotFound) || m.Deleted { // Retention or a person has deleted it since the edit was planned.
 		return a.finishPart(ctx, nil)
 	} else if err != nil {
 		return err
@@ -67,11 +70,11 @@ func (a *attempt) edit(ctx context.Context, p part) error {
 	})
 }
 
-func editInSandbox(tx *store.Tx, m store.Message) error {
+func (p Post) editInSandbox(tx *store.Tx, m store.Message) error {
 	old, err := tx.Message(m.Location, m.ID)
 	m.Attachments = slices.Concat(old.Attachments, without(m.Attachments, old.Attachments))
 	switch blank, missing := strings.TrimSpace(m.Text) == "" && len(m.Attachments) == 0, errors.Is(err, store.ErrNotFound); {
-	case missing && blank:
+	case missing && (blank || p.OnlyEdits):
 		return nil
 	case missing:
 		return tx.AddMessage(m)

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/json"
@@ -39,6 +40,12 @@ type Post struct {
 	// there is none. Attachments are added, never removed. Blank text deletes a post that has none.
 	// A platform that cannot edit gets the new text as another post.
 	Edit bool `json:"edit,omitzero"`
+	// OnlyEdits keeps an Edit from making a post, where there is none to change or the platform cannot.
+	OnlyEdits bool `json:"onlyEdits,omitzero"`
+	// Key, in place of Cause, is the stored key of the post to Edit.
+	Key string `json:"-"`
+	// OldTitle is set on an item that posts nothing, and changes the thread's title to ThreadTitle.
+	OldTitle string `json:"oldTitle,omitempty"`
 }
 
 // Route says where posts go, and which other endpoint can post them there.
@@ -94,7 +101,7 @@ func (*Outbox) Pack(now time.Time, posts ...Post) (Batch, error) {
 			return Batch{}, err
 		}
 		b.items = append(b.items, store.OutboxItem{
-			Destination: store.Chat, Queue: post.String() + string(post.To), Key: keyOf(p.Cause, 0),
+			Destination: store.Chat, Queue: post.String() + string(post.To), Key: p.key(),
 			Engagement: p.Engagement, Urgent: p.Question != "", CreatedAt: now, Data: data,
 		})
 	}
@@ -113,15 +120,17 @@ func (b Batch) Store(tx *store.Tx) error {
 		}
 		write := (*store.Tx).AddMessage
 		if p.Edit {
-			write = editInSandbox
+			write = p.editInSandbox
 		}
-		id := adapters.MessageID(SandboxPostPrefix + keyOf(p.Cause, 0))
+		id := adapters.MessageID(SandboxPostPrefix + p.key())
 		if err := write(tx, store.Message{Location: p.Location, ID: id, Venue: p.Venue, At: b.at, Content: p.Content}); err != nil {
 			return err
 		}
 	}
 	return tx.Enqueue(b.items...)
 }
+
+func (p Post) key() string { return cmp.Or(p.Key, keyOf(p.Cause, 0)) }
 
 // keyOf fits Discord's nonce, the shortest key that a platform takes.
 func keyOf(name string, part int) string {

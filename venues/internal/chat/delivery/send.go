@@ -29,6 +29,9 @@ func (o *Outbox) send(ctx context.Context, next *outbox.Attempt) error {
 	if err := json.Unmarshal(a.Item.Data, &a.payload); err != nil {
 		return &adapters.PermanentError{Cause: "the outbox item is unreadable: " + err.Error()}
 	}
+	if a.OldTitle != "" {
+		return a.rename(ctx)
+	}
 	err := a.sendPart(ctx)
 	if a.Fallback != nil && isPermanent(err) {
 		return a.postFallback(ctx, err)
@@ -163,7 +166,7 @@ func (a *attempt) find(ctx context.Context, finder adapters.Finder, out adapters
 	}
 	since := adapters.Attempt{At: a.Item.AttemptedAt}
 	for _, m := range recent {
-		if m.From == nil && !m.At.After(since.At) { // Later posts overtake one that is given up.
+		if m.Agent != "" && !m.At.After(since.At) { // Later posts overtake one that is given up.
 			since.After = m.ID
 			break
 		}
@@ -176,7 +179,7 @@ func (a *attempt) find(ctx context.Context, finder adapters.Finder, out adapters
 		return none, err
 	}
 	// Discord matches on text. A message that is in the history already is another part's, with the same words.
-	if _, err := a.Store.Message(ctx, receipt.Location.On(a.Platform), receipt.ID); !errors.Is(err, store.ErrNotFound) {
+	if known, err := a.Store.Message(ctx, receipt.Location.On(a.Platform), receipt.ID); known.OtherBot == nil && !errors.Is(err, store.ErrNotFound) {
 		return none, err
 	}
 	return receipt, nil
@@ -185,8 +188,9 @@ func (a *attempt) find(ctx context.Context, finder adapters.Finder, out adapters
 // confirm puts a new message into the thread's history. If the entry posted it for a member, it is now
 // certain that only the member's endpoint is refused, so the entry says that, once for each scene.
 func (a *attempt) confirm(ctx context.Context, m store.Message) error {
-	_, err := a.Store.Message(context.WithoutCancel(ctx), m.Location, m.ID)
-	isNew := errors.Is(err, store.ErrNotFound)
+	known, err := a.Store.Message(context.WithoutCancel(ctx), m.Location, m.ID)
+	isNew := errors.Is(err, store.ErrNotFound) || known.OtherBot != nil && !known.Deleted // A fetch may have met it first.
+	m.Seq = known.Seq
 	if err != nil && !isNew {
 		return err
 	}

@@ -97,7 +97,7 @@ func TestInvalidUTF8IsReplacedOnce(t *testing.T) {
 	}
 	for _, line := range []HistoryLine{{Agent: "\xff"}, {Person: "\xff"}, {Text: "\xff"}} {
 		if got := AsStored(Opened{History: []HistoryLine{line}}).(Opened).History[0]; string(got.Agent)+got.Person+got.Text != "\ufffd" {
-			t.Errorf("a history keeps %q", got)
+			t.Errorf("a history keeps %+v", got)
 		}
 	}
 }

@@ -15,6 +15,8 @@ type Opened struct {
 	Rule   string `json:"rule"`
 	Origin Origin `json:"origin"`
 
+	// Channel is the scene's name on its platform, if that is known.
+	Channel string `json:"channel,omitempty"`
 	// VenueLabel and TimeZone are the venue's settings. An empty zone is UTC.
 	VenueLabel string `json:"venueLabel,omitempty"`
 	TimeZone   string `json:"timeZone,omitempty"`
@@ -35,6 +37,8 @@ type Opened struct {
 
 	// History is the thread's recent messages, oldest first, for the lead.
 	History []HistoryLine `json:"history,omitempty"`
+	// HistoryAfter is the Seq of the principal's last !new. Agents read no message from before it.
+	HistoryAfter int64 `json:"historyAfter,omitzero"`
 	// InitialBoard is what the principal's last engagement in the thread left.
 	InitialBoard []BoardEntry `json:"board,omitempty"`
 }
@@ -71,14 +75,6 @@ type Recording struct {
 	Always bool `json:"always,omitzero"`
 	// DecisionsOnly keeps out all that a person, a model or a tool wrote.
 	DecisionsOnly bool `json:"decisionsOnly,omitzero"`
-}
-
-// HistoryLine is one message of a thread's history. Its speaker is an Agent or a Person; with neither,
-// it is the thread's title.
-type HistoryLine struct {
-	Agent  agents.Name `json:"agent,omitempty"`
-	Person string      `json:"person,omitempty"`
-	Text   string      `json:"text"`
 }
 
 // Granted adds to the root grant, because a person spoke.
@@ -131,6 +127,8 @@ const (
 	CauseUnanswered   Cause = "unanswered"
 	CauseStopped      Cause = "stopped"
 	CauseVenueRemoved Cause = "venue_removed"
+	// CauseDeleted means that the request was deleted in the chat.
+	CauseDeleted Cause = "deleted"
 	// CauseLimit means that the venue reached a limit for the day or the month.
 	CauseLimit Cause = "limit"
 	// CauseNotDone means that a side effect was denied, refused, cut off or failed.

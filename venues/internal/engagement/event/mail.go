@@ -1,6 +1,7 @@
 package event
 
 import (
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/authority"
 	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
@@ -40,6 +41,10 @@ type MailSent struct {
 
 	// Attachments are the files that a person attached.
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// Message is the person's message whose words the mail holds. Refs are the root of its thread, what it
+	// replies to, and their files.
+	Message adapters.MessageID `json:"message,omitempty"`
+	Refs    []HistoryLine      `json:"refs,omitempty"`
 
 	// The rest is an agent's mail only: human mail shares the root grant.
 

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/guard"
 )
@@ -47,6 +48,8 @@ type QuestionAnswered struct {
 	Approved bool       `json:"approved,omitzero"`
 	// Narrows holds lists of patterns. From here on, a tool must match one pattern of each.
 	Narrows [][]string `json:"narrows,omitempty"`
+	// Message is the one whose words Text holds.
+	Message adapters.MessageID `json:"message,omitempty"`
 }
 
 // QuestionDropped withdraws a question whose work has ended.

@@ -13,6 +13,8 @@ type Corrected struct {
 	Message     adapters.MessageID `json:"message"`
 	Text        string             `json:"text"`
 	Attachments []Attachment       `json:"attachments,omitempty"`
+	// Refs are the message that it replies to, and that one's files.
+	Refs []HistoryLine `json:"refs,omitempty"`
 }
 
 // Follows ties a follow-up to the engagement that it continues.

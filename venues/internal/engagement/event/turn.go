@@ -195,6 +195,8 @@ type ToolAnswered struct {
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// File is the file that the tool read or wrote.
 	File *FileVersion `json:"file,omitempty"`
+	// Chat is what read_chat returned.
+	Chat []HistoryLine `json:"chat,omitempty"`
 	// Charged, if set, replaces what the run reserved.
 	Charged *Charge `json:"charged,omitempty"`
 }

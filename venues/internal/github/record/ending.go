@@ -24,6 +24,7 @@ var causes = map[event.Cause]string{
 	event.CauseError:        "An agent failed, and no later work made up for it.",
 	event.CauseFailingCheck: "The last run of a command failed.",
 	event.CauseUnanswered:   "A question to a person had no answer for 24 hours.",
+	event.CauseDeleted:      "The request was deleted.",
 	event.CauseStopped:      "A person stopped the work.",
 	event.CauseVenueRemoved: "The venue was taken out of the configuration.",
 	event.CauseReview:       "The work awaits a person's review.",
@@ -39,7 +40,7 @@ func (p *renderer) ending(end event.Closed) Message {
 	if note := wording.Scripted(s); note != "" {
 		p.paragraph("%s", note)
 	}
-	if end.Cause == event.CauseStopped {
+	if end.Cause == event.CauseStopped || end.Cause == event.CauseDeleted {
 		p.evidence(evidencePerson, end.Checks...)
 	} else {
 		p.evidence(evidenceModelText, end.Checks...)
@@ -53,7 +54,7 @@ func (p *renderer) ending(end event.Closed) Message {
 	switch {
 	case !LeavesOpen(end.Outcome):
 		m.Status, m.State = envelope.StatusDone, completed
-	case end.Cause == event.CauseStopped:
+	case end.Cause == event.CauseStopped, end.Cause == event.CauseDeleted:
 		m.Status, m.State, m.Footer = envelope.StatusRejected, abandoned, nextStep(stepStopped)
 	case end.Outcome == event.Exhausted || end.Outcome == event.Stalled:
 		m.Kind, m.Status, m.State = envelope.KindHandoff, envelope.StatusBlocked, blocked

@@ -74,6 +74,8 @@ type contents struct {
 	// Message is zero in an item that only sets the State.
 	Message message `json:"message,omitzero"`
 	State   state   `json:"state,omitzero"`
+	// Edits is set if the Message replaces the issue's title and text.
+	Edits bool `json:"edits,omitzero"`
 	// MayExistSince is set if an earlier item may have had the same key.
 	MayExistSince time.Time `json:"mayExistSince,omitzero"`
 
@@ -164,7 +166,7 @@ func (p *item) enqueueState(tx *store.Tx, issue adapters.Issue) error {
 
 // opens reports whether the item's message is the body of a new issue.
 func (p *item) opens() bool {
-	return p.Issue == 0 && (p.Message.Role == record.Request || p.Message.Role == record.Sent)
+	return p.Issue == 0 && !p.Edits && (p.Message.Role == record.Request || p.Message.Role == record.Sent)
 }
 
 // watch makes the inbox watch for an answer, if the message that has just been delivered calls for one.

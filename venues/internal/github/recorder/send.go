@@ -28,6 +28,9 @@ func (r *Recorder) send(ctx context.Context, a *outbox.Attempt) error {
 	if err != nil {
 		return err
 	}
+	if p.Edits {
+		return r.edit(ctx, p, issue)
+	}
 	if p.Message.Role == record.Silent {
 		return p.confirm(ctx, issue)
 	}

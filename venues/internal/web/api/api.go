@@ -38,10 +38,11 @@ type API struct {
 // Register adds the routes under /api/.
 func (a *API) Register(mux *http.ServeMux) {
 	for path, byMethod := range map[string]methods{
-		"/api/venues":               {http.MethodGet: a.listVenues},
-		"/api/venues/{id}/messages": {http.MethodGet: a.listMessages, http.MethodPost: a.postMessage},
-		"/api/engagements":          {http.MethodGet: a.listEngagements},
-		"/api/engagements/{id}":     {http.MethodGet: a.showEngagement},
+		"/api/venues":                                           {http.MethodGet: a.listVenues},
+		"/api/venues/{id}/messages":                             {http.MethodGet: a.listMessages, http.MethodPost: a.postMessage},
+		"/api/venues/{id}/messages/{message}":                   {http.MethodPatch: a.editMessage, http.MethodDelete: a.deleteMessage},
+		"/api/engagements":                                      {http.MethodGet: a.listEngagements},
+		"/api/engagements/{id}":                                 {http.MethodGet: a.showEngagement},
 		"/api/engagements/{id}/approvals/{question}/{decision}": {http.MethodPost: a.decideApproval},
 		"/api/attachments/{id}/{name}":                          {http.MethodGet: a.serveAttachment},
 		"/api/outbox/retry":                                     {http.MethodPost: a.retryOutbox},

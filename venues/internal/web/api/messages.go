@@ -27,6 +27,8 @@ type message struct {
 
 	User    adapters.UserID    `json:"user,omitempty"`
 	ReplyTo adapters.MessageID `json:"replyTo,omitempty"`
+	Edited  bool               `json:"edited,omitzero"`
+	Deleted bool               `json:"deleted,omitzero"`
 	// Rule says who got a person's message, or why nobody did.
 	Rule string `json:"rule,omitempty"`
 
@@ -84,6 +86,7 @@ func messageOf(m store.Message) message {
 	shown := message{
 		Cursor: m.Seq, ID: m.ID, At: m.At, Text: m.Text, ThreadID: m.Location.Thread, Attachments: []attachment{},
 		ReplyTo: m.ReplyTo, Rule: m.Rule, Agent: m.Agent, Endpoint: m.Endpoint, Engagement: m.Engagement, Question: m.Question, To: m.To,
+		Edited: !m.EditedAt.IsZero(), Deleted: m.Deleted,
 	}
 	if m.From != nil {
 		shown.User = m.From.ID

@@ -109,6 +109,8 @@ func (c *Console) older(r *http.Request) (view, error) {
 // chatUpdate holds the changed parts of a chat page.
 type chatUpdate struct {
 	Posts []post
+	// Changed have been edited or deleted.
+	Changed []post
 	// Roots have had replies. Threads is nil unless any thread has.
 	Roots    []post
 	Threads  []thread
@@ -120,7 +122,7 @@ func (c *Console) chatFeed(r *http.Request) (feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	venue := string(room.ID)
+	venue, version := string(room.ID), 0
 	return func(ctx context.Context) (update, error) {
 		u := update{posted: c.Posted.Changed(venue), stepped: c.Engine.Stepped.Changed(venue)}
 		// The activity is read first, so that no typing indicator ends before its post is shown.
@@ -133,6 +135,9 @@ func (c *Console) chatFeed(r *http.Request) (feed, error) {
 		if err != nil {
 			return u, err
 		}
+		if changes.Changed, err = c.changedPosts(ctx, room, &version); err != nil {
+			return u, err
+		}
 		if len(messages) > 0 {
 			cursor = messages[len(messages)-1].Seq
 		}
@@ -143,6 +148,19 @@ func (c *Console) chatFeed(r *http.Request) (feed, error) {
 		u.html, err = render("chat-update", changes)
 		return u, err
 	}, nil
+}
+
+// changedPosts returns the room's messages that have changed since a version of the store, and moves that on.
+func (c *Console) changedPosts(ctx context.Context, r room, version *int) (changed []post, _ error) {
+	var seqs []int64
+	seqs, *version = c.Store.ChangedSince(*version)
+	messages, err := c.Store.Messages(ctx, seqs)
+	for _, m := range messages {
+		if m != nil && m.Venue == string(r.ID) && m.Location.Scene == r.top.Scene {
+			changed = append(changed, r.post(store.Rooted{Message: *m}))
+		}
+	}
+	return changed, err
 }
 
 func (c *Console) changes(ctx context.Context, r room, messages []store.Message) (changes chatUpdate, err error) {

@@ -31,6 +31,18 @@ func (p post) EngagementIDs() []event.EngagementID {
 	return p.Engagements
 }
 
+// Words returns the text, or says why there is none.
+func (p post) Words() string {
+	switch {
+	case p.Deleted:
+		return "This message was deleted."
+	case p.Withheld:
+		return "Not stored: this person may not use this venue."
+	default:
+		return p.Text
+	}
+}
+
 func (r room) post(m store.Rooted) post {
 	p := post{Rooted: m}
 	if m.From != nil {
@@ -119,7 +131,7 @@ func (c *Console) threads(ctx context.Context, r room) ([]thread, error) {
 		if err != nil {
 			return nil, err
 		}
-		threads[i] = thread{Title: summary(cmp.Or(root.Text, string(id))), Link: r.Link(id), Current: id == r.Thread()}
+		threads[i] = thread{Title: summary(cmp.Or(post{Rooted: root}.Words(), string(id))), Link: r.Link(id), Current: id == r.Thread()}
 	}
 	return threads, nil
 }

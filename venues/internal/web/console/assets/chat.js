@@ -2,7 +2,7 @@
 import { complete } from "./complete.js";
 import { isDeliberate } from "./decide.js";
 import { byId, followStream, parse } from "./live.js";
-import { newId, sendMessage } from "./send.js";
+import { changeMessage, newId, sendMessage } from "./send.js";
 
 /** @type {HTMLFormElement} */ const form = byId("composer");
 /** @type {HTMLTextAreaElement} */ const textarea = byId("text");
@@ -17,6 +17,7 @@ const { venue = "", thread = "" } = form.dataset;
  * @property {string} id It changes only with the message, so a retry after a lost response is not a duplicate.
  * @property {File[]} files
  * @property {HTMLElement | null} [replyTo] The post that it replies to.
+ * @property {HTMLElement | null} [editing] The message whose text it replaces.
  */
 
 /** @type {Draft} */
@@ -30,6 +31,7 @@ function updateDraft(change) {
   if (!change) return;
   const chips = draft.files.map((file) => chip(file.name, () => ({ files: draft.files.filter((other) => other !== file) })));
   if (draft.replyTo) chips.unshift(chip(`Replying to ${draft.replyTo.dataset.by}`, () => ({ replyTo: null })));
+  if (draft.editing) chips.unshift(chip("Editing a message", () => ({ editing: null })));
   byId("chips").replaceChildren(...chips);
   textarea.focus();
 }
@@ -59,7 +61,8 @@ async function runRequest(button, failure, request) {
 }
 
 /** @param {string} text @param {Draft} extras */
-async function send(text, { id, files, replyTo }) {
+async function send(text, { id, files, replyTo, editing }) {
+  if (editing) return changeMessage(venue, editing.dataset, text);
   await sendMessage(venue, { id, user: person.value.trim(), text, threadId: thread, replyTo: replyTo?.dataset.id }, files);
   byId("scroller").scrollTop = 0; // The column is reversed, so 0 is the bottom.
 }
@@ -88,7 +91,7 @@ form.addEventListener("submit", (event) => {
     const sent = { ...draft };
     await send(text, sent);
     if (textarea.value.startsWith(text)) textarea.value = textarea.value.slice(text.length); // What was typed meanwhile stays.
-    updateDraft({ files: draft.files.filter((file) => !sent.files.includes(file)), replyTo: null });
+    updateDraft({ files: draft.files.filter((file) => sent.editing || !sent.files.includes(file)), replyTo: null, editing: null });
   });
 });
 
@@ -97,7 +100,7 @@ textarea.value = sessionStorage.getItem(draftKey) ?? textarea.value;
 textarea.addEventListener("input", () => updateDraft());
 textarea.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.isComposing) return;
-  if (event.key === "Escape") updateDraft({ replyTo: null });
+  if (event.key === "Escape") updateDraft({ replyTo: null, editing: null });
   if (event.key === "Enter" && !event.shiftKey) {
     event.preventDefault();
     form.requestSubmit();
@@ -134,7 +137,14 @@ document.addEventListener("click", (event) => {
   } else if (answer) {
     updateDraft({ replyTo: /** @type {HTMLElement | null} */ (document.querySelector(`[data-question="${CSS.escape(answer)}"]`)) });
   } else if (reply !== undefined) {
-    updateDraft({ replyTo: button.closest("article") });
+    updateDraft({ replyTo: button.closest("article"), editing: null });
+  } else if ("edit" in button.dataset) {
+    const editing = button.closest("article");
+    textarea.value = editing?.querySelector(".body")?.getAttribute("data-text") ?? "";
+    updateDraft({ editing, replyTo: null });
+  } else if ("delete" in button.dataset) {
+    const message = button.closest("article")?.dataset ?? {};
+    if (confirm("Delete this message?")) runRequest(button, "Not deleted", () => changeMessage(venue, message));
   } else if (button.id === "attach") {
     picker.click();
   } else if (button.id === "older") {

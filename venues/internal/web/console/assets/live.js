@@ -86,6 +86,7 @@ function drop(node) {
 function apply(html) {
   for (const fresh of [...parse(html).children]) {
     const old = document.getElementById(fresh.id);
+    for (const quote of document.querySelectorAll(`[data-quotes="${CSS.escape(fresh.id)}"]`)) quote.textContent = fresh.querySelector(".prose")?.textContent ?? "";
     if (old) morph(old, fresh);
     else document.getElementById(fresh.getAttribute("data-into") ?? "")?.append(fresh);
   }

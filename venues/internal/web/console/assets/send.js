@@ -39,8 +39,25 @@ export async function sendMessage(venue, message, files) {
     throw new Error("the files of one message can be at most 700 KiB here");
   }
   const body = JSON.stringify({ ...message, attachments: await Promise.all(files.map(encode)) });
-  const response = await fetch(`/api/venues/${encodeURIComponent(venue)}/messages`, {
-    method: "POST",
+  await request("POST", venue, "", body);
+}
+
+/**
+ * Replaces the text of a person's message or, with none, deletes the message.
+ * @param {string} venue
+ * @param {DOMStringMap} message The data of its element.
+ * @param {string} [text]
+ */
+export function changeMessage(venue, { id = "", user = "" }, text) {
+  const path = `/${encodeURIComponent(id)}`;
+  if (text === undefined) return request("DELETE", venue, `${path}?${new URLSearchParams({ user })}`);
+  return request("PATCH", venue, path, JSON.stringify({ user, text }));
+}
+
+/** @param {string} method @param {string} venue @param {string} path @param {string} [body] */
+async function request(method, venue, path, body) {
+  const response = await fetch(`/api/venues/${encodeURIComponent(venue)}/messages${path}`, {
+    method,
     headers: { "Content-Type": "application/json" },
     body,
   }).catch(() => null);
