@@ -1,8 +1,10 @@
 package agents
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strings"
 
@@ -51,4 +53,15 @@ func simplify(s *jsonschema.Schema, t reflect.Type) {
 			}
 		}
 	}
+}
+
+// ParseArguments decodes a call's arguments. It refuses an unknown one, such as "append", which asks
+// for something that would not be done.
+func ParseArguments[A any](spec ToolSpec, call Invocation) (arguments A, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(call.Arguments))
+	decoder.DisallowUnknownFields()
+	if len(call.Arguments) > 0 && decoder.Decode(&arguments) != nil {
+		err = fmt.Errorf("bad arguments; call %s again with these and no others: %s", spec.Name, spec.Parameters)
+	}
+	return arguments, err
 }

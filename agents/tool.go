@@ -59,6 +59,8 @@ type ToolSpec struct {
 	// PathArgument names the argument, if any, that is a path in the workspace.
 	// The guard refuses one outside the mail's authority before anyone is asked to approve it.
 	PathArgument string
+	// Previews is set by the gateway, for a Previewer.
+	Previews bool
 }
 
 // VenueName is a venue's name in the configuration.
@@ -93,6 +95,9 @@ type Invocation struct {
 	Files []string
 	// Seen holds, for a side effect, the Version of each file as the agent last saw it, by its Path.
 	Seen map[string]string
+	// Approved is the Fingerprint of the Preview that a person approved, or empty if there was none.
+	// A tool whose call would now do something else must refuse it.
+	Approved string
 	// Mask is for a tool that cuts its text, or writes what a model has edited. The gateway masks every result.
 	Mask *mask.Masker
 }

@@ -12,11 +12,8 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-const (
-	writeTool = "write_file"
-	// directSuffix names the folder, beside a team's workspace, that holds those of direct chats.
-	directSuffix = "-direct"
-)
+// directSuffix names the folder, beside a team's workspace, that holds those of direct chats.
+const directSuffix = "-direct"
 
 // checkWorkspaceKeys checks the keys of the file-wide workspace, and of each venue's.
 func (l *loader) checkWorkspaceKeys(at, venues *position) {
@@ -168,7 +165,7 @@ func (l *loader) checkGatewayIsOutside(at *position, root string) {
 func (l *loader) checkNoneIsNested(venues *position) {
 	var inUse []WorkspaceUse
 	for i := range l.AI.Venues {
-		if v := &l.AI.Venues[i]; l.mayUse(v, "read_file", "list_files", "attach_file") || l.mayWrite(v) {
+		if v := &l.AI.Venues[i]; l.mayUse(v, fileTools...) || l.mayWrite(v) {
 			inUse = append(inUse, l.WorkspaceOf(v.ID, false))
 		}
 	}
@@ -205,7 +202,7 @@ func (l *loader) checkWritersNameTheirFolder(venues *position) {
 
 // mayWrite reports whether work in a venue could change its workspace.
 func (l *loader) mayWrite(v *Venue) bool {
-	tools, root := []string{writeTool}, l.WorkspaceOf(v.ID, false).Root
+	tools, root := slices.Clone(WriteTools), l.WorkspaceOf(v.ID, false).Root
 	for _, p := range l.programs() {
 		if p.kind == "commands" || slices.ContainsFunc(p.Write, func(path string) bool { return root != "" && holds(root, path) }) {
 			tools = append(tools, p.tools)

@@ -15,9 +15,12 @@ var (
 	collaborationTools = []string{
 		"agents", "ask", "delegate", "tell", "follow_up", "cancel_delegation", "board_read", "board_write", "read_chat", "escalate",
 	}
-	fileTools     = []string{"read_file", "list_files", "write_file", "attach_file"}
+	fileTools     = []string{"read_file", "list_files", "write_file", "attach_file", "search_files", "edit_file"}
 	reservedTools = slices.Concat(collaborationTools, fileTools, []string{imageTool, messageTool, "resolve_issue"})
 )
+
+// WriteTools are the file tools that change a file.
+var WriteTools = []string{"write_file", "edit_file"}
 
 // toolCatalog is what ai.tools declares. An MCP server's tools are known only by their prefix
 // until it runs.
@@ -55,10 +58,10 @@ func (t declaredTool) matches(pattern string) bool {
 }
 
 // needsApproval reports whether any of the patterns picks a tool that waits for a person.
-// Whether write_file does depends on the venue.
+// Whether a write does depends on the venue.
 func (c *toolCatalog) needsApproval(patterns []string, writes bool) bool {
 	return slices.ContainsFunc(c.tools, func(t declaredTool) bool {
-		return (t.needsApproval || writes && t.name == writeTool) && slices.ContainsFunc(patterns, t.matches)
+		return (t.needsApproval || writes && slices.Contains(WriteTools, t.name)) && slices.ContainsFunc(patterns, t.matches)
 	})
 }
 

@@ -77,7 +77,7 @@ func TestWorkspaceOf(t *testing.T) {
 		"one writer and a reader":   {withVenues(work, "", "members: [{agent: b}]"), false, "work"},
 		"shared on purpose":         {withVenues(work, work, work), false, "work"},
 		"below an unused root":      {withVenues(work, "workspace: {root: work/a}", "workspace: {root: work/b}"), false, "work/a"},
-		"none":                      {withVenues("", "", work), false, " read_file list_files write_file attach_file"},
+		"none":                      {withVenues("", "", work), false, " read_file list_files write_file attach_file search_files edit_file"},
 		"direct chats":              {withVenues(work, everyChat+allowAnn, ""), true, "work-direct/*"},
 		"direct by the venue":       {withVenues(work, oneChat), false, "work-direct/*"},
 		"direct by the platform":    {withVenues(work, work), true, "work-direct/*"},

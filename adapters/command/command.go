@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -36,8 +37,7 @@ type Options struct {
 	SkipApproval bool
 }
 
-// New returns the command as a tool. Its Run gives no error: a command that fails, is stopped
-// or cannot start is a failed Check.
+// New returns the command as a tool. One that fails, is stopped or cannot start is a failed Check, and no error.
 func New(o Options) agents.Tool {
 	o.Timeout = cmp.Or(o.Timeout, 2*time.Minute)
 	o.Evidence = cmp.Or(o.Evidence, "L1")
@@ -62,7 +62,16 @@ func (c *command) job(workspace string) confine.Job {
 	return confine.Job{Program: program, Workspace: workspace, Name: "commands"}
 }
 
+// Preview implements agents.Previewer.
+func (c *command) Preview(context.Context, agents.Invocation) (agents.Preview, error) {
+	summary := fmt.Sprintf("Run %s, %s.", agents.Code(c.opts.Name), c.opts.Confinement.Describe())
+	return agents.Preview{Summary: summary, Argv: c.opts.Argv, Fingerprint: agents.Fingerprint(c.opts.Argv...)}, nil
+}
+
 func (c *command) Run(ctx context.Context, call agents.Invocation) (agents.Result, error) {
+	if call.Approved != "" && call.Approved != agents.Fingerprint(c.opts.Argv...) {
+		return agents.Result{}, errors.New("the command was changed after its approval, so it did not run; call it again")
+	}
 	limited, cancel := context.WithTimeout(ctx, c.opts.Timeout)
 	defer cancel()
 	job := c.job(call.Workspace)

@@ -109,6 +109,13 @@ func (m *Masker) Text(text string) string { return m.Part(text, 0, len(text)) }
 // Part is Text for text[from:to]. A secret that a cut goes through is masked whole.
 func (m *Masker) Part(text string, from, to int) string { return m.replace(text, from, to, maskOf) }
 
+// Lines is Text that keeps each line at its number, though a secret has several.
+func (m *Masker) Lines(text string) string {
+	return m.replace(text, 0, len(text), func(secret string) string {
+		return maskOf(secret) + strings.Repeat("\n", strings.Count(secret, "\n"))
+	})
+}
+
 // Stars replaces each secret with ***, for logs and other output that no agent edits.
 func (m *Masker) Stars(text string) string {
 	return m.replace(text, 0, len(text), func(string) string { return "***" })

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +23,7 @@ type listArguments struct {
 	Path string `json:"path,omitempty"`
 }
 
-func list(s scope, a listArguments) (agents.Result, error) {
+func list(_ context.Context, s scope, a listArguments) (agents.Result, error) {
 	if path.Clean(a.Path) == "." && !slices.Contains(s.roots, ".") {
 		if len(s.roots) == 0 {
 			return agents.Result{Text: "This request may use no files."}, nil
@@ -73,11 +74,16 @@ func entries(root *os.Root, folder string) ([]string, error) {
 	return lines, nil
 }
 
-func describe(info fs.FileInfo) string {
-	name := info.Name()
+// quoteIfOdd keeps a line break in a name from looking like another entry.
+func quoteIfOdd(name string) string {
 	if quoted := strconv.Quote(name); quoted != `"`+name+`"` {
-		name = quoted // A line break in a name must not look like another entry.
+		return quoted
 	}
+	return name
+}
+
+func describe(info fs.FileInfo) string {
+	name := quoteIfOdd(info.Name())
 	switch {
 	case info.IsDir():
 		return name + "/"

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,9 +19,6 @@ import (
 	"github.com/greenroom/greenroom/agents"
 )
 
-// maxTextBytes leaves room in a result for the note that the file was cut.
-const maxTextBytes = agents.MaxToolResultBytes - 256
-
 // readOnly does not wait for a writer if the file has just become a named pipe.
 const readOnly = os.O_RDONLY | syscall.O_NONBLOCK
 
@@ -31,29 +29,21 @@ var (
 	errTooLarge = fmt.Errorf("over the %d MiB limit for an attachment; name it in your reply instead", agents.MaxAttachmentBytes>>20)
 )
 
-func read(s scope, a pathArguments) (result agents.Result, err error) {
-	err = s.open(a.Path, func(at target, file *os.File, size int64) error {
+func read(_ context.Context, s scope, a readArguments) (result agents.Result, err error) {
+	err = s.open(a.Path, func(at target, file *os.File, _ int64) error {
 		now, err := snapshotOf(file)
 		if err != nil {
 			return err
 		}
 		result.File = &agents.FileVersion{Path: at.path, Version: now.version}
-		text, end := now.text, len(now.text)
-		var note string
-		switch {
-		case len(text) == 0:
-			note = "[The file is empty.]"
-		case len(text) > maxTextBytes:
-			end = maxTextBytes
-			for end > maxTextBytes-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-				end--
-			}
-			note = fmt.Sprintf("\n[Only the start of %d bytes. Writing this back would lose the rest; attach_file sends the whole file.]", size)
+		from, to, note, err := a.page(now)
+		if err != nil {
+			return err
 		}
-		if !utf8.ValidString(text[:end]) || strings.IndexByte(text[:end], 0) >= 0 {
+		if shown := now.text[from:to]; !utf8.ValidString(shown) || strings.IndexByte(shown, 0) >= 0 {
 			return errBinary
 		}
-		result.Text = s.mask.Part(text, 0, end) + note
+		result.Text = s.mask.Part(now.text, from, to) + note
 		return nil
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -62,7 +52,7 @@ func read(s scope, a pathArguments) (result agents.Result, err error) {
 	return result, err
 }
 
-func attach(s scope, a pathArguments) (result agents.Result, err error) {
+func attach(_ context.Context, s scope, a pathArguments) (result agents.Result, err error) {
 	err = s.open(a.Path, func(at target, _ *os.File, size int64) error {
 		if size > agents.MaxAttachmentBytes {
 			return errTooLarge

@@ -41,7 +41,7 @@ func TestSecretFilesAreRefusedUnlessNamed(t *testing.T) {
 
 func TestAKeyAtTheCutIsMasked(t *testing.T) {
 	b := newBench(t)
-	b.put("public/log", strings.Repeat("\n", agents.MaxToolResultBytes-256-12)+"ghp_"+strings.Repeat("Zq7X", 9)+"\nmore")
+	b.put("public/log", strings.Repeat(" ", 8<<10-12)+"ghp_"+strings.Repeat("Zq7X", 9)+strings.Repeat(" more", 9000))
 	if got := strings.TrimSpace(b.text(public, "read_file", "public/log")); strings.Contains(got, "Zq7X") || !strings.HasPrefix(got, "[secret:") {
 		t.Errorf("got %q", got)
 	}

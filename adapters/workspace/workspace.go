@@ -2,10 +2,8 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -20,7 +18,7 @@ import (
 type Options struct {
 	// Root is the folder. It is created if it is missing.
 	Root string
-	// SkipApproval lets write_file run without approval.
+	// SkipApproval lets write_file and edit_file run without approval.
 	SkipApproval bool
 }
 
@@ -61,18 +59,18 @@ func NewPerOwner(folderOf func(agents.Owner) Folder) *Workspace { return newWork
 
 func newWorkspace(folderOf func(agents.Owner) Folder, skipApproval bool) *Workspace {
 	w := &Workspace{folderOf: folderOf}
-	writeFile := newTool(w, "write_file", "Create or replace a text file in the workspace.", write)
-	writeFile.spec.SideEffect, writeFile.spec.InWorkspace, writeFile.spec.SkipApproval = true, true, skipApproval
 	w.tools = []agents.Tool{
-		newTool(w, "read_file", "Read a text file in the workspace.", read),
+		newTool(w, "read_file", "Read a text file in the workspace. A long one comes in pages.", read),
 		newTool(w, "list_files", "List a workspace folder. Omit path to see what you may use.", list),
 		newTool(w, "attach_file", "Attach a workspace file to your reply.", attach),
-		writeFile,
+		newChangeTool[writeArguments](w, "write_file", "Create or replace a text file in the workspace.", skipApproval),
+		newTool(w, "search_files", "Find lines in the workspace's files.", search),
+		newChangeTool[editArguments](w, "edit_file", "Replace one piece of a text file.", skipApproval),
 	}
 	return w
 }
 
-// Tools returns read_file, list_files, attach_file and write_file.
+// Tools returns the file tools.
 func (w *Workspace) Tools() []agents.Tool { return slices.Clone(w.tools) }
 
 // Folder implements agents.Files.
@@ -92,11 +90,12 @@ type scope struct {
 	roots, allowFiles []string
 	seen              map[string]string
 	mask              *mask.Masker
+	approved          string
 }
 
 func (w *Workspace) scopeOf(call agents.Invocation) scope {
 	folder := w.folderOf(call.Owner)
-	s := scope{cmp.Or(call.Workspace, folder.Path), call.Files, folder.AllowFiles, call.Seen, call.Mask}
+	s := scope{cmp.Or(call.Workspace, folder.Path), call.Files, folder.AllowFiles, call.Seen, call.Mask, call.Approved}
 	if s.dir == "" {
 		s.roots = nil
 	}
@@ -111,10 +110,10 @@ type pathArguments struct {
 type tool[A any] struct {
 	workspace *Workspace
 	spec      agents.ToolSpec
-	run       func(scope, A) (agents.Result, error)
+	run       func(context.Context, scope, A) (agents.Result, error)
 }
 
-func newTool[A any](w *Workspace, name, description string, run func(scope, A) (agents.Result, error)) tool[A] {
+func newTool[A any](w *Workspace, name, description string, run func(context.Context, scope, A) (agents.Result, error)) tool[A] {
 	return tool[A]{w, agents.ToolSpec{Name: name, Description: description, Parameters: agents.SchemaOf[A](), PathArgument: "path"}, run}
 }
 
@@ -124,14 +123,9 @@ func (t tool[A]) Run(ctx context.Context, call agents.Invocation) (agents.Result
 	if err := ctx.Err(); err != nil {
 		return agents.Result{}, err
 	}
-	var arguments A
-	if len(call.Arguments) > 0 {
-		// An unknown argument, such as "append", asks for something that would not be done.
-		decoder := json.NewDecoder(bytes.NewReader(call.Arguments))
-		decoder.DisallowUnknownFields()
-		if decoder.Decode(&arguments) != nil {
-			return agents.Result{}, fmt.Errorf("bad arguments; call %s again with these and no others: %s", t.spec.Name, t.spec.Parameters)
-		}
+	arguments, err := agents.ParseArguments[A](t.spec, call)
+	if err != nil {
+		return agents.Result{}, err
 	}
-	return t.run(t.workspace.scopeOf(call), arguments)
+	return t.run(ctx, t.workspace.scopeOf(call), arguments)
 }

@@ -82,6 +82,9 @@ func (b bench) call(roots []string, tool, path string) (agents.Result, error) {
 	if tool == "write_file" {
 		arguments["content"] = "new"
 	}
+	if tool == "search_files" {
+		arguments["pattern"] = "."
+	}
 	text, _ := json.Marshal(arguments)
 	return b.raw(roots, tool, string(text))
 }
@@ -122,7 +125,7 @@ func TestOnlyWritingIsASideEffect(t *testing.T) {
 	must(t, err)
 	for _, tool := range w.Tools() {
 		spec := tool.Spec()
-		writes := spec.Name == "write_file"
+		writes := spec.Name == "write_file" || spec.Name == "edit_file"
 		if spec.SideEffect != writes || spec.InWorkspace != writes || spec.SkipApproval != writes || spec.PathArgument != "path" || !json.Valid(spec.Parameters) {
 			t.Errorf("got %+v", spec)
 		}
@@ -162,7 +165,7 @@ func TestRead(t *testing.T) {
 	for _, shift := range []string{"", "a", "aa"} {
 		b.put("public/f", shift+strings.Repeat("€", 100_000))
 		got := b.text(public, "read_file", "public/f")
-		if len(got) > agents.MaxToolResultBytes || !utf8.ValidString(got) || !strings.Contains(got, "€\n[Only the start of 30000") {
+		if len(got) > agents.MaxToolResultBytes || !utf8.ValidString(got) || !strings.Contains(got, "€\n[Only the start of line 1") {
 			t.Errorf("a long file reads as %d bytes, ending %q", len(got), got[len(got)-150:])
 		}
 	}
@@ -192,8 +195,8 @@ func TestReadersNeverSeeHalfAWrite(t *testing.T) {
 		}
 	}()
 	for {
-		if got := b.text(public, "read_file", "public/a.txt"); got != "hello" && got != long {
-			t.Errorf("read %d bytes", len(got))
+		if got, _ := b.raw(public, "read_file", `{"path":"public/a.txt","limit":1}`); got.Text != "hello" && got.Text != long {
+			t.Errorf("read %d bytes", len(got.Text))
 		}
 		select {
 		case <-done:

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/greenroom/greenroom/agents"
 )
@@ -18,48 +21,127 @@ type writeArguments struct {
 	Content *string `json:"content"`
 }
 
-func write(s scope, a writeArguments) (agents.Result, error) {
-	at, err := locate(s.roots, a.Path)
-	switch {
-	case err != nil:
-		return agents.Result{}, err
-	case a.Content == nil:
-		return agents.Result{}, errors.New("content is missing; give the whole text of the file")
-	case at.name == "." || strings.HasSuffix(a.Path, "/"):
-		return agents.Result{}, at.explain(errFolder)
+func (a writeArguments) file() string { return a.Path }
+
+func (a writeArguments) apply(snapshot, string) (string, encoder, error) {
+	if a.Content == nil {
+		return "", nil, errors.New("content is missing; give the whole text of the file")
 	}
-	return s.change(at, func(string) (string, error) { return *a.Content, nil })
+	return *a.Content, asUTF8, nil
 }
 
-// change replaces a file with an edit of its masked text, in which each mask gets its real value back.
-// edit gets at most maxReadBytes of the file. It refuses if the file has changed since the agent saw it.
-// Changes must be made one at a time.
-func (s scope) change(at target, edit func(masked string) (string, error)) (result agents.Result, err error) {
-	err = s.enter(at, true, func(root *os.Root) error {
-		if err := s.checkNotSecret(at); err != nil {
+// changeArguments are those of a tool that changes one file.
+type changeArguments interface {
+	file() string
+	// apply returns the new text for a file's masked text, and how to store it.
+	apply(old snapshot, masked string) (string, encoder, error)
+}
+
+// change is what a call would make of a file. before and after are masked, and content is not.
+type change struct {
+	target
+	old                    snapshot
+	before, after, content string
+}
+
+func (c change) fingerprint() string { return agents.Fingerprint(c.path, c.old.version, c.content) }
+
+// plan works out a change, in which each mask gets its real value back. It refuses if the file has
+// changed since the agent saw it. It writes nothing.
+func (s scope) plan(a changeArguments) (c change, err error) {
+	if c.target, err = locate(s.roots, a.file()); err != nil {
+		return c, err
+	}
+	if c.name == "." || strings.HasSuffix(a.file(), "/") {
+		return c, c.explain(errFolder)
+	}
+	c.old.version = absent
+	err = s.enter(c.target, false, func(root *os.Root) error {
+		if err := s.checkNotSecret(c.target); err != nil {
 			return err
 		}
-		old, err := s.current(root, at)
-		if err != nil {
+		file, err := openRegular(root, c.name)
+		if err == nil {
+			defer file.Close()
+			c.old, err = snapshotOf(file)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = s.checkNotSecret(c.target); err != nil {
+			err = c.explain(err)
+		}
+	}
+	if err != nil {
+		return c, err
+	}
+	if seen, known := s.seen[c.path]; known && seen != c.old.version {
+		return c, c.explain(errChanged)
+	}
+	c.before = s.mask.Text(c.old.text)
+	var encode encoder
+	if c.after, encode, err = a.apply(c.old, c.before); err == nil {
+		c.content, err = s.mask.Restore(c.after, c.old.text)
+	}
+	if err != nil {
+		return c, c.explain(err)
+	}
+	c.content = encode(c.content)
+	return c, nil
+}
+
+// write makes a change. Changes must be made one at a time.
+func write[A changeArguments](_ context.Context, s scope, a A) (result agents.Result, err error) {
+	c, err := s.plan(a)
+	if err != nil {
+		return result, err
+	}
+	err = s.enter(c.target, true, func(root *os.Root) error {
+		if s.approved != "" && s.approved != c.fingerprint() {
+			return errors.New("it has changed since the approval, so nothing was written; read it again, and make your change to what it holds now")
+		}
+		if err := replace(root, c.name, c.content); err != nil {
 			return err
 		}
-		content, err := edit(s.mask.Text(old.text))
-		if err != nil {
-			return err
-		}
-		if content, err = s.mask.Restore(content, old.text); err != nil {
-			return err
-		}
-		if err := replace(root, at.name, content); err != nil {
-			return err
-		}
-		result.Text = fmt.Sprintf("Wrote %q (%d bytes).", at.path, len(content))
-		if info, err := root.Stat(at.name); err == nil {
-			result.File = &agents.FileVersion{Path: at.path, Version: versionOf([]byte(content), info)}
+		result.Text = fmt.Sprintf("Wrote %q (%d bytes).", c.path, len(c.content))
+		if info, err := root.Stat(c.name); err == nil {
+			result.File = &agents.FileVersion{Path: c.path, Version: versionOf([]byte(c.content), info)}
 		}
 		return nil
 	})
 	return result, err
+}
+
+// changeTool is a tool that changes one file, and can show how.
+type changeTool[A changeArguments] struct{ tool[A] }
+
+func newChangeTool[A changeArguments](w *Workspace, name, description string, skipApproval bool) agents.Tool {
+	t := newTool(w, name, description, write[A])
+	t.spec.SideEffect, t.spec.InWorkspace, t.spec.SkipApproval = true, true, skipApproval
+	return changeTool[A]{t}
+}
+
+// Preview implements agents.Previewer.
+func (t changeTool[A]) Preview(_ context.Context, call agents.Invocation) (agents.Preview, error) {
+	arguments, err := agents.ParseArguments[A](t.spec, call)
+	if err != nil {
+		return agents.Preview{}, err
+	}
+	c, err := t.workspace.scopeOf(call).plan(arguments)
+	if err != nil {
+		return agents.Preview{}, err
+	}
+	verb, from := "Change", "a/"+c.path
+	switch {
+	case c.old.version == absent:
+		verb, from = "Create", "/dev/null"
+	case c.old.partial || strings.ContainsRune(c.before, 0):
+		verb, c.before = "Replace all of the large or binary file", ""
+	}
+	return agents.Preview{
+		Summary: verb + " " + agents.Code(quoteIfOdd(c.path)) + ".", Fingerprint: c.fingerprint(),
+		Diff: udiff.Unified(quoteIfOdd(from), quoteIfOdd("b/"+c.path), c.before, c.after),
+	}, nil
 }
 
 // replace writes the file atomically. An old file keeps its permissions.

@@ -202,7 +202,7 @@ func writeGolden(t *testing.T, dir string) {
 	w.Exec("VACUUM INTO '" + strings.ReplaceAll(path, "'", "''") + "'")
 }
 
-// outsideJournals are of work with a remote agent, for a caller, and from an issue. Other databases hold them.
+// outsideJournals are of work with a remote agent, for a caller, from an issue, and with an approval. Other databases hold them.
 func outsideJournals(t *testing.T) map[string]string {
 	latest := func(site *rig.Site) string { return site.Run("trace", "--engagements", "--json").Stdout }
 	pair := newA2APair(t, rig.Standard, "")
@@ -213,5 +213,9 @@ func outsideJournals(t *testing.T) map[string]string {
 	inbox := hub.site(fakemodel.New(t, inboxResolving("done", "done")))
 	inbox.Serve()
 	hub.AwaitClosed(hub.offer("The one from an issue"))
-	return map[string]string{"remote": latest(pair.near), "exposed": latest(pair.far), "issue": latest(inbox)}
+
+	shop := newWorkshop(t, toolPlan{"planner": {writeDraft}}, guardedWorkspace, "access: {admins: [root]}")
+	g := shop.Serve()
+	awaitApproval(t, g, g.Say("ann", "The previewed one"))
+	return map[string]string{"previewed": latest(shop.Site), "remote": latest(pair.near), "exposed": latest(pair.far), "issue": latest(inbox)}
 }

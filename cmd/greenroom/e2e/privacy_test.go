@@ -92,7 +92,7 @@ func TestPlantedSecretsAndPrivateTextStayWhereTheyBelong(t *testing.T) {
 		pem := "-----BEGIN PRIVATE" + " KEY-----\n" + strings.Repeat(strings.Repeat(secretMark, 16)+"\n", 20) + "-----END PRIVATE KEY-----\n"
 		site.Write("work/settings.txt", "team-setting "+plantedKey("file")+"\n"+pem)
 		site.Write("work/.env", "PASSWORD="+secretMark)
-		site.Write("work/long.txt", strings.Repeat("\n", agents.MaxToolResultBytes-256-10)+plantedKey("cut")+" and more")
+		site.Write("work/long.txt", strings.Repeat(" ", 8<<10-10)+plantedKey("cut")+strings.Repeat(" and more", 9000))
 		site.Write("work/output.txt", strings.Repeat("\n", 8<<10-500)+pem+strings.Repeat("\n", 100<<10)+pem+strings.Repeat("\n", 24<<10-500))
 		g := site.Serve("--log-level", "debug")
 		g.Token = ownSecret

@@ -113,6 +113,9 @@ func (s *State) Apply(r event.Record) {
 			s.settle(turn, turn.reserved)
 		}
 		call.stage, call.Run = cleared, nil
+	case event.PreviewStarted:
+		s.toolStarted(event.ToolStarted{Agent: e.Agent, Call: e.Call, Attempt: e.Attempt, Tool: e.Tool, Timeout: e.Timeout})
+		s.reserve(s.Member(e.Agent).Turn, r.At, event.Charge{})
 	case event.ToolStarted:
 		s.toolStarted(e)
 		s.reserve(s.Member(e.Agent).Turn, r.At, e.Reserved)
@@ -288,7 +291,7 @@ func (s *State) toolAnswered(e event.ToolAnswered) {
 
 func (s *State) questionOpened(e event.QuestionOpened) {
 	call := s.Member(e.Agent).Turn.call(e.Call)
-	call.stage = suspended
+	call.stage, call.Run = suspended, nil
 	if e.Kind == event.Approval {
 		call.stage = awaitingApproval
 	}
@@ -306,6 +309,9 @@ func (s *State) questionAnswered(e event.QuestionAnswered) {
 	if e.Approved {
 		call := s.Member(q.Agent).Turn.call(q.Call)
 		call.stage, call.approved = undecided, true
+		if q.Preview != nil {
+			call.Approved = q.Preview.Fingerprint
+		}
 	}
 }
 

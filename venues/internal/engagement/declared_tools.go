@@ -83,6 +83,8 @@ func (d *decision) runTool(member *Member) {
 	}
 	switch limit := d.policy.limitExceededBy(most); {
 	case !ok:
+	case d.lacksApproval(c, spec):
+		d.emit(event.PreviewStarted{Agent: c.by, Call: c.ID, Attempt: d.nextAttempt(), Tool: c.Name, Timeout: d.timeLeft(c.under)})
 	case limit != nil:
 		refused := event.Refused{Rule: guard.Budget, Mail: c.under, From: c.by, Tool: c.Name, Reason: limit.Reason}
 		d.emit(refused)
@@ -101,7 +103,7 @@ func (p Policy) tool(name string) (agents.ToolSpec, bool) {
 	return agents.ToolSpec{}, false
 }
 
-// admitTool returns the tool of a call that may run now. Otherwise it answers the call, or asks
+// admitTool returns the tool of a call that may run now, or make its preview. Otherwise it answers the call, or asks
 // for its approval.
 func (d *decision) admitTool(c toolCall) (spec agents.ToolSpec, ok bool) {
 	spec, known := d.policy.tool(c.Name)
@@ -117,14 +119,42 @@ func (d *decision) admitTool(c toolCall) (spec agents.ToolSpec, ok bool) {
 	case !d.admit(c, d.useOf(spec, file, c.under)):
 	case d.timeLeft(c.under) <= 0:
 		d.fail(c.by, c.ID, "There is no time left to run this.")
-	case !needsApproval(spec) || d.Member(c.by).Turn.call(c.ID).approved:
+	case !d.lacksApproval(c, spec):
 		return spec, true
 	case len(arguments) > maxTextBytes:
 		d.reject(c, fmt.Errorf("a person has to read and approve these arguments, and the limit for that is 64 KiB; call %s again with less", c.Name))
+	case spec.Previews:
+		return spec, true
 	default:
-		d.openQuestion(c, event.QuestionOpened{Kind: event.Approval, Tool: c.Name, Text: arguments, ForAdmins: d.policy.AdminsApprove})
+		d.askApproval(c, nil)
 	}
 	return spec, false
+}
+
+func (d *decision) lacksApproval(c toolCall, spec agents.ToolSpec) bool {
+	return needsApproval(spec) && !d.Member(c.by).Turn.call(c.ID).approved
+}
+
+func (d *decision) askApproval(c toolCall, preview *event.Preview) {
+	d.openQuestion(c, event.QuestionOpened{
+		Kind: event.Approval, Tool: c.Name, Text: ArgumentsOf(c.ToolCall), Preview: preview, ForAdmins: d.policy.AdminsApprove,
+	})
+}
+
+// Previewed brings the preview of a call. One that failed comes as a Report.
+type Previewed struct {
+	Attempt event.AttemptID
+	Preview event.Preview
+}
+
+func (c Previewed) decide(d *decision) {
+	member := d.memberMaking(c.Attempt)
+	if member == nil || member.Turn.RunningCall() == nil {
+		return
+	}
+	if call := (toolCall{member.Turn.RunningCall().ToolCall, member.Agent, member.Turn.Mail}); !d.supersedeCall(call) {
+		d.askApproval(call, &c.Preview)
+	}
 }
 
 // useOf gathers what the guard needs to know about a call of a declared tool.

@@ -30,7 +30,7 @@ func (e *sideEffect) done() bool { return e.started && (!e.result.IsError || e.r
 // a wrong path, may be made again in another folder.
 func (e *sideEffect) replacedBy(later *sideEffect) bool {
 	corrects := !e.started && e.deniedBy == "" && (e.file == "" || path.Base(later.file) == path.Base(e.file))
-	return later.done() && later.tool == e.tool && (later.file == e.file || corrects)
+	return later.done() && (later.tool == e.tool || e.file != "" && later.file != "") && (later.file == e.file || corrects)
 }
 
 func (e *sideEffect) String() string {

@@ -131,8 +131,10 @@ type Turn struct {
 // Call is a tool call and its progress.
 type Call struct {
 	event.ToolCall
-	// Run is set while a declared tool runs.
+	// Run is set while a declared tool runs, or makes its preview, which is no side effect.
 	Run *event.ToolStarted
+	// Approved is the fingerprint of the preview that a person approved.
+	Approved string
 
 	stage    stage
 	approved bool

@@ -56,6 +56,8 @@ func (e *Engine) launch(st *step, runner *turn.Runner, c call) {
 				return in.state.Load().InFlight(accept.Attempt)
 			})
 		}
+	case event.PreviewStarted:
+		attempt, do = started.Attempt, func() engagement.Command { return runner.Preview(ctx, s, p, started) }
 	case event.ToolStarted:
 		attempt, do = started.Attempt, func() engagement.Command { return runner.RunTool(ctx, s, p, started) }
 	}

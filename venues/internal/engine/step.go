@@ -109,7 +109,7 @@ func (c *Change) reserve(st *step, next call) {
 	c.decide(st, later(st.at, time.Now()), engagement.Start(next.work))
 	for _, r := range st.after.Journal[known:] {
 		switch r.Event.(type) {
-		case event.ModelCalled, event.ToolStarted:
+		case event.ModelCalled, event.ToolStarted, event.PreviewStarted:
 			st.calls[last].started = r.Event
 			return
 		}

@@ -15,9 +15,6 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// writeFile is the tool whose approval a workspace sets.
-const writeFile = "write_file"
-
 // Runner holds the models and tools. It is safe for concurrent use.
 type Runner struct {
 	Models    map[string]Model
@@ -85,7 +82,9 @@ func (r *Runner) Specs() []agents.ToolSpec {
 	var specs []agents.ToolSpec
 	for _, box := range r.Toolboxes {
 		for _, tool := range box.Tools() {
-			specs = append(specs, tool.Spec())
+			spec := tool.Spec()
+			_, spec.Previews = tool.(agents.Previewer)
+			specs = append(specs, spec)
 		}
 	}
 	return specs
@@ -98,7 +97,7 @@ func SpecsIn(use config.WorkspaceUse, specs []agents.ToolSpec) []agents.ToolSpec
 	}
 	kept := make([]agents.ToolSpec, 0, len(specs))
 	for _, spec := range specs {
-		if spec.Name == writeFile {
+		if slices.Contains(config.WriteTools, spec.Name) {
 			spec.SkipApproval = use.Approval == config.ApprovalNever
 		}
 		if !slices.ContainsFunc(use.Withheld, func(pattern string) bool { matched, _ := path.Match(pattern, spec.Name); return matched }) {

@@ -96,8 +96,13 @@ var wantSchemas = []agents.ToolSpec{
 			`"description":"done closes it; ready leaves it for another agent to do; human leaves it for a person to decide."},` +
 			`"nextStep":{"type":"string","description":"What the next reader should run or do. They have only GitHub, not this chat or your tools."}},"required":["status","issue"]}`),
 	},
-	{Name: "read_file", Parameters: []byte(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)},
+	{Name: "read_file", Parameters: []byte(`{"type":"object","properties":{"path":{"type":"string"},"offset":{"type":"integer","description":"First line, from 1"},` +
+		`"limit":{"type":"integer","description":"Number of lines"}},"required":["path"]}`)},
 	{Name: "list_files", Parameters: []byte(`{"type":"object","properties":{"path":{"type":"string"}}}`)},
 	{Name: "attach_file", Parameters: []byte(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)},
 	{Name: "write_file", Parameters: []byte(`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`)},
+	{Name: "search_files", Parameters: []byte(`{"type":"object","properties":{"pattern":{"type":"string","description":"RE2, for one line; (?i) ignores case"},` +
+		`"path":{"type":"string"},"glob":{"type":"string","description":"Such as *.go or src/**/*.{js,ts}"}},"required":["pattern"]}`)},
+	{Name: "edit_file", Parameters: []byte(`{"type":"object","properties":{"path":{"type":"string"},` +
+		`"old":{"type":"string","description":"Exact text that occurs once"},"new":{"type":"string"}},"required":["path","old","new"]}`)},
 }

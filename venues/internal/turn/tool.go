@@ -25,16 +25,12 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	// An agent that is given a file tool is meant to use it. Any other tool's path needs read_file.
 	reads := func(t agents.ToolSpec) bool { return t.Name == readFile || t.Name == run.Tool && t.PathArgument != "" }
 	may := permission{read: allowed.AllowsTool(readFile) && slices.ContainsFunc(s.OfferedTools(p, turn.Mail), reads)}
-	may.call = agents.Invocation{
-		Owner: agents.Owner{
-			Venue: agents.VenueName(s.Venue), Thread: s.Origin.Location, Engagement: s.ID, Agent: run.Agent, Person: s.Principal.ID, Direct: s.IsDirect(),
-		},
-		Arguments: []byte(engagement.ArgumentsOf(turn.RunningCall().ToolCall)), Files: allowed.Files, Mask: r.Mask,
-	}
-	if run.SideEffect {
-		may.call.Seen = s.FilesSeen(run.Agent)
-	}
-	result, err := r.run(ctx, run, &may.call)
+	may.call = r.invocation(s, p, run.Agent, run.SideEffect)
+	var result agents.Result
+	err := r.use(ctx, run.Tool, run.Timeout, &may.call, func(ctx context.Context, tool agents.Tool) (err error) {
+		result, err = tool.Run(ctx, may.call)
+		return err
+	})
 
 	report := engagement.Report{Attempt: run.Attempt, Text: r.sanitize(result.Text), IsError: err != nil, File: (*event.FileVersion)(result.File)}
 	if result.Usage != nil {
@@ -56,24 +52,66 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	return report
 }
 
-// run fills in the call's workspace, and runs the tool there.
-func (r *Runner) run(ctx context.Context, run event.ToolStarted, call *agents.Invocation) (result agents.Result, err error) {
-	tool := r.tool(run.Tool)
-	if tool == nil {
-		return agents.Result{}, fmt.Errorf("%s is no longer offered", run.Tool)
+// Preview asks a tool what the call that s has started would do. The caller holds a slot in the tool's queue.
+func (r *Runner) Preview(ctx context.Context, s *engagement.State, p engagement.Policy, started event.PreviewStarted) engagement.Command {
+	call := r.invocation(s, p, started.Agent, true)
+	var preview agents.Preview
+	err := r.use(ctx, started.Tool, started.Timeout, &call, func(ctx context.Context, tool agents.Tool) (err error) {
+		previewer, ok := tool.(agents.Previewer)
+		if !ok {
+			return fmt.Errorf("%s has changed; call it again", started.Tool)
+		}
+		preview, err = previewer.Preview(ctx, call)
+		return err
+	})
+	if err != nil {
+		report := engagement.Report{Attempt: started.Attempt, IsError: true}
+		r.addError(&report, err)
+		return report
 	}
-	ctx, cancel := context.WithTimeout(ctx, run.Timeout.Duration())
+	shown := event.Preview{Summary: r.sanitize(preview.Summary), Diff: r.sanitize(preview.Diff), Fingerprint: preview.Fingerprint}
+	for _, arg := range preview.Argv {
+		shown.Argv = append(shown.Argv, r.sanitize(arg))
+	}
+	return engagement.Previewed{Attempt: started.Attempt, Preview: shown}
+}
+
+func ownerOf(s *engagement.State, agent agents.Name) agents.Owner {
+	return agents.Owner{
+		Venue: agents.VenueName(s.Venue), Thread: s.Origin.Location, Engagement: s.ID, Agent: agent, Person: s.Principal.ID, Direct: s.IsDirect(),
+	}
+}
+
+// invocation describes an agent's running call, but for its workspace.
+func (r *Runner) invocation(s *engagement.State, p engagement.Policy, agent agents.Name, sideEffect bool) agents.Invocation {
+	turn := s.Member(agent).Turn
+	call := agents.Invocation{
+		Owner: ownerOf(s, agent), Arguments: []byte(engagement.ArgumentsOf(turn.RunningCall().ToolCall)),
+		Files: s.AuthorityNow(p, turn.Mail).Files, Approved: turn.RunningCall().Approved, Mask: r.Mask,
+	}
+	if sideEffect {
+		call.Seen = s.FilesSeen(agent)
+	}
+	return call
+}
+
+// use fills in the call's workspace, and calls do with the tool.
+func (r *Runner) use(ctx context.Context, name string, timeout event.Millis, call *agents.Invocation, do func(context.Context, agents.Tool) error) (err error) {
+	tool := r.tool(name)
+	if tool == nil {
+		return fmt.Errorf("%s is no longer offered", name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout.Duration())
 	defer cancel()
 	if r.Files != nil {
 		if call.Workspace, err = r.Files.Folder(ctx, call.Owner); err != nil {
-			return result, fmt.Errorf("%s did not run, because its workspace is unavailable: %w", run.Tool, err)
+			return fmt.Errorf("%s did not run, because its workspace is unavailable: %w", name, err)
 		}
 	}
-	result, err = tool.Run(ctx, *call)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("the time in the budget ran out while %s ran, so its outcome is unknown", run.Tool)
+	if err = do(ctx, tool); err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("the time in the budget ran out while %s ran, so its outcome is unknown", name)
 	}
-	return result, err
+	return err
 }
 
 // addError tells the model what went wrong. An authority error becomes a refusal.

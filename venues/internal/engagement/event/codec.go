@@ -32,6 +32,7 @@ func (ModelFailed) name() string      { return "model_failed" }
 func (ModelRetried) name() string     { return "model_retried" }
 func (Trimmed) name() string          { return "trimmed" }
 func (ToolCleared) name() string      { return "tool_cleared" }
+func (PreviewStarted) name() string   { return "preview_started" }
 func (ToolStarted) name() string      { return "tool_started" }
 func (ToolAnswered) name() string     { return "tool_answered" }
 func (QuestionOpened) name() string   { return "question_opened" }
@@ -47,7 +48,7 @@ var formats = byName(
 	formatOf[MailSent](), formatOf[MailCancelled](), formatOf[MailFinished](), formatOf[Settled](), formatOf[Refused](), formatOf[BoardWritten](),
 	formatOf[TurnStarted](), formatOf[TurnEnded](), formatOf[ModelCalled](), formatOf[ModelAnswered](), formatOf[ModelFailed](), formatOf[ModelRetried](),
 	formatOf[Trimmed](), formatOf[ToolCleared](), formatOf[ToolStarted](), formatOf[ToolAnswered](), formatOf[RemoteAccepted](),
-	formatOf[QuestionOpened](), formatOf[QuestionPut](), formatOf[QuestionAnswered](), formatOf[QuestionDropped](),
+	formatOf[PreviewStarted](), formatOf[QuestionOpened](), formatOf[QuestionPut](), formatOf[QuestionAnswered](), formatOf[QuestionDropped](),
 )
 
 // upgrade rewrites an event's JSON from one version to the next.

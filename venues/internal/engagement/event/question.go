@@ -15,6 +15,24 @@ const (
 	Approval QuestionKind = "approval"
 )
 
+// PreviewStarted is stored before a tool is asked for the preview of a call that needs approval.
+// The call's QuestionOpened follows, or its ToolAnswered if there is nothing to approve.
+type PreviewStarted struct {
+	Agent   agents.Name `json:"agent"`
+	Call    CallID      `json:"call"`
+	Attempt AttemptID   `json:"attempt"`
+	Tool    string      `json:"tool"`
+	Timeout Millis      `json:"timeoutMs"`
+}
+
+// Preview is an agents.Preview, masked.
+type Preview struct {
+	Summary     string   `json:"summary"`
+	Diff        string   `json:"diff,omitempty"`
+	Argv        []string `json:"argv,omitempty"`
+	Fingerprint string   `json:"fingerprint,omitempty"`
+}
+
 // QuestionOpened freezes the engagement, and joins the queue of questions for a person.
 type QuestionOpened struct {
 	ID    QuestionID   `json:"id"`
@@ -28,6 +46,8 @@ type QuestionOpened struct {
 	Rule guard.Rule `json:"rule,omitempty"`
 	// Tool is set on an approval.
 	Tool string `json:"tool,omitempty"`
+	// Preview is set on an approval whose tool can show what the call would do.
+	Preview *Preview `json:"preview,omitempty"`
 	// ForAdmins is set if only an admin may answer or decide.
 	ForAdmins bool `json:"forAdmins,omitzero"`
 }
