@@ -29,7 +29,8 @@ type Tracker interface {
 
 // IssueEditor is a Tracker that can change an issue that it opened.
 type IssueEditor interface {
-	// EditIssue replaces the title and the body. Repeating it is harmless, and a deleted issue is no error.
+	// EditIssue replaces the body, and the title unless the draft has none.
+	// Repeating it is harmless, and a deleted issue is no error.
 	EditIssue(ctx context.Context, issue Issue, draft Draft) error
 }
 

@@ -87,7 +87,10 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 			Addresses: addressesOf(o.Config.GitHub), Logger: o.Logger,
 		})
 	}
-	r.outbox = delivery.New(delivery.Options{Store: db, Endpoints: o.Config.Endpoints, Chats: o.Chats, Posted: &r.posted, Logger: o.Logger})
+	r.outbox = delivery.New(delivery.Options{
+		Store: db, Endpoints: o.Config.Endpoints, Chats: o.Chats, Posted: &r.posted, Logger: o.Logger,
+		TellAdmins: func(venue, topic, text string) { r.engine.TellAdmins(venue, topic, text) },
+	})
 	r.runner = newRunner(o, db, nil)
 	counts := metrics.New()
 	r.typing = typing.New(o.Config.Endpoints, o.Chats)

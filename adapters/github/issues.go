@@ -49,8 +49,12 @@ func (t *tracker) OpenIssue(ctx context.Context, repo adapters.Repo, draft adapt
 }
 
 func (t *tracker) EditIssue(ctx context.Context, issue adapters.Issue, draft adapters.Draft) error {
+	request := &gh.IssueRequest{Body: &draft.Body}
+	if draft.Title != "" {
+		request.Title = &draft.Title
+	}
 	err := t.onIssue(ctx, issue, "edit %s", func(at location) error {
-		_, _, err := call[issueJSON](ctx, t.api, http.MethodPatch, at.issuePath(), &gh.IssueRequest{Title: &draft.Title, Body: &draft.Body})
+		_, _, err := call[issueJSON](ctx, t.api, http.MethodPatch, at.issuePath(), request)
 		return err
 	})
 	if errors.Is(err, adapters.ErrIssueGone) {

@@ -93,7 +93,7 @@ func TestAMemberThatTakesNoHumans(t *testing.T) {
 	ann := l.serve().as("ann").in("t")
 
 	l.equal("the reply", ann.notice("@reviewer hello"), "reviewer takes work only from other agents. Ask planner instead.")
-	l.expect("!why", ann.notice("!why"), "Nobody took", "`not_accepted`")
+	l.expect("!why", ann.notice("!why"), "Nobody took", "takes work only from other agents")
 	ann.reaches("hello, then", "entry", "planner")
 	ann.reaches("@reviewer @builder hello", "address", "builder")
 	ann.reaches("thanks", "last_addressed", "builder")

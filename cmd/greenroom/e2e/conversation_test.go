@@ -91,7 +91,7 @@ func TestCommandsAreAnsweredWhileTheModelIsBusy(t *testing.T) {
 	l := planLobby(t, nil).reconfigure("model: fake", "model: fake, concurrency: 1").serve()
 	ann := l.as("ann")
 	l.expect("!status", ann.notice("!status"), "Nothing is going on")
-	l.expect("!details", ann.notice("!details"), "no engagement here")
+	l.expect("!details", ann.notice("!details"), "no request here")
 	l.expect("!stop", ann.notice("!stop"), "nothing running")
 	ann.request("todo login-form")
 	ann.start("ask builder hold the page")
@@ -104,8 +104,8 @@ func TestCommandsAreAnsweredWhileTheModelIsBusy(t *testing.T) {
 		"ann's request", "**planner** is waiting for builder", "**builder** is thinking", "`login-form` (pending)", "Budget left: 3")
 	l.expect("!status elsewhere", ann.in("t").notice("!status"), "Nothing is going on")
 	l.expect("!details", ann.notice("!details"), "**planner** asks **builder**: hold the page", "`login-form`")
-	l.expect("another's !details", l.as("bob").notice("!details"), "no engagement here")
-	l.expect("!why", ann.notice("!why"), "went to planner", "`entry`")
+	l.expect("another's !details", l.as("bob").notice("!details"), "no request here")
+	l.expect("!why", ann.notice("!why"), "went to planner", "it named no member")
 	l.equal("model calls", l.model.Count(), calls)
 }
 
@@ -121,13 +121,13 @@ func TestStopEndsOnesOwnWorkAndAnAdminsEveryones(t *testing.T) {
 	below := l.as("bob").in("u").start("hold")
 	l.equal("ann stops", strings.Join(l.as("ann").send("!stop").Engagements, " "), elsewhere+" "+anns)
 	l.equal("at once", l.Engagement(anns).Outcome, "Blocked")
-	l.equal("the ending", l.lastPostOf(anns).Text, "**Blocked:** ann stopped it. Say `!continue` to go on.")
+	l.equal("the ending", l.lastPostOf(anns).Text, "ann stopped this request. Say `!continue` to go on.")
 	l.awaitHangUp(annsCall)
 	l.equal("bob's", l.Engagement(bobs).State, "running")
 
 	l.equal("root stops", strings.Join(l.as("root").send("!stop").Engagements, " "), bobs+" "+frozen)
 	l.awaitHangUp(bobsCall)
-	l.equal("the frozen one's ending", l.lastPostOf(frozen).Text, "**Blocked:** root stopped it. Say `!continue` to go on.")
+	l.equal("the frozen one's ending", l.lastPostOf(frozen).Text, "root stopped this request. Say `!continue` to go on.")
 	l.equal("another's, in a thread", l.Engagement(below).State, "running")
 }
 
@@ -149,7 +149,7 @@ func TestHistoryAndTheBoardCarryOverUntilNew(t *testing.T) {
 	l.equal("another person's board", len(bob.request("hello").Board), 0)
 	l.equal("another thread's board", len(ann.in("t").request("hello").Board), 0)
 
-	l.expect("!new", ann.notice("!new"), "no history and an empty board")
+	l.expect("!new", ann.notice("!new"), "no history or notes")
 	l.equal("the board after !new", len(ann.request("afresh").Board), 0)
 	l.expect("the prompt after !new", l.lastPrompt(), "not: <history", "not: <board")
 	ann.request("and then")
@@ -249,7 +249,8 @@ func TestRegressionADelegatesFailureIsHeardByItsSenderAndThePerson(t *testing.T)
 	e := l.as("ann").request("delegate builder fail")
 	l.expect("the sender's prompt", l.lastPrompt(), `kind="result" from="builder"`, `status="failed"`, "not today")
 	l.equal("the outcome", e.Outcome, "Blocked")
-	l.expect("the ending", l.lastPostOf(e.ID).Text, "**Blocked:** builder failed", "not today")
+	l.expect("the ending", l.lastPostOf(e.ID).Text, "builder could not answer")
+	l.expect("the reason", e.Reason, "not today")
 }
 
 func TestRegressionADelegateThatFinishesAfterARestartIsHeard(t *testing.T) {

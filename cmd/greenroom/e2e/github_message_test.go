@@ -177,7 +177,8 @@ func TestTheRoomHearsOfAGitHubMessageThatIsGivenUp(t *testing.T) {
 	platform := fakegithub.Repo{Name: inboxPlatform, IssuesDisabled: true, Writers: []string{rig.GitHubLogin}}
 	hub.AddRepo(platform)
 	g.Say("ann", strings.Replace(inboxRequest, `"acme/platform"`, `"acme/platform", "acme/blog"`, 1))
-	inboxWantText(t, inboxAwaitPost(g, "not delivered").Text, inboxPlatform, "turn on Issues")
+	inboxWantText(t, inboxAwaitPost(g, "not delivered").Text, inboxPlatform, "ask an admin")
+	inboxWantText(t, g.Log(), "turn on Issues")
 	inboxAwaitPost(g, "blog/issues/1")
 
 	platform.IssuesDisabled = false

@@ -24,7 +24,7 @@ func TestTheLimitOnMessagesAMinute(t *testing.T) {
 	ann.start("a detail")
 	l.expect("the third", ann.in("t").notice("@planner three"), "limit of 2 messages a minute")
 	l.equal("the fourth, as one reply is enough", ann.notice("@planner four"), "")
-	l.expect("!why", ann.notice("!why"), "Nobody took", "`messages_per_minute`")
+	l.expect("!why", ann.notice("!why"), "Nobody took", "sending too fast")
 	l.equal("!stop still works", ann.start("!stop"), id)
 	l.as("bob").request("mine")
 	l.expect("another person's prompt", l.lastPrompt(), "a detail", "not: four")
@@ -45,9 +45,9 @@ func TestTheLimitsOnTokensADay(t *testing.T) {
 	if time.Now().UTC().YearDay() != day {
 		t.Skip("midnight has reset the counts")
 	}
-	l.expect("past one's own limit, after a restart", personal, "2200 tokens a day (tokensPerPersonPerDay)")
-	l.expect("past the room's", shared, "3200 tokens a day (tokensPerDay)")
-	l.expect("!why", l.as("cat").notice("!why"), "`tokens_per_day`")
+	l.expect("past one's own limit, after a restart", personal, "your limit of 2,200 tokens a day,")
+	l.expect("past the room's", shared, "its limit of 3,200 tokens a day,")
+	l.expect("!why", l.as("cat").notice("!why"), "this room had used its tokens for the day")
 	l.equal("model calls", l.model.Count(), 3)
 }
 
@@ -120,7 +120,8 @@ func TestABudgetThatRunsOutHandsBackWhatThereIs(t *testing.T) {
 			l.site.Agent("planner", `{"collaboration": {"budget": `+budget+`}}`)
 			e := l.serve().as("ann").request("Go on for ever")
 			l.equal("the outcome", e.Outcome, "Exhausted")
-			l.equal("the room", l.script(e.ID), want.room+"planner-bot: **Exhausted:** planner ran out of "+want.lack+" in its budget). Say `!continue` to go on.")
+			l.equal("the room", l.script(e.ID), want.room+"planner-bot: I stopped because this request reached its spending limit. Say `!continue` to go on.")
+			l.equal("the reason", e.Reason, "planner ran out of "+want.lack+" in its budget)")
 			l.equal("calls charged", e.Budget.Spent.ModelCalls, want.calls)
 			l.equal("calls made", int64(l.model.Count()), want.calls)
 		})

@@ -156,17 +156,23 @@ func (s lobbySpeaker) request(text string) rig.Engagement {
 	return s.AwaitIdle(s.start(text))
 }
 
-// reaches checks which leads get the text, and that !why names the rule.
+// reaches checks which leads get the text, by which rule, and that !why says so.
 func (s lobbySpeaker) reaches(text, rule string, leads ...string) {
 	s.t.Helper()
 	var got []string
-	for _, id := range s.send(text).Engagements {
+	stored := s.send(text)
+	for _, id := range stored.Engagements {
 		got = append(got, s.AwaitIdle(id).Lead)
 	}
 	if !slices.Equal(got, leads) {
 		s.t.Errorf("%q reached %q, want %q", text, got, leads)
 	}
-	s.expect("!why after "+text, s.replyingTo("").notice("!why"), append(leads, "(rule `"+rule+"`)")...)
+	s.expect("!why after "+text, s.replyingTo("").notice("!why"), append(leads, ", because ", "not: "+rule+"`")...)
+	var room struct{ Messages []rig.Message }
+	s.Get("/api/venues/room/messages", &room)
+	if !slices.ContainsFunc(room.Messages, func(m rig.Message) bool { return m.ID == stored.ID && m.Rule == rule }) {
+		s.t.Errorf("%q is not stored with the rule %s: %+v", text, rule, room.Messages)
+	}
 }
 
 // notice returns what the gateway says at once to the text, which must start no work.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -13,6 +14,9 @@ func TestABadModelEndsInAPlainSentence(t *testing.T) {
 	many := make([]fakemodel.ToolCall, 65)
 	for i := range many {
 		many[i] = fakemodel.Tool("agents", struct{}{})
+	}
+	plainly := map[string]string{
+		"down": "is not available", "rate-limited": "is not available", "refusing the key": "is not set up correctly", "overflowing twice": "too much text",
 	}
 	for name, c := range map[string]struct {
 		reply fakemodel.Reply
@@ -35,7 +39,8 @@ func TestABadModelEndsInAPlainSentence(t *testing.T) {
 			e := l.as("ann").request("Plan a page")
 			l.equal("the outcome", e.Outcome, "Blocked")
 			l.equal("posts", len(l.postsOf(e.ID)), 1)
-			l.expect("the room", l.script(e.ID), "planner-bot: **Blocked:** planner failed: ", c.says, "not: \n", "not: {", "not: "+fakemodel.Key, "not: 127.0.0.1")
+			l.expect("the room", l.script(e.ID), "planner-bot: planner could not answer, because ", cmp.Or(plainly[name], "something went wrong"), "not: "+c.says)
+			l.expect("the reason", e.Reason, "planner failed: ", c.says, "not: \n", "not: {", "not: "+fakemodel.Key, "not: 127.0.0.1")
 			l.equal("requests", l.model.Count(), c.calls)
 		})
 	}
@@ -47,8 +52,8 @@ func TestASlowModelEndsInAPlainSentence(t *testing.T) {
 	l.site.Agent("builder", `{"collaboration": {"budget": {"wallMs": 100}}}`)
 	ann := l.serve().as("ann")
 
-	l.expect("past the model's timeout", l.script(ann.request("hold").ID), "**Blocked:** planner failed", "no answer within 200ms")
-	l.equal("past the deadline", l.script(ann.request("@builder hold").ID), "builder-bot: **Exhausted:** builder ran out of time (wallMs in its budget). Say `!continue` to go on.")
+	l.expect("past the model's timeout", ann.request("hold").Reason, "planner failed", "no answer within 200ms")
+	l.equal("past the deadline", l.script(ann.request("@builder hold").ID), "builder-bot: I stopped because this request reached its time limit. Say `!continue` to go on.")
 }
 
 func TestAModelThatErrsIsToldHowToGoOn(t *testing.T) {
@@ -81,7 +86,7 @@ func TestRegressionThinkTextIsNeverPosted(t *testing.T) {
 		fakemodel.Say("<think>secret</think>"), fakemodel.Say("Three."),
 		fakemodel.Say("<think>secret"),
 	)).serve()
-	for _, want := range []string{"One.", "Two.", "Three.", "**Blocked:** planner failed: the model gave an empty answer twice."} {
+	for _, want := range []string{"One.", "Two.", "Three.", "planner could not answer, because something went wrong. Try again, and tell an admin if it keeps happening."} {
 		l.equal("the room", l.script(l.as("ann").request("Think").ID), "planner-bot: "+want)
 	}
 	l.equal("model calls", l.model.Count(), 6)

@@ -20,7 +20,7 @@ func TestTheMainJobOnEachPlatform(t *testing.T) {
 			"Planner: Asks reviewer: Please review it.", "Reviewer: To planner: " + rig.Review,
 			"Planner: " + rig.Answer,
 		},
-		"summary":   {"Planner: " + rig.Answer + "\n\nWho did what"},
+		"summary":   {"Planner: " + rig.Answer + "\n\n"},
 		"backstage": {"Planner: " + rig.Answer},
 	} {
 		t.Run(visibility, func(t *testing.T) {

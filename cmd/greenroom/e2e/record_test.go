@@ -79,6 +79,9 @@ func TestTheRecordIsWholeWhateverTheRoomSees(t *testing.T) {
 					t.Errorf("message %d lacks %q:\n%s", i, text, body)
 				}
 			}
+			hub.AwaitIssue(1, func(issue fakegithub.Issue) bool {
+				return strings.HasPrefix(envelope.Prose(issue.Body), "**Outcome: Success.**")
+			})
 			if link := g.Engagement(id).Issue; issue.StateReason != "completed" || !strings.HasSuffix(link, "/issues/1") {
 				t.Errorf("the issue is closed as %q, and the engagement links %q", issue.StateReason, link)
 			}
@@ -247,7 +250,7 @@ func TestTheRecordOnEmulate(t *testing.T) {
 		issue.Labels = append(issue.Labels, label.Name)
 	}
 	wantRecord(t, issue, envelope.LabelDone, standardRecord...)
-	if held.State != "closed" || !strings.Contains(held.Body, recordedRequest) {
+	if held.State != "closed" || !strings.Contains(held.Body, recordedRequest) || !strings.Contains(held.Body, "**Outcome: Success.**") {
 		t.Errorf("emulate holds %+v", held)
 	}
 }

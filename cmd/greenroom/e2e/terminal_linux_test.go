@@ -91,7 +91,7 @@ func TestAPersonTypesWhileTheAgentsWork(t *testing.T) {
 	k.press("hold\n", "Working…")
 	l.held()
 	k.press("!status\n", "\x1b[1;36mplanner (planner-bot)\x1b[0m", "is thinking")
-	k.press("!stop\n", "operator stopped it", "operator> ")
+	k.press("!stop\n", "operator stopped this request", "operator> ")
 
 	k.press("hold again\n"+ctrlD, "Working…")
 	l.held().release()

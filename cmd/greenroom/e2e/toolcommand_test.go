@@ -133,10 +133,10 @@ func TestEvidenceComesFromWhatRan(t *testing.T) {
 			e := g.AwaitIdle(g.Say("ann", "Build it"))
 			summary, record := g.Posts(rig.Room, 1)[0].Text, w.Run("trace", e.ID, "--github").Stdout
 
-			wantPhrases(t, "the summary", summary, map[string]string{"Success": "**Success", "Blocked": "**A check fails"}[c.outcome], c.evidence)
+			wantPhrases(t, "the summary", summary, map[string]string{"a claim": "Cost:", "a failing check": "The check `check` fails", "a fixed one": "`check` passed"}[name])
 			wantPhrases(t, "the record", record, "Outcome: "+c.outcome, "L4")
 			w.wantResults("planner", c.evidence)
-			if ran := c.evidence != ""; e.Outcome != c.outcome || strings.Contains(summary, "L2") != ran || strings.Contains(record, "L2") != ran {
+			if ran := c.evidence != ""; e.Outcome != c.outcome || strings.Contains(summary, "**Checks:**") != ran || strings.Contains(record, "L2") != ran {
 				t.Errorf("ended as %s, with\n%s\n%s", e.Outcome, summary, record)
 			}
 		})

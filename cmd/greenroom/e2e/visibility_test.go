@@ -20,8 +20,7 @@ func TestWhatTheRoomSees(t *testing.T) {
 			"planner-bot: " + rig.Answer,
 		},
 		"summary": {
-			"planner-bot: " + rig.Answer + "\n\n**Who did what**\n- planner asked builder: answered\n- planner asked reviewer: answered\n\n" +
-				"**Success.** Cost: 5 model calls",
+			"planner-bot: " + rig.Answer + "\n\n- **builder:** " + rig.Draft + "\n- **reviewer:** " + rig.Review + "\n\nCost: 5 model calls",
 		},
 		"backstage": {"planner-bot: " + rig.Answer},
 	} {

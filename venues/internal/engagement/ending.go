@@ -108,6 +108,18 @@ func (s *State) unrecovered(status event.Status) *Mail {
 	return nil
 }
 
+// CutShort returns the mail whose failure or limit is the cause of the Ending, or nil.
+func (s *State) CutShort() *Mail {
+	switch s.Ending.Cause {
+	case event.CauseError:
+		return s.unrecovered(event.Failed)
+	case event.CauseBudget, event.CauseLimit:
+		return s.unrecovered(event.LimitReached)
+	default:
+		return nil
+	}
+}
+
 // isExcused reports whether a failure under the mail leaves the outcome unchanged. That holds under
 // a tell, which returns no result, as long as the lead answered the person.
 func (s *State) isExcused(id event.MailID) bool {

@@ -30,6 +30,7 @@ func TestWhateverTheModelsDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		w.run()
+		w.checkWords()
 		for _, r := range w.Journal {
 			reached[landmark(r.Event)]++
 		}

@@ -109,7 +109,7 @@ func (w *world) finishCall(agent agents.Name) scenario.Step {
 		return w.moveRemote(agent)
 	}
 	if w.percent(5) {
-		return w.Fails(agent, pick(w.dice, event.Overflow, event.Overflow, event.ProviderError, event.OutOfTime), w.text())
+		return w.Fails(agent, pick(w.dice, event.Overflow, event.Overflow, event.ProviderError, event.OutOfTime), providerError+w.text())
 	}
 
 	response := engagement.Respond{Usage: event.Usage{Input: int64(w.upTo(1000)), Output: int64(w.upTo(200))}, Truncated: w.percent(1)}
@@ -132,7 +132,7 @@ func (w *world) moveRemote(agent agents.Name) scenario.Step {
 	case !w.Member(agent).Turn.Remote.Taken && w.percent(70):
 		return accepts(w.Play, agent)
 	case w.percent(10):
-		return w.Fails(agent, event.ProviderError, w.text())
+		return w.Fails(agent, event.ProviderError, providerError+w.text())
 	}
 	result := engagement.Return{
 		Attempt: w.Attempt(agent), Text: pick(w.dice, w.text(), ""), Attachments: some(w.dice, 30, files(8)...),

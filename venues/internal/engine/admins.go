@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type adminNotice struct {
 	// cause is its key. A repeated one adds no post.
 	cause string
 	store.Content
+	// inRoom, if set, replaces the Text in the venue's own shared chat.
+	inRoom string
 	// hint replaces the Text in another venue's chat, where anyone may read it.
 	hint string
 }
@@ -35,7 +38,7 @@ func (c *Change) adminPosts(st *step) (posts []delivery.Post) {
 	for _, limit := range st.nearlyReached {
 		posts = append(posts, tellAdmins(c.settings.Roster, v, s.IsPrivate(), adminNotice{
 			cause: fmt.Sprint(v.ID, "/", limit.Name, "/", limit.Period, "/", limit.Most), Content: store.Content{Text: limit.Warning(name)},
-			hint: fmt.Sprintf("There is a warning about %s in the gateway's log.", name),
+			inRoom: wording.WithoutSetting(limit.Warning(name)), hint: fmt.Sprintf("There is a warning about %s in the gateway's log.", name),
 		})...)
 	}
 	// In a sandbox venue that is bound to one chat, admins speak in that chat, and see its posts.
@@ -65,7 +68,7 @@ func approvalNotice(s *engagement.State, q event.QuestionOpened, venue string) a
 func tellAdmins(r *roster.Roster, v *roster.Venue, private bool, n adminNotice) (posts []delivery.Post) {
 	sandbox := v.Conversation.Platform == config.Sandbox
 	if sandbox && !private && len(v.Access.Admins) > 0 {
-		return []delivery.Post{n.in(v)}
+		return []delivery.Post{n.shared(v)}
 	}
 	for _, admin := range slices.Compact(slices.Sorted(slices.Values(v.Access.Admins))) {
 		person := event.Person{ID: adapters.UserID(admin)}
@@ -89,7 +92,7 @@ func tellAdmins(r *roster.Roster, v *roster.Venue, private bool, n adminNotice) 
 // admin's first other venue that is not. It returns nil if there is none.
 func (n adminNotice) fallback(r *roster.Roster, v *roster.Venue, private bool, admin event.Person) *delivery.Post {
 	if !private {
-		return new(n.in(v))
+		return new(n.shared(v))
 	}
 	n.Text = n.hint
 	for _, other := range r.AdministeredBy(admin, v.Location.Platform) {
@@ -98,6 +101,12 @@ func (n adminNotice) fallback(r *roster.Roster, v *roster.Venue, private bool, a
 		}
 	}
 	return nil
+}
+
+// shared returns the notice as everyone in the venue may read it.
+func (n adminNotice) shared(v *roster.Venue) delivery.Post {
+	n.Text = cmp.Or(n.inRoom, n.Text)
+	return n.in(v)
 }
 
 // in returns the notice as a post of a venue's entry, in the venue's own conversation.

@@ -7,6 +7,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -50,6 +51,8 @@ type Engine struct {
 	settings atomic.Pointer[settings]
 	open     index
 	meter    spend.Meter
+	// reported holds, for each venue and topic, when its admins were last told.
+	reported sync.Map
 
 	// ctx ends when calls in flight are to be cancelled, and starting when no more may start.
 	ctx, starting       context.Context

@@ -41,17 +41,17 @@ func TestTheOutcomeNamesWhatWasNotDone(t *testing.T) {
 	}
 	for calls, want := range map[string]string{
 		"save:a":              "Success: Done.",
-		"save:bad":            `Blocked: **Blocked:** save for "bad" failed.`,
-		"save:bad save:a":     `Blocked: **Blocked:** save for "bad" failed.`,
-		"save:../a":           `Blocked: **Blocked:** save for "../a" was refused, and did not run.`,
+		"save:bad":            `Blocked: Not everything was done: save for "bad" failed.` + askAgain,
+		"save:bad save:a":     `Blocked: Not everything was done: save for "bad" failed.` + askAgain,
+		"save:../a":           `Blocked: Not everything was done: save for "../a" was refused, and did not run.` + askAgain,
 		"save:../a save:a":    "Success: Done.",
-		"save:../a save:b":    `Blocked: **Blocked:** save for "../a" was refused, and did not run.`,
-		"deploy:":             "Blocked: **Blocked:** deploy did not run, as ann denied it.",
-		"passes:slow":         "Blocked: **Blocked:** passes was cut off by a restart, and did not run again.",
+		"save:../a save:b":    `Blocked: Not everything was done: save for "../a" was refused, and did not run.` + askAgain,
+		"deploy:":             "Blocked: Not everything was done: deploy did not run, as ann denied it." + askAgain,
+		"passes:slow":         "Blocked: Not everything was done: passes was cut off by a restart, and did not run again." + askAgain,
 		"passes:slow passes:": "Success: Done.",
-		"passes: fails:":      "Blocked: **A check fails:** fails fails with exit code 1; the agents only ran checks, and nothing was changed.",
-		"save:a fails:":       "Blocked: **Blocked:** the last run of fails failed with exit code 1.",
-		"save:bad fails:":     `Blocked: **Blocked:** the last run of fails failed with exit code 1; save for "bad" failed.`,
+		"passes: fails:":      "Blocked: The check `fails` fails. The agents only ran checks, and changed nothing. Ask for a fix if you want one.",
+		"save:a fails:":       "Blocked: The check `fails` fails. Ask for a fix before you rely on this work.",
+		"save:bad fails:":     "Blocked: The check `fails` fails. Also, save for \"bad\" failed. Ask for a fix before you rely on this work.",
 	} {
 		t.Run(calls, func(t *testing.T) {
 			t.Parallel()
@@ -78,3 +78,5 @@ func TestTheOutcomeNamesWhatWasNotDone(t *testing.T) {
 		})
 	}
 }
+
+const askAgain = " Ask again if you still want it, or say what to do instead."

@@ -46,13 +46,13 @@ func (e *Engine) markParked(id event.EngagementID, s *engagement.State, cause er
 	now := time.Now()
 	var notices []delivery.Post
 	if s != nil {
-		text := fmt.Sprintf("I paused this request because of an internal error, and will retry it when I restart. "+
-			"Whoever runs me can see more with `greenroom trace %s`.", id.Short())
+		const text = "I paused this request because of an internal error, and will retry it when I restart. If it cannot wait, ask again."
 		notices = append(notices, delivery.Post{
 			Cause: fmt.Sprint(id, "/parked/", now.UnixNano()), Route: routeOf(s),
 			Content: store.Content{Text: text, Agent: s.Entry, Endpoint: s.Endpoints[s.Entry], Engagement: id, OutsideHistory: true},
 		})
 		defer e.notify(s.Venue)
+		defer e.TellAdmins(s.Venue, "parked", fmt.Sprintf("A request is parked after an internal error, until the next start. %s", howToTrace(id)))
 	}
 	reason := e.settings.Load().runner.Mask.Text(cause.Error())
 	return e.Begin(now).Commit(e.ctx, func(tx *store.Tx) error { return tx.SetParked(id, reason) }, notices...)

@@ -48,6 +48,7 @@ func (c *Change) publish(st *step) {
 	}
 	e.Outbox.Dispatch(st.posts)
 	e.logStep(st)
+	e.reportEnding(s)
 	e.cancelRemoteTasks(st, c.settings.runner)
 	if len(st.records) > 0 {
 		e.WakeRecorder()
@@ -104,12 +105,16 @@ func (e *Engine) logStep(st *step) {
 		case event.ModelRetried:
 			e.Logger.Warn("a model call is repeated, and its failed attempt is charged", "engagement", s.ID, "agent", ev.Agent, "error", ev.Error,
 				"tokens", ev.Charged.Tokens, "usd", float64(ev.Charged.MicroUSD)/1e6)
+		case event.TurnEnded:
+			if ev.Status == event.LimitReached {
+				e.Logger.Info("a turn reached a limit", "engagement", s.ID, "agent", ev.Agent, "limit", ev.Limit)
+			}
 		case event.Refused:
 			e.Logger.Info("the guard refused", "engagement", s.ID, "agent", ev.From, "rule", ev.Rule, "tool", ev.Tool)
 		case event.QuestionPut:
 			e.Logger.Info("engagement frozen", "engagement", s.ID, "question", ev.ID)
 		case event.Closed:
-			e.Logger.Info("engagement closed", "engagement", s.ID, "venue", s.Venue, "outcome", ev.Outcome,
+			e.Logger.Info("engagement closed", "engagement", s.ID, "venue", s.Venue, "outcome", ev.Outcome, "cause", ev.Cause,
 				"modelCalls", s.Spent.ModelCalls, "tokens", s.Spent.Tokens)
 		}
 	}

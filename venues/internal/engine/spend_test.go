@@ -183,7 +183,7 @@ func TestAtALimit(t *testing.T) {
 		for g.Say("bob", "@planner work") != "" {
 			g.Crash()
 		}
-		g.WantLastPost("This room has reached its limit of 20000 tokens a day (tokensPerDay), which lifts at midnight UTC.")
+		g.WantLastPost("This room has reached its limit of 20,000 tokens a day, which lifts at midnight UTC.")
 		posts := g.Posts("room")
 		if g.Say("cat", "lunch?"); len(g.Posts("room")) != len(posts) {
 			g.Error("someone who addressed nobody was told of the limit")
@@ -195,7 +195,7 @@ func TestAtALimit(t *testing.T) {
 		if g.Say("ann", "@planner the blue one") != asked || g.State(asked).Ending.Outcome != event.Exhausted {
 			g.Error("the answer was not taken")
 		}
-		g.WantLastPost("**Exhausted:** this room has reached its limit")
+		g.WantLastPost("I stopped because this room has reached its limit")
 
 		time.Sleep(24 * time.Hour)
 		g.Say("bob", "@planner work")
@@ -215,7 +215,7 @@ func TestOnlyAdminsLearnOfSpendingInDirectChats(t *testing.T) {
 				g.Crash()
 			}
 			g.WantLastPost("I have reached a limit, which lifts at midnight UTC.")
-			told := slices.DeleteFunc(g.Posts("room"), func(m store.Message) bool { return !strings.Contains(m.Text, "20000") })
+			told := slices.DeleteFunc(g.Posts("room"), func(m store.Message) bool { return !strings.Contains(m.Text, "20,000") })
 			if len(told) != 1 || told[0].Location.Scene != "@room/admin" || !strings.Contains(told[0].Text, "80%") {
 				g.Errorf("with the scene %s, the limit is named in %v", scene, told)
 			}
@@ -234,7 +234,7 @@ func TestAMonthlyLimitLastsForTheMonth(t *testing.T) {
 			g.Crash()
 		}
 		g.Say("bob", "@planner work")
-		g.WantLastPost("$0.02 a month (usdPerMonth), which lifts when the next month begins")
+		g.WantLastPost("$0.02 a month, which lifts when the next month begins")
 		time.Sleep(21 * 24 * time.Hour)
 		g.Say("bob", "@planner work")
 		g.WantLastPost("Done.")

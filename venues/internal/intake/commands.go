@@ -49,7 +49,7 @@ func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent paren
 		for _, s := range ownEngagements(a) {
 			a.participant.Detached = append(a.participant.Detached, s.ID)
 		}
-		a.say("Your next request here starts with no history and an empty board.")
+		a.say("Your next request here starts with no history or notes.")
 	default:
 	}
 	return nil
@@ -72,7 +72,7 @@ func describeWhy(p store.Participant) string {
 	if rule == "" {
 		return "I have seen no message from you here."
 	}
-	because := fmt.Sprintf("because %s (rule `%s`).", cmp.Or(explanations[rule], rule.Explain()), rule)
+	because := "because " + cmp.Or(explanations[rule], rule.Explain()) + "."
 	if len(p.LastReceivers) == 0 {
 		return "Nobody took your last message, " + because
 	}
@@ -86,7 +86,7 @@ func describeWhy(p store.Participant) string {
 func describeDetails(ctx context.Context, db *store.Store, id event.EngagementID) (string, error) {
 	journal, err := db.Journal(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
-		return "You have no engagement here yet.", nil
+		return "You have made no request here yet.", nil
 	}
 	if _, unreadable := errors.AsType[*store.UnreadableError](err); err != nil && !unreadable {
 		return "", err
@@ -94,5 +94,5 @@ func describeDetails(ctx context.Context, db *store.Store, id event.EngagementID
 	if s, err := engagement.Replay(id, journal); err == nil {
 		return chatcmd.DescribeDetails(s), nil
 	}
-	return "Your last engagement here cannot be read.", nil
+	return "I cannot show your last request here, because of an internal error. Please tell an admin.", nil
 }

@@ -35,7 +35,7 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 	downloading, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	if len(a.files) > maxFiles {
-		a.say(fmt.Sprintf("That message has %s files, and the limit is %d. I left out all but the first %[2]d.", wording.Number(int64(len(a.files))), maxFiles))
+		a.say(fmt.Sprintf("That message has %s files, and the limit is %d. I left out all but the first %[2]d: send the rest in another message.", wording.Number(int64(len(a.files))), maxFiles))
 	}
 	for i, f := range a.files[:min(len(a.files), maxFiles)] {
 		if a.content.Attachments[i].Blob != "" {
@@ -47,10 +47,10 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 			a.say(fmt.Sprintf("Only the name of %s is passed on: %s.", wording.Plain(name), why))
 		}
 		if f.Size > agents.MaxAttachmentBytes {
-			skip("it is over the limit of 25 MiB")
+			skip("it is over the limit of 25 MiB. Send a smaller one")
 		} else if data, err := f.Fetch(downloading, agents.MaxAttachmentBytes); err != nil {
 			a.engine.Logger.Warn("a person's file could not be downloaded", "venue", a.venue.ID, "message", a.id, "error", err)
-			skip("I could not download it")
+			skip("I could not download it. Send it again")
 		} else if upload, err := turn.StoreUpload(ctx, a.store, a.roster.Mask, agents.Attachment{Name: name, MediaType: f.MediaType, Data: data}); err != nil {
 			return err
 		} else if a.content.Attachments[i], a.hadSecret = upload.Attachment, a.hadSecret || upload.HadSecret; upload.Unreadable != "" {

@@ -141,7 +141,7 @@ func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
 		return nil
 	}
 	if _, member := a.venue.Member(previous.Lead); !member || a.engine.Capacity(previous.Venue) <= 0 {
-		a.decline("I cannot go on with that work now.")
+		a.decline("I cannot go on with that work now. Try again later, or send it as a new request.")
 		return nil
 	}
 

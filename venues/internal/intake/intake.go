@@ -85,7 +85,7 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 		a.change.Release()
 		a.replyIn, a.content.Engagements, a.participant = a.location, nil, participant
 		a.routed(internalError, nil)
-		a.notices, err = []string{"I could not handle that message because of an internal error."}, nil
+		a.notices, err = []string{"I could not handle that message because of an internal error. Try again, and tell an admin if it keeps happening."}, nil
 	}
 	if err == nil {
 		a.tellOfSecret()

@@ -111,7 +111,7 @@ func TestAFloodIsWarnedOnce(t *testing.T) {
 		for range 10 {
 			g.Say("ann", "@planner hello")
 		}
-		if g.WantLastPost("messagesPerMinute"); len(g.Posts("room")) != 4 {
+		if g.WantLastPost("sending too fast"); len(g.Posts("room")) != 4 {
 			g.Errorf("got %v", g.Posts("room"))
 		}
 		time.Sleep(time.Minute)

@@ -1,12 +1,10 @@
 package intake
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
 // limits checks an input against its venue's limits.
@@ -40,7 +38,7 @@ func (l limits) spent(lead agents.Name) (rule address.Rule, text string) {
 	if limit == nil {
 		return "", ""
 	}
-	return limitRules[limit.Name], strings.ToUpper(limit.Reason[:1]) + limit.Reason[1:] + "."
+	return limitRules[limit.Name], wording.LimitReached(limit.Reason) + " Ask again then."
 }
 
 // tooManyCommands counts a command, and warns if it is over the rate limit.
@@ -63,7 +61,7 @@ func (l limits) overRate(c counter) string {
 	if limit == 0 || l.rates.allow(rateKey{l.venue.ID, l.sender.ID, c}, stamp{l.id, l.at}, limit) {
 		return ""
 	}
-	return fmt.Sprintf("You are over the limit of %d messages a minute (messagesPerMinute), so I skipped this message. Try again in a minute.", limit)
+	return "You are sending too fast, so I skipped this message. Try again in a minute."
 }
 
 // warn tells the sender of a limit at most once a minute, so that a flood gets no flood in reply.

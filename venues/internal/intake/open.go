@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	tooManyOpenText = "This room has used its share of my limit of 10,000 open engagements. Please ask again in a while."
+	tooManyOpenText = "Too many requests are open in this room, so I skipped this one. Please ask again in a while."
 	// clockSkew is how far a platform's clock may be behind ours.
 	clockSkew = 30 * time.Second
 )

@@ -7,7 +7,6 @@ package spend
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"sync"
 	"time"
 
@@ -147,7 +146,7 @@ func (l Limit) amount() string {
 	case event.USDPerDay, event.USDPerPersonPerDay:
 		return wording.Dollars(l.Most) + " a day (" + string(l.Name) + ")"
 	default:
-		return strconv.FormatInt(l.Most, 10) + " tokens a day (" + string(l.Name) + ")"
+		return wording.Number(l.Most) + " tokens a day (" + string(l.Name) + ")"
 	}
 }
 

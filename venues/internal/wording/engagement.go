@@ -61,6 +61,26 @@ func Finishes(m *engagement.Mail) string {
 	}
 }
 
+// Finished is Finishes in the past tense.
+func Finished(m *engagement.Mail) string {
+	switch result := m.Result; {
+	case result.Status == event.Failed:
+		return "failed"
+	case m.WasCutOff():
+		return "was cut off"
+	case result.Status == event.LimitReached:
+		return "ran out of budget"
+	case result.Status == event.Cancelled:
+		return "was stopped"
+	case m.Kind == event.Tell:
+		return "took note"
+	case (result.Text == "" || engagement.IsSilence(result.Text)) && result.Files.IsZero():
+		return "had nothing to add"
+	default:
+		return "answered"
+	}
+}
+
 // Activity says what the receiver of an unfinished mail is doing about it. It follows the receiver's name.
 func Activity(s *engagement.State, m *engagement.Mail) string {
 	turn := s.Member(m.To).Turn

@@ -1,22 +1,49 @@
 // Package wording holds the wording that traces, chat commands and posts share, and makes
-// people's and models' text safe to show among them. Only Plain, Code and Fence return Markdown;
+// people's and models' text safe to show among them. Only Plain, Code, Fence and Ending return Markdown;
 // everything else is unescaped text.
 package wording
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
-// Cost formats an amount, as "5 model calls, 6,120 tokens". It names side effects only if there are any.
+// Usage formats an amount for a room, as "5 model calls, 6,120 tokens".
+func Usage(a ledger.Amount) string {
+	return Count(a.ModelCalls, "model call") + ", " + Count(a.Tokens, "token")
+}
+
+// Spent is an engagement's Usage and, if all its models have a price, its cost in dollars.
+func Spent(s *engagement.State) string {
+	var micro int64
+	for _, c := range s.Charged {
+		micro += c.Total.Minus(c.Reserved).MicroUSD
+	}
+	if micro <= 0 || slices.ContainsFunc(s.Journal, func(r event.Record) bool {
+		answer, ok := r.Event.(event.ModelAnswered)
+		return ok && answer.Price == nil
+	}) {
+		return Usage(s.Spent)
+	}
+	const cent = 10_000
+	if micro < cent {
+		return Usage(s.Spent) + ", under $0.01"
+	}
+	return Usage(s.Spent) + ", about " + Dollars((micro+cent/2)/cent*cent)
+}
+
+// Cost is Usage for an operator. It adds the side effects, if there are any.
 func Cost(spent ledger.Amount) string {
-	cost := Count(spent.ModelCalls, "model call") + ", " + Count(spent.Tokens, "token")
+	cost := Usage(spent)
 	if spent.SideEffects != 0 {
 		cost += ", " + Count(spent.SideEffects, "side effect")
 	}

@@ -101,10 +101,10 @@ func (g *Gateway) Say(user, text string) string {
 
 // Message is a line of a sandbox venue's transcript.
 type Message struct {
-	Cursor                                int64
-	ID, Text, ThreadID, User              string
-	Agent, Endpoint, Engagement, Question string
-	Attachments                           []struct{ Name, MediaType, URL string }
+	Cursor                                      int64
+	ID, Text, ThreadID, User                    string
+	Agent, Endpoint, Engagement, Question, Rule string
+	Attachments                                 []struct{ Name, MediaType, URL string }
 }
 
 // Posts returns what agents have posted in a venue, once that is at least so many posts.
@@ -134,8 +134,8 @@ func (g *Gateway) Posts(venue string, atLeast int) (posts []Message) {
 
 // Engagement is the JSON of one engagement.
 type Engagement struct {
-	ID, Venue, Principal, Lead, State, Outcome, Issue, Parked string
-	Budget                                                    struct {
+	ID, Venue, Principal, Lead, State, Outcome, Reason, Issue, Parked string
+	Budget                                                            struct {
 		Granted, Spent struct{ ModelCalls, Tokens, WallMs, SideEffects int64 }
 	}
 	Mail      []struct{ ID, Kind, From, To, CausedBy, Text string }

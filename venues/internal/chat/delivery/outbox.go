@@ -29,7 +29,9 @@ type Options struct {
 	Chats map[config.EndpointName]adapters.Chat
 	// Posted is notified with the id of a sandbox venue that has a new or edited post.
 	Posted *watch.Hub[string]
-	Logger *slog.Logger
+	// TellAdmins, if set, gets the details of a problem that a room is told of. It must not block.
+	TellAdmins func(venue, topic, text string)
+	Logger     *slog.Logger
 }
 
 // Outbox delivers posts. Each thread is a queue, so a stuck thread delays no other.

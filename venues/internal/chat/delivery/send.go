@@ -197,7 +197,10 @@ func (a *attempt) confirm(ctx context.Context, m store.Message) error {
 	var notices []Post
 	if a.Refusal != "" {
 		if _, told := a.explained.LoadOrStore(a.sceneEndpoint(), true); !told {
-			text := fmt.Sprintf("The bot of %s cannot post here, so I post its messages for it. (%s)", a.Agent, wording.Plain(a.Refusal))
+			text := fmt.Sprintf("The bot of %s cannot post here, so I post its messages for it until an admin fixes that.", a.Agent)
+			if a.TellAdmins != nil {
+				a.TellAdmins(a.Venue, "relay/"+a.Endpoint, fmt.Sprintf("The endpoint %s cannot post: %s", wording.Code(a.Endpoint), wording.Plain(a.Refusal)))
+			}
 			content := store.Content{Text: text, Agent: a.Entry, Endpoint: a.EntryEndpoint, OutsideHistory: true}
 			notices = append(notices, Post{Cause: "relay/" + a.Parts[0].Key, Route: a.Route, Content: content})
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
 // Post is something that a member says in the engagement's thread.
@@ -75,18 +76,7 @@ func (v view) ending() string {
 	if v.Ending.Cause == event.CauseLimit && !v.Acted && !v.Private && !address.Rule(v.Rule).Explicit() {
 		return ""
 	}
-	return endingText(*v.Ending) + v.howToResume()
-}
-
-func (v view) howToResume() string {
-	switch {
-	case !v.CanResume():
-		return ""
-	case v.Ending.Cause == event.CauseLimit:
-		return " After that, say `!continue` to go on."
-	default:
-		return " Say `!continue` to go on."
-	}
+	return wording.Ending(v.State)
 }
 
 // showsInterim reports whether the room sees a reply that the lead gave while work was still pending.
@@ -101,13 +91,13 @@ func (v view) result(m *engagement.Mail) Post {
 	switch {
 	case m.Result.Status == event.Cancelled || v.Visibility == event.Summary:
 	case m.Kind == event.Human:
-		text := m.Result.Text
-		if text == m.LastReply.Reply && v.showsInterim(m.LastReply) {
+		text := wording.WithoutErrors(v.State, m.Result.Text)
+		if m.Result.Text == m.LastReply.Reply && v.showsInterim(m.LastReply) {
 			text = ""
 		}
 		return answer(v.Lead, text, m.Result.Files)
 	case m.Kind.Returns() && v.Visibility == event.Visible:
-		return Post{Agent: m.To, Text: resultText(m)} // Its files reach the room with the lead's answer.
+		return Post{Agent: m.To, Text: v.resultText(m)} // Its files reach the room with the lead's answer.
 	}
 	return Post{}
 }
@@ -116,7 +106,7 @@ func (v view) result(m *engagement.Mail) Post {
 func (v view) speakerFor(concerned agents.Name) agents.Name {
 	_, member := v.Endpoints[concerned]
 	switch {
-	case v.Visibility == event.Summary:
+	case v.Visibility == event.Summary && v.Collaborated():
 		return v.Entry
 	case v.Visibility == event.Visible && member:
 		return concerned

@@ -16,8 +16,11 @@ import (
 const planner, builder, reviewer = scenario.Planner, scenario.Builder, scenario.Reviewer
 
 // account is the end of a summary. A call on the stage costs 250 tokens or, if it fails, its input.
-func account(outcome, cost string, lines ...string) string {
-	return "**Who did what**\n- " + strings.Join(lines, "\n- ") + "\n\n" + outcome + " Cost: " + cost + "."
+func account(ending, cost string, lines ...string) string {
+	if ending != "" {
+		ending += "\n\n"
+	}
+	return "- " + strings.Join(lines, "\n- ") + "\n\n" + ending + "Cost: " + cost + "."
 }
 
 // In every scene the reviewer is the entry and the planner leads, so that the two can be told apart.
@@ -28,7 +31,7 @@ var scenes = map[string]struct {
 	"an answer alone": {
 		play:      func(p *scenario.Play) { p.Replies(planner, "Yes.") },
 		visible:   []string{"planner: Yes."},
-		summary:   []string{"reviewer: Yes."},
+		summary:   []string{"planner: Yes."},
 		backstage: []string{"planner: Yes."},
 	},
 	"silence": {
@@ -54,9 +57,8 @@ var scenes = map[string]struct {
 			"planner: **Delegates to builder:** Build.\n\n**Deliverable:** A page.", "builder: **To planner:** Built.",
 			"planner: Done.",
 		},
-		summary: []string{"reviewer: Done.\n\n" + account("**Success.**", "10 model calls, 2,500 tokens",
-			"planner asked builder: answered", "planner followed up with builder: answered",
-			"planner told reviewer", "planner delegated to builder: answered")},
+		summary: []string{"reviewer: Done.\n\n" + account("", "10 model calls, 2,500 tokens",
+			"**builder:** Built.", "**reviewer** took note.")},
 		backstage: []string{"planner: Done."},
 	},
 	"interim replies": {
@@ -72,8 +74,8 @@ var scenes = map[string]struct {
 			"planner: **Delegates to builder:** One.", "planner: **Delegates to builder:** Two.", "planner: On it.",
 			"builder: **To planner:** First.", "planner: Half way.", "builder: **To planner:** Second.", "planner: Done.",
 		},
-		summary: []string{"reviewer: Done.\n\n" + account("**Success.**", "6 model calls, 1,500 tokens",
-			"planner delegated to builder: answered (2 times)")},
+		summary: []string{"reviewer: Done.\n\n" + account("", "6 model calls, 1,500 tokens",
+			"**builder:** Second.")},
 		backstage: []string{"planner: On it.", "planner: Done."},
 	},
 	"an interim reply that stays the last is posted once": {
@@ -89,8 +91,8 @@ var scenes = map[string]struct {
 			"planner: **Delegates to builder:** One.", "planner: **Delegates to builder:** Two.",
 			"builder: **To planner:** First.", "planner: Enough.", "builder: **To planner:** Second.",
 		},
-		summary: []string{"reviewer: Enough.\n\nFrom builder:\nSecond.\n\n" + account("**Success.**", "6 model calls, 1,500 tokens",
-			"planner delegated to builder: answered (2 times)")},
+		summary: []string{"reviewer: Enough.\n\nFrom builder:\nSecond.\n\n" + account("", "6 model calls, 1,500 tokens",
+			"**builder:** Second.")},
 		backstage: []string{"planner: Enough."},
 	},
 	"each of a person's mails has its reply": {
@@ -100,7 +102,7 @@ var scenes = map[string]struct {
 			p.Replies(planner, "A blue page.")
 		},
 		visible:   []string{"planner: A page.", "planner: A blue page."},
-		summary:   []string{"reviewer: A page.\n\nA blue page."},
+		summary:   []string{"planner: A page.\n\nA blue page."},
 		backstage: []string{"planner: A page.", "planner: A blue page."},
 	},
 	"a question, and a stop": {
@@ -110,13 +112,13 @@ var scenes = map[string]struct {
 			p.Stop()
 		},
 		visible: []string{
-			"planner: **Asks builder:** Build.", "builder asks: **Question:** Which colour?\n\nTo answer, reply to this or address `@builder`.", "planner: **Blocked:** Ada stopped it. Say `!continue` to go on.",
+			"planner: **Asks builder:** Build.", "builder asks: **Question:** Which colour?\n\nTo answer, reply to this or address `@builder`.", "planner: Ada stopped this request. Say `!continue` to go on.",
 		},
 		summary: []string{
 			"reviewer asks: **Question from builder:** Which colour?\n\nTo answer, reply to this or address `@planner`.",
-			"reviewer: " + account("**Blocked:** Ada stopped it. Say `!continue` to go on.", "2 model calls, 500 tokens", "planner asked builder: cancelled"),
+			"reviewer: " + account("Ada stopped this request. Say `!continue` to go on.", "2 model calls, 500 tokens", "**builder** was stopped."),
 		},
-		backstage: []string{"planner asks: **Question from builder:** Which colour?\n\nTo answer, reply to this or address `@planner`.", "planner: **Blocked:** Ada stopped it. Say `!continue` to go on."},
+		backstage: []string{"planner asks: **Question from builder:** Which colour?\n\nTo answer, reply to this or address `@planner`.", "planner: Ada stopped this request. Say `!continue` to go on."},
 	},
 	"an approval that nobody gives": {
 		play: func(p *scenario.Play) {
@@ -127,21 +129,21 @@ var scenes = map[string]struct {
 		visible: []string{"planner: **Asks builder:** Build.", "builder asks: " + approval, "builder: " + unapproved},
 		summary: []string{
 			"reviewer asks: " + approval,
-			"reviewer: " + account(unapproved, "2 model calls, 500 tokens", "planner asked builder: cancelled"),
+			"reviewer: " + account(unapproved, "2 model calls, 500 tokens", "**builder** was stopped."),
 		},
 		backstage: []string{"planner asks: " + approval, "planner: " + unapproved},
 	},
-	"a failure, whose words stay text": {
+	"a failure, whose error stays out": {
 		play: func(p *scenario.Play) {
 			p.Calls(planner, scenario.Ask(builder, "Build."))
 			p.Fails(builder, event.ProviderError, "no *key*")
 			p.Replies(planner, "All is well.")
 		},
 		visible: []string{
-			"planner: **Asks builder:** Build.", `builder: **To planner:** I could not answer: no \*key\*.`,
+			"planner: **Asks builder:** Build.", `builder: **To planner:** I could not answer, because something went wrong.`,
 			"planner: All is well.", "builder: " + failed,
 		},
-		summary:   []string{"reviewer: All is well.\n\n" + account(failed, "3 model calls, 618 tokens", "planner asked builder: failed")},
+		summary:   []string{"reviewer: All is well.\n\n" + account(failed, "3 model calls, 618 tokens", "**builder** could not answer.")},
 		backstage: []string{"planner: All is well.", "planner: " + failed},
 	},
 	"an answer that is cut off inside a code block": {
@@ -149,13 +151,13 @@ var scenes = map[string]struct {
 			p.Responds(planner, engagement.Respond{Text: "```\na\n```\n````go\n```", Truncated: true})
 		},
 		visible:   []string{"planner: ```\na\n```\n````go\n```", "planner: " + cutOff},
-		summary:   []string{"reviewer: ```\na\n```\n````go\n```\n````\n\n" + cutOff},
+		summary:   []string{"planner: ```\na\n```\n````go\n```\n````\n\n" + cutOff},
 		backstage: []string{"planner: ```\na\n```\n````go\n```", "planner: " + cutOff},
 	},
 	"a removed venue": {
 		play:      func(p *scenario.Play) { p.Do(engagement.Abandon{}) },
 		visible:   []string{"planner: " + removed},
-		summary:   []string{"reviewer: " + removed},
+		summary:   []string{"planner: " + removed},
 		backstage: []string{"planner: " + removed},
 	},
 }
@@ -163,10 +165,10 @@ var scenes = map[string]struct {
 const (
 	approval = "**Approval needed:** builder wants to run `write_file` with\n```\n{\"path\":\"a\"}\n```\n" +
 		"Answer `!approve 0a1b2-1` or `!deny 0a1b2-1`."
-	unapproved = "**Approval-required:** nobody approved write_file within 24 hours."
-	failed     = `**Blocked:** builder failed: no \*key\*.`
-	cutOff     = "**Exhausted:** the answer of planner was cut off at the model's output limit (maxOutputTokens). Say `!continue` to go on."
-	removed    = "**Blocked:** its venue is no longer in the configuration."
+	unapproved = "I stopped because nobody approved write_file within 24 hours. Ask again if you still want it."
+	failed     = "builder could not answer, because something went wrong. Try again, and tell an admin if it keeps happening."
+	cutOff     = "The answer of planner was cut off, because it is too long. Say `!continue` to go on."
+	removed    = "I stopped because this team no longer works here. Ask an admin where to send your request."
 )
 
 func TestWhatTheRoomSees(t *testing.T) {
@@ -209,10 +211,9 @@ func TestALoopPausesAndStalls(t *testing.T) {
 	p.Open("Plan a page")
 	p.Calls(planner, scenario.Ask(builder, "Build."))
 	p.Calls(builder, scenario.Ask(reviewer, "May I?"))
-	reason := p.Asking().Text
 	p.Wait(24 * time.Hour)
-	expectRoom(t, p, "planner asks: **Paused, as this looks like a loop:** "+reason+". Reply to say how to go on, or `!stop`.",
-		"planner: **Stalled:** "+reason+"; nobody said how to go on within 24 hours.")
+	expectRoom(t, p, "planner asks: I paused because this looks like a loop: the work has been handed on too many times in a row. Reply to say how to go on, or say `!stop`.",
+		"planner: I stopped because this looked like a loop, and nobody said how to go on within 24 hours. Ask again, with more detail.")
 }
 
 func TestQuestionsArePostedOneAtATime(t *testing.T) {
@@ -263,8 +264,8 @@ func TestTheSummaryHasTheChecksAndTheRecordOnlyIfAgentsCollaborated(t *testing.T
 		p.Calls(builder, scenario.Ask(reviewer, "Look."))
 		p.Replies(reviewer, "Fine.")
 	})
-	want := "Green.\n\n" + account("**Success.**", "4 model calls, 1,000 tokens, 1 side effect",
-		"builder asked reviewer: answered", "run_tests exited 0 (L1)")
+	want := "Green.\n\n" + account("", "4 model calls, 1,000 tokens",
+		"**reviewer:** Fine.", "**Checks:** `run_tests` passed.")
 	if got != want {
 		t.Errorf("together:\n%q, want\n%q", got, want)
 	}
@@ -286,8 +287,8 @@ func TestTheSummaryHasEachDecisionOnAnApproval(t *testing.T) {
 	if want := strings.Replace(approval, "Answer", "An admin can answer", 1); posts[0].Text != want {
 		t.Errorf("the approval is\n%q, want\n%q", posts[0].Text, want)
 	}
-	want := "Done.\n\n" + account(`**Blocked:** write_file for "a" did not run, as Grace denied it.`, "3 model calls, 750 tokens, 1 side effect",
-		"Grace denied write_file (L5)", "Grace approved write_file (L5)")
+	want := "Done.\n\n" + account(`Not everything was done: write_file for "a" did not run, as Grace denied it. Ask again if you still want it, or say what to do instead.`, "3 model calls, 750 tokens",
+		"Grace denied `write_file`.", "Grace approved `write_file`.")
 	if posts[2].Text != want {
 		t.Errorf("the summary is\n%q, want\n%q", posts[2].Text, want)
 	}
@@ -347,7 +348,7 @@ func TestAPeersSilenceAndACutOffResultAreWorded(t *testing.T) {
 	p.Replies(reviewer, engagement.Silence)
 	p.Responds(builder, engagement.Respond{Text: "Half", Truncated: true})
 	expectRoom(t, p, "planner: **Asks builder:** Build.", "planner: **Asks reviewer:** Review.",
-		"reviewer: **To planner:** I have nothing to add.", "builder: **To planner, cut off at my model's output limit:** Half")
+		"reviewer: **To planner:** I have nothing to add.", "builder: **To planner, cut off because it is too long:** Half")
 }
 
 func TestTheSummaryShowsResultsThatTheLeadMetWithSilence(t *testing.T) {
@@ -359,5 +360,33 @@ func TestTheSummaryShowsResultsThatTheLeadMetWithSilence(t *testing.T) {
 	p.Replies(builder, "Built.")
 	p.Replies(planner, engagement.Silence)
 	expectRoom(t, p, "planner: From builder:\nBuilt.\n\n"+
-		account("**Success.**", "4 model calls, 1,000 tokens", "planner delegated to builder: answered"))
+		account("", "4 model calls, 1,000 tokens", "**builder:** Built."))
+}
+
+func TestTheSummaryHasWhatEachAgentFoundAndWhatIsLeft(t *testing.T) {
+	p := scenario.New(t)
+	p.Setting.Visibility = event.Summary
+	p.Open("Plan a page")
+	p.Calls(planner, scenario.BoardWrite("docs", event.Todo, "Write the *docs*."), scenario.Ask(builder, "Build."), scenario.Ask(reviewer, "Review."))
+	p.Replies(builder, "## Result\n```go\ncode\n```\n- **Fixed** `a.go`: 2**3, see [this](http://x.invalid).")
+	p.Replies(reviewer, strings.Repeat("This sentence has thirty runes. ", 20))
+	p.Replies(planner, "Done.")
+	expectRoom(t, p, "planner: Done.\n\n"+account("", "4 model calls, 1,000 tokens",
+		`**builder:** Result Fixed a.go: 2\*\*3, see \[this\](http://x.invalid).`,
+		"**reviewer:** "+strings.Repeat("This sentence has thirty runes. ", 6)+"…", `**Left to do:** Write the \*docs\*.`))
+}
+
+func TestTheSummaryHasTheCostInDollarsOnlyIfEveryCallHasAPrice(t *testing.T) {
+	priced := event.CallDetails{Price: &event.Price{Input: 30, Output: 150}}
+	for want, builders := range map[string]event.CallDetails{"750 tokens, about $0.04.": priced, "750 tokens.": {}} {
+		p := scenario.New(t)
+		p.Setting.Visibility = event.Summary
+		p.Open("Plan a page")
+		p.Responds(planner, engagement.Respond{Calls: []event.ToolCall{scenario.Ask(builder, "Build.")}, Usage: p.Usage, CallDetails: priced})
+		p.Responds(builder, engagement.Respond{Text: "Built.", Usage: p.Usage, CallDetails: builders})
+		p.Responds(planner, engagement.Respond{Text: "Done.", Usage: p.Usage, CallDetails: priced})
+		if got := projection.Posts(p.State, 0)[0].Text; !strings.HasSuffix(got, want) {
+			t.Errorf("the summary does not end with %q:\n%s", want, got)
+		}
+	}
 }

@@ -1,15 +1,26 @@
 package projection
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
+const (
+	gistRunes = 200
+	todoRunes = 80
+	maxTodos  = 5
+)
+
 // summary is the one post of a closed engagement: the answer, then an account from the journal.
+// The answer of an agent that worked alone is its own post, with no account.
 func (v view) summary() Post {
 	var answers []string
 	var files event.Files
@@ -19,10 +30,11 @@ func (v view) summary() Post {
 			answers = append(answers, v.Unreported(result.Mail)...)
 		}
 	}
-	post := answer(v.Entry, paragraphs(answers...), files)
+	post := answer(v.speakerFor(v.Lead), wording.WithoutErrors(v.State, paragraphs(answers...)), files)
 	end := v.ending()
-	if actions := v.actions(); len(actions) > 0 {
-		end, post.LinksIssue = v.account(actions), v.Recording.Repo != ""
+	if did := slices.Concat(v.contributions(), v.decisions()); len(did) > 0 {
+		account := "- " + strings.Join(slices.Concat(did, v.checks(), v.todos()), "\n- ")
+		end, post.LinksIssue = paragraphs(account, wording.Ending(v.State), "Cost: "+wording.Spent(v.State)+"."), v.Recording.Repo != ""
 	}
 	if post.Text = paragraphs(post.Text, end); end != "" {
 		post.EndAt = len(post.Text) - len(end)
@@ -30,71 +42,105 @@ func (v view) summary() Post {
 	return post
 }
 
-var pastVerbs = map[event.MailKind]string{
-	event.Ask:      "asked",
-	event.Delegate: "delegated to",
-	event.Tell:     "told",
-	event.FollowUp: "followed up with",
-}
-
-var statusWords = map[event.Status]string{
-	event.Answered:     "answered",
-	event.Failed:       "failed",
-	event.LimitReached: "ran out of budget",
-	event.Cancelled:    "cancelled",
-}
-
-// actions says who did what, without what they wrote.
-func (v view) actions() (lines []string) {
-	for _, r := range v.Journal {
-		switch e := r.Event.(type) {
-		case event.MailSent:
-			if e.Kind == event.Human {
-				continue
-			}
-			line := fmt.Sprintf("%s %s %s", e.From, pastVerbs[e.Kind], e.To)
-			if m := v.MailByID(e.ID); m.WasCutOff() {
-				line += ": cut off"
-			} else if e.Kind.Returns() || m.Result.Status != event.Answered {
-				line += ": " + statusWords[m.Result.Status]
-			}
-			lines = append(lines, line)
-		case event.QuestionAnswered:
-			verb := "denied"
-			if e.Approved {
-				verb = "approved"
-			}
-			if q := v.Asked(e.ID); q.Kind == event.Approval {
-				lines = append(lines, wording.Plain(fmt.Sprintf("%s %s %s (%s)", wording.Person(e.By), verb, q.Tool, event.HumansDecision)))
-			}
+// contributions has a line for each agent that another wrote to, from its latest result.
+func (v view) contributions() (lines []string) {
+	latest := map[agents.Name]*engagement.Mail{}
+	for i := range v.Mail {
+		if m := &v.Mail[i]; m.Kind.Returns() || m.Kind == event.Tell && latest[m.To] == nil {
+			latest[m.To] = m
+		}
+	}
+	for _, member := range v.Members {
+		if m := latest[member.Agent]; m != nil {
+			lines = append(lines, v.contribution(m))
 		}
 	}
 	return lines
 }
 
-// account lists each action once, then the checks, the outcome and the cost.
-func (v view) account(actions []string) string {
-	times := map[string]int{}
-	for _, action := range actions {
-		times[action]++
+func (v view) contribution(m *engagement.Mail) string {
+	text := wording.Plain(gist(wording.WithoutErrors(v.State, m.Result.Text)))
+	switch status := m.Result.Status; {
+	case status == event.Failed:
+		return fmt.Sprintf("**%s** could not answer.", m.To)
+	case text == "" || engagement.IsSilence(m.Result.Text) || m.Kind == event.Tell:
+		return fmt.Sprintf("**%s** %s.", m.To, wording.Finished(m))
+	case status == event.LimitReached:
+		return fmt.Sprintf("**%s** (unfinished): %s", m.To, text)
+	default:
+		return fmt.Sprintf("**%s:** %s", m.To, text)
 	}
-	lines := []string{"**Who did what**"}
-	for _, action := range actions {
-		if n := times[action]; n > 1 {
-			lines = append(lines, fmt.Sprintf("- %s (%d times)", action, n))
-		} else if n == 1 {
-			lines = append(lines, "- "+action)
-		}
-		delete(times, action)
-	}
-	for _, check := range engagement.DescribeChecks(v.Ending.Checks) {
-		lines = append(lines, "- "+wording.Plain(check))
-	}
+}
 
-	outcome := endingText(*v.Ending) + v.howToResume()
-	if outcome == "" {
-		outcome = fmt.Sprintf("**%s.**", v.Ending.Outcome)
+var (
+	codeBlock  = regexp.MustCompile("(?ms)^ {0,3}(```|~~~).*?(^ {0,3}(```|~~~)[`~]*[ \t]*$|\\z)")
+	lineMarker = regexp.MustCompile(`(?m)^[ \t]*(#{1,6}|[-*>]) +`)
+	emphasis   = regexp.MustCompile("\\B\\*\\*([^*\n]+)\\*\\*\\B|`([^`\n]+)`")
+)
+
+// gist is the start of a result's prose as one line, without its Markdown. It ends with a sentence if it can.
+func gist(markdown string) string {
+	prose := cmp.Or(strings.TrimSpace(codeBlock.ReplaceAllString(markdown, "")), fenceLine.ReplaceAllString(markdown, ""))
+	prose = wording.Line(emphasis.ReplaceAllString(lineMarker.ReplaceAllString(prose, ""), "$1$2"))
+	start := wording.Excerpt(prose, gistRunes)
+	if end := strings.LastIndex(start, ". "); start != prose && end > len(start)/2 {
+		return start[:end+1] + " …"
 	}
-	outcome += " Cost: " + wording.Cost(v.Spent) + "."
-	return paragraphs(strings.Join(lines, "\n"), outcome)
+	return start
+}
+
+// decisions says who approved or denied which tools, each once.
+func (v view) decisions() (lines []string) {
+	var deciders []string
+	tools := map[string][]string{}
+	for _, r := range v.Journal {
+		e, ok := r.Event.(event.QuestionAnswered)
+		if !ok || v.Asked(e.ID).Kind != event.Approval {
+			continue
+		}
+		who, tool := wording.Plain(wording.Person(e.By))+" denied ", wording.Code(v.Asked(e.ID).Tool)
+		if e.Approved {
+			who = wording.Plain(wording.Person(e.By)) + " approved "
+		}
+		if tools[who] == nil {
+			deciders = append(deciders, who)
+		}
+		if !slices.Contains(tools[who], tool) {
+			tools[who] = append(tools[who], tool)
+		}
+	}
+	for _, who := range deciders {
+		lines = append(lines, who+wording.Series(tools[who])+".")
+	}
+	return lines
+}
+
+func (v view) checks() []string {
+	var checks []string
+	for _, c := range v.Ending.Checks {
+		checks = append(checks, wording.Code(c.Tool)+" "+wording.Verdict(c))
+	}
+	return labelled("Checks", checks)
+}
+
+// todos lists the board's todos that are not done.
+func (v view) todos() []string {
+	var left []string
+	for _, e := range v.Board {
+		if e.Kind == event.Todo && e.Status != event.Done {
+			left = append(left, wording.Plain(strings.TrimSuffix(wording.Excerpt(cmp.Or(e.Content, e.Key), todoRunes), ".")))
+		}
+	}
+	if extra := len(left) - maxTodos; extra > 0 {
+		left = append(left[:maxTodos], fmt.Sprintf("and %d more", extra))
+	}
+	return labelled("Left to do", left)
+}
+
+// labelled returns one line, or none if there are no items.
+func labelled(label string, items []string) []string {
+	if len(items) == 0 {
+		return nil
+	}
+	return []string{"**" + label + ":** " + strings.Join(items, "; ") + "."}
 }

@@ -28,21 +28,21 @@ func mailText(m event.MailSent) string {
 	return text
 }
 
-func resultText(m *engagement.Mail) string {
-	heading := "To " + string(m.From)
-	switch result := m.Result; {
-	case result.Status == event.Failed:
-		return headed(heading, sentence("I could not answer: "+result.Error))
-	case engagement.IsSilence(result.Text):
+func (v view) resultText(m *engagement.Mail) string {
+	heading, text := "To "+string(m.From), wording.WithoutErrors(v.State, m.Result.Text)
+	switch status := m.Result.Status; {
+	case status == event.Failed:
+		return headed(heading, "I could not answer, because "+wording.Failure(m)+".")
+	case engagement.IsSilence(text):
 		return headed(heading, "I have nothing to add.")
 	case m.WasCutOff():
-		return headed(heading+", cut off at my model's output limit", result.Text)
-	case result.Status == event.LimitReached && result.Text == "":
+		return headed(heading+", cut off because it is too long", text)
+	case status == event.LimitReached && text == "":
 		return headed(heading, "My budget ran out before I could answer.")
-	case result.Status == event.LimitReached:
-		return headed(heading+", at the end of my budget", result.Text)
+	case status == event.LimitReached:
+		return headed(heading+", at the end of my budget", text)
 	default:
-		return headed(heading, result.Text)
+		return headed(heading, text)
 	}
 }
 
@@ -64,7 +64,7 @@ func questionText(q event.QuestionOpened, speaker, lead agents.Name) string {
 		return fmt.Sprintf("**Approval needed:** %s wants to run `%s` with\n%s\n%s `!approve %s` or `!deny %[5]s`.",
 			q.Agent, q.Tool, wording.Fence(q.Text), who, q.ID)
 	case q.Rule.IsLoop():
-		return "**Paused, as this looks like a loop:** " + sentence(q.Text) + " Reply to say how to go on, or `!stop`."
+		return "I paused because this looks like a loop: " + wording.Refusal(q.Rule) + ". Reply to say how to go on, or say `!stop`."
 	case q.ForAdmins:
 		return paragraphs(headed("Question for an admin", q.Text), fmt.Sprintf("An admin can answer by replying to this, or by addressing `@%s` here.", lead))
 	case q.Agent != speaker:
@@ -76,17 +76,6 @@ func questionText(q event.QuestionOpened, speaker, lead agents.Name) string {
 
 func howToAnswer(agent agents.Name) string {
 	return fmt.Sprintf("To answer, reply to this or address `@%s`.", agent)
-}
-
-// endingText is empty for an ending that needs no more than the answer.
-func endingText(end event.Closed) string {
-	if end.Reason == "" {
-		return ""
-	}
-	if end.Unchanged { // The work did not fail, so it is not headed by its outcome.
-		return "**A check fails:** " + sentence(end.Reason)
-	}
-	return fmt.Sprintf("**%s:** %s", end.Outcome, sentence(end.Reason))
 }
 
 // headed puts a bold heading before Markdown: on the same line, unless the text opens with a block.

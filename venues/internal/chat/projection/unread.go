@@ -23,6 +23,6 @@ func (v view) unreadNotice(answer event.ModelAnswered) Post {
 		return Post{}
 	}
 	return Post{Agent: v.speakerFor(answer.Agent), Text: sentence(fmt.Sprintf(
-		"%s could not read %s: its model takes no PDFs, or none that is this long, locked or damaged. Paste the text, or send the pages as images",
+		"%s could not read %s: the file may be too long, locked or damaged, or its AI model may not read PDFs. Paste the text, or send the pages as images",
 		answer.Agent, strings.Join(names, ", ")))}
 }

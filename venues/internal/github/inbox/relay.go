@@ -40,8 +40,9 @@ func (in *Inbox) relay(ctx context.Context, w store.Watch, t adapters.IssueDetai
 
 // reportRefusal tells the thread that sent a GitHub message that it was given up.
 func (in *Inbox) reportRefusal(ctx context.Context, w store.Watch) error {
-	notice := fmt.Sprintf("The message to %s was not delivered: %s. Once that is fixed, `greenroom outbox retry` sends it.",
-		w.Repo, wording.Code(w.Sender.Refusal))
+	in.Engine.TellAdmins(w.Sender.Venue, "github", fmt.Sprintf("A message to %s was not delivered: %s. Once that is fixed, `greenroom outbox retry` sends it.",
+		w.Repo, wording.Code(w.Sender.Refusal)))
+	notice := fmt.Sprintf("The message to %s was not delivered. I have kept it, so ask an admin to find out why and send it.", w.Repo)
 	if err := in.report(ctx, w, notice); err != nil {
 		return err
 	}

@@ -119,7 +119,6 @@ func (p *renderer) continuation(m event.MailSent) Message {
 	p.paragraph("### Engagement `%s` continues `%s`", p.s.ID.Short(), p.s.Assignment.Continues.Short())
 	p.paragraph("%s commented above, so %s takes the work up again in the venue %s (%s). The numbering starts anew.",
 		p.person(p.s.Principal), code(m.To), code(p.s.Venue), m.ID)
-	p.grant()
 	p.evidence(evidencePerson)
 	verdict := p.verdict(envelope.StatusAccepted)
 	verdict.Role, verdict.State = Continuation, inProgress

@@ -63,9 +63,9 @@ func Claim(key, venue string) Message {
 			"**Evidence:** none yet, since no work has been done.",
 		)},
 		Footer: handoff{
-			done:    "The issue is claimed.",
-			notDone: "The work itself. One more comment will name its outcome.",
-			stopped: "It is now with the venue's agents.",
+			done:    "The claim.",
+			notDone: "The work.",
+			stopped: "It has not stopped.",
 			next:    stepClaimed,
 		}.String(),
 	}

@@ -16,7 +16,7 @@ var (
 
 // causes describes each cause without its Reason, which may hold a name or a provider's error.
 var causes = map[event.Cause]string{
-	event.CauseAnswered:     "The lead answered, and no part of the work was left failing.",
+	event.CauseAnswered:     "The work is finished.",
 	event.CauseSilence:      "The lead chose to say nothing, and nothing was done.",
 	event.CauseBudget:       "A budget cut the work short.",
 	event.CauseLimit:        "The venue reached its limit on spending for the day or the month.",
@@ -34,8 +34,8 @@ var causes = map[event.Cause]string{
 func (p *renderer) ending(end event.Closed) Message {
 	s, cause := p.s, explain(causes, end.Cause)
 	p.heading("Outcome: %s", end.Outcome)
-	p.paragraph("%s Led by %s, the work took %s and cost %s.", cause, code(s.Lead), count(len(s.Mail), "mail"), wording.Cost(s.Spent))
-	p.quote("The reason", end.Reason, shortQuote)
+	p.paragraph("%s Cost: %s.", cause, wording.Spent(s))
+	p.quote("", end.Reason, shortQuote)
 	p.leadsResults()
 	if note := wording.Scripted(s); note != "" {
 		p.paragraph("%s", note)
@@ -43,7 +43,7 @@ func (p *renderer) ending(end event.Closed) Message {
 	if end.Cause == event.CauseStopped || end.Cause == event.CauseDeleted {
 		p.evidence(evidencePerson, end.Checks...)
 	} else {
-		p.evidence(evidenceModelText, end.Checks...)
+		p.evidence(evidenceModel, end.Checks...)
 	}
 
 	m := Message{Role: Ending, Kind: envelope.KindVerdict, Footer: nextStep(stepFinished)}
@@ -85,7 +85,7 @@ func (p *renderer) leadsResults() {
 		results = results[extra:]
 	}
 	for _, r := range results {
-		p.quote(fmt.Sprintf("The answer of %s to %s", code(p.s.Lead), r.Mail), r.Text, longQuote/len(results))
+		p.quote(code(p.s.Lead)+" answers", r.Text, longQuote/len(results))
 	}
 	p.files(files)
 }

@@ -107,9 +107,9 @@ func Fold(queue []Message) (Message, int) {
 		digest.Full.Account = paragraphs(full...)
 	}
 	digest.Footer = handoff{
-		done:    fmt.Sprintf("Decisions %d to %d were made, in this order.", queue[0].Number, queue[n-1].Number),
+		done:    fmt.Sprintf("Decisions %d to %d.", queue[0].Number, queue[n-1].Number),
 		notDone: "Whatever the comments below record.",
-		stopped: "The work did not stop. These share a comment because the record had fallen behind.",
+		stopped: "It did not stop: the record had fallen behind.",
 		next:    stepWait,
 	}.String()
 	return digest, n

@@ -7,16 +7,17 @@ import (
 
 // A next step is for a reader who has only GitHub: not the chat, the gateway's machine or its database.
 const (
-	stepWait              = "Leave this work to Greenroom, and read the comments below: the last one will name its outcome."
+	stepWait              = "Await the outcome."
+	stepLastComment       = "Read the last comment."
 	stepClaimed           = "Take another issue, or wait for the comment that names this one's outcome."
-	stepFailure           = "Read the comments below to see whether the work recovered. If it did not, the last one says how to go on."
+	stepFailure           = "Await the outcome: the work may still recover."
 	stepReviewPullRequest = "Review this pull request with the verdict above, then merge or close it."
-	stepFinished          = "Nothing is owed. If more is needed, open a new issue that links to this one."
+	stepFinished          = "None. For more, open a new issue."
 	stepStopped           = "Do not go on with this work. If it is still wanted, open a new issue that links to this one."
 	stepInDirectChat      = "Leave this to the person who asked for the work: it is from a direct chat, so a comment here changes nothing."
 
 	// whichCommentsCount tells the reader which comments the inbox acts on.
-	whichCommentsCount = " Greenroom acts on a comment from a person with write access, if it has no envelope."
+	whichCommentsCount = " Only a comment from a person with write access counts, and only with no envelope."
 )
 
 // stepsAfterEnding are the next steps after an ending that leaves the issue to a person.

@@ -81,7 +81,7 @@ func (p *renderer) gitHubMessage(l GitHubMessage, author agents.Name) Wording {
 	if l.Outcome != "" {
 		p.paragraph("**Outcome:** %s", l.Outcome)
 	}
-	p.evidence(evidenceModelText, p.checksSoFar()...)
+	p.evidence(evidenceModel, p.checksSoFar()...)
 	for _, line := range [][2]string{
 		{"To reproduce it", l.Reproduction},
 		{"Done", l.Done},

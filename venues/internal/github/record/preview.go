@@ -9,7 +9,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 )
 
-// Preview returns the whole issue as it would be written, unfolded, whether or not it is sent.
+// Preview returns the whole issue as it would read now, unfolded, whether or not it is sent.
 // The issue's number is a placeholder, and so is the repository if none is set.
 func Preview(s *engagement.State) string {
 	all := messages(s, 0)
@@ -33,7 +33,7 @@ func Preview(s *engagement.State) string {
 	}
 	for _, m := range all {
 		if m.Role == Request {
-			draft := m.Draft(issue.Repo)
+			draft := Overview(s, s).Draft(issue.Repo)
 			fmt.Fprintf(&b, "Title:  %s\nLabels: %s\n\n%s\n", draft.Title, strings.Join(draft.Labels, ", "), draft.Body)
 		} else if m.Role != Silent {
 			fmt.Fprintf(&b, "\n──── comment %d ────\n\n%s\n", m.Number, m.Comment(issue))

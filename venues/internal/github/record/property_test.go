@@ -123,9 +123,12 @@ func TestRandomEngagements(t *testing.T) {
 				}
 			}
 			checkFolding(t, written)
+			for _, step := range p.Steps {
+				checkMessage(t, record.Overview(step.After, step.After))
+			}
 
 			p.Recording.DecisionsOnly = true
-			if kept := fmt.Sprint(record.Since(p.State, 0), record.Preview(p.State)); strings.Contains(kept, planted) {
+			if kept := fmt.Sprint(record.Since(p.State, 0), record.Preview(p.State), record.Overview(p.State, p.State)); strings.Contains(kept, planted) {
 				t.Errorf("outside text is kept under DecisionsOnly:\n%.4000s", kept)
 			}
 		})

@@ -1,5 +1,5 @@
-// Package record renders an engagement's journal as a GitHub issue: the request is its body, and each
-// later decision is a numbered comment. It does no I/O.
+// Package record renders an engagement's journal as a GitHub issue: its body has the request and the current
+// state, and each later decision is a numbered comment. It does no I/O.
 package record
 
 import (
@@ -137,9 +137,11 @@ func (d decision) message() Message {
 	if m.State.Close != "" {
 		m.Key = cmp.Or(m.Key, closingKey(d.s.ID))
 	}
-	m.Key = cmp.Or(m.Key, fmt.Sprintf("%s-%d", d.s.ID, d.number))
+	m.Key = cmp.Or(m.Key, keyOf(d.s.ID, d.number))
 	return m
 }
+
+func keyOf(id event.EngagementID, number int) string { return fmt.Sprintf("%s-%d", id, number) }
 
 // write returns one wording, and the parts of the message that both wordings share.
 func (d decision) write(full bool) (Message, Wording) {

@@ -76,8 +76,8 @@ func TestEachDecisionHasItsMessage(t *testing.T) {
 			p.Replies(builder, "Yes.")
 			p.Replies(planner, "It takes two days.")
 		}, []string{admitted, result, admitted, result, done}, []string{
-			"`Ada` wrote", "because it named no member", "It granted 32 model calls", "1. `planner` asks `builder` (m2)", "How long?",
-			"cost 1 model call, 250 tokens", "further to m2", "5. Outcome: Success", "5 model calls, 1,250 tokens", "It takes two days.",
+			"`Ada` asked `planner`", "by the rule `entry`", "1. `planner` asks `builder` (m2)", "How long?",
+			"(m3, after m2)", "5. Outcome: Success", "5 model calls, 1,250 tokens", "It takes two days.",
 		}},
 		"a tell has no result": {func(p *scenario.Play) {
 			p.Calls(planner, scenario.Tell(builder, "Note this."))
@@ -114,7 +114,7 @@ func TestEachDecisionHasItsMessage(t *testing.T) {
 			p.Reports(reviewer, scenario.Exited(2))
 			p.Replies(reviewer, "All green.")
 			p.Replies(planner, "All green.")
-		}, []string{admitted, result, waiting}, []string{"L1, `run_tests` exited 2; the rest is L4", "Outcome: Blocked"}},
+		}, []string{admitted, result, waiting}, []string{"L1, `run_tests` exited 2; otherwise L4", "Outcome: Blocked"}},
 		"further mail": {func(p *scenario.Play) {
 			p.Say("And a logout page.")
 			p.Replies(planner, "First answer.")

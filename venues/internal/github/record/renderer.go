@@ -44,8 +44,13 @@ func (p *renderer) heading(format string, args ...any) {
 	}
 }
 
+// quote needs no caption if the line above says what the text is.
 func (p *renderer) quote(caption, text string, maxChars int) {
-	if p.full && text != "" {
+	switch {
+	case !p.full || text == "":
+	case caption == "":
+		p.paragraph("%s", envelope.Quote(text, maxChars))
+	default:
 		p.paragraph("%s:\n%s", caption, envelope.Quote(text, maxChars))
 	}
 }
@@ -77,9 +82,8 @@ func (p *renderer) person(who event.Person) string {
 
 // The evidence of a message in which no command ran.
 const (
-	evidenceModelText = string(event.ModelsWords) + ", a model's own words"
-	evidenceModelCall = string(event.ModelsWords) + ", a model's own call, which no command checked"
-	evidencePerson    = string(event.HumansDecision) + ", a person decided"
+	evidenceModel  = string(event.ModelsWords) + " (model)"
+	evidencePerson = string(event.HumansDecision) + " (person)"
 )
 
 // evidence writes the evidence level. Failing checks go first, so that none is cut off.
@@ -94,7 +98,7 @@ func (p *renderer) evidence(level string, checks ...event.Check) {
 		}
 	}
 	if len(checks) > 0 {
-		level = list(slices.Concat(failed, passed)) + "; the rest is " + level
+		level = list(slices.Concat(failed, passed)) + "; otherwise " + level
 	}
 	p.paragraph("**Evidence:** %s.", level)
 }

@@ -85,6 +85,8 @@ type contents struct {
 	// Sender is set on a GitHub message, and Joins on one that supports another repository's request.
 	Sender *store.Sender `json:"sender,omitempty"`
 	Joins  bool          `json:"joins,omitzero"`
+	// Overview is set in an item that only brings the issue's body up to date.
+	Overview bool `json:"overview,omitzero"`
 }
 
 type message struct {

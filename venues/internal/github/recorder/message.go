@@ -34,10 +34,9 @@ func NotPrivate(repo adapters.Repo) error {
 	return &adapters.PermanentError{Cause: string(repo) + " is not known to be private", Fix: "only github.allowPublic lets a message go there"}
 }
 
-// allowedMessage returns the item's message as it may be written now. What was meant for a private
+// allowed returns a message as it may be written now. What was meant for a private
 // repository must not reach one that has since been made public.
-func (r *Recorder) allowedMessage(ctx context.Context, p *item, issue adapters.Issue) (record.Message, error) {
-	m := p.message()
+func (r *Recorder) allowed(ctx context.Context, m record.Message, issue adapters.Issue) (record.Message, error) {
 	if m.Role == record.Sent {
 		m.From = r.addresses.Own
 		if err := r.addresses.Check(issue); err != nil {

@@ -28,10 +28,59 @@ func TestWritesARecordInOrderAndPaced(t *testing.T) {
 		for _, c := range r.calls {
 			got = append(got, fmt.Sprint(c.at.Sub(r.calls[0].at).Seconds(), c.name))
 		}
-		want := "0private 0open 1comment 2comment 3comment 4state 5comment 6state 7comment 8state"
+		want := "0private 0open 1comment 2comment 3comment 4state 5comment 6state 7comment 8state 9body"
 		if strings.Join(got, " ") != want || len(r.outbox()) > 0 {
 			t.Errorf("got %s, want %s; left: %v", got, want, r.outbox())
 		}
+	})
+}
+
+func TestTheBodyFollowsTheWorkAndItsContinuation(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start()
+		wantBody := func(p *play, parts ...string) {
+			t.Helper()
+			p.commit()
+			r.flush()
+			for _, part := range parts {
+				if body := r.issues[0].posts[0].text; !strings.Contains(body, part) {
+					t.Errorf("want %q in:\n%s", part, body)
+				}
+			}
+		}
+		p := r.open().consult()
+		wantBody(p, "**In progress.**", "`builder` answered")
+		wantBody(p.escalate(), "**Waiting for a person.**")
+		p.Wait(24 * time.Hour)
+		wantBody(p, "**Outcome: Blocked.**")
+
+		next := r.openOn(&event.Assignment{Repo: "acme/shop", Number: 1, Continues: p.ID})
+		wantBody(next, "**In progress.**", "Secret request 1")
+		wantBody(next.finish(), "**Outcome: Success.**", "Secret request 1", envelope.Marker(string(p.ID)+"-0"))
+
+		edits := len(r.callsOf("body"))
+		wantBody(r.openOn(&event.Assignment{Repo: "acme/shop", Number: 1}).finish())
+		if len(r.callsOf("body")) != edits {
+			t.Error("the body of an issue that was taken from the inbox is edited")
+		}
+	})
+}
+
+func TestAFailingEditCostsNoComment(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.fail("body", -1, errRefused)
+		r.start()
+		p := r.open().consult().commit()
+		r.flush()
+		p.finish().commit()
+		r.flush()
+		if left := r.outbox(); len(left) != 1 || len(r.issues[0].posts) != 4 || r.issues[0].state != completed {
+			t.Errorf("want all but one edit written, got %+v left and:\n%s", left, r.issues[0].text())
+		}
+		r.failWith(nil)
+		r.retry()
+		r.flush()
+		r.wantRecord(p, 3, completed)
 	})
 }
 
@@ -141,8 +190,8 @@ func TestStaysInsideGitHubsLimits(t *testing.T) {
 		r.start()
 		r.flush()
 		r.wantRecord(last, 3, completed)
-		writes := r.callsOf("open", "comment", "state")
-		if len(writes) <= 500 || len(writes) >= 130*5 {
+		writes := r.callsOf("open", "comment", "state", "body")
+		if len(writes) <= 500 || len(writes) >= 130*6 {
 			t.Fatalf("%d writes either test no cap or show no folding", len(writes))
 		}
 		for limit, window := range map[int]time.Duration{80: time.Minute, 500: time.Hour} {

@@ -19,7 +19,7 @@ func Reworded(old, s *engagement.State, now time.Time) ([]store.OutboxItem, erro
 	if len(is) == 0 || is[0].Role != record.Request || is[0].Full == was[0].Full {
 		return nil, nil
 	}
-	item, err := pack(s.ID, is[0], contents{Repo: s.Recording.Repo, Edits: true}, now)
+	item, err := pack(s.ID, record.Overview(s, s), contents{Repo: s.Recording.Repo, Edits: true}, now)
 	return []store.OutboxItem{item}, err
 }
 
@@ -29,7 +29,7 @@ func (r *Recorder) edit(ctx context.Context, p *item, issue adapters.Issue) erro
 	if !ok {
 		return &adapters.PermanentError{Cause: "this tracker cannot edit issues"}
 	}
-	m, err := r.allowedMessage(ctx, p, issue)
+	m, err := r.allowed(ctx, p.message(), issue)
 	if err == nil {
 		err = p.Call(ctx, true, func() error { return editor.EditIssue(ctx, issue, m.Draft(p.Repo)) })
 	}

@@ -3,6 +3,7 @@ package recorder_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -133,10 +134,13 @@ type play struct {
 	committed int
 }
 
-func (r *rig) open() *play {
+func (r *rig) open() *play { return r.openOn(nil) }
+
+func (r *rig) openOn(issue *event.Assignment) *play {
 	r.plays++
 	p := &play{Play: scenario.New(r.t), rig: r}
 	p.ID, p.Setting.Recording.Repo = event.EngagementID(fmt.Sprintf("%08d", r.plays)), "acme/shop"
+	p.Setting.Assignment = issue
 	p.Open(fmt.Sprint("Secret request ", r.plays))
 	r.write(func(tx *store.Tx) error {
 		return tx.AddEngagement(store.Engagement{ID: p.ID, OpenedAt: time.Now()}, nil)
@@ -147,8 +151,10 @@ func (r *rig) open() *play {
 func (p *play) commit() *play {
 	items, err := recorder.Items(p.State, p.committed, time.Now())
 	p.rig.must(err)
+	p.rig.write(func(tx *store.Tx) error {
+		return errors.Join(tx.Append(p.ID, p.Journal[p.committed:]), tx.Enqueue(items...))
+	})
 	p.committed = len(p.Journal)
-	p.rig.write(func(tx *store.Tx) error { return tx.Enqueue(items...) })
 	return p
 }
 
@@ -185,6 +191,9 @@ func (r *rig) wantRecord(p *play, decisions int, state adapters.IssueState) *iss
 		if opening, _ := envelope.Parse(post.text); i > 0 && opening.Ref != (envelope.Ref{Repo: "shop", Number: e.Issue.Number}) {
 			r.t.Errorf("comment %d refers to %s", i, opening.Ref)
 		}
+	}
+	if body := got.posts[0].text; p.Ending != nil && !strings.Contains(body, "**Outcome: "+string(p.Ending.Outcome)) {
+		r.t.Errorf("the body lacks the outcome:\n%s", body)
 	}
 	headings := heading.FindAllStringSubmatch(got.text(), -1)
 	for i, h := range headings {

@@ -31,6 +31,9 @@ func (r *Recorder) send(ctx context.Context, a *outbox.Attempt) error {
 	if p.Edits {
 		return r.edit(ctx, p, issue)
 	}
+	if p.Overview {
+		return r.editOverview(ctx, p, issue)
+	}
 	if p.Message.Role == record.Silent {
 		return p.confirm(ctx, issue)
 	}
@@ -82,7 +85,7 @@ func (r *Recorder) find(ctx context.Context, p *item, issue adapters.Issue, sinc
 
 // write makes one write. The wording is the only thing that can differ between attempts.
 func (r *Recorder) write(ctx context.Context, p *item, issue adapters.Issue) error {
-	m, err := r.allowedMessage(ctx, p, issue)
+	m, err := r.allowed(ctx, p.message(), issue)
 	if err != nil {
 		return err
 	}
@@ -113,7 +116,11 @@ func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 // confirm removes an item that has been delivered, in one commit with what follows from it.
 func (p *item) confirm(ctx context.Context, issue adapters.Issue) error {
 	return p.Done(ctx, func(tx *store.Tx) error {
-		switch err := p.watch(tx, issue); {
+		err := p.watch(tx, issue)
+		if err == nil && p.message().ChangesOverview() {
+			err = p.enqueueOverview(tx, issue)
+		}
+		switch {
 		case err != nil:
 			return err
 		case p.Message.Role == record.Request:

@@ -48,7 +48,9 @@ type call struct {
 	at    time.Time
 }
 
-func (c call) writes() bool { return c.name == "open" || c.name == "comment" || c.name == "state" }
+func (c call) writes() bool {
+	return c.name == "open" || c.name == "comment" || c.name == "state" || c.name == "body"
+}
 
 func (t *tracker) do(ctx context.Context, name string, number int, effect func()) (err error) {
 	c := call{name, number, time.Now()}
@@ -137,6 +139,10 @@ func (t *tracker) FindComment(ctx context.Context, at adapters.Issue, marker str
 
 func (t *tracker) SetState(ctx context.Context, at adapters.Issue, state adapters.IssueState) error {
 	return t.do(ctx, "state", at.Number, func() { t.issues[at.Number-1].state = state })
+}
+
+func (t *tracker) EditIssue(ctx context.Context, at adapters.Issue, d adapters.Draft) error {
+	return t.do(ctx, "body", at.Number, func() { t.issues[at.Number-1].posts[0].text = d.Body })
 }
 
 func (i *issue) text() string {

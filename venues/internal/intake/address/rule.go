@@ -32,10 +32,10 @@ var explanations = map[Rule]string{
 	Direct:     "it came in a direct chat with that member's bot",
 	OwnWork:    "it named no member, and that member was at work for the sender here",
 	ForPeople:  "it replied to another person, or named only other people",
-	Entry:      "it named no member, and such messages go to the venue's entry",
-	Trigger:    "it named no member, and matched that member's triggers best",
-	NoTrigger:  "it named no member, and matched nobody's triggers",
-	Ignored:    "it named no member, and this venue ignores such messages",
+	Entry:      "it named no member, and that member takes such messages here",
+	Trigger:    "it named no member, and matched that member's keywords best",
+	NoTrigger:  "it named no member, and matched nobody's keywords",
+	Ignored:    "it named no member, and such messages get no answer here",
 }
 
 // Explain returns a plain clause about the message, fit to follow "because".

@@ -88,7 +88,7 @@ func TestAnswersStayWithinAFewPosts(t *testing.T) {
 		p.Say("last " + long)
 
 		for answer, parts := range map[string][]string{
-			chatcmd.DescribeDetails(p.State):                             {"first", "last", "todo-0", "todo-59", " more\n", "greenroom trace 0a1b2c3d"},
+			chatcmd.DescribeDetails(p.State):                             {"first", "last", "todo-0", "todo-59", " more\n", "request `0a1b2c3d`"},
 			wholeStatus(slices.Repeat([]*engagement.State{p.State}, 50)): {"first", "last", "todo-0", " more\n", "more open requests"},
 		} {
 			if len(answer) > 6000 || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(answer, part) }) {

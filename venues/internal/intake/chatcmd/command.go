@@ -34,7 +34,7 @@ var All = []struct {
 	{Why, "", "why your last message went where it did"},
 	{Stop, "", "end your requests here at once"},
 	{Continue, "", "go on with work that ran out or was stopped"},
-	{New, "", "start your next request with no history and an empty board"},
+	{New, "", "start your next request with no history or notes"},
 	{Approve, " ID", "allow an action that waits for approval"},
 	{Deny, " ID", "refuse that action"},
 	{Agents, "", "the team"},

@@ -1,10 +1,9 @@
 package chatcmd
 
 import (
-	"fmt"
-
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/timeline"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
@@ -26,7 +25,7 @@ func DescribeDetails(s *engagement.State) string {
 		list("**The board**", board, boardBytes),
 		stateAndCost(s),
 		wording.Plain(wording.Scripted(s)),
-		"For all of it, run "+wording.Code("greenroom trace "+s.ID.Short())+".",
+		"This is request "+wording.Code(s.ID.Short())+". An admin can look up every step of it.",
 	)
 }
 
@@ -50,11 +49,14 @@ func exchange(s *engagement.State) []string {
 		case e.Kind == timeline.MailSent:
 			text = e.Hop.Text
 		case e.Kind == timeline.Refusal && !e.Refused.Rule.IsLoop(): // A loop rule's question follows, with the same text.
-			does = "is refused"
+			does, text = "is refused", wording.Refusal(e.Refused.Rule)
 		case e.Kind == timeline.ToolRun && e.Run.Check != nil:
-			c := e.Run.Check
-			does, text = "runs "+wording.Code(c.Tool), fmt.Sprintf("exit %d, evidence %s", c.ExitCode, c.Evidence)
-		case e.Kind == timeline.MailResult, e.Kind == timeline.Cancellation, e.Kind == timeline.IssueVerdict, e.Kind == timeline.Answered:
+			does, text = "runs "+wording.Code(e.Run.Check.Tool), "it "+wording.Verdict(*e.Run.Check)
+		case e.Kind == timeline.MailResult && e.Hop.Result.Status == event.Failed:
+			text = wording.Failure(e.Hop.Mail)
+		case e.Kind == timeline.MailResult:
+			text = wording.WithoutErrors(s, text)
+		case e.Kind == timeline.Cancellation, e.Kind == timeline.IssueVerdict, e.Kind == timeline.Answered:
 		default:
 			continue
 		}
@@ -70,13 +72,16 @@ func exchange(s *engagement.State) []string {
 }
 
 func stateAndCost(s *engagement.State) string {
-	cost := wording.Cost(s.Spent) + ", " + wording.Duration(s.Clock.Duration())
+	cost := wording.Spent(s) + ", " + wording.Duration(s.Clock.Duration())
 	switch s.Phase() {
 	case engagement.Running:
 		return "**Still running** (" + cost + " so far)"
 	case engagement.Frozen:
 		return "**Waiting for a person** (" + cost + " so far)"
 	default:
-		return introduce(bold(string(s.Ending.Outcome))+" ("+cost+")", s.Ending.Reason, 200)
+		if ending := wording.Ending(s); ending != "" {
+			return "**Ended** (" + cost + "): " + ending
+		}
+		return "**Done** (" + cost + ")"
 	}
 }

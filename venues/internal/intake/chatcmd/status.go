@@ -81,7 +81,7 @@ func asking(q event.QuestionOpened, maxRunes int) string {
 	case q.Kind == event.Approval:
 		return bold(string(q.Agent)) + " needs approval for " + wording.Code(q.Tool)
 	case q.Rule != "":
-		return introduce("The guard asks how to go on", q.Text, maxRunes)
+		return "The work pauses, because " + wording.Refusal(q.Rule)
 	default:
 		return introduce(bold(string(q.Agent))+" asks", q.Text, maxRunes)
 	}
@@ -104,5 +104,5 @@ func boardEntry(e event.BoardEntry, remark string, maxRunes int) string {
 // budgetLeft counts what agents hold for their mail as left, since it returns unless they spend it.
 func budgetLeft(s *engagement.State) string {
 	root := s.Root()
-	return fmt.Sprintf("Budget left: %s, %s.", wording.Cost(root.Account.Granted.Above(s.Spent)), wording.Duration((root.Deadline - s.Clock).Duration()))
+	return fmt.Sprintf("Budget left: %s, %s.", wording.Usage(root.Account.Granted.Above(s.Spent)), wording.Duration((root.Deadline - s.Clock).Duration()))
 }
