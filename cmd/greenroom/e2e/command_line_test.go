@@ -131,7 +131,7 @@ func TestChatReadsAScriptsLinesInTurnAndFollowsItsThread(t *testing.T) {
 	l := planLobby(t, nil, "replyIn: thread")
 	r := l.site.RunWithInput("\uFEFFescalate Which colour?\r\n\r\nblue\r\n!why", "chat")
 	l.equal("the exit", r.Exit, 0)
-	l.expect("the room", r.Stdout, "address `@planner`.\n\nplanner (planner-bot)\n  planner heard: operator answered: blue\n", "rule `frozen`")
+	l.expect("the room", r.Stdout, "address `@planner`.\n\nplanner (planner-bot)\n  planner heard: operator answered: blue\n", "was waiting for the sender")
 
 	_, thread, _ := strings.Cut(l.run(0, "chat", "escalate Sure?").Stderr, "--thread ")
 	l.expect("an answer with --thread", l.run(0, "chat", "--thread", strings.TrimSpace(thread), "yes").Stdout, "operator answered: yes")

@@ -22,7 +22,7 @@ func TestTheLimitOnMessagesAMinute(t *testing.T) {
 	id := ann.start("hold")
 	l.held()
 	ann.start("a detail")
-	l.expect("the third", ann.in("t").notice("@planner three"), "limit of 2 messages a minute")
+	l.expect("the third", ann.in("t").notice("@planner three"), "You are sending too fast")
 	l.equal("the fourth, as one reply is enough", ann.notice("@planner four"), "")
 	l.expect("!why", ann.notice("!why"), "Nobody took", "sending too fast")
 	l.equal("!stop still works", ann.start("!stop"), id)

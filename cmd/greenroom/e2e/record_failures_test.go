@@ -42,7 +42,7 @@ func TestGitHubBeingDownDelaysOnlyTheRecord(t *testing.T) {
 	hub.SetFailures(gitHubIsDown)
 	g := site.Serve()
 	g.Say("ann", recordedRequest)
-	if summary := g.Posts(rig.Room, 1)[0].Text; !strings.Contains(summary, "Success") || strings.Contains(summary, "Record:") {
+	if summary := g.Posts(rig.Room, 1)[0].Text; !strings.Contains(summary, "Cost:") || strings.Contains(summary, "Record:") {
 		t.Errorf("the room saw %q", summary)
 	}
 	awaitOutbox(t, site, "github", "503")

@@ -96,7 +96,9 @@ func TestAPanicParksOnlyItsEngagement(t *testing.T) {
 	run(t, func(g *enginetest.Gateway, m *heldModel) {
 		parked := g.Say("ann", "one")
 		m.replies <- "panic"
-		g.WantLastPost("greenroom trace " + parked.Short())
+		if g.WantLastPost("I paused this request because of an internal error"); g.Posts("room")[0].Engagement != parked {
+			g.Error("the notice is not that of the parked engagement")
+		}
 		g.Say("bob", "two")
 		m.replies <- "for bob"
 		g.WantLastPost("for bob")

@@ -55,8 +55,12 @@ func exchange(s *engagement.State) []string {
 		case e.Kind == timeline.MailResult && e.Hop.Result.Status == event.Failed:
 			text = wording.Failure(e.Hop.Mail)
 		case e.Kind == timeline.MailResult:
-			text = wording.WithoutErrors(s, text)
-		case e.Kind == timeline.Cancellation, e.Kind == timeline.IssueVerdict, e.Kind == timeline.Answered:
+			if text = wording.WithoutErrors(s, text); e.Hop.WasCutOff() {
+				does = "is cut off"
+			}
+		case e.Kind == timeline.Cancellation:
+			does = "cancels the work of"
+		case e.Kind == timeline.IssueVerdict, e.Kind == timeline.Answered:
 		default:
 			continue
 		}
