@@ -60,6 +60,7 @@ func TestADatabaseFromBeforeTheTaskIndexIsReadAndMigrated(t *testing.T) {
 		s.sql("DROP TABLE ended_tasks")
 		s.sql("DROP TABLE post_messages")
 		s.sql("DROP TABLE revoked_sign_ins")
+		s.sql("DROP TABLE schedules")
 		s.sql("ALTER TABLE daily_usage DROP COLUMN micro_usd")
 		s.sql("DELETE FROM goose_db_version WHERE version_id > 2")
 
