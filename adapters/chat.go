@@ -261,13 +261,32 @@ type Part struct {
 	Persona Persona
 	// Label, if set, is plain text that opens the post: the speaker whom this bot posts for.
 	Label string
-	// Ping is the one person whom the post notifies, if any. With PingsRole, it is a role's id.
+	// Ping is the person whom the post notifies, if any. With PingsRole, it is a role's id.
 	Ping      UserID
 	PingsRole bool
+	// AlsoPing are at most MaxAlsoPing others whom it notifies.
+	AlsoPing []Pinged
 	// Text is one of Render's results. It is empty only if there are Uploads.
 	Text string
 	// Uploads go with the text. One that the platform refuses is named in the post instead.
 	Uploads []Upload
+}
+
+// MaxAlsoPing keeps a part's pings within the room that Render leaves.
+const MaxAlsoPing = 4
+
+// Pinged is a person or a role that a post notifies.
+type Pinged struct {
+	ID     UserID
+	IsRole bool
+}
+
+// Pings returns all whom the part notifies.
+func (p Part) Pings() []Pinged {
+	if p.Ping == "" {
+		return p.AlsoPing
+	}
+	return append([]Pinged{{p.Ping, p.PingsRole}}, p.AlsoPing...)
 }
 
 // Persona is a name and an avatar that a bot posts under.

@@ -62,16 +62,18 @@ func drafts(part adapters.Part, speaker string) []draft {
 
 // heading is a line of its own, so that the text may start with a fence, a list or a quote.
 func heading(part adapters.Part, speaker string) string {
-	var names, ping string
+	var names string
 	if plain := joinNonEmpty(" · ", slices.Compact([]string{oneLine(speaker), oneLine(part.Label)})...); plain != "" {
 		names = "**" + escapeWithin(plain, maxSpeakers) + "**"
 	}
-	if part.PingsRole {
-		ping = "<@&" + string(part.Ping) + ">"
-	} else if part.Ping != "" {
-		ping = "<@" + string(part.Ping) + ">"
+	for _, ping := range part.Pings() {
+		open := "<@"
+		if ping.IsRole {
+			open = "<@&"
+		}
+		names = joinNonEmpty(" ", names, open+string(ping.ID)+">")
 	}
-	return joinNonEmpty(" ", names, ping)
+	return names
 }
 
 func withNote(text, note string, files []adapters.Upload) string {

@@ -61,10 +61,12 @@ func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, 
 
 // post posts the first of the drafts that Discord accepts.
 func (c *chat) post(ctx context.Context, to request, p messageBody, part adapters.Part, drafts []draft) (snowflake, error) {
-	if part.PingsRole {
-		p.AllowedMentions.Roles = []adapters.UserID{part.Ping}
-	} else if part.Ping != "" {
-		p.AllowedMentions.Users = []adapters.UserID{part.Ping}
+	for _, ping := range part.Pings() {
+		if ping.IsRole {
+			p.AllowedMentions.Roles = append(p.AllowedMentions.Roles, ping.ID)
+		} else {
+			p.AllowedMentions.Users = append(p.AllowedMentions.Users, ping.ID)
+		}
 	}
 	var posted struct {
 		ID snowflake `json:"id"`

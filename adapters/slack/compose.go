@@ -37,8 +37,8 @@ func textOption(me *account, part adapters.Part, files stagedFiles) slack.MsgOpt
 	if part.Label != "" {
 		head = append(head, "*"+escapeName(part.Label, nameLimit)+":*")
 	}
-	if part.Ping != "" {
-		head = append(head, "<@"+string(part.Ping)+">")
+	for _, ping := range part.Pings() {
+		head = append(head, "<@"+string(ping.ID)+">")
 	}
 	if len(head) > 0 { // On a line of its own, since a quote or a fence must start one.
 		lines = append(lines, strings.Join(head, " "))

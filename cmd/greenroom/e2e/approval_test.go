@@ -1,8 +1,14 @@
 package e2e
 
 import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
 )
@@ -88,7 +94,7 @@ func TestAnApprovalSurvivesACrashAndHoldsForOneCall(t *testing.T) {
 	g := w.Serve()
 	id := g.Say("ann", "Write it")
 	first := awaitApproval(t, g, id)
-	wantPhrases(t, "the post", g.Posts(rig.Room, 1)[0].Text, "builder", "`write_file`", "````\n"+arguments+"\n````", "!approve "+first)
+	wantPhrases(t, "the post", g.Posts(rig.Room, 1)[0].Text, "builder wants to use `write_file` for ann", "````diff\n", "\n+``` *draft* @everyone\n", "!approve "+first)
 	g.Kill()
 
 	g = w.Serve()
@@ -132,4 +138,47 @@ func TestAnApproverIsShownNoArgumentTwice(t *testing.T) {
 	g := w.Serve()
 	g.AwaitIdle(g.Say("ann", "Write it"))
 	w.wantResults("planner", "an argument is given twice")
+}
+
+func TestALongApprovalIsOnePostThatPingsTheAdmins(t *testing.T) {
+	t.Parallel()
+	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+		var admins []string
+		for i := range 6 {
+			admins = append(admins, string(c.AddPerson(fmt.Sprint("Admin", i)).ID))
+		}
+		r := newChatRoom(t, c, toolPlan{"planner": {longWrite}}.respond)
+		r.site.Configure(c.YAML(r.model, "access: {admins: ["+strings.Join(admins, ", ")+"]}") + "  tools: {" + guardedWorkspace + "}\n")
+		r.serve().Write(c.Channel, "Write it")
+		r.AwaitPost("the question above")
+		var posts []chattest.Post
+		var files []adapters.Upload
+		for _, post := range c.Posts() { // Slack shares a file in a message of its own.
+			if files = append(files, post.Files...); post.Text != "" {
+				posts = append(posts, post)
+			}
+		}
+		wantPhrases(t, "the approval", posts[0].Text, "planner wants to use", "for Ann", "a.txt", "change.diff", "!approve")
+		if len(files) != 1 || strings.Count(string(files[0].Data), "+a line\n") != 1000 {
+			t.Errorf("want the whole diff in one file, got %d files", len(files))
+		}
+		if !slices.Equal(posts[0].Pings, admins[:5]) || !slices.Equal(posts[1].Pings, admins[5:]) || len(posts) != 2 {
+			t.Errorf("the posts ping %q and %q, want %q", posts[0].Pings, posts[1].Pings, admins)
+		}
+	})
+}
+
+var longWrite = useTool("write_file", "path", "a.txt", "content", strings.Repeat("a line\n", 1000))
+
+func TestALongApprovalsFileCanBeFetchedInTheSandbox(t *testing.T) {
+	t.Parallel()
+	g := newWorkshop(t, toolPlan{"planner": {longWrite}}, guardedWorkspace, "access: {admins: [ann]}").Serve()
+	awaitApproval(t, g, g.Say("ann", "Write it"))
+	files := g.Posts(rig.Room, 1)[0].Attachments
+	if len(files) != 1 || files[0].Name != "change.diff" {
+		t.Fatalf("the files are %+v", files)
+	}
+	if diff := g.AwaitStatus(files[0].URL, http.StatusOK); strings.Count(diff, "+a line\n") != 1000 {
+		t.Errorf("the file has %d bytes", len(diff))
+	}
 }

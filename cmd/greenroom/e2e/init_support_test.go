@@ -53,14 +53,13 @@ func TestTheHelpDeskHandsOverToModerators(t *testing.T) {
 
 		c.Write(c.Channel, "Nice weather")
 		request := c.Write(c.Channel, "@support I want a refund")
-		posts := c.AwaitPosts(2)
-		for i, admin := range []string{moderator, string(owner.ID)} {
-			if posts[i].Location.Thread != adapters.ThreadID(request) || !slices.Equal(posts[i].Pings, []string{admin}) {
-				t.Errorf("want a ping of %s in the request's thread: %+v", admin, posts[i])
-			}
+		posts := c.AwaitPosts(1)
+		if pings := posts[0].Pings; posts[0].Location.Thread != adapters.ThreadID(request) || len(pings) != 2 ||
+			!slices.Contains(pings, moderator) || !slices.Contains(pings, string(owner.ID)) {
+			t.Errorf("want a ping of both admins in the request's thread: %+v", posts[0])
 		}
 		c.Say(chattest.Input{From: mod.ID, Location: posts[0].Location, Text: "@support Granted"})
-		if answer := c.AwaitPosts(3)[2].Text; !strings.Contains(answer, "Mod answered") || model.Count() != 2 {
+		if answer := c.AwaitPosts(2)[1].Text; !strings.Contains(answer, "Mod answered") || model.Count() != 2 {
 			t.Errorf("after %d calls, the answer is %q", model.Count(), answer)
 		}
 	})

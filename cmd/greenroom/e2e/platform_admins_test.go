@@ -35,7 +35,7 @@ func TestAnAdminIsToldOfAGuestsApprovalAndDecidesThere(t *testing.T) {
 				}
 				r, guests := guestsRoom(t, c, scene, string(root.ID))
 				r.Write(guests, "Write it")
-				told := r.AwaitPost("for Ann")
+				told := r.AwaitPost("for Ann, in a direct chat")
 				if r.wantIn(told.Text, "write_file", "draft"); told.Location.Scene != c.DirectChat(root.ID, c.Bots["planner"]) {
 					t.Errorf("the admin was told in %v", told.Location)
 				}

@@ -10,10 +10,17 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/roster"
 )
 
-// adminsToAsk returns the admins who can read an engagement's thread, and so answer a question in it.
-func adminsToAsk(v *roster.Venue, o event.Opened) (admins []adapters.UserID) {
+// adminsToAsk returns the admins to whom an agent can put a question.
+func adminsToAsk(v *roster.Venue, o event.Opened) []adapters.UserID {
+	if o.External {
+		return nil
+	}
+	return adminsPresent(v, o)
+}
+
+// adminsPresent returns the admins who can read an engagement's thread.
+func adminsPresent(v *roster.Venue, o event.Opened) (admins []adapters.UserID) {
 	switch {
-	case o.External:
 	case o.Private && v.IsAdmin(o.Principal):
 		admins = append(admins, o.Principal.ID)
 	case !o.Private:
@@ -26,17 +33,18 @@ func adminsToAsk(v *roster.Venue, o event.Opened) (admins []adapters.UserID) {
 	return admins
 }
 
-// pingAdmins returns a question's post, which pings the first admin, and a short one for each of
-// the others, since a post has one ping. The sandbox has none.
+// pingAdmins returns a question's post, which pings the admins. Those for whom it has no room are
+// pinged in short posts below it. The sandbox has no pings.
 func pingAdmins(question delivery.Post, admins []adapters.UserID) []delivery.Post {
 	if len(admins) == 0 || question.Platform == string(config.Sandbox) {
 		return []delivery.Post{question}
 	}
 	var posts []delivery.Post
-	for i, admin := range admins {
-		post := question
-		post.Ping, post.MayPingRole = admin, true
-		if i > 0 {
+	for some := range slices.Chunk(admins, 1+adapters.MaxAlsoPing) {
+		post, admin := question, some[0]
+		post.Ping, post.AlsoPing, post.MayPingRole = admin, some[1:], true
+		if len(posts) > 0 {
+			post.File = delivery.File{}
 			post.Cause, post.Text, post.EndAt, post.OutsideHistory = post.Cause+"/"+string(admin), "You can answer the question above too.", 0, true
 		}
 		posts = append(posts, post)

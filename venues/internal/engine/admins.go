@@ -9,6 +9,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/chat/projection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/roster"
@@ -21,6 +22,7 @@ type adminNotice struct {
 	// cause is its key. A repeated one adds no post.
 	cause string
 	store.Content
+	file delivery.File
 	// inRoom, if set, replaces the Text in the venue's own shared chat.
 	inRoom string
 	// hint replaces the Text in another venue's chat, where anyone may read it.
@@ -53,11 +55,10 @@ func (c *Change) adminPosts(st *step) (posts []delivery.Post) {
 
 func approvalNotice(s *engagement.State, q event.QuestionOpened, venue string) adminNotice {
 	how := fmt.Sprintf("`!approve %s` or `!deny %[1]s`.", q.ID)
+	post := projection.Approval(s, q, ", in a direct chat of "+venue)
 	return adminNotice{
-		cause: fmt.Sprint(s.ID, "/", q.ID),
-		Content: store.Content{Engagement: s.ID, Question: q.ID, Text: fmt.Sprintf(
-			"**Approval needed:** for %s, in a direct chat of %s, %s wants to run `%s` with\n%s\nAnswer %s",
-			wording.Plain(wording.Person(s.Principal)), venue, q.Agent, q.Tool, wording.Fence(q.Text), how)},
+		cause:   fmt.Sprint(s.ID, "/", q.ID),
+		Content: store.Content{Engagement: s.ID, Question: q.ID, Text: post.Text}, file: delivery.File(post.File),
 		hint: fmt.Sprintf("**Approval needed** in a direct chat of %s. Read it on the console's page `/workrooms/%s`, and decide there or with %s",
 			venue, s.ID.Short(), how),
 	}
@@ -95,6 +96,7 @@ func (n adminNotice) fallback(r *roster.Roster, v *roster.Venue, private bool, a
 		return new(n.shared(v))
 	}
 	n.Text = n.hint
+	n.file = delivery.File{}
 	for _, other := range r.AdministeredBy(admin, v.Location.Platform) {
 		if other != v && other.Conversation.SceneType != config.Private {
 			return new(n.in(other))
@@ -113,7 +115,7 @@ func (n adminNotice) shared(v *roster.Venue) delivery.Post {
 func (n adminNotice) in(v *roster.Venue) delivery.Post {
 	n.Agent, n.Endpoint, n.OutsideHistory = v.Entry, v.Endpoints[v.Entry], true
 	return delivery.Post{
-		Cause: n.cause, Edit: true, Content: n.Content, EndAt: strings.LastIndex(n.Text, "\n") + 1,
+		Cause: n.cause, Edit: true, Content: n.Content, File: n.file, EndAt: strings.LastIndex(n.Text, "\n") + 1,
 		Route: delivery.Route{Venue: string(v.ID), Location: v.Location, Entry: v.Entry, EntryEndpoint: n.Endpoint},
 	}
 }

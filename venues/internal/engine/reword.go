@@ -114,7 +114,7 @@ func (e *Engine) rewordStored(tx *store.Tx, id event.EngagementID, r engagement.
 func (e *Engine) rewordedPosts(old, s *engagement.State, r engagement.Rewording) (edits []delivery.Post) {
 	var admins []adapters.UserID
 	if v := e.Roster().ByID[s.Venue]; v != nil {
-		admins = adminsToAsk(v, s.Opened)
+		admins = adminsPresent(v, s.Opened)
 	}
 	posted := postsOf(old, 0, admins)
 	for _, post := range postsOf(s, 0, admins) {

@@ -31,6 +31,7 @@ type step struct {
 	planned, published bool
 	payer              spend.Payer
 	forGuest           bool
+	admins             []adapters.UserID
 	nearlyReached      []spend.Limit
 	policy             engagement.Policy
 	at                 time.Time
@@ -62,7 +63,7 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 			if !v.MayApprove(opened.Principal, opened) {
 				st.policy.AdminsApprove, st.policy.NobodyApproves = len(v.Access.Admins) > 0, len(v.Access.Admins) == 0
 			}
-			st.policy.Admins = adminsToAsk(v, opened)
+			st.policy.Admins, st.admins = adminsToAsk(v, opened), adminsPresent(v, opened)
 			st.forGuest = opened.Private && v.IsGuest(opened.Principal)
 		}
 		if command != nil {
@@ -146,7 +147,7 @@ func (st *step) pack(outbox *delivery.Outbox, notices []delivery.Post) (err erro
 		return nil
 	}
 	s, known := st.after, len(st.before.Journal)
-	if st.posts, err = outbox.Pack(st.at, append(postsOf(s, known, st.policy.Admins), notices...)...); err != nil {
+	if st.posts, err = outbox.Pack(st.at, append(postsOf(s, known, st.admins), notices...)...); err != nil {
 		return err
 	}
 	st.records, err = recorder.Items(s, known, st.at)
@@ -157,7 +158,7 @@ func (st *step) pack(outbox *delivery.Outbox, notices []delivery.Post) (err erro
 func postsOf(s *engagement.State, known int, admins []adapters.UserID) (posts []delivery.Post) {
 	for _, p := range projection.Posts(s, known) {
 		post := delivery.Post{
-			Cause: fmt.Sprint(s.ID, "/", p.Seq), Route: routeOf(s), EndAt: p.EndAt, LinksIssue: p.LinksIssue,
+			Cause: fmt.Sprint(s.ID, "/", p.Seq), Route: routeOf(s), EndAt: p.EndAt, LinksIssue: p.LinksIssue, File: delivery.File(p.File),
 			Content: store.Content{
 				Text: p.Text, Attachments: p.Attachments, Agent: p.Agent, Endpoint: s.Endpoints[p.Agent], Engagement: s.ID, Question: p.Question,
 			},
@@ -165,7 +166,7 @@ func postsOf(s *engagement.State, known int, admins []adapters.UserID) (posts []
 		if p.Question != "" && !s.External && !s.Asked(p.Question).ForAdmins {
 			post.Ping = s.Principal.ID
 		}
-		if p.Question != "" && s.Asked(p.Question).AsksAdmins() {
+		if p.Question != "" && s.Asked(p.Question).ForAdmins {
 			posts = append(posts, pingAdmins(post, admins)...)
 		} else {
 			posts = append(posts, post)

@@ -39,6 +39,17 @@ func (s *Store) PutBlob(ctx context.Context, data []byte) (event.BlobID, error) 
 	return id, nil
 }
 
+// PutBlob stores a small file with the write that refers to it.
+func (tx *Tx) PutBlob(data []byte) (event.BlobID, error) {
+	id, now := blobID(data), millisOf(time.Now())
+	for part, data := range partsOf(data) {
+		if err := tx.putPart(blobRow{id, part, now, data}); err != nil {
+			return "", err
+		}
+	}
+	return id, nil
+}
+
 func (tx *Tx) putPart(row blobRow) error {
 	touch := clause.OnConflict{Columns: columns("id", "part"), DoUpdates: clause.AssignmentColumns([]string{"used_at"})}
 	return tx.db.Clauses(touch).Create(&row).Error

@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
@@ -28,6 +30,10 @@ type Post struct {
 	store.Content `json:"record"`
 	Ping          adapters.UserID `json:"ping,omitempty"`
 	PingsRole     bool            `json:"pingsRole,omitzero"`
+	// AlsoPing are up to adapters.MaxAlsoPing more people or roles.
+	AlsoPing []adapters.UserID `json:"alsoPing,omitempty"`
+	// File, if it has a name, is attached to the post when it is made. The post has no other copy of it.
+	File File `json:"file,omitzero"`
 	// MayPingRole is set if the platform has to say whether Ping is a person or a role.
 	MayPingRole bool `json:"mayPingRole,omitzero"`
 	// Fallback, if set, is posted in place of a post To someone who cannot get a direct message.
@@ -47,6 +53,14 @@ type Post struct {
 	// OldTitle is set on an item that posts nothing, and changes the thread's title to ThreadTitle.
 	OldTitle string `json:"oldTitle,omitempty"`
 }
+
+// File is a text to attach. It is a stored format.
+type File struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+const fileMediaType = "text/plain"
 
 // Route says where posts go, and which other endpoint can post them there.
 type Route struct {
@@ -117,6 +131,13 @@ func (b Batch) Store(tx *store.Tx) error {
 				return err
 			}
 			p.addLink(e.Issue)
+		}
+		if f := p.File; f.Name != "" && !p.OnlyEdits {
+			blob, err := tx.PutBlob([]byte(f.Text))
+			if err != nil {
+				return err
+			}
+			p.Attachments = append(slices.Clip(p.Attachments), event.Attachment{Name: f.Name, MediaType: fileMediaType, Size: int64(len(f.Text)), Blob: blob})
 		}
 		write := (*store.Tx).AddMessage
 		if p.Edit {

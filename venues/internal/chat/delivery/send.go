@@ -92,6 +92,16 @@ func (a *attempt) post(ctx context.Context, p part) error {
 		if out.PingsRole, err = isRole(ctx, chat, a.Ping); err != nil {
 			return err
 		}
+		for _, id := range a.AlsoPing {
+			role, err := isRole(ctx, chat, id)
+			if err != nil {
+				return err
+			}
+			out.AlsoPing = append(out.AlsoPing, adapters.Pinged{ID: id, IsRole: role})
+		}
+	}
+	if p.First && a.File.Name != "" {
+		out.Uploads = append(out.Uploads, adapters.Upload{Name: a.File.Name, MediaType: fileMediaType, Data: []byte(a.File.Text)})
 	}
 	for _, f := range p.Files {
 		data, err := a.Store.Blob(ctx, f.Blob)

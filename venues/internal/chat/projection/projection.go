@@ -21,11 +21,16 @@ type Post struct {
 	// EndAt, if set, is where the part of Text begins that must be posted however long the rest is.
 	EndAt       int
 	Attachments []event.Attachment
+	// File, if it has a name, is attached too.
+	File File
 	// LinksIssue asks for the link to the engagement's issue, after the Text.
 	LinksIssue bool
 	// Question is set if the post asks a person something. Only such a post pings.
 	Question event.QuestionID
 }
+
+// File is a text that is too long to post.
+type File struct{ Name, Text string }
 
 // Posts returns the posts for the events that follow the Seq after.
 func Posts(s *engagement.State, after int) []Post {
@@ -60,6 +65,11 @@ func (v view) post(e event.Event) Post {
 	case event.QuestionPut:
 		q := v.Asked(e.ID)
 		speaker := v.speakerFor(q.Agent)
+		if q.Kind == event.Approval {
+			post := Approval(v.State, q, "")
+			post.Agent = speaker
+			return post
+		}
 		text := questionText(q, speaker, v.Lead)
 		return Post{Agent: speaker, Text: text, EndAt: strings.LastIndex(text, "\n") + 1, Question: q.ID}
 	case event.Closed:

@@ -163,7 +163,7 @@ var scenes = map[string]struct {
 }
 
 const (
-	approval = "**Approval needed:** builder wants to run `write_file` with\n```\n{\"path\":\"a\"}\n```\n" +
+	approval = "**Approval needed:** builder wants to use `write_file` for Ada.\n\n- `path`: `a`\n\n" +
 		"Answer `!approve 0a1b2-1` or `!deny 0a1b2-1`."
 	unapproved = "I stopped because nobody approved write_file within 24 hours. Ask again if you still want it."
 	failed     = "builder could not answer, because something went wrong. Try again, and tell an admin if it keeps happening."

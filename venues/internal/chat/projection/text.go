@@ -56,13 +56,6 @@ func answer(by agents.Name, text string, files event.Files) Post {
 
 func questionText(q event.QuestionOpened, speaker, lead agents.Name) string {
 	switch {
-	case q.Kind == event.Approval:
-		who := "Answer"
-		if q.ForAdmins {
-			who = "An admin can answer"
-		}
-		return fmt.Sprintf("**Approval needed:** %s wants to run `%s` with\n%s\n%s `!approve %s` or `!deny %[5]s`.",
-			q.Agent, q.Tool, wording.Fence(q.Text), who, q.ID)
 	case q.Rule.IsLoop():
 		return "I paused because this looks like a loop: " + wording.Refusal(q.Rule) + ". Reply to say how to go on, or say `!stop`."
 	case q.ForAdmins:

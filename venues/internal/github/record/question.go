@@ -26,7 +26,7 @@ func (p *renderer) question(q event.QuestionOpened) Message {
 	if q.Kind != event.Approval && !takesComments(p.s) {
 		step = stepInDirectChat
 	}
-	if q.Rule == "" { // Otherwise the refusal above has the text.
+	if q.Rule == "" && q.Text != "{}" { // A loop rule's text is in the refusal above.
 		p.quote("", q.Text, longQuote)
 	}
 	p.evidence(evidenceModel)
