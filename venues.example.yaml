@@ -102,4 +102,6 @@ ai:
     #     - {agent: reviewer, botEndpoint: slack-reviewer}
     #   access: {admins: [U0123456789]}
     #   workspace: {root: slack-work}
+    #   schedules:
+    #     - {id: standup, cron: "0 9 * * 1-5", prompt: "Sum up yesterday's work and what is blocked."}
     #   limits: {tokensPerDay: 2000000}

@@ -11,7 +11,7 @@ import (
 // Chat is one bot's connection to a chat platform, shared by all its venues and personas.
 // It is safe for concurrent use. No error holds the bot's token.
 //
-// It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Typer and a DirectChatOpener, as far as its platform allows.
+// It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Typer, a RoleReader and a DirectChatOpener, as far as its platform allows.
 type Chat interface {
 	// Identify returns the bot's own account, as a Mention of it names it.
 	Identify(ctx context.Context) (Person, error)
@@ -74,6 +74,12 @@ type Typer interface {
 	// ShowTyping shows that a request is being worked on, until ctx ends. It does its best, and
 	// removes the indicator before it returns.
 	ShowTyping(ctx context.Context, thread Location, request MessageID)
+}
+
+// RoleReader is a Chat whose people have roles. A scheduled run has no message that would give them.
+type RoleReader interface {
+	// Roles returns a person's Roles in a scene, as they are now.
+	Roles(ctx context.Context, in SceneID, of UserID) ([]string, error)
 }
 
 // DirectChatOpener is a Chat that can write to a person first. Without it, admins are told in a shared chat.

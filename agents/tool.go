@@ -54,6 +54,8 @@ type ToolSpec struct {
 	SideEffect bool
 	// SkipApproval lets a side effect run without approval.
 	SkipApproval bool
+	// ApprovalArgument, if set, names an argument. A call that leaves it out, or empty, needs no approval.
+	ApprovalArgument string
 	// InWorkspace side effects run one at a time.
 	InWorkspace bool
 	// PathArgument names the argument, if any, that is a path in the workspace.

@@ -17,6 +17,7 @@ func (l *loader) checkTools(at *position) {
 	for _, name := range commands {
 		t.Commands[name] = l.checkCommand(at.Key("commands").Key(name), name, t.Commands[name])
 	}
+	l.tools.add(ScheduleTool, false) // Where nobody may approve, it still makes the schedules that run once.
 	taken := slices.Concat(reservedTools, commands, servers)
 	for _, name := range servers {
 		t.MCP[name] = l.checkMCPServer(at.Key("mcp").Key(name), name, t.MCP[name], taken)

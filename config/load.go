@@ -51,6 +51,7 @@ func Load(path string, opts Options) (*Config, error) {
 	l.checkRemotes(mailbox.Key("remotes"))
 	l.checkVenues(ai.Key("venues"))
 	l.checkTimeZones(l.root)
+	l.checkSchedules(ai.Key("venues"))
 	l.checkInbox(l.root.Key("github").Key("inbox"))
 	l.checkExposures(mailbox.Key("expose"))
 	l.checkWorkspaces(ai.Key("tools"), ai.Key("venues"))

@@ -27,6 +27,7 @@ type Venue struct {
 	Access        Access      `koanf:"access"`
 	Limits        Limits      `koanf:"limits"`
 	GitHub        VenueGitHub `koanf:"github"`
+	Schedules     []Schedule  `koanf:"schedules"`
 	// Workspace has the file-wide settings where the venue gives none, except for Root. See Config.WorkspaceOf.
 	Workspace Workspace `koanf:"workspace"`
 }

@@ -27,7 +27,7 @@ func (g *Gateway) Reload(o Options) error {
 	if err := errors.Join(append(o.CheckToolCounts(), o.check())...); err != nil {
 		return err
 	}
-	r.runner = newRunner(o, r.store, r.runner)
+	r.runner = r.newRunner(o)
 	r.engine.Reload(o.Config, r.runner)
 	r.connections.Refresh()
 	return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
+	"github.com/greenroom/greenroom/venues/internal/schedule"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/watch"
@@ -41,6 +42,7 @@ type running struct {
 	typing      *typing.Indicators
 	posted      watch.Hub[string]
 	runner      *turn.Runner
+	scheduler   schedule.Scheduler
 	connections *connection.Supervisor
 	// recorder is nil if there is no tracker.
 	recorder *recorder.Recorder
@@ -75,6 +77,7 @@ func start(ctx context.Context, o Options, guard *api.Guard) (*running, error) {
 	}
 	r.inputs.start(r.connections.Run)
 	r.inputs.start(r.sweep)
+	r.inputs.start(r.scheduler.Run)
 	r.startInbox()
 	return r, nil
 }
@@ -91,13 +94,14 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 		Store: db, Endpoints: o.Config.Endpoints, Chats: o.Chats, Posted: &r.posted, Logger: o.Logger,
 		TellAdmins: func(venue, topic, text string) { r.engine.TellAdmins(venue, topic, text) },
 	})
-	r.runner = newRunner(o, db, nil)
+	r.runner = r.newRunner(o)
 	counts := metrics.New()
 	r.typing = typing.New(o.Config.Endpoints, o.Chats)
 	r.engine = engine.New(o.Config, r.runner, engine.Options{
 		Store: db, Outbox: r.outbox, Chats: o.Chats, WakeRecorder: r.wakeRecorder, Observe: r.typing.Observe, Metrics: counts, Logger: o.Logger,
 	})
 	r.intake = intake.New(r.engine, &r.posted)
+	r.scheduler = schedule.Scheduler{Engine: r.engine, Intake: r.intake, SandboxOnly: o.SandboxOnly}
 	connections := connection.Options{Endpoints: o.Config.Endpoints, Chats: o.Chats, Engine: r.engine, Intake: r.intake, Store: db, Logger: o.Logger}
 	if o.SandboxOnly {
 		connections.Chats = nil
@@ -127,9 +131,9 @@ func (r *running) endpointsUp() map[string]bool {
 	return up
 }
 
-func newRunner(o Options, db *store.Store, earlier *turn.Runner) *turn.Runner {
-	runner := &turn.Runner{Remotes: o.Remotes, Toolboxes: append([]agents.Toolbox{gitHubTools(o)}, o.Tools...), Files: o.Files, Blobs: db, Logger: o.Logger}
-	runner.Configure(o.Config, o.Models, earlier)
+func (r *running) newRunner(o Options) *turn.Runner {
+	runner := &turn.Runner{Remotes: o.Remotes, Toolboxes: append([]agents.Toolbox{gitHubTools(o), r.scheduler.Tools(o.Config)}, o.Tools...), Files: o.Files, Blobs: r.store, Logger: o.Logger}
+	runner.Configure(o.Config, o.Models, r.runner)
 	return runner
 }
 

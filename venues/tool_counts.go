@@ -10,6 +10,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/authority"
+	"github.com/greenroom/greenroom/venues/internal/schedule"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 )
 
@@ -17,7 +18,7 @@ import (
 // model, or a fallback, takes. It counts the tools that the toolboxes have now. Run and Reload call it.
 func (o Options) CheckToolCounts() (errs []error) {
 	var declared []string
-	for _, spec := range (&turn.Runner{Toolboxes: append([]agents.Toolbox{gitHubTools(o)}, o.Tools...)}).Specs() {
+	for _, spec := range (&turn.Runner{Toolboxes: append([]agents.Toolbox{gitHubTools(o), new(schedule.Scheduler).Tools(o.Config)}, o.Tools...)}).Specs() {
 		declared = append(declared, spec.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Config.Agents)) {

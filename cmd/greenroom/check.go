@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/config/cron"
 )
 
 func newCheck(global *globals) *cobra.Command {
@@ -55,6 +57,10 @@ func describeTeams(out io.Writer, cfg *config.Config) {
 		fmt.Fprintf(out, "\n%s, on %s\n", name, v.Conversation.Platform)
 		for _, m := range v.Members {
 			fmt.Fprintf(out, "  %s speaks through %s, %s\n", m.Agent, m.BotEndpoint, describeModel(cfg, cfg.Agents[m.Agent]))
+		}
+		for _, s := range v.Schedules {
+			times, _ := cron.Parse(s.Cron, v.TimeZone) // Load has checked it.
+			fmt.Fprintf(out, "  the schedule %s asks %s next on %s\n", s.ID, s.Agent, cron.Format(times.Next(time.Now()), v.TimeZone))
 		}
 	}
 	if exposed := cfg.A2A.Mailbox.Expose; len(exposed) > 0 {

@@ -56,6 +56,17 @@ func parseDeclared(c toolCall, spec agents.ToolSpec) (file string, err error) {
 	return file, nil
 }
 
+// gives reports whether a call has a value for an argument, in any letter case.
+func gives(c toolCall, argument string) bool {
+	args, _ := parseArguments[map[string]json.RawMessage](c)
+	for key, value := range args {
+		if fold(key) == fold(argument) && string(value) != `""` && string(value) != "null" {
+			return true
+		}
+	}
+	return false
+}
+
 func fold(key string) string { return strings.ToLower(strings.ToUpper(key)) }
 
 func declares(spec agents.ToolSpec, a, b string) bool {

@@ -112,6 +112,9 @@ func (d *decision) admitTool(c toolCall) (spec agents.ToolSpec, ok bool) {
 		return spec, false
 	}
 	file, err := parseDeclared(c, spec)
+	if spec.ApprovalArgument != "" && !gives(c, spec.ApprovalArgument) {
+		spec.SkipApproval = true
+	}
 	switch arguments := ArgumentsOf(c.ToolCall); {
 	case err != nil:
 		d.reject(c, err)

@@ -45,6 +45,8 @@ type Engine struct {
 	Options
 	// Stepped is notified with the id of a venue whose engagements have changed, and with "" for any venue.
 	Stepped watch.Hub[string]
+	// Scheduled is notified when a schedule may have work: one has changed, or its run is no longer open.
+	Scheduled watch.Hub[struct{}]
 	// History reads the chat for intake and for prompts.
 	History *history.History
 
@@ -94,6 +96,7 @@ func (e *Engine) Reload(cfg *config.Config, runner *turn.Runner) {
 		}
 	}
 	e.settings.Store(s)
+	e.Scheduled.Notify(struct{}{})
 	for _, in := range e.open.all() {
 		if e.orphaned(in) {
 			e.submit(in, engagement.Abandon{})

@@ -135,6 +135,9 @@ func (e *Engine) remove(in *instance) {
 	if in.expiry != nil {
 		in.expiry.Stop()
 	}
+	if s.Schedule != nil {
+		e.Scheduled.Notify(struct{}{})
+	}
 	e.Observe(s, false)
 }
 

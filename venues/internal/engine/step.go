@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/projection"
@@ -58,8 +59,11 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 		}
 		st.payer = payerOf(opened)
 		st.policy.Tools = turn.SpecsIn(c.settings.WorkspaceOf(config.VenueID(opened.Venue), opened.IsDirect()), c.policy.Tools)
+		if opened.External || opened.Schedule != nil {
+			st.policy.Tools = slices.DeleteFunc(slices.Clone(st.policy.Tools), makesSchedules)
+		}
 		if v := c.settings.ByID[opened.Venue]; v != nil {
-			st.policy.Allowed = v.ToolsFor(opened.Principal, opened.External)
+			st.policy.Allowed = v.ToolsFor(opened.Principal, opened.External || opened.IsFileSchedule())
 			if !v.MayApprove(opened.Principal, opened) {
 				st.policy.AdminsApprove, st.policy.NobodyApproves = len(v.Access.Admins) > 0, len(v.Access.Admins) == 0
 			}
@@ -72,6 +76,11 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 		c.reserveCalls(st)
 		return st.pack(c.engine.Outbox, c.adminPosts(st))
 	})
+}
+
+// makesSchedules tells the built-in tool from a command of the same name.
+func makesSchedules(t agents.ToolSpec) bool {
+	return t.Name == config.ScheduleTool && t.ApprovalArgument != ""
 }
 
 // reserveCalls reserves all pending work that has a free slot, so that it shares the step's commit.
@@ -163,7 +172,7 @@ func postsOf(s *engagement.State, known int, admins []adapters.UserID) (posts []
 				Text: p.Text, Attachments: p.Attachments, Agent: p.Agent, Endpoint: s.Endpoints[p.Agent], Engagement: s.ID, Question: p.Question,
 			},
 		}
-		if p.Question != "" && !s.External && !s.Asked(p.Question).ForAdmins {
+		if p.Question != "" && !s.External && !s.IsFileSchedule() && !s.Asked(p.Question).ForAdmins {
 			post.Ping = s.Principal.ID
 		}
 		if p.Question != "" && s.Asked(p.Question).ForAdmins {
@@ -171,6 +180,9 @@ func postsOf(s *engagement.State, known int, admins []adapters.UserID) (posts []
 		} else {
 			posts = append(posts, post)
 		}
+	}
+	if s.Schedule != nil && !s.Schedule.FromFile && s.Ending != nil && len(posts) > 0 { // A reminder must reach its person.
+		posts[len(posts)-1].Ping = s.Principal.ID
 	}
 	return posts
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -24,6 +25,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
+	"github.com/greenroom/greenroom/venues/internal/schedule"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/watch"
@@ -51,6 +53,8 @@ type Options struct {
 	Tools agents.Tools
 	// Chats stand for the platform when something is fetched.
 	Chats map[config.EndpointName]adapters.Chat
+	// Schedules runs the scheduler, and offers its tool.
+	Schedules bool
 }
 
 // Gateway is the running parts. Each of its methods returns once all goroutines are idle.
@@ -63,6 +67,8 @@ type Gateway struct {
 	options  Options
 	config   *config.Config
 	messages int
+	// stopScheduler returns once it has stopped.
+	stopScheduler func()
 }
 
 // Run starts a gateway for a test.
@@ -72,14 +78,8 @@ func Run(t *testing.T, o Options, test func(*Gateway)) {
 		g, dir := &Gateway{T: t, options: o}, t.TempDir()
 		path := filepath.Join(dir, "venues.yaml")
 		g.Must(os.CopyFS(filepath.Join(dir, "agents"), agents.StarterTeam()))
-		g.Must(os.WriteFile(path, []byte(o.YAML), 0o600))
-		var loading config.Options
-		for _, tool := range o.Tools {
-			loading.Tools = append(loading.Tools, tool.Spec())
-		}
+		g.load(path)
 		var err error
-		g.config, err = config.Load(path, loading)
-		g.Must(err)
 		g.Store, err = store.Open(t.Context(), g.config.Database)
 		g.Must(err)
 		defer g.Store.Close()
@@ -89,6 +89,17 @@ func Run(t *testing.T, o Options, test func(*Gateway)) {
 	})
 }
 
+func (g *Gateway) load(path string) {
+	g.Must(os.WriteFile(path, []byte(g.options.YAML), 0o600))
+	var loading config.Options
+	for _, tool := range g.options.Tools {
+		loading.Tools = append(loading.Tools, tool.Spec())
+	}
+	var err error
+	g.config, err = config.Load(path, loading)
+	g.Must(err)
+}
+
 func (g *Gateway) start() {
 	log, posted := slog.New(slog.DiscardHandler), new(watch.Hub[string])
 	models := map[string]agents.Model{}
@@ -96,25 +107,48 @@ func (g *Gateway) start() {
 		models[name] = g.options.Model
 	}
 	runner := &turn.Runner{Toolboxes: []agents.Toolbox{g.options.Tools}, Blobs: g.Store, Logger: log}
+	scheduler := new(schedule.Scheduler)
+	if g.options.Schedules {
+		runner.Toolboxes = append(runner.Toolboxes, scheduler.Tools(g.config))
+	}
 	runner.Configure(g.config, models, nil)
 	g.Engine = engine.New(g.config, runner, engine.Options{
 		Store: g.Store, Chats: g.options.Chats, Outbox: delivery.New(delivery.Options{Store: g.Store, Posted: posted, Logger: log}),
 		WakeRecorder: func() {}, Observe: func(*engagement.State, bool) {}, Metrics: metrics.New(), Logger: log,
 	})
 	g.Intake = intake.New(g.Engine, posted)
+	scheduler.Engine, scheduler.Intake = g.Engine, g.Intake
 	g.Must(g.Engine.Recover(g.Context()))
+	var running sync.WaitGroup
+	ctx, cancel := context.WithCancel(g.Context())
+	g.stopScheduler = func() { cancel(); running.Wait() }
+	if g.options.Schedules {
+		running.Go(func() { scheduler.Run(ctx) })
+	}
 	synctest.Wait()
 }
 
 func (g *Gateway) kill() {
 	ctx, cancel := context.WithCancel(g.Context())
 	cancel()
+	g.stopScheduler()
 	g.Engine.Drain(ctx)
 }
 
 // Crash cancels the calls in flight, stores nothing of them, and starts again.
 func (g *Gateway) Crash() {
 	g.kill()
+	g.start()
+}
+
+// Restart crashes, stays down for a time, and starts with the venues file that edit makes of the last.
+func (g *Gateway) Restart(down time.Duration, edit *strings.Replacer) {
+	g.kill()
+	time.Sleep(down)
+	if edit != nil {
+		g.options.YAML = edit.Replace(g.options.YAML)
+		g.load(g.config.Path)
+	}
 	g.start()
 }
 

@@ -40,6 +40,8 @@ type arrival struct {
 	// external is nil for an input from the chat.
 	external *ExternalRequest
 	content  store.Content
+	// scheduled is set for a ScheduledRun, of which no message is stored.
+	scheduled bool
 
 	// Intake.handle sets the rest.
 	*Intake
@@ -58,6 +60,8 @@ type arrival struct {
 	// clearsHistory is set by !new.
 	clearsHistory bool
 	hadSecret     bool
+	// changeSchedule is set by a command that removes or resumes one.
+	changeSchedule func(*store.Tx) error
 }
 
 // fromChat returns the arrival of something that a bot received, or nil if it is in no venue.
@@ -112,6 +116,9 @@ func (a *arrival) commit(ctx context.Context) error {
 	if err := a.change.Commit(ctx, a.write, posts...); err != nil {
 		return err
 	}
+	if a.changeSchedule != nil {
+		a.engine.Scheduled.Notify(struct{}{})
+	}
 	a.posted.Notify(string(a.venue.ID))
 	a.engine.Metrics.Message(string(a.venue.ID), a.content.Rule)
 	return nil
@@ -129,6 +136,9 @@ func (a *arrival) write(tx *store.Tx) error {
 	}
 	if err == nil {
 		err = a.noteCopies(tx)
+	}
+	if err == nil && a.changeSchedule != nil {
+		err = a.writeSchedule(tx)
 	}
 	if err == nil && a.movesCursor {
 		err = tx.MoveCursor(store.Cursor{Location: a.location, Bot: a.directBot(), Last: a.id, At: a.at})

@@ -44,6 +44,10 @@ func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent paren
 		text, err := describeDetails(ctx, a.store, a.participant.LastEngagement)
 		a.say(text)
 		return err
+	case chatcmd.Schedules:
+		return listSchedules(ctx, a, c.Argument)
+	case chatcmd.Unschedule:
+		return unschedule(ctx, a, c.Argument)
 	case chatcmd.New:
 		a.clearsHistory, a.participant.Fresh, a.participant.Detached = true, true, nil
 		for _, s := range ownEngagements(a) {

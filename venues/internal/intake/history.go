@@ -17,7 +17,7 @@ var ErrMustFetch = errors.New("the message's context must first be fetched")
 // opensThread reports whether work for the input goes into a new thread under it.
 func (a *arrival) opensThread() bool {
 	noThreads := a.privateBot != "" && adapters.PlatformNamed(a.location.Platform).NoDirectThreads
-	return a.venue.ReplyIn == config.InThread && a.location.Thread == "" && !noThreads && a.external == nil
+	return a.venue.ReplyIn == config.InThread && a.location.Thread == "" && !noThreads && a.external == nil && !a.scheduled
 }
 
 // readChat sets the input's chat, once. It reads the database, so call it before locking any engagement.

@@ -143,11 +143,14 @@ func target(own []*engagement.State, member agents.Name, mayAnswer bool) (led *e
 	return led
 }
 
-// ownEngagements returns the sender's open engagements in the thread, newest first, except those from before a !new.
+// ownEngagements returns the sender's open engagements in the thread, newest first, except those from before a !new,
+// and scheduled runs that have asked nothing.
 func ownEngagements(a *arrival) []*engagement.State {
 	open := a.engine.OpenAt(string(a.venue.ID), a.location, a.sender.ID)
 	slices.Reverse(open)
-	return slices.DeleteFunc(open, func(s *engagement.State) bool { return slices.Contains(a.participant.Detached, s.ID) })
+	return slices.DeleteFunc(open, func(s *engagement.State) bool {
+		return slices.Contains(a.participant.Detached, s.ID) || s.Schedule != nil && s.Asking() == nil
+	})
 }
 
 func (r routing) addressContext() address.Context {

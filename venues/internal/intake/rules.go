@@ -4,8 +4,9 @@ import "github.com/greenroom/greenroom/venues/internal/intake/address"
 
 // The rules that intake adds to those of package address. They are stored, so their values never change.
 const (
-	FromIssue   address.Rule = "github_issue"
-	FromComment address.Rule = "github_comment"
+	FromIssue    address.Rule = "github_issue"
+	FromComment  address.Rule = "github_comment"
+	FromSchedule address.Rule = "schedule"
 
 	chatCommand         address.Rule = "command"
 	answersQuestion     address.Rule = "answer"

@@ -160,7 +160,7 @@ func (v *Venue) MayApprove(p event.Person, o event.Opened) bool {
 		return false
 	case len(v.Access.Admins) > 0:
 		return v.IsAdmin(p)
-	case p.ID != o.Principal.ID || o.External:
+	case p.ID != o.Principal.ID || o.External || o.IsFileSchedule():
 		return false
 	}
 	direct := o.Origin.Bot != "" || v.Conversation.Platform == config.Sandbox && v.Conversation.SceneType == config.Private

@@ -33,6 +33,18 @@ func turnTag(s *engagement.State, o *engagement.Opening) string {
 		now, angles.Replace(where), o.Budget.ModelCalls, o.Budget.Tokens, o.Budget.SideEffects, max(o.TimeLeft, 0)/1000)
 }
 
+// scheduleAttributes tell the lead that its request comes from a schedule, and is to be carried out now.
+func scheduleAttributes(s *engagement.State) string {
+	attributes := fmt.Sprintf(`kind="scheduled, to do now" schedule=%q due=%q`, s.Schedule.ID, s.Schedule.Due.In(zoneOf(s)).Format("Monday 2006-01-02 15:04"))
+	if !s.Schedule.FromFile {
+		attributes += fmt.Sprintf(" person=%q", s.Principal.Name)
+	}
+	if s.Schedule.Late {
+		attributes += ` late="true"`
+	}
+	return attributes
+}
+
 // zones caches each *time.Location by name, since loading one reads a file.
 var zones sync.Map
 

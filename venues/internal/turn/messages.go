@@ -60,6 +60,9 @@ func (n *promptBuilder) mailMessage(ctx context.Context, s *engagement.State, m 
 	switch {
 	case m.Kind == event.Human:
 		attributes = fmt.Sprintf("person=%q", s.Principal.Name)
+		if s.Schedule != nil && m.ID == s.Root().ID {
+			attributes = scheduleAttributes(s)
+		}
 	case m.Kind == event.Tell:
 		attributes += ` reply="not read"`
 	case m.Deliverable != "":

@@ -25,6 +25,8 @@ func Ending(s *engagement.State) string {
 	case cause == event.CauseReview || cause == event.CauseWithdrawn || cause == event.CauseVenueRemoved:
 	case s.Assignment != nil:
 		next = "Its issue on GitHub says how to go on."
+	case s.Schedule != nil:
+		next = "This run is not repeated."
 	case s.External:
 		next = "To go on, its sender has to ask again."
 	}

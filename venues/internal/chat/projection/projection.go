@@ -86,7 +86,15 @@ func (v view) ending() string {
 	if v.Ending.Cause == event.CauseLimit && !v.Acted && !v.Private && !address.Rule(v.Rule).Explicit() {
 		return ""
 	}
-	return wording.Ending(v.State)
+	return wording.Ending(v.State) + v.failedSchedule()
+}
+
+// failedSchedule says which run did not succeed, since no message above shows it. So a reminder still arrives.
+func (v view) failedSchedule() string {
+	if v.Schedule == nil || v.Ending.Reason == "" || v.Ending.Cause == event.CauseStopped || v.Ending.Cause == event.CauseDeleted {
+		return ""
+	}
+	return "\n\nThis was the schedule " + wording.Code(v.Schedule.ID) + ": " + wording.Plain(wording.Excerpt(v.Root().Text, 300))
 }
 
 // showsInterim reports whether the room sees a reply that the lead gave while work was still pending.

@@ -34,7 +34,7 @@ func (v view) summary() Post {
 	end := v.ending()
 	if did := slices.Concat(v.contributions(), v.decisions()); len(did) > 0 {
 		account := "- " + strings.Join(slices.Concat(did, v.checks(), v.todos()), "\n- ")
-		end, post.LinksIssue = paragraphs(account, wording.Ending(v.State), "Cost: "+wording.Spent(v.State)+"."), v.Recording.Repo != ""
+		end, post.LinksIssue = paragraphs(account, wording.Ending(v.State)+v.failedSchedule(), "Cost: "+wording.Spent(v.State)+"."), v.Recording.Repo != ""
 	}
 	if post.Text = paragraphs(post.Text, end); end != "" {
 		post.EndAt = len(post.Text) - len(end)

@@ -42,7 +42,7 @@ func New(endpoints []config.Endpoint, chats map[config.EndpointName]adapters.Cha
 // Observe shows or hides an engagement's indicator. It does not block.
 func (x *Indicators) Observe(s *engagement.State, open bool) {
 	typer := x.typers[cmp.Or(s.Origin.Bot, s.Endpoints[s.Lead])]
-	if typer == nil || s.External || s.Origin.Platform == string(config.Sandbox) {
+	if typer == nil || s.External || s.Schedule != nil || s.Origin.Platform == string(config.Sandbox) {
 		return
 	}
 	x.mu.Lock()

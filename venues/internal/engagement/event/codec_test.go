@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // declared returns the structs of this package that are events, as its source has them.
@@ -36,6 +37,10 @@ func declared(t *testing.T) (names []string) {
 
 // fill gives every field below v a value that is not its zero.
 func fill(v reflect.Value) {
+	if v.Type() == reflect.TypeFor[time.Time]() {
+		v.Set(reflect.ValueOf(time.Unix(1_800_000_000, 1).UTC()))
+		return
+	}
 	switch v.Kind() {
 	case reflect.Struct:
 		for _, field := range v.Fields() {

@@ -34,6 +34,7 @@ type Opened struct {
 	Bounds     Bounds      `json:"bounds,omitzero"`
 	Assignment *Assignment `json:"assignment,omitempty"`
 	Follows    *Follows    `json:"follows,omitempty"`
+	Schedule   *Scheduled  `json:"schedule,omitempty"`
 
 	// History is the thread's recent messages, oldest first, for the lead.
 	History []HistoryLine `json:"history,omitempty"`
@@ -49,7 +50,7 @@ func (o Opened) IsDirect() bool { return o.Private || o.Origin.Bot != "" }
 // Origin is the thread that an engagement's posts go to.
 type Origin struct {
 	adapters.Location
-	// Request is the message that opened the engagement.
+	// Request is the message that opened the engagement. A scheduled run has none.
 	Request adapters.MessageID `json:"request"`
 	// NewThread is set if the gateway starts the thread, under a top-level request.
 	NewThread bool `json:"newThread,omitzero"`

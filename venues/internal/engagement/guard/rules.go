@@ -53,7 +53,7 @@ func outsideAuthority(a Action, _ Limits) string {
 	case use.Path != "" && !use.Authority.AllowsPath(use.Path):
 		return fmt.Sprintf("%.200q is outside the folders that %s may use, %q", use.Path, a.By, use.Authority.Files)
 	case use.NoApprover:
-		return use.Tool + " needs approval, and nobody may give it for this request"
+		return use.Tool + " needs approval, and nobody may give it for this request until whoever runs the gateway names admins for this room"
 	default:
 		return ""
 	}

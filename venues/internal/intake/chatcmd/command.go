@@ -22,6 +22,9 @@ const (
 	Approve  Name = "approve"
 	Deny     Name = "deny"
 	New      Name = "new"
+
+	Schedules  Name = "schedules"
+	Unschedule Name = "unschedule"
 )
 
 // All has every command, in the order of !help.
@@ -37,6 +40,8 @@ var All = []struct {
 	{New, "", "start your next request with no history or notes"},
 	{Approve, " ID", "allow an action that waits for approval"},
 	{Deny, " ID", "refuse that action"},
+	{Schedules, "", "the reminders and recurring work here"},
+	{Unschedule, " ID", "remove one of those"},
 	{Agents, "", "the team"},
 	{Help, "", "this message"},
 }
