@@ -12,6 +12,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/timeline"
 	"github.com/greenroom/greenroom/venues/internal/timeline/archive"
+	"github.com/greenroom/greenroom/venues/internal/usage"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -97,20 +98,46 @@ func (a *Archive) find(ctx context.Context, prefix string) (timeline.Subject, er
 	return archive.Load(ctx, a.db, latest[0])
 }
 
-// List writes a table of the latest engagements.
-func (a *Archive) List(ctx context.Context, w io.Writer, limit int) error {
+// ListOptions choose engagements. An empty Venue or Since chooses all.
+type ListOptions struct {
+	Limit int
+	Venue string
+	// Since is a day, a month or a time ago, such as 7d.
+	Since string
+	JSON  bool
+}
+
+// List writes the latest engagements.
+func (a *Archive) List(ctx context.Context, w io.Writer, o ListOptions) (err error) {
+	filter := store.Filter{Limit: o.Limit, Venue: o.Venue}
+	if o.Since != "" {
+		if filter.Since, _, err = usage.ParsePeriod("since", o.Since, time.Now()); err != nil {
+			return QueryError(err.Error())
+		}
+	}
+	if o.JSON {
+		page, err := archive.List(ctx, a.db, filter)
+		if err != nil {
+			return err
+		}
+		return timeline.PrintJSON(w, page)
+	}
 	var rows []timeline.Row
 	if a.db != nil {
-		lines, err := a.db.Engagements(ctx, store.Filter{Limit: limit})
+		lines, err := a.db.Engagements(ctx, filter)
 		if err != nil {
 			return err
 		}
 		for _, e := range lines {
 			rows = append(rows, timeline.Row{
 				ID: e.ID, Venue: e.Venue, State: e.State, Outcome: e.Outcome, Principal: wording.Person(e.Principal),
-				Lead: e.Lead, Title: e.Title, OpenedAt: e.OpenedAt, Spent: e.Spent, Parked: e.Parked != "",
+				Lead: e.Lead, Title: e.Title, OpenedAt: e.OpenedAt, Spent: e.Spent, Money: e.Money(), Parked: e.Parked != "",
 			})
 		}
+	}
+	if len(rows) == 0 && o.Venue+o.Since != "" {
+		_, err := fmt.Fprintln(w, "No engagement matches.")
+		return err
 	}
 	return timeline.List(w, rows, a.style())
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/usage"
 )
 
 // sweep deletes what is past its retention: at the start, and then every hour or, for a short
@@ -13,9 +14,12 @@ import (
 func (r *running) sweep(ctx context.Context) {
 	for ctx.Err() == nil {
 		now, retention := time.Now(), r.engine.Settings().Retention
-		removed, err := r.store.Sweep(ctx, now.Add(-retention), func(e store.Engagement) ([]store.OutboxItem, error) {
-			return recorder.RetentionNotice(e, now)
-		})
+		removed, err := 0, usage.CountOlderJournals(ctx, r.store) // First, since their totals must outlast them.
+		if err == nil {
+			removed, err = r.store.Sweep(ctx, now.Add(-retention), func(e store.Engagement) ([]store.OutboxItem, error) {
+				return recorder.RetentionNotice(e, now)
+			})
+		}
 		if removed > 0 {
 			r.Logger.Info("retention removed closed engagements", "count", removed)
 			r.wakeRecorder()

@@ -12,7 +12,7 @@ import (
 
 func newTrace(global *globals) *cobra.Command {
 	var engagements, list, asJSON, asMermaid, asGitHub bool
-	var limit int
+	var listing venues.ListOptions
 	command := &cobra.Command{
 		Use:   "trace {ID | --engagements [--list]}",
 		Short: "Show what the agents did",
@@ -26,7 +26,9 @@ func newTrace(global *globals) *cobra.Command {
 				return usageError("give an ID, or --engagements --list")
 			case len(args) == 0 && !engagements && !list:
 				return usageError("give an ID, or --engagements for the latest")
-			case limit < 1:
+			case !list && listing.Venue+listing.Since != "":
+				return usageError("--venue and --since need --list")
+			case listing.Limit < 1:
 				return usageError("--limit must be at least 1")
 			}
 			archive, err := openArchive(command, global)
@@ -35,7 +37,8 @@ func newTrace(global *globals) *cobra.Command {
 			}
 			defer archive.Close()
 			if list {
-				return archive.List(command.Context(), command.OutOrStdout(), limit)
+				listing.JSON = asJSON
+				return asUsageError(archive.List(command.Context(), command.OutOrStdout(), listing))
 			}
 
 			prefix, view := "", venues.ViewGraph
@@ -56,11 +59,14 @@ func newTrace(global *globals) *cobra.Command {
 	flags := command.Flags()
 	flags.BoolVar(&engagements, "engagements", false, "show the latest engagement's graph")
 	flags.BoolVar(&list, "list", false, "list the latest engagements")
-	flags.IntVar(&limit, "limit", 20, "list at most `N`")
+	flags.IntVar(&listing.Limit, "limit", 20, "list at most `N`")
+	flags.StringVar(&listing.Venue, "venue", "", "list only those of the venue `ID`")
+	flags.StringVar(&listing.Since, "since", "", "list only those since `WHEN`: 2026-03-14, 2026-03, 7d or 12h")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	flags.BoolVar(&asMermaid, "mermaid", false, "print a Mermaid diagram")
 	flags.BoolVar(&asGitHub, "github", false, "print the issue that records it, or that would")
-	command.MarkFlagsMutuallyExclusive("list", "json", "mermaid", "github")
+	command.MarkFlagsMutuallyExclusive("list", "mermaid", "github")
+	command.MarkFlagsMutuallyExclusive("json", "mermaid", "github")
 	return command
 }
 

@@ -44,6 +44,7 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 		c.tally.add("posts", 1)
 	}
 
+	var finished []*crashCall
 	for n, request := range c.people.requests {
 		c.tally.add("requests", 1)
 		if len(opened[n]) != 1 {
@@ -53,6 +54,7 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 		e := g.Engagement(opened[n][0])
 		var want []string
 		for _, call := range c.auditJournal(n, e) {
+			finished = append(finished, call)
 			for _, mark := range call.says {
 				want = append(want, fmt.Sprint(call.agent, ":", mark))
 			}
@@ -63,6 +65,26 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 		c.auditRecord(n, c.auditChanges(request, e))
 	}
 	g.Stop()
+	c.auditUsage(finished)
+}
+
+// auditUsage checks greenroom usage against the provider's own count. What it served and no process heard must be among what is assumed.
+func (c *crashTrial) auditUsage(finished []*crashCall) {
+	tokensOf := func(calls []*crashCall) (sum int64) {
+		for _, call := range calls {
+			sum += call.usage.InputTokens + call.usage.OutputTokens
+		}
+		return sum
+	}
+	served, total := c.team.received(), runJSON[usageReport](c.t, c.site, "usage", "--since", "2d").Total
+	if total.Calls != int64(len(finished)) || total.Tokens != tokensOf(finished) {
+		c.t.Errorf("usage has %+v; the provider's answers that arrived are %d, with %d tokens", total, len(finished), tokensOf(finished))
+	}
+	if total.Calls+total.AssumedCalls < int64(len(served)) || total.Tokens+total.AssumedTokens < tokensOf(served) {
+		c.t.Errorf("usage has %+v; the provider got %d calls, with %d tokens", total, len(served), tokensOf(served))
+	}
+	c.tally.add("attempts that usage assumes", int(total.AssumedCalls))
+	c.tally.add("attempts that the provider got, and whose answer never arrived", len(served)-len(finished))
 }
 
 // auditJournal returns the calls whose responses an engagement's journal holds, in its order.

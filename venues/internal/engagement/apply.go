@@ -104,13 +104,14 @@ func (s *State) Apply(r event.Record) {
 		turn := s.Member(e.Agent).Turn
 		s.spend(turn.Mail, ledger.Amount{Tokens: turn.ModelCall.InputTokens})
 		s.charge(Day(r.At), e.Charged, event.Charge{})
+		s.addCost(turn, Cost{Day: Day(r.At), Model: e.ModelID, Charged: e.Charged, Assumed: true})
 	case event.Trimmed:
 		s.Member(e.Agent).trimmed(e)
 	case event.ToolCleared:
 		turn := s.Member(e.Agent).Turn
 		call := turn.call(e.Call)
 		if call.Run != nil {
-			s.settle(turn, turn.reserved)
+			s.settle(turn, toolCost(turn, call.Name, nil))
 		}
 		call.stage, call.Run = cleared, nil
 	case event.PreviewStarted:
@@ -205,11 +206,11 @@ func (s *State) modelAnswered(e event.ModelAnswered) {
 	member := s.Member(e.Agent)
 	turn := member.Turn
 	s.spend(turn.Mail, ledger.Amount{Tokens: e.Usage.Total() - turn.ModelCall.InputTokens})
-	if charge := e.Usage.Charge(e.Price); e.Remote != nil { // Whatever it reports, it was allowed no more.
-		s.settle(turn, event.Charge{Tokens: min(charge.Tokens, turn.reserved.Tokens)})
-	} else {
-		s.settle(turn, charge)
+	cost := Cost{Model: cmp.Or(e.ModelID, e.Model), Usage: e.Usage, Charged: e.Usage.Charge(e.Price), Unpriced: e.Price == nil}
+	if e.Remote != nil { // Whatever it reports, it was allowed no more.
+		cost.Charged = event.Charge{Tokens: min(cost.Charged.Tokens, turn.reserved.Tokens)}
 	}
+	s.settle(turn, cost)
 	member.lastInputTokens, member.lastCallTook = e.Usage.Input, s.Clock-turn.calledAt
 	if member.Window > 0 {
 		member.lastInputTokens = 0 // A trimmed prompt stops growing, so the estimate is the better guide.
@@ -252,9 +253,9 @@ func (s *State) modelFailed(e event.ModelFailed) {
 	turn := s.Member(e.Agent).Turn
 	if e.Usage.Total() > 0 {
 		s.spend(turn.Mail, ledger.Amount{Tokens: e.Usage.Total() - turn.ModelCall.InputTokens})
-		s.settle(turn, e.Usage.Charge(e.Price))
+		s.settle(turn, Cost{Model: e.ModelID, Usage: e.Usage, Charged: e.Usage.Charge(e.Price), Unpriced: e.Price == nil})
 	} else {
-		s.settle(turn, turn.failedCharge(e.Billed, e.Price))
+		s.settle(turn, Cost{Model: e.ModelID, Charged: turn.failedCharge(e.Billed, e.Price), Assumed: true})
 	}
 	if e.Failure == event.Overflow && !turn.wasTrimmed {
 		turn.overflowError = e.Error
@@ -277,7 +278,7 @@ func (s *State) toolAnswered(e event.ToolAnswered) {
 	member := s.Member(e.Agent)
 	call, m := member.Turn.call(e.Call), s.MailByID(member.Turn.Mail)
 	if call.Run != nil {
-		s.settle(member.Turn, *cmp.Or(e.Charged, &member.Turn.reserved))
+		s.settle(member.Turn, toolCost(member.Turn, call.Name, e.Charged))
 	}
 	call.stage, call.Run, call.result = answered, nil, e
 	m.Files = m.Files.With(event.Files{Attached: e.Attachments})

@@ -21,6 +21,8 @@ type SpendLimit struct {
 
 // Rate bounds what a call to a model costs, whichever of its fallbacks answers.
 type Rate struct {
+	// ModelID is the provider's id for the model that is asked first.
+	ModelID         string
 	Price           event.Price
 	MaxOutputTokens int64
 }
@@ -70,8 +72,9 @@ func (s *State) reserve(turn *Turn, at time.Time, most event.Charge) {
 }
 
 // settle replaces a turn's reservation with what the call cost, on the day when it was reserved.
-func (s *State) settle(turn *Turn, cost event.Charge) {
-	s.charge(turn.reservedOn, cost.Minus(turn.reserved), event.Charge{}.Minus(turn.reserved))
+func (s *State) settle(turn *Turn, cost Cost) {
+	s.addCost(turn, cost)
+	s.charge(turn.reservedOn, cost.Charged.Minus(turn.reserved), event.Charge{}.Minus(turn.reserved))
 	turn.reserved = event.Charge{}
 }
 
@@ -125,6 +128,7 @@ type Retry struct {
 	Attempt event.AttemptID
 	Billed  agents.Billing
 	Price   *event.Price
+	ModelID string
 	// Error says why the attempt failed.
 	Error string
 }
@@ -139,12 +143,12 @@ func (c Retry) decide(d *decision) {
 	budgetPays := d.budgetOwner(turn.Mail).Account.Left().Tokens >= turn.ModelCall.InputTokens
 	limitsPay := d.policy.limitExceededBy(charge.Plus(turn.reserved)) == nil
 	if budgetPays && d.policy.canReserve(charge) {
-		d.emit(event.ModelRetried{Agent: member.Agent, Attempt: c.Attempt, Charged: charge, Error: c.Error})
+		d.emit(event.ModelRetried{Agent: member.Agent, Attempt: c.Attempt, ModelID: c.ModelID, Charged: charge, Error: c.Error})
 		return
 	}
 	d.emit(event.ModelFailed{
 		Agent: member.Agent, Attempt: c.Attempt, Failure: event.RetryUnaffordable, Error: c.Error, Billed: c.Billed,
-		CallDetails: event.CallDetails{Price: c.Price},
+		CallDetails: event.CallDetails{ModelID: c.ModelID, Price: c.Price},
 	})
 	if !budgetPays || !limitsPay {
 		d.endTurn(member, event.TurnEnded{Status: event.Failed, Error: c.Error + ", and too little is left to pay for another attempt"})

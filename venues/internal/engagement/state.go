@@ -34,6 +34,8 @@ type State struct {
 	Spent ledger.Amount
 	// Charged is what counts against the venue's limits, oldest day first.
 	Charged []DayCharge
+	// Costs are in order of settling.
+	Costs []Cost
 	// Clock runs only while a call is in flight.
 	Clock event.Millis
 	// Acted is set once the lead has called a tool.
@@ -182,7 +184,7 @@ func New(id event.EngagementID) *State {
 func (s *State) clone() *State {
 	c := *s
 	c.Journal, c.runs, c.unfunded = slices.Clip(s.Journal), slices.Clip(s.runs), slices.Clip(s.unfunded)
-	c.Corrections = slices.Clip(s.Corrections)
+	c.Corrections, c.Costs = slices.Clip(s.Corrections), slices.Clip(s.Costs)
 	c.Mail, c.Members, c.Questions = slices.Clone(s.Mail), slices.Clone(s.Members), slices.Clone(s.Questions)
 	for i := range c.Members {
 		member := &c.Members[i]

@@ -147,6 +147,7 @@ func (d *decision) callModel(member *Member) {
 	call := event.ModelCalled{
 		Agent:           member.Agent,
 		Attempt:         d.nextAttempt(),
+		ModelID:         rate.ModelID,
 		InputTokens:     input,
 		MaxOutputTokens: output,
 		Reserved:        reserved,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/usage"
 )
 
 func (c *Change) store(tx *store.Tx, write func(*store.Tx) error, posts delivery.Batch) error {
@@ -46,9 +47,12 @@ func (st *step) storeEvents(tx *store.Tx) error {
 			return err
 		}
 	}
+	if err := usage.Record(tx, s, len(st.before.Journal)); err != nil {
+		return err
+	}
 	row := store.Engagement{
 		ID: s.ID, Venue: s.Venue, State: string(s.Phase()), OpenedAt: s.Journal[0].At,
-		Summary: store.Summary{Principal: s.Principal, Lead: s.Lead, Title: titleOf(s), Spent: s.Spent},
+		Summary: store.Summary{Principal: s.Principal, Lead: s.Lead, Title: titleOf(s), Spent: s.Spent, Priced: new(s.Money())},
 	}
 	if s.Ending != nil {
 		row.ClosedAt, row.Outcome = st.at, s.Ending.Outcome

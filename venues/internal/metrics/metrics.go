@@ -20,9 +20,9 @@ import (
 type Metrics struct {
 	registry *prometheus.Registry
 
-	messages, outcomes, refusals, tokens, modelFailures, fallbacks, toolRuns *prometheus.CounterVec
-	modelSeconds, engagementSeconds                                          *prometheus.HistogramVec
-	commitSeconds                                                            prometheus.Histogram
+	messages, outcomes, refusals, tokens, usd, unpriced, modelFailures, fallbacks, toolRuns *prometheus.CounterVec
+	modelSeconds, engagementSeconds                                                         *prometheus.HistogramVec
+	commitSeconds                                                                           prometheus.Histogram
 }
 
 // New returns metrics at zero.
@@ -42,6 +42,8 @@ func New() *Metrics {
 		outcomes:          counter("greenroom_engagements_total", "Engagements that have closed.", "venue", "outcome"),
 		refusals:          counter("greenroom_guard_refusals_total", "Refusals by the guard.", "venue", "rule"),
 		tokens:            counter("greenroom_tokens_total", "Tokens of the model calls that were answered.", "agent", "model", "direction"),
+		usd:               counter("greenroom_usd_total", "US dollars, as computed from reported usage, or as assumed of failed attempts.", "venue", "agent", "basis"),
+		unpriced:          counter("greenroom_unpriced_calls_total", "Calls whose price is unknown, and so is not in greenroom_usd_total.", "venue", "agent"),
 		modelFailures:     counter("greenroom_model_failures_total", "Model calls that brought no response.", "agent", "failure"),
 		fallbacks:         counter("greenroom_model_fallbacks_total", "Calls that a fallback answered, by the model that was unavailable.", "model"),
 		toolRuns:          counter("greenroom_tool_runs_total", "Runs of declared tools.", "agent", "tool"),
@@ -66,6 +68,17 @@ func (m *Metrics) Commit(took time.Duration) { m.commitSeconds.Observe(took.Seco
 
 // Step counts the events of s that follow the Seq after.
 func (m *Metrics) Step(s *engagement.State, after int) {
+	for _, c := range s.Costs {
+		switch usd := float64(c.Charged.MicroUSD) / 1e6; {
+		case c.Seq <= after || usd < 0:
+		case c.Unpriced:
+			m.unpriced.WithLabelValues(s.Venue, string(c.Agent)).Inc()
+		case c.Assumed:
+			m.usd.WithLabelValues(s.Venue, string(c.Agent), "assumed").Add(usd)
+		default:
+			m.usd.WithLabelValues(s.Venue, string(c.Agent), "reported").Add(usd)
+		}
+	}
 	for _, r := range s.Journal[after:] {
 		switch e := r.Event.(type) {
 		case event.Refused:

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -37,7 +38,12 @@ type Summary struct {
 	Title   string        `json:"title"`
 	Outcome event.Outcome `json:"outcome,omitempty"`
 	Spent   ledger.Amount `json:"spent"`
+	// Priced is nil in a row of release 1.
+	Priced *event.Money `json:"money,omitempty"`
 }
+
+// Money is what the engagement's calls have cost.
+func (s Summary) Money() event.Money { return *cmp.Or(s.Priced, &event.Money{Unpriced: true}) }
 
 type issueData struct {
 	Repo   adapters.Repo `json:"repo,omitempty"`
@@ -117,6 +123,11 @@ type Filter struct {
 	Venue, State string
 	// IDPrefix holds only lower-case letters and digits.
 	IDPrefix string
+	// Since is the earliest opening.
+	Since time.Time
+	// Rated chooses those that somebody gave the rating, and PromptHash those that closed with that prompt.
+	Rated      Rating
+	PromptHash string
 	// Before is the Seq where the previous page ended.
 	Before int64
 	Limit  int
@@ -133,6 +144,15 @@ func (r *Reader) Engagements(ctx context.Context, f Filter) ([]Engagement, error
 	}
 	if f.IDPrefix != "" {
 		query = query.Where("id >= ? AND id < ?", f.IDPrefix, f.IDPrefix+"~")
+	}
+	if !f.Since.IsZero() {
+		query = query.Where("opened_at >= ?", millisOf(f.Since))
+	}
+	if f.Rated != "" {
+		query = query.Where("seq IN (SELECT e.seq FROM feedback JOIN engagements e ON e.id = engagement_id WHERE rating = ?)", f.Rated)
+	}
+	if f.PromptHash != "" {
+		query = query.Where("seq IN (SELECT e.seq FROM engagement_prompts JOIN engagements e ON e.id = engagement_id WHERE prompt_hash = ?)", f.PromptHash)
 	}
 	if f.Before != 0 {
 		query = query.Where("seq < ?", f.Before)

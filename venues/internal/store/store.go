@@ -20,6 +20,8 @@ var ErrNotFound = errors.New("not found")
 type Reader struct {
 	db     *gorm.DB
 	opened *closers
+	// outdated is set if the database has yet to be migrated.
+	outdated error
 }
 
 // Store reads and writes a database, which only one gateway may do at a time. It is safe for concurrent use.
@@ -120,6 +122,7 @@ func (r *Reader) connect(ctx context.Context, d *dialect) (err error) {
 	}
 	err = checkSchema(ctx, d, r.db)
 	if older, ok := errors.AsType[*olderSchemaError](err); ok && older.version >= oldestReadableSchema {
+		r.outdated = older
 		return nil
 	}
 	return err

@@ -70,7 +70,7 @@ func (s *Store) sweepEngagements(ctx context.Context, before millis, onDelete fu
 			if gone, err := tx.remove("DELETE FROM engagements WHERE seq = ? AND "+allSent, row.Seq, GivenUp); !gone {
 				return false, err
 			}
-			for _, table := range []string{"engagement_events", "boards", "outbox", "ended_tasks"} {
+			for _, table := range []string{"engagement_events", "boards", "outbox", "ended_tasks", "feedback", "engagement_prompts"} {
 				if _, err := tx.remove("DELETE FROM "+table+" WHERE engagement_id = ?", row.ID); err != nil {
 					return false, err
 				}

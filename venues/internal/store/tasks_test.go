@@ -61,6 +61,9 @@ func TestADatabaseFromBeforeTheTaskIndexIsReadAndMigrated(t *testing.T) {
 		s.sql("DROP TABLE post_messages")
 		s.sql("DROP TABLE revoked_sign_ins")
 		s.sql("DROP TABLE schedules")
+		for _, table := range []string{"usage_totals", "uncounted_journals", "engagement_prompts", "feedback"} {
+			s.sql("DROP TABLE " + table)
+		}
 		s.sql("ALTER TABLE daily_usage DROP COLUMN micro_usd")
 		s.sql("DELETE FROM goose_db_version WHERE version_id > 2")
 

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -111,9 +112,15 @@ func (p *printer) footer(s Subject, passed time.Duration) {
 	if passed-worked >= time.Second {
 		took += " of work in " + wording.Duration(passed)
 	}
-	p.spans("", "  ", status.spans().withNotes(took, wording.Cost(s.State.Spent)))
+	p.spans("", "  ", status.spans().withNotes(took, wording.Cost(s.State.Spent), wording.Price(s.State.Money())))
 
 	remarks := []span{plain(reason)}
+	if assumed := s.State.Assumed().MicroUSD; assumed > 0 {
+		remarks = append(remarks, plain("Attempts that failed may have cost up to "+wording.Money(event.Money{MicroUSD: assumed})+" more."))
+	}
+	if s.Up+s.Down > 0 {
+		remarks = append(remarks, plain(fmt.Sprintf("Feedback: %d 👍, %d 👎", s.Up, s.Down)))
+	}
 	if end := s.State.Ending; end != nil && len(end.Checks) > 0 {
 		remarks = append(remarks, plain("Checks: "+wording.Series(engagement.DescribeChecks(end.Checks))))
 	}

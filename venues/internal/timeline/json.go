@@ -37,11 +37,21 @@ type Engagement struct {
 	OpenedAt  time.Time        `json:"openedAt"`
 	UpdatedAt time.Time        `json:"updatedAt"`
 	Budget    Budget           `json:"budget"`
-	Mail      []Mail           `json:"mail"`
-	Blocks    []Block          `json:"blocks"`
-	Questions []Question       `json:"questions"`
-	Board     []BoardEntry     `json:"board"`
-	Events    []Event          `json:"events"`
+	// USD is null if a price is unknown. It leaves out AssumedUSD, which failed attempts were charged.
+	USD        *float64     `json:"usd"`
+	AssumedUSD float64      `json:"assumedUsd"`
+	Feedback   Feedback     `json:"feedback"`
+	Mail       []Mail       `json:"mail"`
+	Blocks     []Block      `json:"blocks"`
+	Questions  []Question   `json:"questions"`
+	Board      []BoardEntry `json:"board"`
+	Events     []Event      `json:"events"`
+}
+
+// Feedback counts the people who rated the answer.
+type Feedback struct {
+	Up   int64 `json:"up"`
+	Down int64 `json:"down"`
 }
 
 // Budget is the root grant, and what all work has cost.
@@ -127,7 +137,8 @@ func JSON(subject Subject) Engagement {
 		ID: s.ID, Venue: s.Venue, Principal: s.Principal.ID, PrincipalName: s.Principal.Name, Lead: s.Lead, Rule: s.Rule,
 		State: s.Phase(), Parked: subject.Parked, Issue: subject.IssueURL,
 		Budget: Budget{Granted: amount(rootGrant(s)), Spent: amount(s.Spent, s.Clock)},
-		Mail:   []Mail{}, Blocks: []Block{}, Questions: []Question{}, Board: []BoardEntry{}, Events: []Event{},
+		USD:    s.Money().USD(), AssumedUSD: float64(s.Assumed().MicroUSD) / 1e6, Feedback: Feedback{subject.Up, subject.Down},
+		Mail: []Mail{}, Blocks: []Block{}, Questions: []Question{}, Board: []BoardEntry{}, Events: []Event{},
 	}
 	out.OpenedAt, out.UpdatedAt = subject.period()
 	if end := s.Ending; end != nil {
@@ -156,9 +167,12 @@ func JSON(subject Subject) Engagement {
 	return out
 }
 
-// WriteJSON writes JSON(s), indented. It escapes the characters that encoding/json would let reach a terminal.
-func WriteJSON(w io.Writer, s Subject) error {
-	data, err := json.MarshalIndent(JSON(s), "", "  ")
+// WriteJSON writes JSON(s), as PrintJSON does.
+func WriteJSON(w io.Writer, s Subject) error { return PrintJSON(w, JSON(s)) }
+
+// PrintJSON writes a value, indented. It escapes the characters that encoding/json would let reach a terminal.
+func PrintJSON(w io.Writer, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}

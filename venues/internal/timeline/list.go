@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"io"
+	"slices"
 	"time"
 
 	"github.com/greenroom/greenroom/agents"
@@ -22,6 +23,7 @@ type Row struct {
 	Title        string
 	OpenedAt     time.Time
 	Spent        ledger.Amount
+	Money        event.Money
 	Parked       bool
 }
 
@@ -33,7 +35,7 @@ func List(w io.Writer, rows []Row, style Style) error {
 		return p.writeTo(w)
 	}
 	var header spans
-	for _, title := range []string{"ID", "OPENED UTC", "VENUE", "STATE", "CALLS", "TOKENS", "WHO", "REQUEST"} {
+	for _, title := range []string{"ID", "OPENED UTC", "VENUE", "STATE", "CALLS", "TOKENS", "COST", "WHO", "REQUEST"} {
 		header = append(header, span{faint, title})
 	}
 	table := []spans{header}
@@ -46,10 +48,42 @@ func List(w io.Writer, rows []Row, style Style) error {
 			state,
 			plain(wording.Number(r.Spent.ModelCalls)),
 			plain(wording.Number(r.Spent.Tokens)),
+			plain(wording.Money(r.Money)),
 			plain(wording.Excerpt(r.Principal, 12) + " → " + string(r.Lead)),
 			plain(r.Title),
 		})
 	}
-	p.table("", table, func(column int) bool { return header[column].text == "CALLS" || header[column].text == "TOKENS" })
+	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Money.MicroUSD > 0 }) { // The request can use the room.
+		cost := slices.Index(header, span{faint, "COST"})
+		for i := range table {
+			table[i] = slices.Delete(table[i], cost, cost+1)
+		}
+	}
+	p.table("", table, func(column int) bool {
+		return slices.Contains([]string{"CALLS", "TOKENS", "COST"}, table[0][column].text)
+	})
+	return p.writeTo(w)
+}
+
+// Table writes a title, a table and notes. The first row is the header, and every column but the first is aligned right.
+func Table(w io.Writer, title string, rows [][]string, notes []string, style Style) error {
+	p := &printer{Style: style}
+	p.spans("", "", spans{{bold, title}})
+	p.gap()
+	table := make([]spans, len(rows))
+	for i, row := range rows {
+		for _, cell := range row {
+			if table[i] = append(table[i], plain(cell)); i == 0 {
+				table[i][len(table[i])-1].color = faint
+			}
+		}
+	}
+	p.table("", table, func(column int) bool { return column > 0 })
+	for i, note := range notes {
+		if i == 0 {
+			p.gap()
+		}
+		p.spans("", "  ", spans{plain(note)})
+	}
 	return p.writeTo(w)
 }

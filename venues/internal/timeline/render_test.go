@@ -49,7 +49,7 @@ func TestEveryMomentCanBeShown(t *testing.T) {
 	timelinetest.Each(t, func(t *testing.T, _ string, p *scenario.Play) {
 		for _, step := range p.Steps {
 			for _, v := range views {
-				timelinetest.Harmless(t, show(t, v, Subject{step.After, timelinetest.Hostile, timelinetest.Hostile}, Style{}))
+				timelinetest.Harmless(t, show(t, v, Subject{State: step.After, IssueURL: timelinetest.Hostile, Parked: timelinetest.Hostile}, Style{}))
 			}
 			var sum ledger.Amount
 			for _, h := range Build(step.After).Hops {
@@ -134,7 +134,7 @@ func TestList(t *testing.T) {
 	for _, example := range []string{"running", "frozen", "busy", "silent", "exhausted", "stalled", "failed", "hostile"} {
 		s := timelinetest.Play(t, example).State
 		e := JSON(Subject{State: s})
-		rows = append(rows, Row{e.ID, e.Venue, string(e.State), e.Outcome, e.PrincipalName, e.Lead, s.Root().Text, e.OpenedAt, s.Spent, example == "failed"})
+		rows = append(rows, Row{e.ID, e.Venue, string(e.State), e.Outcome, e.PrincipalName, e.Lead, s.Root().Text, e.OpenedAt, s.Spent, s.Money(), example == "failed"})
 	}
 	list := func(rows []Row) string {
 		return show(t, func(w io.Writer, _ Subject, style Style) error { return List(w, rows, style) }, Subject{}, Style{})

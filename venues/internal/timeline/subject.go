@@ -19,6 +19,8 @@ type Subject struct {
 	IssueURL string
 	// Parked says why the gateway has parked the engagement, if it has.
 	Parked string
+	// Up and Down count the people who rated its answer so.
+	Up, Down int64
 }
 
 // Status is an engagement's state in one word.

@@ -96,20 +96,20 @@ func (h *Hop) terms() (terms []string) {
 
 // budget is a table of the root grant, and of who spent it.
 func (t *Timeline) budget() []spans {
-	row := func(label span, a ledger.Amount, time string) spans {
-		return spans{label, plain(wording.Number(a.ModelCalls)), plain(wording.Number(a.Tokens)), plain(wording.Number(a.SideEffects)), plain(time)}
+	row := func(label span, a ledger.Amount, time, cost string) spans {
+		return spans{label, plain(wording.Number(a.ModelCalls)), plain(wording.Number(a.Tokens)), plain(cost), plain(wording.Number(a.SideEffects)), plain(time)}
 	}
 	granted, deadline := rootGrant(t.State)
 	rows := []spans{
-		{{}, {faint, "model calls"}, {faint, "tokens"}, {faint, "side effects"}, {faint, "time"}},
-		row(plain("granted"), granted, wording.Duration(deadline.Duration())),
-		row(plain("spent"), t.Spent, wording.Duration(t.Clock.Duration())),
+		{{}, {faint, "calls"}, {faint, "tokens"}, {faint, "cost"}, {faint, "effects"}, {faint, "time"}},
+		row(plain("granted"), granted, wording.Duration(deadline.Duration()), ""),
+		row(plain("spent"), t.Spent, wording.Duration(t.Clock.Duration()), wording.Money(t.Money())),
 	}
 	for _, m := range t.Members {
-		rows = append(rows, row(span{faint, "· by " + string(m.Agent)}, t.SpentBy(m.Agent), ""))
+		rows = append(rows, row(span{faint, "· by " + string(m.Agent)}, t.SpentBy(m.Agent), "", wording.Money(t.MoneyBy(m.Agent))))
 	}
 	if overrun := t.Spent.Above(granted); overrun != (ledger.Amount{}) {
-		rows = append(rows, row(span{yellow, "overrun"}, overrun, ""))
+		rows = append(rows, row(span{yellow, "overrun"}, overrun, "", ""))
 	}
-	return append(rows, row(plain("left"), granted.Above(t.Spent), wording.Duration((deadline-t.Clock).Duration())))
+	return append(rows, row(plain("left"), granted.Above(t.Spent), wording.Duration((deadline-t.Clock).Duration()), ""))
 }

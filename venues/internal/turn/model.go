@@ -107,7 +107,7 @@ var errRetryRefused = errors.New("another attempt cannot be paid for")
 
 // beforeRetry charges a failed attempt, so that the call's reservation covers the next.
 func (c *modelCall) beforeRetry(failed agents.Billing, cause error) error {
-	retry := engagement.Retry{Attempt: c.call.Attempt, Billed: failed, Price: c.details.Price, Error: c.Mask.Text(cause.Error())}
+	retry := engagement.Retry{Attempt: c.call.Attempt, Billed: failed, Price: c.details.Price, ModelID: c.details.ModelID, Error: c.Mask.Text(cause.Error())}
 	if failed != agents.BilledNothing && !c.retry(retry) {
 		return errRetryRefused
 	}

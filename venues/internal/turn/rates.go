@@ -14,6 +14,7 @@ const imageTool = "generate_image"
 
 // Rate returns the highest price and output among a model and its fallbacks.
 func (r *Runner) Rate(name string) (rate engagement.Rate) {
+	rate.ModelID = r.Models[name].ID
 	for ; name != ""; name = r.Models[name].Fallback {
 		m := r.Models[name]
 		rate.MaxOutputTokens = max(rate.MaxOutputTokens, m.MaxOutputTokens)

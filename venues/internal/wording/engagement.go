@@ -144,7 +144,7 @@ func Scripted(s *engagement.State) string {
 	for _, r := range s.Journal {
 		switch e, ok := r.Event.(event.ModelAnswered); {
 		case !ok:
-		case e.Model != "script":
+		case e.Model != engagement.ScriptModel:
 			everywhere = false
 		case !slices.Contains(scripted, string(e.Agent)):
 			scripted = append(scripted, string(e.Agent))

@@ -5,7 +5,6 @@ package wording
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/greenroom/greenroom/venues/internal/engagement"
-	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
@@ -24,14 +22,8 @@ func Usage(a ledger.Amount) string {
 
 // Spent is an engagement's Usage and, if all its models have a price, its cost in dollars.
 func Spent(s *engagement.State) string {
-	var micro int64
-	for _, c := range s.Charged {
-		micro += c.Total.Minus(c.Reserved).MicroUSD
-	}
-	if micro <= 0 || slices.ContainsFunc(s.Journal, func(r event.Record) bool {
-		answer, ok := r.Event.(event.ModelAnswered)
-		return ok && answer.Price == nil
-	}) {
+	micro := s.Money().MicroUSD
+	if micro <= 0 || s.Money().Unpriced {
 		return Usage(s.Spent)
 	}
 	const cent = 10_000

@@ -20,6 +20,24 @@ func (c Charge) Plus(d Charge) Charge { return Charge{c.Tokens + d.Tokens, c.Mic
 // Minus returns c - d.
 func (c Charge) Minus(d Charge) Charge { return Charge{c.Tokens - d.Tokens, c.MicroUSD - d.MicroUSD} }
 
+// Money is what some calls have cost.
+type Money struct {
+	// MicroUSD leaves out the calls whose price was unknown. Unpriced is set if there are any.
+	MicroUSD int64 `json:"microUsd,omitzero"`
+	Unpriced bool  `json:"unpriced,omitzero"`
+}
+
+// Plus returns m + n.
+func (m Money) Plus(n Money) Money { return Money{m.MicroUSD + n.MicroUSD, m.Unpriced || n.Unpriced} }
+
+// USD returns the dollars, or nil if they are not all known.
+func (m Money) USD() *float64 {
+	if m.Unpriced {
+		return nil
+	}
+	return new(float64(m.MicroUSD) / 1e6)
+}
+
 // Price is in US dollars a million tokens.
 type Price struct {
 	Input      float64 `json:"input"`
@@ -66,6 +84,7 @@ func (l Limit) Of(c Charge) int64 {
 type ModelRetried struct {
 	Agent   agents.Name `json:"agent"`
 	Attempt AttemptID   `json:"attempt"`
+	ModelID string      `json:"modelId,omitempty"`
 	Charged Charge      `json:"charged"`
 	Error   string      `json:"error,omitempty"`
 }

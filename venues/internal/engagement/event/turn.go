@@ -47,6 +47,8 @@ type ModelCalled struct {
 	InputTokens     int64       `json:"inputTokens"`
 	MaxOutputTokens int64       `json:"maxOutputTokens"`
 	Timeout         Millis      `json:"timeoutMs"`
+	// ModelID is the provider's id for the model that is asked first.
+	ModelID string `json:"modelId,omitempty"`
 	// Reserved is the most that one attempt can be charged.
 	Reserved Charge `json:"reserved,omitzero"`
 	// Last is set if the budget or max_iterations allows no further call. The agent is offered no tools.

@@ -104,5 +104,9 @@ func boardEntry(e event.BoardEntry, remark string, maxRunes int) string {
 // budgetLeft counts what agents hold for their mail as left, since it returns unless they spend it.
 func budgetLeft(s *engagement.State) string {
 	root := s.Root()
-	return fmt.Sprintf("Budget left: %s, %s.", wording.Usage(root.Account.Granted.Above(s.Spent)), wording.Duration((root.Deadline - s.Clock).Duration()))
+	var spent string
+	if money := s.Money(); money.MicroUSD > 0 && !money.Unpriced {
+		spent = "Cost so far: " + wording.Spent(s) + ". "
+	}
+	return spent + fmt.Sprintf("Budget left: %s, %s.", wording.Usage(root.Account.Granted.Above(s.Spent)), wording.Duration((root.Deadline-s.Clock).Duration()))
 }

@@ -56,7 +56,12 @@ func Match(ctx context.Context, db *store.Reader, prefix string) (store.Engageme
 
 // Load replays an engagement. For a damaged journal it returns what can be read, with the error in Parked.
 func Load(ctx context.Context, db *store.Reader, row store.Engagement) (timeline.Subject, error) {
-	subject := timeline.Subject{IssueURL: row.Issue.URL, Parked: row.Parked}
+	ratings, err := db.Ratings(ctx, row.ID)
+	if err != nil {
+		return timeline.Subject{}, err
+	}
+	feedback := ratings[row.ID].Count()
+	subject := timeline.Subject{IssueURL: row.Issue.URL, Parked: row.Parked, Up: feedback.Up, Down: feedback.Down}
 	journal, err := db.Journal(ctx, row.ID)
 	if _, unreadable := errors.AsType[*store.UnreadableError](err); err != nil && !unreadable {
 		return subject, err

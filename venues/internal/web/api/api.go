@@ -45,6 +45,8 @@ func (a *API) Register(mux *http.ServeMux) {
 		"/api/engagements/{id}":                                 {http.MethodGet: a.showEngagement},
 		"/api/engagements/{id}/approvals/{question}/{decision}": {http.MethodPost: a.decideApproval},
 		"/api/attachments/{id}/{name}":                          {http.MethodGet: a.serveAttachment},
+		"/api/engagements/{id}/feedback":                        {http.MethodPost: a.giveFeedback},
+		"/api/usage":                                            {http.MethodGet: a.showUsage},
 		"/api/outbox/retry":                                     {http.MethodPost: a.retryOutbox},
 	} {
 		mux.Handle(path, a.serve(byMethod))

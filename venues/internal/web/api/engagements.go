@@ -5,10 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake"
@@ -19,33 +16,13 @@ import (
 
 const defaultPage, largestPage = 50, 500
 
-type listedEngagement struct {
-	ID        event.EngagementID `json:"id"`
-	Venue     string             `json:"venue"`
-	Principal adapters.UserID    `json:"principal"`
-	Lead      agents.Name        `json:"lead"`
-	State     string             `json:"state"`
-	Outcome   event.Outcome      `json:"outcome"`
-	Issue     string             `json:"issue"`
-	Title     string             `json:"title"`
-	OpenedAt  time.Time          `json:"openedAt"`
-	ClosedAt  time.Time          `json:"closedAt,omitzero"`
-	Spent     cost               `json:"spent"`
-	Parked    string             `json:"parked,omitempty"`
-}
-
-type cost struct {
-	ModelCalls  int64 `json:"modelCalls"`
-	Tokens      int64 `json:"tokens"`
-	SideEffects int64 `json:"sideEffects"`
-}
-
 // FilterOf reads which engagements a request lists.
 func FilterOf(r *http.Request) (store.Filter, error) {
 	limit, limitErr := number(r, "limit", defaultPage)
 	before, beforeErr := number(r, "before", 0)
 	f := store.Filter{
 		Venue: r.URL.Query().Get("venue"), State: strings.ToLower(r.URL.Query().Get("state")),
+		Rated: store.Rating(strings.ToLower(r.URL.Query().Get("feedback"))), PromptHash: strings.ToLower(r.URL.Query().Get("prompt")),
 		Before: before, Limit: int(min(limit, largestPage)),
 	}
 	switch {
@@ -57,6 +34,10 @@ func FilterOf(r *http.Request) (store.Filter, error) {
 		return f, refuse(http.StatusBadRequest, "state must be running, frozen or closed, not %.40q", f.State)
 	case strings.ContainsRune(f.Venue, 0) || strings.ToValidUTF8(f.Venue, "") != f.Venue:
 		return f, refuse(http.StatusBadRequest, "venue is not a venue's id")
+	case f.Rated != "" && f.Rated != store.Up && f.Rated != store.Down:
+		return f, refuse(http.StatusBadRequest, "feedback must be up or down, not %.40q", f.Rated)
+	case strings.Trim(f.PromptHash, "0123456789abcdef") != "":
+		return f, refuse(http.StatusBadRequest, "prompt must be a prompt's hash, not %.40q", f.PromptHash)
 	default:
 		return f, nil
 	}
@@ -67,38 +48,29 @@ func (a *API) listEngagements(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	wanted := filter.Limit
-	filter.Limit++
-	lines, err := a.Store.Engagements(r.Context(), filter)
-	if err != nil {
-		return err
+	page, err := archive.List(r.Context(), &a.Store.Reader, filter)
+	if err == nil {
+		Reply(w, http.StatusOK, page)
 	}
-	page := struct {
-		Engagements []listedEngagement `json:"engagements"`
-		// Next is the next page's before, if there is one.
-		Next int64 `json:"next,omitzero"`
-	}{Engagements: []listedEngagement{}}
-	if len(lines) > wanted {
-		lines, page.Next = lines[:wanted], lines[wanted-1].Seq
+	return err
+}
+
+// match returns the engagement whose id begins with the route's.
+func (a *API) match(r *http.Request) (store.Engagement, error) {
+	line, err := archive.Match(r.Context(), &a.Store.Reader, r.PathValue("id"))
+	switch {
+	case errors.Is(err, archive.ErrNoMatch):
+		err = refuse(http.StatusNotFound, "%v", err)
+	case errors.Is(err, archive.ErrAmbiguous):
+		err = refuse(http.StatusConflict, "%v", err)
 	}
-	for _, e := range lines {
-		page.Engagements = append(page.Engagements, listedEngagement{
-			e.ID, e.Venue, e.Principal.ID, e.Lead, e.State, e.Outcome, e.Issue.URL, e.Title, e.OpenedAt, e.ClosedAt, cost(e.Spent), e.Parked,
-		})
-	}
-	Reply(w, http.StatusOK, page)
-	return nil
+	return line, err
 }
 
 // showEngagement answers at once or, with wait, when the engagement has closed or frozen.
 func (a *API) showEngagement(w http.ResponseWriter, r *http.Request) error {
-	line, err := archive.Match(r.Context(), &a.Store.Reader, r.PathValue("id"))
-	switch {
-	case errors.Is(err, archive.ErrNoMatch):
-		return refuse(http.StatusNotFound, "%v", err)
-	case errors.Is(err, archive.ErrAmbiguous):
-		return refuse(http.StatusConflict, "%v", err)
-	case err != nil:
+	line, err := a.match(r)
+	if err != nil {
 		return err
 	}
 	err = a.await(r, func() <-chan struct{} { return a.Engine.Stepped.Changed(line.Venue) }, func() (bool, error) {

@@ -48,6 +48,8 @@ func (c *Console) Register(mux *http.ServeMux) {
 	mux.Handle("GET /workrooms/{id}", c.page(c.engagement))
 	mux.Handle("GET /console/live/workrooms/{id}", c.stream(c.engagementFeed))
 
+	mux.Handle("GET /usage", c.page(c.usage))
+
 	mux.HandleFunc("GET "+api.SignInPath, c.signIn)
 	mux.HandleFunc("POST "+api.SignInPath, c.signIn)
 	mux.HandleFunc("POST /signout", c.signOut)

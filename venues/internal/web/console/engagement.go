@@ -23,6 +23,7 @@ type engagementPage struct {
 	Steps                              []step
 	Title, VenueName, Parked, IssueURL string
 	Badge                              timeline.Status
+	Feedback                           store.Feedback
 	// Scripted names the agents whose model was a script.
 	Scripted string
 	// RoomLink is the thread in the console's chat, if it is in the sandbox.
@@ -95,7 +96,7 @@ func engagementPageOf(cfg *config.Config, subject timeline.Subject) engagementPa
 	s := subject.State
 	page := engagementPage{
 		Timeline: timeline.Build(s), cfg: cfg, Title: "Engagement " + s.ID.Short(), Parked: subject.Parked, IssueURL: subject.IssueURL, Scripted: wording.Scripted(s),
-		VenueName: venueName(cfg, s.Venue),
+		VenueName: venueName(cfg, s.Venue), Feedback: store.Feedback{Up: subject.Up, Down: subject.Down},
 	}
 	if s.Ending != nil {
 		page.Checks = engagement.DescribeChecks(s.Ending.Checks)

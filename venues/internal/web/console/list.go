@@ -11,6 +11,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/store"
@@ -40,6 +41,7 @@ type row struct {
 	Badge     timeline.Status
 	From, To  avatar
 	VenueName string
+	Feedback  store.Feedback
 	// Platform is empty if the venue is an exposed agent's, or is no longer configured.
 	Platform config.Platform
 }
@@ -107,12 +109,21 @@ func (c *Console) loadList(ctx context.Context, filter store.Filter) (page listP
 	if len(stored) > rowsPerPage {
 		stored = stored[:rowsPerPage]
 		page.Older = link("/workrooms", url.Values{
-			"venue": {filter.Venue}, "state": {filter.State}, "before": {strconv.FormatInt(stored[rowsPerPage-1].Seq, 10)},
+			"venue": {filter.Venue}, "state": {filter.State}, "feedback": {string(filter.Rated)}, "prompt": {filter.PromptHash},
+			"before": {strconv.FormatInt(stored[rowsPerPage-1].Seq, 10)},
 		})
 	}
+	if err != nil {
+		return page, err
+	}
+	ids := make([]event.EngagementID, len(stored))
+	for i, e := range stored {
+		ids[i] = e.ID
+	}
+	ratings, err := c.Store.Ratings(ctx, ids...)
 	for _, e := range stored {
 		r := row{Engagement: e, Badge: timeline.StatusOf(engagement.Phase(e.State), e.Outcome, e.Parked != ""), From: personAvatar(e.Principal), To: agentAvatar(cfg, e.Lead)}
-		r.VenueName = venueName(cfg, e.Venue)
+		r.VenueName, r.Feedback = venueName(cfg, e.Venue), ratings[e.ID].Count()
 		if venue := cfg.Venue(config.VenueID(e.Venue)); venue != nil {
 			r.Platform = venue.Conversation.Platform
 		}
@@ -137,5 +148,5 @@ func (p listPage) Tabs() []tab {
 
 // Newest is the address of the first page of a state.
 func (p listPage) Newest(state string) string {
-	return link("/workrooms", url.Values{"venue": {p.Filter.Venue}, "state": {state}})
+	return link("/workrooms", url.Values{"venue": {p.Filter.Venue}, "state": {state}, "feedback": {string(p.Filter.Rated)}, "prompt": {p.Filter.PromptHash}})
 }

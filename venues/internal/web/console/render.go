@@ -24,6 +24,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"number":   wording.Number,
 	"count":    wording.Count,
 	"cost":     wording.Cost,
+	"money":    wording.Money,
+	"price":    wording.Price,
 	"duration": wording.Duration,
 	"series":   wording.Series,
 	"entry":    wording.Entry,

@@ -1,0 +1,42 @@
+package venues
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/greenroom/greenroom/venues/internal/timeline"
+	"github.com/greenroom/greenroom/venues/internal/usage"
+)
+
+// QueryError is a mistake in an option. It begins with the option's name.
+type QueryError string
+
+func (e QueryError) Error() string { return string(e) }
+
+// UsageOptions say what to report. The zero value is a table of this month, by person.
+type UsageOptions struct {
+	// Since and Until are each a day, a month or a time ago, such as 7d. Both are included.
+	Since, Until string
+	// By is person, venue, agent, model or day.
+	By, Venue string
+	JSON, CSV bool
+}
+
+// Usage writes what was used.
+func (a *Archive) Usage(ctx context.Context, w io.Writer, o UsageOptions) error {
+	q, err := usage.ParseQuery(o.Since, o.Until, o.By, o.Venue, time.Now())
+	if err != nil {
+		return QueryError(err.Error())
+	}
+	switch report, err := usage.Read(ctx, a.db, q); {
+	case err != nil:
+		return err
+	case o.JSON:
+		return timeline.PrintJSON(w, report)
+	case o.CSV:
+		return report.WriteCSV(w)
+	default:
+		return report.WriteText(w, a.style())
+	}
+}
