@@ -57,7 +57,7 @@ func TestAnAdminsAnswerLendsAGuestNoTool(t *testing.T) {
 	id := g.AwaitIdle(g.Say("guest", "Deploy.")).ID
 	g.Send(rig.Room, rig.Input{User: "root", Text: "Yes", ReplyTo: g.Posts(rig.Room, 1)[0].ID})
 	g.AwaitIdle(id)
-	w.wantResults("planner", "root answered: Yes", "Refused (authority)")
+	w.wantResults("planner", "root (admin) answered: Yes", "Refused (authority)")
 	w.wantFile("work/deployed", "")
 	wantPhrases(t, "the trace", w.Run("trace", id).Stdout, "authority", "may not use deploy")
 	wantPhrases(t, "the record", w.Run("trace", id, "--github").Stdout, "The guard refuses `planner`", "`deploy`", "`authority`")

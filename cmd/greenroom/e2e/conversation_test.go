@@ -44,7 +44,7 @@ func TestWhoAnswersAQuestion(t *testing.T) {
 		{"ann", func(string) lobbySpeaker { return ann }, "@planner blue"},
 		{"ann", func(string) lobbySpeaker { return ann }, "@builder blue"},
 		{"ann", ann.replyingTo, "blue"},
-		{"root", l.as("root").replyingTo, "blue"},
+		{"root (admin)", l.as("root").replyingTo, "blue"},
 	} {
 		e := ann.request("@planner ask builder escalate Which colour?")
 		if e.State != "frozen" || len(e.Questions) != 1 || e.Questions[0].Agent != "builder" {

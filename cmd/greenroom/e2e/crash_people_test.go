@@ -127,13 +127,17 @@ func (p *crashPeople) disturb(dice *crashRandom, tally *crashTally) {
 	}
 }
 
-// change edits a request or, once the work has gone past its question, deletes the answer.
+// change edits a request or, once the work has gone past its question, deletes the answer. Until the work
+// has ended, an edit only adds a preview: other words would be a correction, for which the script has no step.
 func (p *crashPeople) change(dice *crashRandom, tally *crashTally) {
 	n := int(dice.below(int64(len(p.requests))))
 	r := p.requests[n]
-	if !r.answerDeleted && slices.ContainsFunc(p.posts(), func(post chattest.Post) bool {
-		return strings.Contains(post.Text, "Please review") && crashMarksIn(post.Text)[0].request == n
-	}) {
+	posted := func(words string) bool {
+		return slices.ContainsFunc(p.posts(), func(post chattest.Post) bool {
+			return strings.Contains(post.Text, words) && crashMarksIn(post.Text)[0].request == n
+		})
+	}
+	if !r.answerDeleted && posted("Please review") {
 		if r.answerDeleted = true; r.community != nil {
 			r.community.Delete(r.scene, r.answer)
 		} else {
@@ -142,7 +146,12 @@ func (p *crashPeople) change(dice *crashRandom, tally *crashTally) {
 		tally.add("answers deleted", 1)
 		return
 	}
-	if r.text = fmt.Sprint("Please handle, in version ", dice.below(1e6), ", ", crashMark{request: n}); r.community != nil {
+	if version := dice.below(1e6); posted("word word") {
+		r.text = fmt.Sprint("Please handle, in version ", version, ", ", crashMark{request: n})
+	} else {
+		r.text += fmt.Sprint("\n> Preview ", version)
+	}
+	if r.community != nil {
 		r.community.Edit(r.scene, r.id, r.community.Address("planner")+" "+r.text)
 	} else {
 		p.changes = append(p.changes, [3]string{http.MethodPatch, string(r.id), fmt.Sprintf(`{"user":%q,"text":%q}`, r.person, r.text)})

@@ -59,7 +59,7 @@ func TestTheHelpDeskHandsOverToModerators(t *testing.T) {
 			t.Errorf("want a ping of both admins in the request's thread: %+v", posts[0])
 		}
 		c.Say(chattest.Input{From: mod.ID, Location: posts[0].Location, Text: "@support Granted"})
-		if answer := c.AwaitPosts(2)[1].Text; !strings.Contains(answer, "Mod answered") || model.Count() != 2 {
+		if answer := c.AwaitPosts(2)[1].Text; !strings.Contains(answer, "Mod (admin) answered") || model.Count() != 2 {
 			t.Errorf("after %d calls, the answer is %q", model.Count(), answer)
 		}
 	})

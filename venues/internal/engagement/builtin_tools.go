@@ -33,7 +33,7 @@ var collaborationTools = []builtinTool{
 	builtin(ToolBoardRead, (*decision).readBoard, "Read the team's shared board, or only one key or kind."),
 	builtin(ToolBoardWrite, (*decision).writeBoard,
 		"Add a board entry, with kind and content, or update one: omitted fields are kept. Only a todo has a status."),
-	builtin(ToolReadChat, (*decision).readChat, "Read further back in this chat, or open an attached file by its id."),
+	builtin(ToolReadChat, (*decision).readChat, "Read further back in this chat, or open an attached file by id or name."),
 	builtin(ToolEscalate, (*decision).escalate, "Pause all work until the person who asked, or the chat's admins, answer a question."),
 }
 

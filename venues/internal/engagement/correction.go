@@ -3,6 +3,7 @@ package engagement
 import (
 	"slices"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
@@ -19,6 +20,9 @@ type Correct event.Corrected
 func (c Correct) decide(d *decision) {
 	switch {
 	case d.policy.isRemote(d.Lead): // We cannot reach into its call, so it gets further mail.
+		if c.Edited {
+			c.Text = "An earlier message was edited, and now reads: " + c.Text
+		}
 		Say{Text: c.Text, Attachments: c.Attachments, Message: c.Message, Refs: c.Refs}.decide(d)
 	case !d.TakesCorrections():
 	case d.openRequest() == nil:
@@ -43,6 +47,13 @@ func (s *State) Unread(agent agents.Name) []event.Corrected {
 		return s.Corrections[member.seenCorrections:]
 	}
 	return s.Corrections
+}
+
+// NobodyHasRead reports whether a message is a correction that every agent has yet to be shown.
+func (s *State) NobodyHasRead(id adapters.MessageID) bool {
+	return !slices.ContainsFunc(s.Members, func(m Member) bool {
+		return !slices.ContainsFunc(s.Unread(m.Agent), func(c event.Corrected) bool { return c.Message == id })
+	})
 }
 
 // AtWork reports whether an agent leads the engagement, or has unfinished mail in it.
@@ -99,7 +110,7 @@ func (s *State) showCorrections(member *Member) {
 }
 
 func correctionTokens(corrections []event.Corrected) (tokens int64) {
-	const wordingTokens = 40
+	const wordingTokens = 60
 	for _, c := range corrections {
 		tokens += wordingTokens + mailTokens(event.MailSent{Text: c.Text, Attachments: c.Attachments, Refs: c.Refs})
 	}

@@ -64,10 +64,14 @@ func (d *decision) asking(id event.QuestionID, kind event.QuestionKind) (Questio
 	return Question{}, false
 }
 
+// Brackets keeps a name from saying what kind of speaker it is, or from posing as a note.
+var Brackets = strings.NewReplacer("(", "[", ")", "]", "（", "[", "）", "]")
+
 // Answer answers the question that was put. The caller has checked that the person may.
 type Answer struct {
 	Question event.QuestionID
 	By       event.Person
+	ByAdmin  bool
 	// Narrows limits the rest of the work to the tools that match each list of patterns.
 	Narrows [][]string
 	Say
@@ -80,7 +84,11 @@ func (c Answer) decide(d *decision) {
 	}
 	d.emit(event.QuestionAnswered{ID: q.ID, By: c.By, Text: c.Text, Message: c.Message, Narrows: narrowed(nil, c.Narrows...)})
 	d.topUp(c.Budget)
-	text := fmt.Sprintf("%s answered: %s", c.By.Name, c.Text)
+	name := Brackets.Replace(c.By.Name)
+	if c.ByAdmin {
+		name += " (admin)"
+	}
+	text := fmt.Sprintf("%s answered: %s", name, c.Text)
 	if q.Rule.IsLoop() {
 		text = fmt.Sprintf("This was not sent (%s): %s. A person was asked how to go on, and the counts start again. %s", q.Rule, q.Text, text)
 	}

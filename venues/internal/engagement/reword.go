@@ -36,6 +36,17 @@ func (r Rewording) Placeholder() string {
 // OnlyAdds reports whether the old words all stay, as when a link gets its preview.
 func (r Rewording) OnlyAdds() bool { return !r.Deleted && strings.Contains(r.Text, r.Old) }
 
+// ChangesWords reports whether an edit does more than change spacing, or add or remove a link's preview.
+func (r Rewording) ChangesWords() bool {
+	shorter, longer := r.Old, r.Text
+	if len(shorter) > len(longer) {
+		shorter, longer = longer, shorter
+	}
+	rest, extends := strings.CutPrefix(longer, shorter)
+	onlyQuotes := extends && strings.HasPrefix(rest, "\n>") && strings.Count(rest, "\n") == strings.Count(rest, "\n>")
+	return !r.Deleted && !onlyQuotes && !slices.Equal(strings.Fields(r.Old), strings.Fields(r.Text))
+}
+
 // Unquote takes whole quotations of the old words, with or without the addresses that open them, out of a text.
 func (r Rewording) Unquote(text string) string {
 	words := strings.TrimSpace(r.Old)
@@ -76,7 +87,9 @@ func (r Rewording) Apply(s *State) (*State, error) {
 			journal[i].Event = e
 		case event.Corrected:
 			if e.Message == r.Message {
-				e.Text, e.Attachments = r.Text, r.Attachments
+				if e.Text, e.Withdrawn = r.Text, r.Deleted; !e.Edited { // The files are shown where the message first came.
+					e.Attachments = r.Attachments
+				}
 			}
 			journal[i].Event = e
 		case event.QuestionAnswered:

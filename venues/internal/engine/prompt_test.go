@@ -113,7 +113,7 @@ func TestAPersonIsToldOnceOfEachFileThatCannotBeRead(t *testing.T) {
 			texts = append(texts, post.Text)
 		}
 		posts := strings.Join(texts, "\n")
-		for _, want := range []string{"is passed on: it is not UTF-8 text. Save it as UTF-8", "planner could not read paper", "Paste the text", "Done."} {
+		for _, want := range []string{": it is not UTF-8 text. Save it as UTF-8", "planner could not read paper", "Paste the text", "Done."} {
 			if strings.Count(posts, want) != 1 {
 				g.Errorf("want %q once in:\n%s", want, posts)
 			}

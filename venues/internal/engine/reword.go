@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,7 +22,8 @@ import (
 
 // Reword gives a stored message new content or, if that is Deleted, erases it. One commit changes the
 // message, its words and files in the journals of holders, open or closed, and their titles. It also queues
-// the edits of what we wrote from it: a thread's title, posts and a GitHub issue. A deleted request stops its work.
+// the edits of what we wrote from it: a thread's title, posts and a GitHub issue. A deleted request stops its work,
+// and other words are a correction to it.
 //
 // The caller has locked the message's thread.
 func (e *Engine) Reword(ctx context.Context, m store.Message, now store.Content, holders []event.EngagementID) error {
@@ -39,6 +41,12 @@ func (e *Engine) Reword(ctx context.Context, m store.Message, now store.Content,
 	for _, id := range holders {
 		if err := c.rewordOpen(id, r); err != nil {
 			return err
+		}
+		if m.From != nil && !now.EditedAt.IsZero() && r.ChangesWords() {
+			acknowledgement, err := c.correctByEdit(id, *m.From, r)
+			if notices = append(notices, acknowledgement...); err != nil {
+				return err
+			}
 		}
 	}
 
@@ -81,6 +89,20 @@ func (c *Change) rewordOpen(id event.EngagementID, r engagement.Rewording) error
 		return c.plan(st, engagement.Retract{})
 	}
 	return c.plan(st, nil)
+}
+
+// correctByEdit tells an open engagement that a message which it has read was edited.
+func (c *Change) correctByEdit(id event.EngagementID, by event.Person, r engagement.Rewording) ([]delivery.Post, error) {
+	s := c.Lock(id)
+	if s == nil || s.Ending != nil || !s.TakesCorrections() || s.NobodyHasRead(r.Message) {
+		return nil, nil
+	}
+	v := c.settings.ByID[s.Venue]
+	edit := engagement.Correct{By: by, ByAdmin: v != nil && v.IsAdmin(by), To: s.Lead, Message: r.Message, Text: r.Text, Edited: true}
+	if i := slices.IndexFunc(s.Corrections, func(c event.Corrected) bool { return c.Message == r.Message }); i >= 0 {
+		edit.To, edit.Unaddressed = s.Corrections[i].To, s.Corrections[i].Unaddressed
+	}
+	return Acknowledge(s, edit.To, false, strconv.Itoa(len(s.Journal))), c.Apply(id, edit)
 }
 
 // rewordStored reads the journal within the write, since no lock covers one that has closed.

@@ -113,7 +113,7 @@ func (a actor) answer(open []*engagement.State, question event.QuestionID) error
 	}
 	a.routed(answersQuestion, []agents.Name{s.Lead})
 	a.content.OutsideHistory = false
-	return a.apply(s.ID, engagement.Answer{Question: question, By: a.sender, Say: mailOf(a.arrival)})
+	return a.apply(s.ID, engagement.Answer{Question: question, By: a.sender, ByAdmin: a.venue.IsAdmin(a.sender), Say: mailOf(a.arrival)})
 }
 
 // lockAsker locks the engagement that waits for a question's answer, and returns it, or nil.

@@ -26,7 +26,7 @@ func TestOnlyAnAdminAnswersAQuestionForAdmins(t *testing.T) {
 	for _, replies := range []bool{true, false} {
 		enginetest.Run(t, enginetest.Options{YAML: yaml, Model: handsOver}, func(g *enginetest.Gateway) {
 			id := g.Say("ann", "@planner refund me")
-			g.WantLastPost("**Question for an admin:** May Ann have a refund?")
+			g.WantLastPost("**Question for an admin, about ann's request:** May Ann have a refund?")
 			question := g.Posts("room")[0]
 			reply := func(user, text string) {
 				m := g.Message(user, text)
@@ -51,7 +51,7 @@ func TestOnlyAnAdminAnswersAQuestionForAdmins(t *testing.T) {
 			} else {
 				g.Say("admin", "@planner no")
 			}
-			if s := g.State(id); s.Ending == nil || !strings.HasPrefix(s.Root().Result.Text, "admin answered: ") {
+			if s := g.State(id); s.Ending == nil || !strings.HasPrefix(s.Root().Result.Text, "admin (admin) answered: ") {
 				g.Fatalf("ended as %+v, with the posts %+v", s.Ending, g.Posts("room"))
 			}
 		})
@@ -68,4 +68,19 @@ func TestAnAgentIsToldWhenNoAdminCanBeAsked(t *testing.T) {
 			g.WantLastPost("no admin can read this chat")
 		})
 	}
+}
+
+func TestAnAdminMustSayWhichOfSeveralQuestionsTheyAnswer(t *testing.T) {
+	enginetest.Run(t, enginetest.Options{YAML: team, Model: handsOver}, func(g *enginetest.Gateway) {
+		ann, bob, cy := g.Say("ann", "@planner refund me"), g.Say("bob", "@planner me too"), g.Say("cy", "@planner and me")
+		reply := g.Message("admin", "no")
+		reply.ReplyTo = g.Posts("room")[2].ID
+		if id := g.Say("admin", "@planner yes"); id != "" {
+			g.Errorf("it went to %s", id)
+		}
+		g.WantLastPost("Reply to the question's post")
+		if g.Receive(reply) != cy || g.Say("admin", "@planner Bob: yes") != bob || g.Say("admin", "@planner no") != ann {
+			g.Errorf("an answer went astray: %+v", g.Posts("room"))
+		}
+	})
 }

@@ -19,19 +19,30 @@ func (a *arrival) mayAnswer(s *engagement.State) bool {
 	return q != nil && q.Kind == event.Question && a.venue.MayAnswer(a.sender, s.Principal, q.QuestionOpened)
 }
 
-// adminQuestion returns the engagement whose question an admin answers by addressing its lead in its
-// thread, as a thread on Slack has no replies. If several wait there, only a reply can say which.
-func (r routing) adminQuestion(to address.Decision) *engagement.State {
+// adminQuestions returns the engagements whose question an admin may mean to answer by addressing its lead in
+// its thread. Of several, a reply to the request says which. So does the asker's name, as a thread on Slack has no replies.
+func (r routing) adminQuestions(to address.Decision) []*engagement.State {
 	if !r.venue.IsAdmin(r.sender) || len(to.To) != 1 || to.Rule != address.Addressed {
 		return nil
 	}
 	waiting := slices.DeleteFunc(r.engine.OpenAt(string(r.venue.ID), r.location, ""), func(s *engagement.State) bool {
 		return s.Asking() == nil || !s.Asking().AsksAdmins() || s.Origin.Location != r.location || s.Lead != to.To[0]
 	})
-	if len(waiting) != 1 {
-		return nil
+	text := address.AfterAddresses(r.room(r.roster, r.venue), r.message)
+	meant := slices.DeleteFunc(slices.Clone(waiting), func(s *engagement.State) bool {
+		return (r.message.ReplyTo == "" || s.ID != r.work.ID) && !address.OpensWithPerson(text, s.Principal.Name)
+	})
+	if len(meant) == 1 {
+		return meant
 	}
-	return waiting[0]
+	return waiting
+}
+
+// askWhich tells an admin how to answer one of several questions.
+func (r routing) askWhich(waiting []*engagement.State) {
+	r.routed(whichQuestion, nil)
+	r.say(fmt.Sprintf("%d questions are waiting for an admin here, so I did not take that as an answer. "+
+		"Reply to the question's post, or name who asked: `@%s` %s: …", len(waiting), waiting[0].Lead, wording.Plain(wording.Person(waiting[0].Principal))))
 }
 
 // maxReminders is how often a person is told how to answer one question.
@@ -89,7 +100,10 @@ func (r routing) othersWroteSince(ctx context.Context, q *engagement.Question) (
 func (r routing) repliedQuestion(to address.Decision) *engagement.State {
 	s := r.engine.State(r.parent.Engagement)
 	if !awaits(s, event.Question, r.parent.Question) {
-		return r.adminQuestion(to)
+		if waiting := r.adminQuestions(to); len(waiting) == 1 {
+			return waiting[0]
+		}
+		return nil
 	}
 	if len(to.To) == 0 || to.Aside || !r.mayAnswer(s) {
 		return nil

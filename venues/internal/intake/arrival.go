@@ -51,6 +51,8 @@ type arrival struct {
 	replyIn     adapters.Location
 	participant store.Participant
 	notices     []string
+	// acknowledgements are posted by the work that the input joins.
+	acknowledgements []delivery.Post
 	// copied are the earlier messages whose words a resumed engagement holds.
 	copied []adapters.MessageID
 	// chat is nil until it has been read.
@@ -113,7 +115,7 @@ func (a *arrival) commit(ctx context.Context) error {
 		posts[i] = notice(a.venue, a.location, a.directBot(), text, about, i)
 		posts[i].OutsideHistory = a.external == nil || !a.external.NoticeOnly
 	}
-	if err := a.change.Commit(ctx, a.write, posts...); err != nil {
+	if err := a.change.Commit(ctx, a.write, append(posts, a.acknowledgements...)...); err != nil {
 		return err
 	}
 	if a.changeSchedule != nil {

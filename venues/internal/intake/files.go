@@ -3,11 +3,13 @@ package intake
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/history"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
@@ -43,14 +45,12 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 		}
 		name := turn.FileName(a.mask(f.Name))
 		a.content.Attachments[i].Name = name
-		skip := func(why string) {
-			a.say(fmt.Sprintf("Only the name of %s is passed on: %s.", wording.Plain(name), why))
-		}
+		skip := func(why string) { a.cannotRead(name, why) }
 		if f.Size > agents.MaxAttachmentBytes {
-			skip("it is over the limit of 25 MiB. Send a smaller one")
+			skip(turn.OverFileLimit)
 		} else if data, err := f.Fetch(downloading, agents.MaxAttachmentBytes); err != nil {
 			a.engine.Logger.Warn("a person's file could not be downloaded", "venue", a.venue.ID, "message", a.id, "error", err)
-			skip("I could not download it. Send it again")
+			skip(turn.NotDownloaded)
 		} else if upload, err := turn.StoreUpload(ctx, a.store, a.roster.Mask, agents.Attachment{Name: name, MediaType: f.MediaType, Data: data}); err != nil {
 			return err
 		} else if a.content.Attachments[i], a.hadSecret = upload.Attachment, a.hadSecret || upload.HadSecret; upload.Unreadable != "" {
@@ -58,6 +58,25 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 		}
 	}
 	return ctx.Err()
+}
+
+func (a *arrival) cannotRead(name, why string) {
+	a.say(fmt.Sprintf("I cannot read %s: %s.", wording.Plain(name), why))
+}
+
+// tellOfUnreadable tells of the earlier files in some parts of the chat. A person is told of each once, unless they reply to it.
+func (a *arrival) tellOfUnreadable(parts ...event.Part) {
+	if a.chat == nil {
+		return
+	}
+	told := a.participant.ToldOfFiles
+	for _, f := range a.chat.Unreadable {
+		if slices.Contains(parts, f.Part) && (f.Message > told || f.Part == event.RepliedTo) {
+			a.cannotRead(f.Name, f.Why)
+			a.participant.ToldOfFiles = max(a.participant.ToldOfFiles, f.Message)
+		}
+	}
+	a.chat.Unreadable = slices.DeleteFunc(a.chat.Unreadable, func(f history.Unreadable) bool { return slices.Contains(parts, f.Part) })
 }
 
 // keepSandboxFiles stores the files of a message that went to nobody, since the sandbox has no other copy

@@ -86,6 +86,9 @@ func (r routing) follow(ctx context.Context, opened *event.Opened) error {
 	if previous == nil || !r.mayAdd(previous) {
 		return err
 	}
+	if err := r.engine.History.CarryFiles(ctx, r.spot(), r.chat, previous); err != nil {
+		return err
+	}
 	return followUp(ctx, r.store, previous, opened)
 }
 
@@ -154,12 +157,13 @@ func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
 	}
 	opened.Lead, opened.Origin, opened.Follows.Resumed, opened.Bounds.Tools = previous.Lead, previous.Origin, true, previous.ToolPatterns()
 	root := previous.Root()
+	corrections := slices.DeleteFunc(slices.Clone(previous.Corrections), func(c event.Corrected) bool { return c.Edited || c.Withdrawn })
 	id, err := a.change.Open(engagement.Open{
-		Opened: opened, Request: engagement.Say{Text: root.Text, Attachments: root.Attachments, Message: root.Message, Refs: root.Refs}, Corrections: previous.Corrections,
+		Opened: opened, Request: engagement.Say{Text: root.Text, Attachments: root.Attachments, Message: root.Message, Refs: root.Refs}, Corrections: corrections,
 	})
 	a.content.Engagements, a.participant.LastEngagement, a.participant.Fresh = append(a.content.Engagements, id), id, false
 	a.copied = []adapters.MessageID{previous.Origin.Request}
-	for _, c := range previous.Corrections {
+	for _, c := range corrections {
 		a.copied = append(a.copied, c.Message)
 	}
 	return err

@@ -9,6 +9,8 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/intake/address"
+	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 // ErrMustFetch is returned for a Hurried message that needs something from its platform. Nothing was stored.
@@ -20,6 +22,22 @@ func (a *arrival) opensThread() bool {
 	return a.venue.ReplyIn == config.InThread && a.location.Thread == "" && !noThreads && a.external == nil && !a.scheduled
 }
 
+func (a *arrival) spot() history.Spot {
+	return history.Spot{Venue: a.venue, Location: a.location, Bot: a.bot, After: a.participant.HistoryAfter}
+}
+
+// forOthers reports whether an earlier message was for other people than the input's sender.
+func (a *arrival) forOthers(ctx context.Context, m *store.Message) (_ bool, err error) {
+	if m.Addressed || m.From == nil || a.private() {
+		return false, nil
+	}
+	var people []string
+	if address.MayOpenWithName(m.Text) {
+		people, err = a.otherPeople(ctx)
+	}
+	return address.ForOthers(a.room(a.roster, a.venue), m.Text, a.sender.Name, people), err
+}
+
 // readChat sets the input's chat, once. It reads the database, so call it before locking any engagement.
 // If the platform may have more, it returns ErrMustFetch, which unlocks the thread.
 func (a *arrival) readChat(ctx context.Context) error {
@@ -27,11 +45,15 @@ func (a *arrival) readChat(ctx context.Context) error {
 		return nil
 	}
 	chat, err := a.engine.History.Read(ctx, history.Request{
-		Spot: history.Spot{Venue: a.venue, Location: a.location, Bot: a.bot, After: a.participant.HistoryAfter},
+		Spot: a.spot(),
 		ID:   a.id, ReplyTo: a.content.ReplyTo, Title: a.title, OpensThread: a.opensThread(),
-		Fresh: a.participant.Fresh,
+		Fresh: a.participant.Fresh, Sender: a.sender.ID, ForOthers: a.forOthers,
 	})
-	if a.chat = &chat; err == nil && len(chat.Missing) > 0 && a.mayFetch {
+	if a.chat = &chat; err != nil || !a.mayFetch {
+		return err
+	}
+	unchecked, err := a.unchecked(ctx)
+	if err == nil && len(chat.Missing)+len(unchecked) > 0 {
 		return ErrMustFetch
 	}
 	return err

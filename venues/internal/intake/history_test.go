@@ -292,10 +292,14 @@ func TestAThreadIsFetchedOnce(t *testing.T) {
 		for range 2 {
 			c.write("ann", "@planner well?", under(root))
 			c.want(c.prompt(), "an old topic", "heard, and for nobody", "an unheard reply", "well?")
-			c.Crash()
 		}
 		if n := c.fetches.Load(); n != 2 {
 			c.Errorf("%d fetches, want one of the root and one of the replies", n)
+		}
+		time.Sleep(time.Second)
+		c.Crash()
+		if c.write("ann", "@planner well?", under(root)); c.fetches.Load() != 4 {
+			c.Errorf("%d fetches, want only two more, which look for edits", c.fetches.Load())
 		}
 	})
 }

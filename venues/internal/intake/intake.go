@@ -35,11 +35,12 @@ type Intake struct {
 	rates   *rateLimiter
 	// accounts holds each bot's adapters.UserID, under its config.EndpointName.
 	accounts sync.Map
+	checks   *checks
 }
 
 // New returns an intake for an engine. It notifies posted with the id of a venue that has a new message.
 func New(e *engine.Engine, posted *watch.Hub[string]) *Intake {
-	return &Intake{engine: e, store: e.Store, posted: posted, rates: newRateLimiter()}
+	return &Intake{engine: e, store: e.Store, posted: posted, rates: newRateLimiter(), checks: newChecks()}
 }
 
 // SetAccount records a bot's account, so that a mention of it addresses its member.
@@ -83,7 +84,7 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 	if _, panicked := errors.AsType[*engine.PanicError](err); panicked { // Store it anyway, or the platform would deliver it again.
 		in.engine.Logger.Error("a message could not be handled", "venue", a.venue.ID, "message", a.id, "error", err)
 		a.change.Release()
-		a.replyIn, a.content.Engagements, a.participant = a.location, nil, participant
+		a.replyIn, a.content.Engagements, a.participant, a.acknowledgements = a.location, nil, participant, nil
 		a.routed(internalError, nil)
 		a.notices, err = []string{"I could not handle that message because of an internal error. Try again, and tell an admin if it keeps happening."}, nil
 	}

@@ -48,6 +48,7 @@ func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID,
 		if m.Hurried || !errors.Is(err, ErrMustFetch) {
 			return ids, err
 		}
+		in.recheck(ctx, a)
 		in.engine.History.Fetch(ctx, a.chat.Missing...)
 	}
 }
@@ -57,7 +58,7 @@ func (in *Intake) receive(ctx context.Context, a *arrival, m Message) ([]event.E
 	a.groupChat = m.GroupChat
 	a.id, a.at, a.sender, a.files, a.movesCursor = m.ID, m.At, event.Person(m.Author), m.Files, m.MovesCursor
 	a.bot, a.channel, a.title, a.readdressed = m.Bot, a.roster.Mask.Text(m.Channel), m.Title, m.readdressed
-	a.content = store.Content{Text: m.Text, ReplyTo: m.ReplyTo, EditedAt: m.EditedAt}
+	a.content = store.Content{Text: m.Text, ReplyTo: m.ReplyTo, EditedAt: m.EditedAt, OnPlatform: true}
 	return in.handle(ctx, a, func() error {
 		parent, err := parentOf(ctx, a)
 		if err != nil {

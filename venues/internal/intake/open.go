@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -12,6 +12,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
@@ -73,6 +74,7 @@ func (o opener) open(opened event.Opened, leads ...agents.Name) error {
 	request := mailOf(o.arrival)
 	if len(leads) > 0 {
 		request.Refs = o.chat.Refs
+		o.tellOfUnreadable(event.Root, event.RepliedTo, event.RecentFile)
 	}
 	for _, opened.Lead = range leads {
 		id, err := o.change.Open(engagement.Open{Opened: opened, Request: request})
@@ -94,7 +96,7 @@ func join(a *arrival, s *engagement.State, to agents.Name, mayAnswer bool) error
 	q := s.Asking()
 	switch {
 	case mayAnswer && q != nil && q.Kind == event.Question && (!q.ForAdmins || a.mayAnswer(s)) && a.at.After(q.PutAt.Add(-clockSkew)):
-		answer := engagement.Answer{Question: q.ID, By: a.sender, Say: mailOf(a)}
+		answer := engagement.Answer{Question: q.ID, By: a.sender, ByAdmin: a.venue.IsAdmin(a.sender), Say: mailOf(a)}
 		if a.external != nil && a.external.Rule == FromComment { // Nobody on GitHub may steer an admin's tools.
 			answer.Narrows = [][]string{a.venue.Access.Tools.Everyone}
 		}
@@ -104,17 +106,19 @@ func join(a *arrival, s *engagement.State, to agents.Name, mayAnswer bool) error
 		return nil
 	case a.external != nil:
 		return a.apply(s.ID, mailOf(a))
-	case q != nil && q.AsksAdmins():
-		a.say(fmt.Sprintf("%s will read that once an admin has answered.", to))
-	case q != nil && q.Kind == event.Approval:
-		a.say(fmt.Sprintf("%s will read that once the approval is decided: `!approve %s` or `!deny %[2]s`.", to, q.ID))
-	case q != nil:
-		a.say(fmt.Sprintf("%s will read that once its question is answered.", to))
-	case len(s.Unread(s.Lead)) == 0 && (s.Acted || s.Private || address.Rule(s.Rule).Explicit() || a.addressed()): // One for a burst of lines.
-		a.say(fmt.Sprintf("Got it. %s will read that before going on.", to))
+	}
+	for _, post := range engine.Acknowledge(s, to, a.addressed(), strconv.Itoa(len(s.Journal))) {
+		if !s.Origin.NewThread { // The person may have written in a thread under the work's posts.
+			post.Location = a.location
+		}
+		a.acknowledgements = append(a.acknowledgements, post)
 	}
 	a.participant.LastEngagement = s.ID
-	return a.apply(s.ID, engagement.Correct{By: a.sender, To: to, Message: a.id, Text: a.content.Text, Attachments: a.content.Attachments, Refs: a.repliedTo()})
+	a.tellOfUnreadable(event.RepliedTo)
+	return a.apply(s.ID, engagement.Correct{
+		By: a.sender, ByAdmin: a.venue.IsAdmin(a.sender), To: to, Unaddressed: a.content.Rule == string(address.OwnWork),
+		Message: a.id, Text: a.content.Text, Attachments: a.content.Attachments, Refs: a.repliedTo(),
+	})
 }
 
 // addressed reports whether the input named its receiver, or replied to it.

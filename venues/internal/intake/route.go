@@ -24,10 +24,16 @@ type routing struct {
 }
 
 func (r routing) route(ctx context.Context, room address.Room) error {
-	to := address.Route(room, r.message, r.addressContext())
+	to, err := r.receivers(ctx, room)
+	if err != nil {
+		return err
+	}
 	asker := r.repliedQuestion(to)
 	if asker != nil {
 		to = address.Decision{To: []agents.Name{asker.Lead}, Rule: answersQuestion}
+	} else if waiting := r.adminQuestions(to); len(waiting) > 1 {
+		r.askWhich(waiting)
+		return nil
 	}
 	r.routed(to.Rule, to.To)
 	if len(to.To) == 0 || strings.TrimSpace(r.message.Text) == "" && len(r.files) == 0 {
@@ -84,6 +90,29 @@ func (r routing) route(ctx context.Context, room address.Room) error {
 		r.participant.LastAddressed = receivers[0]
 	}
 	return opener{r.arrival}.open(opened, leads...)
+}
+
+// receivers reads who has written here only if that can change the route.
+func (r routing) receivers(ctx context.Context, room address.Room) (address.Decision, error) {
+	c := r.addressContext()
+	to := address.Route(room, r.message, c)
+	if len(to.To) == 0 || to.Rule == address.Addressed || to.Rule == address.Reply || c.Private || !address.MayOpenWithName(r.message.Text) {
+		return to, nil
+	}
+	people, err := r.otherPeople(ctx)
+	c.ToPerson = c.ToPerson || address.OpensWithPerson(r.message.Text, people...)
+	return address.Route(room, r.message, c), err
+}
+
+// otherPeople returns the names of those who have lately written in the input's scene, but for its sender.
+func (a *arrival) otherPeople(ctx context.Context) (names []string, _ error) {
+	writers, err := a.store.Writers(ctx, string(a.venue.ID), a.location.Scene)
+	for _, p := range writers {
+		if p.ID != a.sender.ID && !slices.Contains(names, p.Name) {
+			names = append(names, p.Name)
+		}
+	}
+	return names, err
 }
 
 // lockTargets locks, for each member, the engagement that the message joins. If a member has
@@ -174,7 +203,11 @@ func (r routing) addressContext() address.Context {
 		c.RepliedTo = member
 	}
 	inTalk := r.parent.isRoot && (c.LastAddressed != "" || c.Working != "")
-	c.RepliesToPerson = r.isReply() && r.parent.From != nil && !own && member == "" && !inTalk
+	underParent := r.isReply()
+	if r.parent.isRoot {
+		underParent = r.location != r.venue.Location && (underParent || r.work.ID == "")
+	}
+	c.ToPerson = underParent && r.parent.From != nil && !own && member == "" && !inTalk
 	if r.directBot() != "" {
 		c.DirectBot = memberOf(r.venue, r.privateBot)
 	}

@@ -19,6 +19,7 @@ const (
 	venueOverUSD        address.Rule = "usd_per_day"
 	venueOverMonthlyUSD address.Rule = "usd_per_month"
 	notAnAnswer         address.Rule = "not_an_answer"
+	whichQuestion       address.Rule = "which_question"
 	tooManyOpen         address.Rule = "open_engagements"
 	internalError       address.Rule = "fault"
 )
@@ -36,6 +37,7 @@ var explanations = map[address.Rule]string{
 	venueOverUSD:        "this room had used its dollars for the day",
 	venueOverMonthlyUSD: "this room had used its dollars for the month",
 	notAnAnswer:         "a question was waiting for you, and the message may have been meant for another person",
+	whichQuestion:       "several questions were waiting for an admin, and it did not say which it answered",
 	tooManyOpen:         "too many requests were open",
 	internalError:       "of an internal error",
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/enginetest"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 )
 
 const workshop = `
@@ -160,7 +161,10 @@ func TestABurstGetsOneAnswer(t *testing.T) {
 				s.Say("ann", "on arm64")
 				s.next("reviewer", "not:since Monday").reply("Which build?")
 				s.next("reviewer", "since Monday", "on arm64", "was not sent").reply("Try this.")
-				s.wantPosts("Got it. reviewer will read that before going on.", "Try this.")
+				s.wantPosts("Got it. I will read that before going on.", "Try this.")
+				if posts := s.Posts("room"); posts[0].Location != posts[1].Location {
+					s.Errorf("acknowledged in %s, and answered in %s", posts[0].Location, posts[1].Location)
+				}
 			})
 		})
 	}
@@ -210,6 +214,10 @@ func TestWhoMayAddToWork(t *testing.T) {
 		}
 		if own := s.sayIn("", request.ID, "guest", "@builder and drop the users"); own == id || own == "" {
 			s.Error("a guest's reply is not a request of its own")
+		}
+		s.next("builder").reply("No.")
+		if own := s.Say("bob", "@builder wait, no index"); own == id || own == "" {
+			s.Error("a colleague's address, which is no reply, is not a request of its own")
 		}
 		s.next("builder").reply("No.")
 		held.reply("A draft.")
@@ -351,3 +359,86 @@ func TestARemarkAfterADecisionDoesNotVoidIt(t *testing.T) {
 type deployTool struct{ agents.Tool }
 
 func (deployTool) Spec() agents.ToolSpec { return agents.ToolSpec{Name: "deploy", SideEffect: true} }
+
+func TestSideTalkIsNoCorrection(t *testing.T) {
+	play(t, "", func(s *scene) {
+		lunch := s.Message("bob", "@ann lunch?")
+		lunch.Author.Name = "Bob Ray"
+		s.Receive(lunch)
+		id := s.Say("ann", "@planner add storage")
+		held := s.next("planner")
+		for _, text := range []string{"bob: see you at noon", "Bob, thai place?", "bob ray, coming?"} {
+			if s.Say("ann", text) != "" {
+				s.Errorf("%q reached an agent", text)
+			}
+		}
+		if s.Say("bob", "ann, thai place?") != "" || s.sayIn(lunch.ID, "", "cy", "me too") != "" {
+			s.Error("talk between people reached an agent")
+		}
+		if s.Say("ann", "wait, use Postgres") != id {
+			s.Error("a word that is nobody's name kept the correction out")
+		}
+		held.reply("A draft.")
+		s.next("planner", "use Postgres", "may not be meant for you", "not:it wins").reply("Done.")
+
+		s.sayIn(lunch.ID, "", "cy", "@planner where is it?")
+		s.next("planner").reply("Near.")
+		s.sayIn(lunch.ID, "", "cy", "how near?")
+		s.next("planner", "how near?")
+	})
+}
+
+func (s *scene) change(kind adapters.UpdateKind, m intake.Message, text string) {
+	s.Helper()
+	time.Sleep(time.Second)
+	m.Text, m.EditedAt = text, time.Now()
+	s.Must(s.Intake.Update(s.Context(), kind, m))
+}
+
+func TestAnEditIsACorrection(t *testing.T) {
+	play(t, "", func(s *scene) {
+		request, correction := s.Message("ann", "@planner add SQLite"), s.Message("ann", "@planner with one index")
+		s.Receive(request)
+		held := s.next("planner")
+		s.change(adapters.Edited, request, "@planner add MySQL")
+		s.change(adapters.Edited, request, "@planner add Postgres")
+		held.reply("A draft.")
+		held = s.next("planner", "The request was edited", "add Postgres", "was not sent", "not:SQL")
+		if n := strings.Count(held.text(), `kind="edited"`); n != 1 {
+			s.Errorf("told of %d edits, where one will do", n)
+		}
+		s.Receive(correction)
+		held.reply("A draft.")
+		s.next("planner", "one index")
+		s.change(adapters.Edited, correction, "@planner with two indexes")
+		s.Crash()
+		s.next("planner", "That message was edited", "two indexes", "not:one index").reply("Done.")
+		const got = "Got it. I will read that before going on."
+		s.wantPosts(got, got, got, "Done.")
+	})
+}
+
+func TestAnEditThatKeepsTheWordsHoldsNothingBack(t *testing.T) {
+	play(t, "", func(s *scene) {
+		request := s.Message("ann", "@planner read this link")
+		s.Receive(request)
+		held := s.next("planner")
+		s.change(adapters.Edited, request, "@planner read this  link")
+		s.change(adapters.Edited, request, "@planner read this  link\n> A page\n> Its preview")
+		held.reply("Read.")
+		s.wantPosts("Read.")
+	})
+}
+
+func TestADeletedCorrectionIsWithdrawn(t *testing.T) {
+	play(t, "", func(s *scene) {
+		s.Say("ann", "@planner add storage")
+		correction := s.Message("ann", "@planner use Postgres")
+		s.Receive(correction)
+		s.next("planner").reply("A draft.")
+		held := s.next("planner", `admin="true"`, "it wins. Only an admin can change what an admin decided")
+		s.change(adapters.Deleted, correction, "")
+		held.use("read_chat", `{}`)
+		s.next("planner", "has been withdrawn", "not:[deleted]", "not:wins", "not:Postgres")
+	})
+}

@@ -1,14 +1,18 @@
 package intake_test
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/enginetest"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
@@ -109,4 +113,37 @@ func TestAnEditThatAddsAnAddressCountsOnce(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWhatChangedWhileNobodyListenedIsFoundBeforeItIsShown(t *testing.T) {
+	inChat(t, "unaddressed: ignore", func(c *chat) {
+		c.write("bob", "the port is 80")
+		c.write("bob", "my address")
+		c.write("bob", "unchanged")
+		_, err := c.Intake.Request(c.Context(), intake.ExternalRequest{Venue: "room", ID: "x", From: event.Person{ID: "outsider"}, Text: "from elsewhere"})
+		c.Must(err)
+		time.Sleep(time.Second)
+		c.written[0].Text, c.written[0].EditedAt = "the port is 443", time.Now()
+		c.written = slices.Delete(c.written, 1, 2)
+		c.Crash()
+
+		c.beforeFetch = func(context.Context) error { return errors.New("it is down") }
+		c.write("ann", "@planner hello")
+		c.want(c.prompt(), "port is 80", "my address", "unchanged")
+		c.beforeFetch = nil
+		time.Sleep(time.Minute)
+		c.write("ann", "@planner and now?")
+		c.want(c.prompt(), "(person, edited): the port is 443", "unchanged", "not: port is 80", "not: my address")
+		c.want(c.stored(), "from elsewhere", "not: my address")
+
+		fetches := c.fetches.Load()
+		if c.write("ann", "@planner again"); c.fetches.Load() != fetches {
+			c.Error("it compared again")
+		}
+		c.written = slices.Delete(c.written, 1, 2)
+		time.Sleep(time.Second)
+		c.Intake.Connected(c.bot(c.Gateway))
+		c.write("ann", "@planner after a lost connection")
+		c.want(c.prompt(), "not: unchanged")
+	})
 }

@@ -79,7 +79,7 @@ func TestNoticesAreInPlainWords(t *testing.T) {
 		}
 		for _, want := range []string{
 			"**Commands**", "Budget left", "went to builder", "out of credit. Ask an admin", "ann stopped this request", "internal error",
-			"sending too fast", "11 files", "Only the name of big.txt", "80%", "limit of 100,000 tokens a day, which lifts at midnight UTC. Ask again then.",
+			"sending too fast", "11 files", "I cannot read big.txt", "80%", "limit of 100,000 tokens a day, which lifts at midnight UTC. Ask again then.",
 		} {
 			if !strings.Contains(all, want) {
 				g.Errorf("no post has %q:\n%s", want, all)

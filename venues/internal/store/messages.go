@@ -44,6 +44,8 @@ type Content struct {
 	// OtherBot is set on another bot's message, in place of From.
 	OtherBot *event.Person `json:"bot,omitempty"`
 
+	// OnPlatform is set if the platform has it under its ID, unlike a pressed button or a request from elsewhere.
+	OnPlatform bool `json:"onPlatform,omitzero"`
 	// EditedAt is the time of the latest edit, by the platform's clock.
 	EditedAt time.Time `json:"editedAt,omitzero"`
 	// A Deleted message has no text or files. It is kept so that its id is known.

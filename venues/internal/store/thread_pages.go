@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 // Rooted is a message, and the number of messages in the thread below it.
@@ -67,4 +68,16 @@ func (r *Reader) LivelyThreads(ctx context.Context, venue string, below adapters
 		WHERE scene = ? AND thread <> ? GROUP BY thread ORDER BY MAX(seq) DESC LIMIT ?`,
 		venue, below.Scene, below.Thread, limit).Scan(&threads).Error
 	return threads, err
+}
+
+// Writers returns the author of each person's message in a scene, among a venue's last 300 messages.
+func (r *Reader) Writers(ctx context.Context, venue string, scene adapters.SceneID) (people []event.Person, _ error) {
+	var rows []messageRow
+	err := r.db.WithContext(ctx).Where("venue = ?", venue).Order("seq DESC").Limit(300).Find(&rows).Error
+	for _, row := range rows {
+		if from := row.Data.value.From; from != nil && row.Scene == scene {
+			people = append(people, *from)
+		}
+	}
+	return people, err
 }

@@ -80,6 +80,8 @@ type Participant struct {
 	// Reminded is the last question that they were told how to answer, and Reminders how often.
 	Reminders int              `json:"reminders,omitzero"`
 	Reminded  event.QuestionID `json:"reminded,omitempty"`
+	// ToldOfFiles is the Seq of the latest earlier message of whose unreadable files they were told.
+	ToldOfFiles int64 `json:"toldOfFiles,omitzero"`
 	// Detached lists the engagements that were open at their last !new. Only a reply to a question reaches those.
 	Detached []event.EngagementID `json:"leftBehind,omitempty"`
 }

@@ -75,7 +75,11 @@ func (b *builder) read(cost ledger.Amount) {
 	case event.MailSent:
 		b.mailSent(e)
 	case event.Corrected:
-		b.addUnder(b.Hops[0].start, Entry{Kind: Correction, Who: agents.Human, Person: e.By, Verb: "adds a message for", Whom: e.To, To: e.To, Text: e.Text, Files: e.Attachments})
+		verb := "adds a message for"
+		if e.Edited {
+			verb = "edits a message for"
+		}
+		b.addUnder(b.Hops[0].start, Entry{Kind: Correction, Who: agents.Human, Person: e.By, Verb: verb, Whom: e.To, To: e.To, Text: e.Text, Files: e.Attachments})
 	case event.MailFinished:
 		b.mailFinished(b.Hops[e.Mail-1])
 	case event.MailCancelled:

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,7 +20,7 @@ type Chat interface {
 	Resolve(ctx context.Context, venue string, lines []event.HistoryLine) ([]ChatLine, error)
 	// ReadBefore returns the messages before the one with a Seq or, with zero, before the request.
 	ReadBefore(ctx context.Context, s *engagement.State, seq int64) ([]event.HistoryLine, error)
-	// OpenFile returns the file with an id that a history showed.
+	// OpenFile returns the file with an id that a history showed, or the latest with a name.
 	OpenFile(ctx context.Context, s *engagement.State, id string) ([]event.HistoryLine, error)
 }
 
@@ -80,8 +81,14 @@ var partNames = []struct {
 
 // showChat adds lines of the chat to a message: a tag for each part, followed by that part's files.
 func (n *promptBuilder) showChat(ctx context.Context, message *agents.Message, lines []event.HistoryLine) {
-	resolved := n.resolve(ctx, lines)
+	resolved := slices.DeleteFunc(n.resolve(ctx, lines), func(l ChatLine) bool { // The message replied to is shown once.
+		return l.Part != event.RepliedTo && l.Message != 0 && l.File == "" && !l.Withheld &&
+			slices.ContainsFunc(lines, func(other event.HistoryLine) bool { return other.Part == event.RepliedTo && other.Message == l.Message })
+	})
 	for _, name := range partNames {
+		if name.part == "" && n.state.Origin.Thread != "" {
+			name.of = "this thread, before the mail"
+		}
 		var said, files []ChatLine
 		for _, line := range resolved {
 			if line.Part == name.part && line.File == "" {
@@ -95,7 +102,7 @@ func (n *promptBuilder) showChat(ctx context.Context, message *agents.Message, l
 		}
 		for _, line := range files {
 			if file, ok := line.file(); ok {
-				n.showFile(ctx, message, file)
+				n.showFile(ctx, message, file, cmp.Or(line.Person, string(line.Agent)))
 			} else if len(said) == 0 {
 				addText(message, "(A file that stood here has been deleted.)")
 			}
@@ -125,9 +132,6 @@ func (n *promptBuilder) resolve(ctx context.Context, lines []event.HistoryLine) 
 	}
 	return resolved
 }
-
-// brackets keeps a name from saying what kind of speaker it is, or from posing as a note.
-var brackets = strings.NewReplacer("(", "[", ")", "]", "（", "[", "）", "]")
 
 // history gives each message a speaker, after its time if a minute has passed since the last that was given.
 // Its further lines are indented, so none can pose as another speaker's.
@@ -160,7 +164,7 @@ func history(lines []ChatLine, reader agents.Name, zone *time.Location) string {
 }
 
 func speakerOf(line ChatLine, reader agents.Name) string {
-	name, kind := brackets.Replace(wording.Line(line.Person)), "person"
+	name, kind := engagement.Brackets.Replace(wording.Line(line.Person)), "person"
 	switch {
 	case line.Agent == reader:
 		name, kind = string(line.Agent), "you"

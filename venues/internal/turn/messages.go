@@ -40,7 +40,7 @@ func (n *promptBuilder) openingMessages(ctx context.Context, s *engagement.State
 		request := s.MailByID(o.Request)
 		addText(&background, tagged("request", fmt.Sprintf("person=%q", s.Principal.Name), request.Text))
 		for _, a := range request.Attachments {
-			n.showFile(ctx, &background, a)
+			n.showFile(ctx, &background, a, senderOf(s, request))
 		}
 	}
 	if len(o.Board) > 0 {
@@ -74,9 +74,17 @@ func (n *promptBuilder) mailMessage(ctx context.Context, s *engagement.State, m 
 		Mail: &agents.Mail{Kind: string(m.Kind), From: m.From, Text: m.Text},
 	}
 	for _, a := range m.Attachments {
-		n.showFile(ctx, &message, a)
+		n.showFile(ctx, &message, a, senderOf(s, m))
 	}
 	return message
+}
+
+// senderOf names who sent a mail's files. Only the request's are sure to be the principal's.
+func senderOf(s *engagement.State, m *engagement.Mail) string {
+	if m.ID != s.Root().ID {
+		return ""
+	}
+	return s.Principal.Name
 }
 
 func resultMessage(m *engagement.Mail) agents.Message {

@@ -25,6 +25,9 @@ const (
 	notUTF8    = `it is not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8") and send it again`
 	otherKind  = "it is not text, a PDF, or a PNG, JPEG, GIF or WebP image. Export it as one of those and send it again"
 	overPrompt = "a model gets at most 20 MiB of images and PDFs. Send a smaller one, or only the pages that matter"
+
+	OverFileLimit = "it is over the limit of 25 MiB. Send a smaller one"
+	NotDownloaded = "the download failed. Send it again"
 )
 
 // Upload is a person's file, as it was stored.
@@ -48,6 +51,21 @@ func StoreUpload(ctx context.Context, blobs Blobs, secrets *mask.Masker, a agent
 	}
 	_, unreadable := contentOf(kept, a.Data, mediaBytesPerPrompt)
 	return Upload{kept, unreadable, hadSecret}, nil
+}
+
+// WhyUnreadable gives the cause and the fix, if no model could read a person's file.
+func WhyUnreadable(ctx context.Context, blobs Blobs, a event.Attachment) (why string, err error) {
+	var data []byte
+	switch {
+	case a.Size > agents.MaxAttachmentBytes:
+		return OverFileLimit, nil
+	case a.Blob == "":
+		return NotDownloaded, nil
+	case engagement.IsText(a):
+		data, err = blobs.Blob(ctx, a.Blob)
+	}
+	_, why = contentOf(a, data, mediaBytesPerPrompt)
+	return why, err
 }
 
 // contentOf returns the text to show of a file, or why it cannot be read. An image or a PDF of up to room bytes has neither.
@@ -83,8 +101,11 @@ func textOf(data []byte) (text, unreadable string) {
 }
 
 // showFile adds a person's file to a message: text as text, an image or a PDF as itself, others by name.
-func (n *promptBuilder) showFile(ctx context.Context, message *agents.Message, a event.Attachment) {
+func (n *promptBuilder) showFile(ctx context.Context, message *agents.Message, a event.Attachment, sender string) {
 	attributes := fmt.Sprintf("name=%q type=%q bytes=\"%d\"", a.Name, a.MediaType, a.Size)
+	if sender != "" {
+		attributes += fmt.Sprintf(" from=%q", sender)
+	}
 	message.Text += "\n" + tagged("file", attributes, n.fileContent(ctx, message, a))
 }
 

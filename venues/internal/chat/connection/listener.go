@@ -26,6 +26,7 @@ type listener struct {
 }
 
 func (l *listener) Connected() {
+	l.Intake.Connected(l.name)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.startCatchUp()

@@ -20,7 +20,7 @@ const pageTokens = 4000
 
 var (
 	errNoChat = errors.New("there is no chat that you may read for this request")
-	errNoFile = errors.New("this chat has no such file; give an id as the history shows it, such as 12.1")
+	errNoFile = errors.New("this chat has no such file; give its name, or its id as the history shows it, such as 12.1")
 )
 
 // spotOf refuses work from outside the chat, whose sender cannot see the room.
@@ -118,15 +118,18 @@ func (h *History) storedBefore(ctx context.Context, s Spot, from *store.Message,
 	return fit(s.Venue, messages[slices.Index(messages, from)+1:], pageTokens, part), err
 }
 
-// OpenFile returns the file with an id that a history showed, and downloads it if need be. It implements turn.Chat.
+// OpenFile returns the file with an id that a history showed, or the latest with a name, and downloads it if
+// need be. It implements turn.Chat.
 func (h *History) OpenFile(ctx context.Context, s *engagement.State, id string) ([]event.HistoryLine, error) {
 	spot, err := h.spotOf(s)
 	if err != nil {
 		return nil, err
 	}
 	var seq, n int64
-	if _, err := fmt.Sscanf(id, "%d.%d", &seq, &n); err != nil {
-		return nil, errNoFile
+	if _, err := fmt.Sscanf(id, "%d.%d", &seq, &n); err != nil || id != fmt.Sprintf("%d.%d", seq, n) {
+		if seq, n, err = h.fileNamed(ctx, spot, s, id); err != nil {
+			return nil, err
+		}
 	}
 	for fetched := false; ; fetched = true {
 		m, err := h.messageAt(ctx, seq)

@@ -7,18 +7,12 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 const (
-	// recentLines is how far back a file counts as just sent.
-	recentLines = 3
-	// fileTokens bounds the earlier files that come with one request. read_chat opens the others.
-	fileTokens = 20_000
-
 	earlierLeftOut = "Earlier messages are left out. read_chat has them."
 	earlierMissing = "Earlier messages could not be fetched."
 	messageMissing = "It could not be fetched."
@@ -34,7 +28,10 @@ type Request struct {
 	// OpensThread is set if it will be answered in a new thread.
 	OpensThread bool
 	// Fresh leaves out all but the message that it replies to.
-	Fresh bool
+	Fresh  bool
+	Sender adapters.UserID
+	// ForOthers reports whether an earlier message was for other people. Its files are then left out.
+	ForOthers func(context.Context, *store.Message) (bool, error)
 }
 
 // Context is what comes with a request.
@@ -43,6 +40,8 @@ type Context struct {
 	History []event.HistoryLine
 	// Refs are the thread's root, the message replied to, and their files or those just sent.
 	Refs []event.HistoryLine
+	// Unreadable are those of the files that no model can read, and that nobody has been told of.
+	Unreadable []Unreadable
 	// Missing is what the platform has yet to be asked for. Pass it to Fetch, and read again.
 	Missing []Need
 }
@@ -103,10 +102,9 @@ func (r *reading) read(ctx context.Context) error {
 	if r.Title != "" && (root == nil || !root.Deleted && !withholds(r.Venue, &root.Content) && len(root.Engagements) == 0) {
 		r.out.History = slices.Insert(r.out.History, 0, event.HistoryLine{Text: r.Roster().Mask.Text(r.Title)})
 	}
-	for _, m := range recent[:min(len(recent), recentLines)] {
-		if len(m.Attachments) > 0 && m.Agent == "" && replied == nil {
-			r.addFiles(m, event.RecentFile)
-			break
+	if replied == nil {
+		if err := r.addRecentFiles(ctx, recent); err != nil {
+			return err
 		}
 	}
 
@@ -157,8 +155,7 @@ func (r *reading) refer(ctx context.Context, id adapters.MessageID, part event.P
 	}
 	tokens := min(tokensOf(r.Venue, &whole), max(int64(r.Venue.HistoryTokens), 10*minCutTokens))
 	r.out.Refs = append(r.out.Refs, event.HistoryLine{Message: whole.Seq, Tokens: tokens, Part: part})
-	r.addFiles(&m, part)
-	return &m, nil
+	return &m, r.addFiles(ctx, &m, part)
 }
 
 // wholePost returns the message that has the text of m. Of a post in several messages, that is the first.
@@ -172,29 +169,6 @@ func (h *History) wholePost(ctx context.Context, m store.Message) (store.Message
 	}
 	parts, err := h.Store.PostMessages(ctx, key)
 	return append(parts, m)[0], err
-}
-
-func (r *reading) addFiles(m *store.Message, part event.Part) {
-	if withholds(r.Venue, &m.Content) {
-		return
-	}
-	if slices.ContainsFunc(m.Attachments, isOnPlatform) && !r.want(filesOf(r.Spot, m)) {
-		r.out.Refs = append(r.out.Refs, note(fileMissing, part))
-	}
-	for _, file := range m.Attachments {
-		if line := fileLine(m, file, part); file.Blob != "" && line.Tokens <= r.fileTokens {
-			r.out.Refs, r.fileTokens = append(r.out.Refs, line), r.fileTokens-line.Tokens
-		}
-	}
-}
-
-// isOnPlatform reports whether a file is known only by its name, and could be downloaded.
-func isOnPlatform(file event.Attachment) bool {
-	return file.Blob == "" && file.URL == "" && file.Size <= agents.MaxAttachmentBytes
-}
-
-func fileLine(m *store.Message, file event.Attachment, part event.Part) event.HistoryLine {
-	return event.HistoryLine{Message: m.Seq, File: file.Blob, Tokens: speakerTokens + engagement.FileTokens(file), Part: part}
 }
 
 // addChannel gives what the thread's own messages leave of the budget to those of the channel before its root.

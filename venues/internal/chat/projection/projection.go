@@ -70,7 +70,7 @@ func (v view) post(e event.Event) Post {
 			post.Agent = speaker
 			return post
 		}
-		text := questionText(q, speaker, v.Lead)
+		text := questionText(q, speaker, v.Lead, v.Principal)
 		return Post{Agent: speaker, Text: text, EndAt: strings.LastIndex(text, "\n") + 1, Question: q.ID}
 	case event.Closed:
 		if v.Visibility == event.Summary {

@@ -54,12 +54,12 @@ func answer(by agents.Name, text string, files event.Files) Post {
 	return Post{Agent: by, Text: text, Attachments: files.Attached}
 }
 
-func questionText(q event.QuestionOpened, speaker, lead agents.Name) string {
+func questionText(q event.QuestionOpened, speaker, lead agents.Name, asker event.Person) string {
 	switch {
 	case q.Rule.IsLoop():
 		return "I paused because this looks like a loop: " + wording.Refusal(q.Rule) + ". Reply to say how to go on, or say `!stop`."
 	case q.ForAdmins:
-		return paragraphs(headed("Question for an admin", q.Text), fmt.Sprintf("An admin can answer by replying to this, or by addressing `@%s` here.", lead))
+		return paragraphs(headed("Question for an admin, about "+wording.Plain(wording.Person(asker))+"'s request", q.Text), fmt.Sprintf("An admin can answer by replying to this, or by addressing `@%s` here.", lead))
 	case q.Agent != speaker:
 		return paragraphs(headed("Question from "+string(q.Agent), q.Text), howToAnswer(lead))
 	default:

@@ -11,6 +11,8 @@ type HistoryLine struct {
 	// Tokens estimates what is shown of it, and limits that.
 	Tokens int64 `json:"tokens,omitzero"`
 	Part   Part  `json:"part,omitempty"`
+	// Carried counts the follow-ups that have taken over its File.
+	Carried int `json:"carried,omitzero"`
 	// Note is set if Text is the gateway's own, and says what is missing.
 	Note bool `json:"note,omitzero"`
 
@@ -31,6 +33,6 @@ const (
 	Root Part = "root"
 	// RepliedTo is the message that a person's message replies to.
 	RepliedTo Part = "reply"
-	// RecentFile is a file that was sent just before the request.
+	// RecentFile is a file that was sent just before the request, or came with the one that it continues.
 	RecentFile Part = "file"
 )

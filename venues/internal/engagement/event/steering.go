@@ -15,6 +15,14 @@ type Corrected struct {
 	Attachments []Attachment       `json:"attachments,omitempty"`
 	// Refs are the message that it replies to, and that one's files.
 	Refs []HistoryLine `json:"refs,omitempty"`
+
+	ByAdmin bool `json:"byAdmin,omitzero"`
+	// Unaddressed is set if it joined only because its sender had work open, and so may be meant for others.
+	Unaddressed bool `json:"unaddressed,omitzero"`
+	// Edited is set if it is the new wording of a message that the work already had.
+	Edited bool `json:"edited,omitzero"`
+	// Withdrawn is set once its message has been deleted.
+	Withdrawn bool `json:"withdrawn,omitzero"`
 }
 
 // Follows ties a follow-up to the engagement that it continues.

@@ -26,7 +26,11 @@ func (p *renderer) furtherMail(m event.MailSent) Message {
 }
 
 func (p *renderer) correction(c event.Corrected) Message {
-	p.heading("%s adds to the request, for %s", p.person(c.By), code(c.To))
+	if c.Edited {
+		p.heading("%s edits a message, for %s", p.person(c.By), code(c.To))
+	} else {
+		p.heading("%s adds to the request, for %s", p.person(c.By), code(c.To))
+	}
 	return p.addition(c.Text, c.Attachments)
 }
 

@@ -36,8 +36,8 @@ type Room struct {
 type Context struct {
 	// RepliedTo is the member whose post the message replies to.
 	RepliedTo agents.Name
-	// RepliesToPerson is set if it replies to another person, and not about any work.
-	RepliesToPerson bool
+	// ToPerson is set if it opens with another person's name, or is under their message and not about any work.
+	ToPerson bool
 	// Private is set if the sender is alone with the agents.
 	Private bool
 	// Working leads the sender's open work here.
@@ -69,7 +69,7 @@ func Route(room Room, m adapters.Message, c Context) Decision {
 	text := read(room, m)
 	opening, _ := text.openingRun()
 	addressed, mentionsOthers := text.firstAddress(room.HasMentions)
-	forPeople := (mentionsOthers || c.RepliesToPerson) && !c.Private
+	forPeople := (mentionsOthers || c.ToPerson) && !c.Private
 	continues := c.Continues && !forPeople
 
 	switch {
