@@ -60,7 +60,7 @@ func TestAnAdminsAnswerLendsAGuestNoTool(t *testing.T) {
 	w.wantResults("planner", "root (admin) answered: Yes", "Refused (authority)")
 	w.wantFile("work/deployed", "")
 	wantPhrases(t, "the trace", w.Run("trace", id).Stdout, "authority", "may not use deploy")
-	wantPhrases(t, "the record", w.Run("trace", id, "--github").Stdout, "The guard refuses `planner`", "`deploy`", "`authority`")
+	wantPhrases(t, "the record", w.Run("trace", id, "--github").Stdout, "`planner` may not call", "`deploy`", "`authority`")
 }
 
 func TestEachHopNarrowsAuthority(t *testing.T) {

@@ -140,7 +140,7 @@ func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
 		a.decline("That work is already going on.")
 		return nil
 	}
-	if (limits{a.arrival}).refuse(address.Decision{To: []agents.Name{previous.Lead}, Rule: address.Addressed}) {
+	if limits(a).refuse(address.Decision{To: []agents.Name{previous.Lead}, Rule: address.Addressed}) {
 		return nil
 	}
 	if _, member := a.venue.Member(previous.Lead); !member || a.engine.Capacity(previous.Venue) <= 0 {

@@ -303,8 +303,8 @@ func TestCorrectionsSurviveCrashes(t *testing.T) {
 	model := func(ctx context.Context, req agents.Request) (agents.Response, error) {
 		var read []string
 		for _, m := range req.Messages {
-			if m.Role == agents.RoleUser && strings.Contains(m.Text, "<mail") {
-				read = append(read, line.FindAllString(m.Text[strings.Index(m.Text, "<mail"):], -1)...)
+			if _, mail, found := strings.Cut(m.Text, "<mail"); found && m.Role == agents.RoleUser {
+				read = append(read, line.FindAllString(mail, -1)...)
 			}
 		}
 		select {

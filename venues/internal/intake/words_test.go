@@ -71,12 +71,13 @@ func TestNoticesAreInPlainWords(t *testing.T) {
 			g.Say("dan", text)
 		}
 
-		var all string
+		var texts []string
 		for _, post := range g.Posts("room") {
-			if all += post.Text + "\n"; wordingtest.Jargon(post.Text) != nil {
+			if texts = append(texts, post.Text); wordingtest.Jargon(post.Text) != nil {
 				g.Errorf("the room reads %q in:\n%s", wordingtest.Jargon(post.Text), post.Text)
 			}
 		}
+		all := strings.Join(texts, "\n")
 		for _, want := range []string{
 			"**Commands**", "Budget left", "went to builder", "out of credit. Ask an admin", "ann stopped this request", "internal error",
 			"sending too fast", "11 files", "I cannot read big.txt", "80%", "limit of 100,000 tokens a day, which lifts at midnight UTC. Ask again then.",

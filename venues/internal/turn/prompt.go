@@ -82,11 +82,12 @@ func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.
 	}
 	n := r.promptFor(s, call.Agent)
 	for i, entry := range shown {
-		if entry.Corrections != nil {
+		switch {
+		case entry.Corrections != nil:
 			req.Messages = append(req.Messages, n.correctionMessage(ctx, entry.Corrections, shown[max(i-1, 0)]))
-		} else if entry.Opening != nil {
+		case entry.Opening != nil:
 			req.Messages = append(req.Messages, n.openingMessages(ctx, s, entry.Opening)...)
-		} else {
+		default:
 			req.Messages = append(req.Messages, n.exchangeMessages(ctx, entry)...)
 		}
 	}

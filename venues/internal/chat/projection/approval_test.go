@@ -19,8 +19,8 @@ func TestAnApprovalShowsWhatWouldHappen(t *testing.T) {
 		file      projection.File
 	}{
 		"a diff": {
-			preview: &event.Preview{Summary: "Change `a`.", Diff: "-teh\r\n+the ```\r-forged\u202e\n"},
-			shown:   "Change `a`.\n\n````diff\n-teh\n+the ```\ufffd-forged\ufffd\n````",
+			preview: &event.Preview{Summary: "Change `a`.", Diff: "-thw\r\n+the ```\r-forged\u202e\n"},
+			shown:   "Change `a`.\n\n````diff\n-thw\n+the ```\ufffd-forged\ufffd\n````",
 		},
 		"a command": {
 			preview: &event.Preview{Summary: "Run `t`.", Argv: []string{"sh", "-c", "go test\n./...", ""}},

@@ -16,7 +16,7 @@ func oneLineFix(t *testing.T) *scenario.Play {
 	p := scenario.New(t)
 	p.Policy.Tools[2].SkipApproval = false
 	p.Open("Fix the typo in README.md")
-	p.Calls(planner, scenario.Ask(builder, "Change teh to the in README.md."))
+	p.Calls(planner, scenario.Ask(builder, "Change thw to the in README.md."))
 	p.Calls(builder, scenario.Call(scenario.WriteFile, scenario.Args{"path": "README.md", "content": "Run the tests."}))
 	p.Approve(scenario.Ada)
 	p.Reports(builder, engagement.Report{Text: "Written."})
