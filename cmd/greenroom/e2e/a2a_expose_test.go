@@ -149,7 +149,7 @@ func TestACallersDailyLimitIsItsOwn(t *testing.T) {
 	for _, token := range []string{a2aToken, a2aOtherToken} {
 		caller := a2aCaller{t, g, "builder", token}
 		a2aSays(t, caller.send("1", "hello", "").body, "Heard: hello")
-		caller.refused(caller.send("2", "again", ""), a2aInvalidParams, "tokensPerDay")
+		caller.refused(caller.send("2", "again", ""), a2aInvalidParams, "your limit of 5,000 tokens a day")
 		a2aSays(t, caller.send("1", "hello", "").body, "Heard: hello")
 	}
 	if model.Count() != 2 {

@@ -80,7 +80,9 @@ func TestAJavaScriptAgentIsAMember(t *testing.T) {
 			}
 			a2aSays(t, a2aAnswer(t, g, g.Say("ann", "who"), "Success").Text, "Finds sources", "citations")
 			a2aSays(t, a2aAnswer(t, g, g.Say("ann", "count"), "Success").Text, "turn 2 of this context")
-			a2aSays(t, a2aAnswer(t, g, g.Say("ann", "fail"), "Blocked").Text, "the library is closed")
+			failed := g.Say("ann", "fail")
+			a2aSays(t, a2aAnswer(t, g, failed, "Blocked").Text, "could not answer")
+			a2aSays(t, g.Engagement(failed).Reason, "the library is closed")
 
 			id = g.Say("ann", "paint")
 			if e := g.AwaitIdle(id); len(e.Questions) != 1 || e.Questions[0].Text != "Which colour?" {

@@ -145,7 +145,7 @@ func TestAgentsThatAlwaysAnswerEachOtherEndUnaidedOrWhenStopped(t *testing.T) {
 			return fakemodel.Use(fakemodel.Tool("tell", map[string]string{"agent": other, "message": "And you?"}))
 		}).serve()
 		r.Write(r.Channel, "talk")
-		c.AwaitPost("Exhausted")
+		c.AwaitPost("reached its spending limit")
 		r.seen = len(c.Posts())
 		r.exchange(r.Channel, "topicEndless", "Planner: Tells builder")
 		r.Write(r.Channel, "!stop")

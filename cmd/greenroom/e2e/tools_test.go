@@ -177,14 +177,14 @@ func TestTheWorkedCaseNeedsNoKey(t *testing.T) {
 	chat := func() rig.Result { return w.Run("chat", "-c", "docs/workshop.yaml", "Write a greeting in Go") }
 
 	got := chat()
-	wantPhrases(t, "the chat", got.Stdout, `Wrote "hello.go"`, "check_syntax exited 0 (L1)", "Success", "[attached: hello.go")
+	wantPhrases(t, "the chat", got.Stdout, `Wrote "hello.go"`, "**Checks:** `check_syntax` passed", "[attached: hello.go")
 	if got.Exit != 0 {
 		t.Errorf("chat exited with %d: %s", got.Exit, got.Stderr)
 	}
 
 	w.Write("work/broken.go", "package main\nfunc {")
 	got = chat()
-	wantPhrases(t, "the chat", got.Stdout, "broken.go", "Blocked")
+	wantPhrases(t, "the chat", got.Stdout, "broken.go", "The check `check_syntax` fails")
 	if got.Exit != 1 {
 		t.Errorf("after a failing check, chat exited with %d", got.Exit)
 	}
