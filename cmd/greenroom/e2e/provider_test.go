@@ -97,8 +97,8 @@ func TestAnOverflowIsTrimmedAndRetriedOnce(t *testing.T) {
 			if e.Outcome != outcome || len(calls) != 4 {
 				t.Fatalf("ended as %s, after %d calls", e.Outcome, len(calls))
 			}
-			if before, after := len(calls[2].Body), len(calls[3].Body); after > before*6/10 || !calls[3].Mentions("Read it twice") {
-				t.Errorf("a prompt of %d bytes became one of %d", before, after)
+			if before, after := len(fmt.Sprint(calls[2].Messages)), len(fmt.Sprint(calls[3].Messages)); after > before*6/10 || !calls[3].Mentions("Read it twice") {
+				t.Errorf("a transcript of %d bytes became one of %d", before, after)
 			}
 		})
 	}
