@@ -20,6 +20,8 @@ type Options struct {
 	Listen string
 	// Tools are added by a program that embeds the gateway, so that agents may list them.
 	Tools []agents.ToolSpec
+	// Offline puts every venue in the sandbox, and leaves out the endpoints, GitHub, HTTP and exposed agents, with their secrets.
+	Offline bool
 }
 
 // Load reads the venues file at path, and the agents that it names. It uses no network.
@@ -28,10 +30,13 @@ type Options struct {
 // The error has a line for every mistake, as "file:line: cause", and holds no secret.
 func Load(path string, opts Options) (*Config, error) {
 	l, err := read(path, func(key string) bool {
-		return key == "ai.models.default" && opts.Model != "" || key == "http.listen" && opts.Listen != ""
+		return key == "ai.models.default" && opts.Model != "" || key == "http.listen" && opts.Listen != "" || opts.Offline && onlineKey.MatchString(key)
 	})
 	if err != nil {
 		return nil, err
+	}
+	if opts.Offline {
+		l.takeOffline()
 	}
 	ai, mailbox := l.root.Key("ai"), l.root.Key("a2a").Key("mailbox")
 

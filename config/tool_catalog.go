@@ -22,6 +22,12 @@ var (
 // WriteTools are the file tools that change a file.
 var WriteTools = []string{"write_file", "edit_file"}
 
+// IsFileTool reports whether a tool works on the workspace alone.
+func IsFileTool(name string) bool { return slices.Contains(fileTools, name) }
+
+// IsOwnTool reports whether a name is that of a tool of Greenroom.
+func IsOwnTool(name string) bool { return slices.Contains(reservedTools, name) }
+
 // toolCatalog is what ai.tools declares. An MCP server's tools are known only by their prefix
 // until it runs.
 type toolCatalog struct {

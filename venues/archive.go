@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/greenroom/greenroom/venues/internal/eval"
 	"github.com/greenroom/greenroom/venues/internal/github/record"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/timeline"
@@ -39,6 +40,8 @@ const (
 	ViewMermaid
 	// ViewGitHub is the issue that records the engagement, or that would.
 	ViewGitHub
+	// ViewCase is a case for an Evaluation.
+	ViewCase
 )
 
 var errEmpty = errors.New("there are no engagements yet")
@@ -73,9 +76,12 @@ func (a *Archive) Show(ctx context.Context, w io.Writer, prefix string, view Vie
 		return timeline.WriteJSON(w, subject)
 	case ViewMermaid:
 		return timeline.Mermaid(w, subject)
-	case ViewGitHub:
+	case ViewGitHub, ViewCase:
 		if len(subject.State.Mail) == 0 {
 			return fmt.Errorf("the journal cannot be read: %s", subject.Parked)
+		}
+		if view == ViewCase {
+			return eval.WriteCase(ctx, w, a.db, subject.State)
 		}
 		_, err := io.WriteString(w, wording.Printable(record.Preview(subject.State)))
 		return err

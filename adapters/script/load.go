@@ -10,6 +10,8 @@ import (
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/greenroom/greenroom/agents"
 )
 
 // maxBytes is the size of the largest script.
@@ -19,7 +21,7 @@ const maxBytes = 4 << 20
 var unscripted = script{anyKind: {{reply: "A script stands in for my model, so this is all that I can say. " +
 	"For a real one, set `ai.models` in the venues file, or start with `--model`."}}}
 
-func load(file string) (script, error) {
+func load(file string, team []agents.Name) (script, error) {
 	f, err := os.Open(file)
 	if errors.Is(err, os.ErrNotExist) {
 		return unscripted, nil
@@ -39,7 +41,7 @@ func load(file string) (script, error) {
 	if err != nil {
 		return nil, locate(file, err)
 	}
-	return parse(file, top)
+	return parse(file, top, team)
 }
 
 // document returns the file's only document, with no repeated keys, and no looping or oversized aliases.

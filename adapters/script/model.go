@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// Dirs has the folder of each agent that the model answers for.
 	Dirs map[agents.Name]string
+	// Team, if set, lists the agents that a script may name.
+	Team []agents.Name
 }
 
 // New reads every agent's script.yaml. The error has a line for each error, as "file:line: cause".
@@ -26,7 +28,7 @@ func New(opts Options) (agents.Model, error) {
 	m := model{}
 	var errs []error
 	for _, agent := range slices.Sorted(maps.Keys(opts.Dirs)) {
-		s, err := load(filepath.Join(opts.Dirs[agent], "script.yaml"))
+		s, err := load(filepath.Join(opts.Dirs[agent], "script.yaml"), opts.Team)
 		m[agent], errs = s, append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/greenroom/greenroom/agents"
 )
 
 var (
@@ -21,11 +23,12 @@ var (
 type parser struct {
 	file  string
 	names map[string]bool // of results
+	team  []agents.Name
 	errs  []error
 }
 
-func parse(file string, top *yaml.Node) (script, error) {
-	p := &parser{file: file, names: map[string]bool{}}
+func parse(file string, top *yaml.Node, team []agents.Name) (script, error) {
+	p := &parser{file: file, team: team, names: map[string]bool{}}
 	s := script{}
 	if top.Kind == yaml.SequenceNode {
 		s[anyKind] = p.steps(top)
@@ -130,8 +133,29 @@ func (p *parser) call(n *yaml.Node, keys map[string]*yaml.Node) call {
 		if err != nil {
 			p.errorf(arguments, "the arguments of %s must be keys with values that JSON can hold", tool)
 		}
+		p.checkAgent(arguments, c)
 	}
 	return c
+}
+
+// checkAgent finds mail to an agent that does not exist.
+func (p *parser) checkAgent(at *yaml.Node, c call) {
+	name, _ := c.arguments["agent"].(string)
+	if p.team == nil || name == "" || placeholder.MatchString(name) || !slices.Contains([]string{"ask", "delegate", "tell"}, c.tool) {
+		return
+	}
+	known := make([]string, len(p.team))
+	for i, agent := range p.team {
+		if known[i] = string(agent); strings.EqualFold(known[i], strings.TrimPrefix(strings.TrimSpace(name), "@")) {
+			return
+		}
+	}
+	for i := 0; i+1 < len(at.Content); i += 2 {
+		if at.Content[i].Value == "agent" {
+			at = at.Content[i+1]
+		}
+	}
+	p.errorf(at, "%q is not an agent; choose from %s", name, strings.Join(known, ", "))
 }
 
 func (p *parser) checkPlaceholders(n *yaml.Node) {

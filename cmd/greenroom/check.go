@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/greenroom/greenroom/adapters/script"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/config/cron"
@@ -27,6 +30,9 @@ func newCheck(global *globals) *cobra.Command {
 				return err
 			}
 			_, scriptsErr := buildModels(cfg)
+			if scriptsErr == nil {
+				scriptsErr = checkScriptsAgents(cfg)
+			}
 			_, keyErr := buildTracker(cfg, global.logger())
 			if err := errors.Join(scriptsErr, keyErr); err != nil {
 				return err
@@ -46,6 +52,16 @@ func newCheck(global *globals) *cobra.Command {
 	command.Flags().BoolVar(&asJSON, "json", false, "print the effective configuration, with secrets masked")
 	addModelFlag(command, &options)
 	return command
+}
+
+// checkScriptsAgents is only check's, since serve can run such a script: the guard refuses its mail.
+func checkScriptsAgents(cfg *config.Config) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(cfg.AI.Models)) {
+		if cfg.AI.Models[name].API == config.Script && err == nil {
+			_, err = script.New(script.Options{Dirs: foldersServedBy(cfg, name), Team: slices.Sorted(maps.Keys(cfg.Agents))})
+		}
+	}
+	return err
 }
 
 func describeTeams(out io.Writer, cfg *config.Config) {

@@ -32,7 +32,7 @@ func (g *globals) addFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVarP(&g.file, "config", "c", "venues.yaml", "the venues `FILE`")
 	flags.StringVar(&g.logFormat, "log-format", "text", "text or json")
-	flags.StringVar(&g.logLevel, "log-level", "", "debug, info, warn or error (default info; for chat, warn)")
+	flags.StringVar(&g.logLevel, "log-level", "", "debug, info, warn or error (default info; for chat and eval, warn)")
 }
 
 func (g *globals) accept() error {
@@ -48,8 +48,12 @@ func (g *globals) accept() error {
 
 // load reads the venues file, and reports its warnings.
 func (g *globals) load(options config.Options) (*config.Config, error) {
-	cfg, err := config.Load(g.file, options)
-	if _, missing := os.Stat(g.file); errors.Is(missing, fs.ErrNotExist) {
+	return g.loadFile(g.file, options)
+}
+
+func (g *globals) loadFile(file string, options config.Options) (*config.Config, error) {
+	cfg, err := config.Load(file, options)
+	if _, missing := os.Stat(file); errors.Is(missing, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; greenroom init writes one, and -c names another", err)
 	}
 	if err != nil {

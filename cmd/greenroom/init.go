@@ -27,6 +27,9 @@ import (
 //go:embed starter
 var starterFiles embed.FS
 
+//go:embed starter/eval.yaml
+var starterSuite []byte
+
 // The teams that init writes.
 const (
 	productTeam = "product"
@@ -156,6 +159,9 @@ func (s *starter) write(templates *template.Template) error {
 	all := []newPath{{path: filepath.Join(s.Dir, s.file), content: venues.Bytes()}}
 	for _, name := range slices.Sorted(maps.Keys(s.Platform.SetupFiles)) {
 		all = append(all, newPath{path: filepath.Join(s.Dir, name), content: s.Platform.SetupFiles[name]})
+	}
+	if !s.Support {
+		all = append(all, newPath{path: filepath.Join(s.Dir, "eval.yaml"), content: starterSuite})
 	}
 	files, from, into, folders := agents.StarterTeam(), ".", "agents", []string{"builder", "planner", "reviewer"}
 	if s.Support {

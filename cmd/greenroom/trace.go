@@ -11,7 +11,7 @@ import (
 )
 
 func newTrace(global *globals) *cobra.Command {
-	var engagements, list, asJSON, asMermaid, asGitHub bool
+	var engagements, list, asJSON, asMermaid, asGitHub, asCase bool
 	var listing venues.ListOptions
 	command := &cobra.Command{
 		Use:   "trace {ID | --engagements [--list]}",
@@ -50,6 +50,8 @@ func newTrace(global *globals) *cobra.Command {
 				view = venues.ViewJSON
 			case asMermaid:
 				view = venues.ViewMermaid
+			case asCase:
+				view = venues.ViewCase
 			case asGitHub:
 				view = venues.ViewGitHub
 			}
@@ -65,8 +67,9 @@ func newTrace(global *globals) *cobra.Command {
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	flags.BoolVar(&asMermaid, "mermaid", false, "print a Mermaid diagram")
 	flags.BoolVar(&asGitHub, "github", false, "print the issue that records it, or that would")
-	command.MarkFlagsMutuallyExclusive("list", "mermaid", "github")
-	command.MarkFlagsMutuallyExclusive("json", "mermaid", "github")
+	flags.BoolVar(&asCase, "case", false, "print it as a case for greenroom eval")
+	command.MarkFlagsMutuallyExclusive("list", "mermaid", "github", "case")
+	command.MarkFlagsMutuallyExclusive("json", "mermaid", "github", "case")
 	return command
 }
 

@@ -34,6 +34,8 @@ type Options struct {
 	LookupEnv func(name string) (string, bool)
 	// Skip, if set, picks the keys to skip.
 	Skip func(path string) bool
+	// Shorthand lets one item stand for a list, and a plain value for a struct's first field.
+	Shorthand bool
 	// Tolerate, if set, picks the mappings in which an unknown key is only a warning.
 	Tolerate func(path string) bool
 }

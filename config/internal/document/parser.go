@@ -48,6 +48,13 @@ func (p *parser) value(at *Position, n *yaml.Node, t reflect.Type, verbatim bool
 		return nil
 	}
 	at.given = true
+	switch {
+	case p.Shorthand && t.Kind() == reflect.Slice && n.Kind != yaml.SequenceNode:
+		n = &yaml.Node{Kind: yaml.SequenceNode, Line: n.Line, Content: []*yaml.Node{n}}
+	case p.Shorthand && t.Kind() == reflect.Struct && n.Kind == yaml.ScalarNode && t.Field(0).Type.Kind() == reflect.String:
+		key := &yaml.Node{Kind: yaml.ScalarNode, Line: n.Line, Value: t.Field(0).Tag.Get(p.Tag)}
+		n = &yaml.Node{Kind: yaml.MappingNode, Line: n.Line, Content: []*yaml.Node{key, n}}
+	}
 	switch t.Kind() {
 	case reflect.Struct, reflect.Map:
 		if n.Kind != yaml.MappingNode {

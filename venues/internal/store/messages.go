@@ -131,6 +131,12 @@ func (r *Reader) Message(ctx context.Context, p adapters.Location, id adapters.M
 	return row.message(), err
 }
 
+// MessageBySeq returns a message, or ErrNotFound.
+func (r *Reader) MessageBySeq(ctx context.Context, seq int64) (Message, error) {
+	row, err := one[messageRow](r.db.WithContext(ctx).Where("seq = ?", seq))
+	return row.message(), err
+}
+
 // Recent returns up to limit of a thread's messages with a Seq between after and before, newest first.
 func (r *Reader) Recent(ctx context.Context, p adapters.Location, after, before int64, limit int) ([]Message, error) {
 	var rows []messageRow
