@@ -41,6 +41,8 @@ type Options struct {
 	// SandboxOnly listens to no chat platform. What is said there waits for the next gateway that does.
 	// Such a gateway is never a standby: beside another, Run fails with ErrInUse.
 	SandboxOnly bool
+	// Getenv, if set, is asked for the standard OTEL_ variables, which turn the export of traces on.
+	Getenv func(name string) string
 	// Logger defaults to slog's.
 	Logger *slog.Logger
 }

@@ -12,10 +12,12 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/typing"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
+	"github.com/greenroom/greenroom/venues/internal/otlp"
 	"github.com/greenroom/greenroom/venues/internal/schedule"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
@@ -46,6 +48,8 @@ type running struct {
 	connections *connection.Supervisor
 	// recorder is nil if there is no tracker.
 	recorder *recorder.Recorder
+	// exporter is nil unless traces are exported.
+	exporter *otlp.Exporter
 	routes   *http.ServeMux
 	a2a      http.Handler
 
@@ -79,6 +83,7 @@ func start(ctx context.Context, o Options, guard *api.Guard) (*running, error) {
 	r.inputs.start(r.sweep)
 	r.inputs.start(r.scheduler.Run)
 	r.startInbox()
+	r.startExporter()
 	return r, nil
 }
 
@@ -95,10 +100,11 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 		TellAdmins: func(venue, topic, text string) { r.engine.TellAdmins(venue, topic, text) },
 	})
 	r.runner = r.newRunner(o)
+	r.exporter = newExporter(o)
 	counts := metrics.New()
 	r.typing = typing.New(o.Config.Endpoints, o.Chats)
 	r.engine = engine.New(o.Config, r.runner, engine.Options{
-		Store: db, Outbox: r.outbox, Chats: o.Chats, WakeRecorder: r.wakeRecorder, Observe: r.typing.Observe, Metrics: counts, Logger: o.Logger,
+		Store: db, Outbox: r.outbox, Chats: o.Chats, WakeRecorder: r.wakeRecorder, Observe: r.observe, Metrics: counts, Logger: o.Logger,
 	})
 	r.intake = intake.New(r.engine, &r.posted)
 	r.scheduler = schedule.Scheduler{Engine: r.engine, Intake: r.intake, SandboxOnly: o.SandboxOnly}
@@ -135,6 +141,11 @@ func (r *running) newRunner(o Options) *turn.Runner {
 	runner := &turn.Runner{Remotes: o.Remotes, Toolboxes: append([]agents.Toolbox{gitHubTools(o), r.scheduler.Tools(o.Config)}, o.Tools...), Files: o.Files, Blobs: r.store, Logger: o.Logger}
 	runner.Configure(o.Config, o.Models, r.runner)
 	return runner
+}
+
+func (r *running) observe(s *engagement.State, open bool) {
+	r.typing.Observe(s, open)
+	r.exporter.Observe(s)
 }
 
 func (r *running) wakeRecorder() {

@@ -66,7 +66,7 @@ func newGateway(global *globals, cfg *config.Config, sandboxOnly bool) (*gateway
 		return nil, err
 	}
 	logConfinement(cfg, global.logger())
-	options.SandboxOnly = sandboxOnly
+	options.SandboxOnly, options.Getenv = sandboxOnly, os.Getenv
 	g := &gateway{global: global, servers: servers}
 	if g.Gateway, err = venues.New(options); err != nil {
 		return nil, err

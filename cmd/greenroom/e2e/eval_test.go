@@ -39,7 +39,7 @@ func TestEvalTellsAGoodScriptFromABrokenOne(t *testing.T) {
 	site.Run("init", "good")
 	site.Run("init", "broken")
 	site.Write("good/agents/planner/script.yaml", "- reply: It means Not Found.")
-	site.Write("broken/agents/planner/script.yaml", "- ask: {agent: builder, question: Well?}\n- reply: No idea.")
+	site.Write("broken/agents/planner/script.yaml", "- ask: {agent: builder, question: Well}\n- reply: No idea.")
 	site.Write("cases.yaml", "\ufeffcases:\r\n  - name: small\r\n    Say: What is a 404?\r\n"+
 		"    expect: {lead: planner, outcome: success, contains: found, maxModelCalls: 1, notAgents: [builder], notTools: [ask]}\r\n")
 

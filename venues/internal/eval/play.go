@@ -85,8 +85,10 @@ func messageOf(m config.CaseMessage, number int, at adapters.Location, chat []st
 	if m.ReplyTo > 0 {
 		out.ReplyTo = id(m.ReplyTo)
 	}
+	// A case cannot know an approval's id, so a decision replies to the post that asks.
+	decides := strings.EqualFold(m.Text, "!approve") || strings.EqualFold(m.Text, "!deny")
 	for _, earlier := range chat {
-		if m.ReplyToAnswer && earlier.Agent != "" {
+		if decides && earlier.Question != "" || !decides && m.ReplyToAnswer && earlier.Agent != "" {
 			out.ReplyTo, out.Location = earlier.ID, earlier.Location
 		}
 	}
