@@ -11,7 +11,8 @@ import (
 // Chat is one bot's connection to a chat platform, shared by all its venues and personas.
 // It is safe for concurrent use. No error holds the bot's token.
 //
-// It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Typer, a RoleReader and a DirectChatOpener, as far as its platform allows.
+// It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Typer, a RoleReader,
+// a DirectChatOpener and a CommandRegistrar, as far as its platform allows.
 type Chat interface {
 	// Identify returns the bot's own account, as a Mention of it names it.
 	Identify(ctx context.Context) (Person, error)
@@ -55,7 +56,7 @@ type Finder interface {
 // Both methods take what Send returned, and a part with the same Persona. Like Send, they neither
 // retry nor wait. They are safe to repeat, and a message that somebody has deleted is no error.
 type Editor interface {
-	// Edit replaces a message's text with the part's Label, Ping and Text. The Text notifies nobody.
+	// Edit replaces a message's Label, Ping, Text and Buttons with the part's. The Text notifies nobody.
 	// The message's files stay, and Uploads are ignored. Text is empty only if it has files.
 	Edit(ctx context.Context, posted Receipt, part Part) error
 	// Delete removes a message.
@@ -276,6 +277,8 @@ type Part struct {
 	Text string
 	// Uploads go with the text. One that the platform refuses is named in the post instead.
 	Uploads []Upload
+	// Buttons go below the Text: at most MaxButtons. A bot that cannot get clicks leaves them out.
+	Buttons []Button
 }
 
 // MaxAlsoPing keeps a part's pings within the room that Render leaves.

@@ -14,6 +14,8 @@ type Diagnoser interface {
 type Requirements struct {
 	Scenes []SceneRequirement
 	Repos  []RepoRequirement
+	// SlashCommand is set for the one bot of a platform that registers it.
+	SlashCommand bool
 }
 
 // SceneRequirement is a conversation that a bot serves.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"time"
 )
 
 // Platform describes a chat platform to the configuration, to greenroom init and to the gateway.
@@ -32,6 +33,8 @@ type Platform struct {
 	RepliesInThreads bool
 	// SceneRateLimit is set if a channel and all its threads share one rate limit.
 	SceneRateLimit bool
+	// RateLimits keep status messages and previews out of the way of other posts.
+	RateLimits []RateLimit
 
 	// Setup tells a newcomer how to create the bot, and Scene where to find a channel's id.
 	Setup string
@@ -39,6 +42,33 @@ type Platform struct {
 	// SetupFiles, by name, are written by greenroom init beside the venues file.
 	SetupFiles map[string][]byte
 }
+
+// RateLimit is the most requests of some kinds that one bot may make in a period.
+type RateLimit struct {
+	Requests int
+	Per      time.Duration
+	Of       RequestKind
+	In       Scope
+}
+
+// RequestKind is a set of kinds of request.
+type RequestKind uint8
+
+// The kinds of request. Edits include deletions.
+const (
+	Posts RequestKind = 1 << iota
+	Edits
+)
+
+// Scope says which of a bot's requests are counted together.
+type Scope uint8
+
+// The scopes. A bot's personas share one count for all the threads of a scene.
+const (
+	Everywhere Scope = iota
+	EachScene
+	EachThread
+)
 
 // Setting is a key of the venues file, the environment variable that greenroom init fills it from,
 // and where to find its value.

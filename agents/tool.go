@@ -56,6 +56,8 @@ type ToolSpec struct {
 	SkipApproval bool
 	// ApprovalArgument, if set, names an argument. A call that leaves it out, or empty, needs no approval.
 	ApprovalArgument string
+	// Publishes is set if people outside the chat see what a call writes. "Allow for this task" is then not offered.
+	Publishes bool
 	// InWorkspace side effects run one at a time.
 	InWorkspace bool
 	// PathArgument names the argument, if any, that is a path in the workspace.

@@ -148,5 +148,6 @@ func checkVenueOptions(at *position, v *Venue) {
 	oneOf(at.Key("visibility"), &v.Visibility, visibility, Visible, Summary, Backstage)
 	oneOf(at.Key("unaddressed"), &v.Unaddressed, ToEntry, ToEntry, ToTriggers, ToNobody)
 	oneOf(at.Key("replyIn"), &v.ReplyIn, InChannel, InChannel, InThread)
+	v.Live = v.Live || !at.Key("live").Given()
 	between(at.Key("historyTokens"), &v.HistoryTokens, 2000, 0, maxCount)
 }

@@ -78,6 +78,19 @@ type Endpoint struct {
 // Bot names the endpoint whose token sends this one's posts.
 func (e Endpoint) Bot() EndpointName { return cmp.Or(e.Via, e.Name) }
 
+// SlashCommandBot names the one bot that registers the slash command on a platform: that of the entry of
+// its first venue there.
+func (c *Config) SlashCommandBot(platform Platform) EndpointName {
+	for _, v := range c.AI.Venues {
+		if v.Conversation.Platform == platform {
+			entry, _ := v.Member(v.Entry)
+			endpoint, _ := c.Endpoint(entry.BotEndpoint)
+			return endpoint.Bot()
+		}
+	}
+	return ""
+}
+
 // Persona is the name and avatar of an endpoint's posts.
 // With Via, the name defaults to the endpoint's own.
 type Persona struct {

@@ -42,7 +42,7 @@ func TestDefaults(t *testing.T) {
 		Venues: []config.Venue{{
 			ID: "room", Conversation: config.Conversation{Platform: config.Sandbox, SceneID: "room"},
 			Entry: "a", Members: []config.Member{{Agent: "a", BotEndpoint: "a-bot"}},
-			Unaddressed: config.ToEntry, HistoryTokens: 2000, ReplyIn: config.InChannel, TimeZone: "UTC",
+			Unaddressed: config.ToEntry, HistoryTokens: 2000, ReplyIn: config.InChannel, Live: true, TimeZone: "UTC",
 			Access:    config.Access{Tools: config.ToolAccess{Everyone: []string{"*"}, Admins: []string{"*"}}},
 			Limits:    config.Limits{MessagesPerMinute: 30, TokensPerDay: 2_000_000},
 			GitHub:    config.VenueGitHub{Record: config.RecordCollaborations},

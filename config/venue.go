@@ -28,6 +28,8 @@ type Venue struct {
 	Limits        Limits      `koanf:"limits"`
 	GitHub        VenueGitHub `koanf:"github"`
 	Schedules     []Schedule  `koanf:"schedules"`
+	// Live shows a status message, and answers while they are written.
+	Live bool `koanf:"live"`
 	// Workspace has the file-wide settings where the venue gives none, except for Root. See Config.WorkspaceOf.
 	Workspace Workspace `koanf:"workspace"`
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/a2a"
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/chat/live"
 	"github.com/greenroom/greenroom/venues/internal/chat/typing"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engine"
@@ -42,6 +43,7 @@ type running struct {
 	engine      *engine.Engine
 	intake      *intake.Intake
 	typing      *typing.Indicators
+	live        *live.Posts
 	posted      watch.Hub[string]
 	runner      *turn.Runner
 	scheduler   schedule.Scheduler
@@ -72,6 +74,7 @@ func start(ctx context.Context, o Options, guard *api.Guard) (*running, error) {
 	r := assemble(o, db, guard)
 	if err := errors.Join(guard.Load(ctx, db), r.outbox.Resume(ctx), r.engine.Recover(ctx)); err != nil {
 		r.engine.Drain(ended())
+		r.live.Close()
 		r.typing.Close()
 		r.outbox.Drain(ended())
 		return nil, errors.Join(err, db.Close())
@@ -102,10 +105,11 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 	r.runner = r.newRunner(o)
 	r.exporter = newExporter(o)
 	counts := metrics.New()
-	r.typing = typing.New(o.Config.Endpoints, o.Chats)
+	r.typing, r.live = typing.New(o.Config.Endpoints, o.Chats), live.New(o.Logger)
 	r.engine = engine.New(o.Config, r.runner, engine.Options{
-		Store: db, Outbox: r.outbox, Chats: o.Chats, WakeRecorder: r.wakeRecorder, Observe: r.observe, Metrics: counts, Logger: o.Logger,
+		Store: db, Outbox: r.outbox, Chats: o.Chats, WakeRecorder: r.wakeRecorder, Observe: r.observe, OnDelta: r.live.OnDelta, Metrics: counts, Logger: o.Logger,
 	})
+	r.live.Engine = r.engine
 	r.intake = intake.New(r.engine, &r.posted)
 	r.scheduler = schedule.Scheduler{Engine: r.engine, Intake: r.intake, SandboxOnly: o.SandboxOnly}
 	connections := connection.Options{Endpoints: o.Config.Endpoints, Chats: o.Chats, Engine: r.engine, Intake: r.intake, Store: db, Logger: o.Logger}
@@ -114,12 +118,12 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 	}
 	r.connections = connection.New(connections)
 	(&api.API{
-		Engine: r.engine, Intake: r.intake, Posted: &r.posted, Store: db, Retry: r.retryOutbox, Closing: r.recording.ctx.Done(), Logger: o.Logger,
+		Engine: r.engine, Intake: r.intake, Posted: &r.posted, Live: r.live, Store: db, Retry: r.retryOutbox, Closing: r.recording.ctx.Done(), Logger: o.Logger,
 	}).Register(r.routes)
 	counts.Watch(metrics.Gauges{OpenEngagements: r.engine.OpenCount, EndpointsUp: r.endpointsUp, Backlog: db.Backlog})
 	r.routes.Handle("GET /metrics", counts.Handler())
 	(&console.Console{
-		Engine: r.engine, Posted: &r.posted, Store: db, Endpoints: r.connections.Statuses, Guard: guard,
+		Engine: r.engine, Intake: r.intake, Posted: &r.posted, Live: r.live, Store: db, Endpoints: r.connections.Statuses, Guard: guard,
 		Closing: r.recording.ctx.Done(), Logger: o.Logger,
 	}).Register(r.routes)
 	if r.a2a = http.NotFoundHandler(); o.Expose != nil {
@@ -145,6 +149,7 @@ func (r *running) newRunner(o Options) *turn.Runner {
 
 func (r *running) observe(s *engagement.State, open bool) {
 	r.typing.Observe(s, open)
+	r.live.Observe(s, open)
 	r.exporter.Observe(s)
 }
 
@@ -176,6 +181,7 @@ func (r *running) drain(server *http.Server) error {
 	// A write that waits for a database that has vanished ends only when the store is closed.
 	defer time.AfterFunc(callsGrace+deliveryGrace+requestsGrace, func() { _ = r.store.Close() }).Stop()
 	r.inputs.cancel()
+	r.live.Close()
 	within(callsGrace, r.engine.Drain)
 	r.inputs.running.Wait()
 	r.typing.Close()

@@ -59,8 +59,10 @@ type request struct {
 	// webhookToken follows the path, and authorises the request in place of the bot's token.
 	webhookToken string
 	afterToken   string
-	payload      any
-	files        []adapters.Upload
+	// unlimited is set for an interaction's request, which counts against none of the bot's limits.
+	unlimited bool
+	payload   any
+	files     []adapters.Upload
 }
 
 func (r request) route() string { return r.method + " /" + r.path }
@@ -83,7 +85,7 @@ func (r request) encode() (contentType string, body []byte, err error) {
 // do makes a request, and decodes the response into out unless that is nil.
 func (a *api) do(ctx context.Context, r request, out any) error {
 	limit := limitKeyOf(r)
-	if wait := a.rateLimits.wait(limit); wait > 0 {
+	if wait := a.rateLimits.wait(limit); wait > 0 && !r.unlimited {
 		return &adapters.RateLimitError{RetryAfter: wait}
 	}
 	res, err := a.roundTrip(ctx, r)
@@ -93,8 +95,10 @@ func (a *api) do(ctx context.Context, r request, out any) error {
 	if date, err := http.ParseTime(res.header.Get("Date")); err == nil {
 		a.clockSkew.Store(int64(time.Until(date)))
 	}
-	if err := a.rateLimits.update(limit, res); err != nil {
-		return err
+	if !r.unlimited {
+		if err := a.rateLimits.update(limit, res); err != nil {
+			return err
+		}
 	}
 	if res.status >= http.StatusMultipleChoices {
 		return res.asError(r.route(), a.token, r.webhookToken)

@@ -24,6 +24,10 @@ func (c *chat) Diagnose(ctx context.Context, required adapters.Requirements) []a
 	appID, intent := c.checkIntent(ctx)
 	findings := []adapters.Finding{{Subject: "token", Detail: "signs in as " + self.Name}, intent}
 
+	if required.SlashCommand && appID != 0 {
+		findings = append(findings, c.checkCommand(ctx, appID))
+	}
+
 	personas := slices.ContainsFunc(required.Scenes, func(d adapters.SceneRequirement) bool { return d.Personas })
 	invite := inviteLink(cmp.Or(appID, c.self.Load().ID), personas) // The two ids differ only for very old bots.
 	for _, need := range required.Scenes {

@@ -14,11 +14,12 @@ type editBody struct {
 	Content string `json:"content"`
 	// AllowedMentions is needed on every edit: without it, Discord parses all mentions again.
 	AllowedMentions allowedMentions `json:"allowed_mentions"`
+	Components      []buttonRow     `json:"components"`
 }
 
 func (c *chat) Edit(ctx context.Context, posted adapters.Receipt, part adapters.Part) error {
 	return c.changeMessage(ctx, http.MethodPatch, posted, part.Persona, func(speaker string) any {
-		return editBody{Content: joinNonEmpty("\n", heading(part, speaker), part.Text)}
+		return editBody{Content: joinNonEmpty("\n", heading(part, speaker), part.Text), Components: rowsOf(part.Buttons)}
 	})
 }
 

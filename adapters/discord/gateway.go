@@ -80,6 +80,9 @@ type connection struct {
 	events chan *frame
 	err    error
 
+	// onInteraction gets those dispatches at once, since Discord waits only three seconds. It does not block.
+	onInteraction func(data []byte)
+
 	heartbeatRequested chan struct{}
 	// sequence is that of the last dispatch received, which heartbeats report.
 	sequence atomic.Int64
@@ -91,7 +94,7 @@ type connection struct {
 }
 
 // connect dials the gateway, and logs in after its Hello. The caller closes the connection.
-func (c *chat) connect(ctx context.Context, to session) (*connection, error) {
+func (c *chat) connect(ctx context.Context, to session, onInteraction func([]byte)) (*connection, error) {
 	socket, err := c.dial(ctx, to.URL)
 	if err != nil {
 		return nil, fmt.Errorf("discord: connecting to the gateway: %w", err)
@@ -107,6 +110,7 @@ func (c *chat) connect(ctx context.Context, to session) (*connection, error) {
 	conn := &connection{
 		socket:             socket,
 		close:              cancel,
+		onInteraction:      onInteraction,
 		events:             make(chan *frame, queueSize),
 		heartbeatRequested: make(chan struct{}, 1),
 		readDeadline:       time.Now().Add(c.handshakeTimeout),
@@ -215,6 +219,9 @@ func (conn *connection) handleFrame(data []byte) error {
 			conn.extendReadDeadline()
 		}
 		conn.sequence.Store(max(conn.sequence.Load(), f.Sequence))
+		if f.Type == "INTERACTION_CREATE" {
+			conn.onInteraction(f.Data)
+		}
 		select {
 		case conn.events <- &f:
 		default:

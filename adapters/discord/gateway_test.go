@@ -44,7 +44,7 @@ func runScript(t *testing.T, s session, script ...string) *connection {
 	}))
 	t.Cleanup(server.Close)
 	s.URL = "ws" + strings.TrimPrefix(server.URL, "http")
-	conn, err := (&chat{token: "secret", handshakeTimeout: time.Minute}).connect(t.Context(), s)
+	conn, err := (&chat{token: "secret", handshakeTimeout: time.Minute}).connect(t.Context(), s, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

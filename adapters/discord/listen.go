@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -63,7 +64,16 @@ func (c *chat) newSession(ctx context.Context) (session, error) {
 
 // runSession passes one connection's events to the Listener. It reports whether there were any.
 func (c *chat) runSession(ctx context.Context, current session, to adapters.Listener) (connected bool, err error) {
-	conn, err := c.connect(ctx, current)
+	var interactions sync.WaitGroup
+	conn, err := c.connect(ctx, current, func(data []byte) {
+		if listener, ok := to.(adapters.InteractionListener); ok {
+			interactions.Go(func() {
+				if err := c.interact(ctx, data, listener); err != nil && ctx.Err() == nil {
+					c.log.Warn("could not answer a click or a slash command", "error", err)
+				}
+			})
+		}
+	})
 	if err != nil {
 		return false, cmp.Or(ctx.Err(), err)
 	}
@@ -72,6 +82,10 @@ func (c *chat) runSession(ctx context.Context, current session, to adapters.List
 	established := false
 	defer func() {
 		conn.close()
+		for range conn.events { // The reader may yet start an interaction.
+			continue
+		}
+		interactions.Wait()
 		if established && ctx.Err() == nil && !errors.Is(err, errInvalidSession) {
 			c.resumable.Store(&current)
 		}

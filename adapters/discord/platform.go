@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -22,6 +23,11 @@ func init() {
 		SceneID:          regexp.MustCompile(`^\d+$`),
 		PersonID:         regexp.MustCompile(`^[^@<#, ]+$`),
 		NoDirectThreads:  true,
+		RateLimits: []adapters.RateLimit{
+			{Requests: 50, Per: time.Second, Of: adapters.Posts | adapters.Edits},
+			{Requests: 5, Per: 5 * time.Second, Of: adapters.Posts, In: adapters.EachThread},
+			{Requests: 5, Per: 5 * time.Second, Of: adapters.Edits, In: adapters.EachThread},
+		},
 		Setup: "Create an application at https://discord.com/developers/applications.\n" +
 			"On its Bot page, turn on Message Content Intent, and press Reset Token.\n" +
 			"In step 3, doctor prints the link that invites the bot.",

@@ -13,6 +13,7 @@ import (
 type messageBody struct {
 	Content         string          `json:"content,omitempty"`
 	AllowedMentions allowedMentions `json:"allowed_mentions"`
+	Components      []buttonRow     `json:"components,omitempty"`
 	Attachments     []upload        `json:"attachments,omitempty"`
 
 	// Only the bot's own posts have a nonce, which makes Discord ignore a repeat for a few minutes.
@@ -61,6 +62,7 @@ func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, 
 
 // post posts the first of the drafts that Discord accepts.
 func (c *chat) post(ctx context.Context, to request, p messageBody, part adapters.Part, drafts []draft) (snowflake, error) {
+	p.Components = rowsOf(part.Buttons)
 	for _, ping := range part.Pings() {
 		if ping.IsRole {
 			p.AllowedMentions.Roles = append(p.AllowedMentions.Roles, ping.ID)

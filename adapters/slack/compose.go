@@ -55,7 +55,12 @@ func textOption(me *account, part adapters.Part, files stagedFiles) slack.MsgOpt
 		}
 		lines = append(lines, "Could not attach: "+strings.Join(names, ", "))
 	}
-	return slack.MsgOptionCompose(slack.MsgOptionText(strings.Join(lines, "\n"), false), slack.MsgOptionParse(false))
+	text := strings.Join(lines, "\n")
+	options := []slack.MsgOption{slack.MsgOptionText(text, false), slack.MsgOptionParse(false)}
+	if blocks := buttonBlocks(me, text, part.Buttons); blocks != nil {
+		options = append(options, slack.MsgOptionBlocks(blocks...))
+	}
+	return slack.MsgOptionCompose(options...)
 }
 
 // escapeName escapes a name, on one line and cut to about limit bytes.

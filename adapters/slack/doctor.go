@@ -24,6 +24,7 @@ func (c *chat) Diagnose(ctx context.Context, required adapters.Requirements) []a
 		c.checkAppToken(ctx, c.profiles.lookUp(ctx, me.userID).appID),
 	}
 	findings = append(findings, scopeFindings(me, required.Scenes)...)
+	findings = append(findings, checkInteractions(me, required.SlashCommand))
 	for _, need := range required.Scenes {
 		if need.Location.Scene != "" {
 			findings = append(findings, c.checkScene(ctx, need.Location))
@@ -70,6 +71,20 @@ func scopeFindings(me *account, required []adapters.SceneRequirement) []adapters
 		findings = append(findings, adapters.Finding{Subject: subject + " for names, files, the working reaction and notices to admins", Err: err, Minor: true})
 	}
 	return findings
+}
+
+// checkInteractions goes by the scope, since no call shows an app's commands or whether it is interactive.
+func checkInteractions(me *account, hasCommand bool) adapters.Finding {
+	f := adapters.Finding{Subject: "buttons", Detail: "the app has the scope " + commandsScope, Minor: true}
+	fix := "turn on Interactivity, add that scope, and reinstall the app"
+	if hasCommand {
+		f.Subject += " and /" + adapters.SlashCommand
+		fix = "turn on Interactivity, create the slash command /" + adapters.SlashCommand + ", and reinstall the app"
+	}
+	if !me.hasScope(commandsScope) {
+		f.Err = &adapters.PermanentError{Cause: "the app lacks the scope " + commandsScope + ", so people have only the typed commands", Fix: fix}
+	}
+	return f
 }
 
 // checkScene reads a conversation's history, which Slack shows only to a bot that is in it.

@@ -4,17 +4,19 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/slack-go/slack"
+
 	"github.com/greenroom/greenroom/adapters"
 )
 
-// Edit sends no metadata, so Slack keeps the message's, which Find reads.
+// Edit sends no metadata, so Slack keeps the message's, which Find reads. It always sends blocks, to remove old buttons.
 func (c *chat) Edit(ctx context.Context, posted adapters.Receipt, part adapters.Part) error {
 	me, err := c.self(ctx)
 	if err != nil {
 		return err
 	}
 	part.Text = cmp.Or(part.Text, filesOnlyText)
-	_, _, _, err = c.api.UpdateMessageContext(ctx, string(posted.Location.Scene), string(posted.ID), textOption(me, part, stagedFiles{}))
+	_, _, _, err = c.api.UpdateMessageContext(ctx, string(posted.Location.Scene), string(posted.ID), slack.MsgOptionBlocks(), textOption(me, part, stagedFiles{}))
 	return ignoreDeleted(c.translateError("chat.update", err))
 }
 

@@ -32,10 +32,12 @@ type frame struct {
 // session is one call of Listen: a socket, and those that replace it when Slack asks.
 type session struct {
 	*chat
-	me      *account
-	to      adapters.Listener
-	frames  chan frame
-	readers sync.WaitGroup
+	// listening outlasts the sockets, so that losing one does not cut a click off.
+	listening context.Context
+	me        *account
+	to        adapters.Listener
+	frames    chan frame
+	readers   sync.WaitGroup
 
 	current   *socket
 	refreshed time.Time
@@ -50,7 +52,7 @@ func (c *chat) Listen(ctx context.Context, to adapters.Listener) error {
 	if err := c.checkScopes(me); err != nil {
 		return err
 	}
-	s := &session{chat: c, me: me, to: to, frames: make(chan frame, readAhead)}
+	s := &session{chat: c, listening: ctx, me: me, to: to, frames: make(chan frame, readAhead)}
 	defer s.readers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -93,7 +95,12 @@ func (s *session) connect(ctx context.Context) error {
 
 func (s *session) readLoop(ctx context.Context, from *socket) {
 	for f := (frame{from: from}); f.err == nil; {
-		f.Request, f.err = from.next()
+		if f.Request, f.err = from.next(); isInteraction(f.Request) { // Slack waits three seconds, and Deliver may take longer.
+			from.ack(f.EnvelopeID)
+			request := f.Request
+			s.readers.Go(func() { s.interact(s.listening, request) })
+			continue
+		}
 		select {
 		case s.frames <- f:
 		case <-ctx.Done():

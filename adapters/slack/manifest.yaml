@@ -7,6 +7,12 @@ features:
   app_home:
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  # With several apps in one workspace, keep slash_commands in only one of them.
+  slash_commands:
+    - command: /greenroom
+      description: See or stop what the agents are doing
+      usage_hint: status | why | details | stop | agents | help
+      should_escape: false
 oauth_config:
   scopes:
     bot:
@@ -23,8 +29,11 @@ oauth_config:
       - files:write
       - reactions:write
       - im:write
+      - commands
 settings:
   socket_mode_enabled: true
+  interactivity:
+    is_enabled: true
   token_rotation_enabled: false
   event_subscriptions:
     bot_events:

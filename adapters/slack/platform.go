@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 )
@@ -25,9 +26,13 @@ func init() {
 		PersonID:         regexp.MustCompile(`^[^@<#, ]+$`),
 		RepliesInThreads: true,
 		SceneRateLimit:   true,
-		Setup:            "At https://api.slack.com/apps, create an app from slack-manifest.yaml, and install it.\nIn the channel, type /invite @Greenroom.",
-		Scene:            adapters.Setting{Key: "sceneId", Variable: "SLACK_CHANNEL", Help: "the channel's id: click its name, and look at the bottom of About"},
-		SetupFiles:       map[string][]byte{"slack-manifest.yaml": appManifest},
+		RateLimits: []adapters.RateLimit{
+			{Requests: 50, Per: time.Minute, Of: adapters.Edits},
+			{Requests: 3, Per: 3 * time.Second, Of: adapters.Posts, In: adapters.EachScene},
+		},
+		Setup:      "At https://api.slack.com/apps, create an app from slack-manifest.yaml, and install it.\nIn the channel, type /invite @Greenroom.",
+		Scene:      adapters.Setting{Key: "sceneId", Variable: "SLACK_CHANNEL", Help: "the channel's id: click its name, and look at the bottom of About"},
+		SetupFiles: map[string][]byte{"slack-manifest.yaml": appManifest},
 	})
 }
 

@@ -34,7 +34,9 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 	}
 
 	for _, e := range cfg.Endpoints {
-		add(fmt.Sprintf("Endpoint %s, on %s", e.Name, e.Platform), built.Chats[e.Name], adapters.Requirements{Scenes: scenesOf(cfg, e.Name)})
+		add(fmt.Sprintf("Endpoint %s, on %s", e.Name, e.Platform), built.Chats[e.Name], adapters.Requirements{
+			Scenes: scenesOf(cfg, e.Name), SlashCommand: cfg.SlashCommandBot(e.Platform) == e.Name,
+		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.AI.Models)) {
 		addOne("Models", func(ctx context.Context) adapters.Finding {

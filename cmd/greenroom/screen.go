@@ -20,10 +20,13 @@ type screen struct {
 	width int
 	// prompting is set while the cursor stands after a prompt.
 	prompting bool
+	// live are the lines above the cursor that showLive may replace.
+	live []string
 }
 
 func (s *screen) prompt(user string) {
 	if !s.prompting {
+		s.showLive(nil)
 		fmt.Fprint(s.errOut, s.styled("1", printable(user)+"> "))
 		s.prompting = true
 	}
@@ -31,6 +34,7 @@ func (s *screen) prompt(user string) {
 
 // leavePrompt starts a new line rather than erase one, as the person may have begun to type.
 func (s *screen) leavePrompt() {
+	s.showLive(nil)
 	if s.prompting {
 		fmt.Fprintln(s.errOut)
 		s.prompting = false

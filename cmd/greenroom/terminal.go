@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 )
@@ -26,7 +27,8 @@ type terminal struct {
 	// last is our latest message, and lastRule is the rule that routed it.
 	last     storedMessage
 	lastRule string
-	awaited  int
+	// awaited holds the engagements that our messages went to, until they are idle.
+	awaited []string
 }
 
 // sendOnce sends one message, and shows the room until the engagements that it joins or opens are idle.
@@ -74,12 +76,15 @@ func (t *terminal) loop(ctx context.Context, lines <-chan string) error {
 	poll := newPoller(ctx, t.venueClient)
 	defer poll.stop()
 	poll.watchRoom(t.cursor)
+	if t.width > 0 && os.Getenv("TERM") != "dumb" {
+		poll.watchLive()
+	}
 
-	for err == nil && (lines != nil || t.awaited > 0) {
+	for err == nil && (lines != nil || len(t.awaited) > 0) {
 		next := lines
-		if t.awaited > 0 && !t.interactive {
+		if len(t.awaited) > 0 && !t.interactive {
 			next = nil
-		} else if t.awaited == 0 && t.interactive {
+		} else if len(t.awaited) == 0 && t.interactive {
 			t.prompt(t.user)
 		}
 		select {
@@ -99,7 +104,7 @@ func (t *terminal) loop(ctx context.Context, lines <-chan string) error {
 	switch {
 	case ctx.Err() == nil:
 		return err
-	case t.awaited == 0:
+	case len(t.awaited) == 0:
 		return nil
 	case t.remote:
 		return errors.New("interrupted; the gateway carries on with the work, and !stop ends it")
@@ -110,6 +115,9 @@ func (t *terminal) loop(ctx context.Context, lines <-chan string) error {
 
 func (t *terminal) sendLine(ctx context.Context, poll *poller, text string) (err error) {
 	t.prompting = false // The person's Enter has ended its line.
+	if t.interactive {
+		t.lineEntered(text)
+	}
 	if text == "" {
 		return nil
 	}
@@ -121,10 +129,10 @@ func (t *terminal) sendLine(ctx context.Context, poll *poller, text string) (err
 		return nil
 	}
 	for _, id := range t.last.Engagements {
-		t.awaited++
+		t.awaited = append(t.awaited, id)
 		poll.watchEngagement(id)
 	}
-	if t.interactive && t.awaited > 0 {
+	if t.interactive && len(t.awaited) > 0 {
 		t.notice("Working… You can add a detail meanwhile, or !stop.")
 	}
 	return t.catchUp(ctx)
@@ -134,10 +142,15 @@ func (t *terminal) handleUpdate(ctx context.Context, n update) error {
 	if n.err != nil {
 		return n.err
 	}
+	if n.live != nil {
+		t.showLive(slices.DeleteFunc(n.live.Posts, func(p livePost) bool { return !slices.Contains(t.awaited, p.Engagement) }))
+		return nil
+	}
 	if err := t.catchUp(ctx); err != nil || n.idle == nil {
 		return err
 	}
-	t.awaited--
+	i := slices.Index(t.awaited, n.idle.ID)
+	t.awaited = slices.Delete(t.awaited, i, i+1)
 	switch e := n.idle; {
 	case e.Parked != "":
 		t.onFailure(fmt.Errorf("engagement %s is parked: %s", e.ID, e.Parked))

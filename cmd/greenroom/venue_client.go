@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 )
 
 // longPoll is how long the gateway may hold a request that waits for a change.
@@ -120,6 +121,8 @@ func (s venueClient) awaitIdle(ctx context.Context, id string) (e idleEngagement
 // update is a new message in the room, an engagement that became idle, or a failed request.
 type update struct {
 	idle *idleEngagement
+	// live is set if the venue's live posts have changed.
+	live *livePage
 	err  error
 }
 
@@ -148,10 +151,44 @@ func (poll *poller) watchRoom(cursor int64) {
 	})
 }
 
+type livePage struct {
+	Posts   []livePost `json:"posts"`
+	Version string     `json:"version"`
+}
+
+type livePost struct {
+	Kind       string `json:"kind"`
+	Text       string `json:"text"`
+	Agent      string `json:"agent"`
+	Endpoint   string `json:"endpoint"`
+	Engagement string `json:"engagement"`
+}
+
+// watchLive ends at the first error, such as that of an older gateway: watchRoom reports one that matters.
+func (poll *poller) watchLive() {
+	const redrawInterval = 100 * time.Millisecond
+	poll.running.Go(func() {
+		for version, wait := "", longPoll; ; {
+			var page livePage
+			if poll.call(poll.ctx, http.MethodGet, fmt.Sprintf("/api/venues/%s/live?after=%s&wait=%s", url.PathEscape(poll.venue.ID), version, wait), nil, &page) != nil {
+				return
+			}
+			if version, wait = page.Version, longPoll; len(page.Posts) > 0 {
+				wait = "0s" // A status message changes with the time.
+			}
+			poll.publish(update{live: &page})
+			select {
+			case <-time.After(redrawInterval):
+			case <-poll.ctx.Done():
+			}
+		}
+	})
+}
+
 func (poll *poller) watchEngagement(id string) {
 	poll.running.Go(func() {
 		e, err := poll.awaitIdle(poll.ctx, id)
-		poll.publish(update{&e, err})
+		poll.publish(update{idle: &e, err: err})
 	})
 }
 

@@ -35,11 +35,17 @@ type Platform interface {
 	// Edit and Delete change a message, as its author would.
 	Edit(scene adapters.SceneID, id adapters.MessageID, text string)
 	Delete(scene adapters.SceneID, id adapters.MessageID)
+	// Click presses the button with a label on a post as the person last saw it, and Command sends the slash
+	// command with a text. Both are lost if the bot is not connected.
+	Click(person adapters.UserID, post Post, label string) func() Response
+	Command(person adapters.UserID, bot Bot, in adapters.Location, text string) func() Response
 	// Repeat sends a message's events again.
 	Repeat(scene adapters.SceneID, id adapters.MessageID)
 
 	// Posts returns what bots and their personas have posted and not deleted, as last edited, oldest first.
 	Posts() []Post
+	// EditsRefused counts the edits that were over the platform's rate limit.
+	EditsRefused() int
 	// Connected reports whether the bot has a connection that gets live traffic.
 	Connected(bot Bot) bool
 	// Working reports whether a bot has shown its typing indicator in the thread.
@@ -95,8 +101,9 @@ type Post struct {
 	// Text is in the platform's own markup.
 	Text string
 	// Pings lists whom the platform would notify: user ids, role ids, or "everyone".
-	Pings []string
-	Files []adapters.Upload
+	Pings   []string
+	Files   []adapters.Upload
+	Buttons []adapters.Button
 }
 
 // Failure is what goes wrong with one attempt to post. The zero Failure is success.

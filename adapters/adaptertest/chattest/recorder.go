@@ -21,12 +21,13 @@ type Recorder struct {
 	inCall  atomic.Bool
 	changes await.Changes
 
-	mu          sync.Mutex
-	connections int
-	received    []adapters.Message
-	updates     []Update
-	ended       bool
-	err         error
+	mu           sync.Mutex
+	connections  int
+	received     []adapters.Message
+	updates      []Update
+	interactions []adapters.Interaction
+	ended        bool
+	err          error
 }
 
 // Listen starts listening, and returns once the adapter has connected or given up. If store is
@@ -89,6 +90,19 @@ func (e *Recorder) Updates() []Update {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Clone(e.updates)
+}
+
+// Interact implements adapters.InteractionListener. It replies "got" and the button or command.
+func (e *Recorder) Interact(_ context.Context, i adapters.Interaction) string {
+	e.update(func() { e.interactions = append(e.interactions, i) })
+	return "got " + i.Button + i.Command
+}
+
+// Interactions returns those so far.
+func (e *Recorder) Interactions() []adapters.Interaction {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.interactions)
 }
 
 // Connections counts the calls of Connected.

@@ -30,6 +30,7 @@ func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *
 		{"Send", sendChecks},
 		{"Find", findChecks},
 		{"Edit", editChecks},
+		{"Interact", interactionChecks},
 		{"OpenDirectChat", directChecks},
 		{"Account", accountChecks},
 	} {

@@ -45,6 +45,13 @@ func (s *Server) editMessage(c *call, m *message) response {
 	if json.Unmarshal(c.payload, &body) != nil || utf8.RuneCountInString(body.Content) > 2000 {
 		return invalidBody
 	}
+	buttons, valid := body.buttons()
+	if !valid {
+		return invalidBody
+	}
+	if wait := s.limitEdits(m); wait > 0 {
+		return rateLimited(wait)
+	}
 	content := strings.TrimSpace(body.Content)
 	if content == "" && len(m.files) == 0 {
 		return emptyMessage
@@ -52,6 +59,9 @@ func (s *Server) editMessage(c *call, m *message) response {
 	m.content = content
 	if i := slices.IndexFunc(s.posts, m.isPost); i >= 0 {
 		s.posts[i].Text, s.posts[i].Pings = content, body.pings()
+		if body.Components != nil { // Without the field, they stay.
+			s.posts[i].Buttons = buttons
+		}
 	}
 	s.announce("MESSAGE_UPDATE", m)
 	reader := c.bot

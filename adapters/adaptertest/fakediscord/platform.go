@@ -13,7 +13,7 @@ const dailyLogins = 1000
 // AddBot implements chattest.Platform. The bot gets a managed role of its name.
 func (s *Server) AddBot(name string) chattest.Bot {
 	defer s.change()()
-	bot := &account{id: s.newID(), name: name, bot: true, token: "bot." + rand.Text(), loginsLeft: dailyLogins}
+	bot := &account{id: s.newID(), name: name, bot: true, token: "bot." + rand.Text(), loginsLeft: dailyLogins, commands: map[string]command{}}
 	managed := &role{id: s.newID(), name: name, bot: bot.id}
 	bot.roles = []id{managed.id}
 	s.roles = append(s.roles, managed)

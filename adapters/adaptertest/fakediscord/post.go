@@ -30,6 +30,7 @@ type postBody struct {
 		Roles []string `json:"roles"`
 	} `json:"allowed_mentions"`
 	Attachments  []json.RawMessage `json:"attachments"`
+	Components   []component       `json:"components"`
 	Nonce        string            `json:"nonce"`
 	EnforceNonce bool              `json:"enforce_nonce"`
 	Username     string            `json:"username"`
@@ -95,10 +96,11 @@ func (s *Server) executeWebhook(c *call, hook *webhook, in *channel) response {
 // post checks a message, lets the test choose a failure, and stores it.
 func (s *Server) post(c *call, body postBody, m *message, by *account) response {
 	m.content = strings.TrimSpace(body.Content)
+	buttons, valid := body.buttons()
 	switch {
 	case m.channel.kind == forumChannel:
 		return notATextChannel
-	case utf8.RuneCountInString(body.Content) > 2000 || len(c.files) > 10 || len(body.Attachments) > len(c.files):
+	case !valid || utf8.RuneCountInString(body.Content) > 2000 || len(c.files) > 10 || len(body.Attachments) > len(c.files):
 		return invalidBody
 	case m.content == "" && len(c.files) == 0:
 		return emptyMessage
@@ -107,7 +109,7 @@ func (s *Server) post(c *call, body postBody, m *message, by *account) response 
 	}
 	post := chattest.Post{
 		Location: m.channel.thread(), Bot: adapters.UserID(by.id.String()), Name: m.author.name, AvatarURL: body.AvatarURL,
-		Text: m.content, Pings: body.pings(), Files: c.files,
+		Text: m.content, Pings: body.pings(), Files: c.files, Buttons: buttons,
 	}
 	failure := s.injectedFailure(post)
 	if failure.RetryAfter > 0 {

@@ -84,12 +84,16 @@ func (s *Server) routes() http.Handler {
 		"POST /channels/{channel_id}/typing":                        s.inChannel(s.showTyping),
 		"POST /channels/{channel_id}/messages/{message_id}/threads": s.inChannel(s.createThread),
 		"POST /channels/{channel_id}/messages":                      s.inChannel(s.createMessage),
-		"POST /webhooks/{webhook_id}/{webhook_token}":               s.inWebhook(s.executeWebhook),
+		"POST /webhooks/{webhook_id}/{webhook_token}":               s.orReply(s.inWebhook(s.executeWebhook)),
+
+		"GET /applications/{application_id}/commands":                      s.getCommands,
+		"POST /applications/{application_id}/commands":                     s.putCommand,
+		"POST /interactions/{interaction_id}/{interaction_token}/callback": s.acknowledge,
 
 		"PATCH /channels/{channel_id}":                                        s.inChannel(s.renameThread),
 		"PATCH /channels/{channel_id}/messages/{message_id}":                  s.inChannel(asBot(s.editMessage)),
 		"DELETE /channels/{channel_id}/messages/{message_id}":                 s.inChannel(asBot(s.deleteMessage)),
-		"PATCH /webhooks/{webhook_id}/{webhook_token}/messages/{message_id}":  s.asWebhook(s.editMessage),
+		"PATCH /webhooks/{webhook_id}/{webhook_token}/messages/{message_id}":  s.orReply(s.asWebhook(s.editMessage)),
 		"DELETE /webhooks/{webhook_id}/{webhook_token}/messages/{message_id}": s.asWebhook(s.deleteMessage),
 	} {
 		method, path, _ := strings.Cut(route, " ")
@@ -140,7 +144,7 @@ func (s *Server) admit(c *call, header http.Header, handle func(*call) response)
 		return refuse(http.StatusForbidden, 40333, "internal network error")
 	}
 	credential := c.Header.Get("Authorization")
-	if c.PathValue("webhook_token") == "" {
+	if c.PathValue("webhook_token")+c.PathValue("interaction_token") == "" {
 		token, isBot := strings.CutPrefix(credential, "Bot ")
 		if c.bot = s.tokens[token]; !isBot || c.bot == nil {
 			return unauthorized

@@ -53,6 +53,11 @@ type Server struct {
 	intercept        func(http.ResponseWriter, *http.Request) bool
 	observe          func(Exchange)
 
+	// interactions are listed under their tokens.
+	interactions map[string]*interaction
+	edits        map[[2]id]*chattest.Window
+	editsRefused int
+
 	threadWait        time.Duration
 	separateThreadIDs bool
 }
@@ -63,16 +68,18 @@ var _ chattest.Platform = (*Server)(nil)
 func New(tb testing.TB) *Server {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Server{
-		tb:          tb,
-		ctx:         ctx,
-		accounts:    map[id]*account{},
-		tokens:      map[string]*account{},
-		channels:    map[id]*channel{},
-		webhooks:    map[id]*webhook{},
-		files:       map[id]*file{},
-		nonces:      map[nonceKey]*message{},
-		heartbeat:   41250 * time.Millisecond,
-		uploadLimit: 10 << 20,
+		tb:           tb,
+		ctx:          ctx,
+		accounts:     map[id]*account{},
+		tokens:       map[string]*account{},
+		channels:     map[id]*channel{},
+		webhooks:     map[id]*webhook{},
+		files:        map[id]*file{},
+		nonces:       map[nonceKey]*message{},
+		interactions: map[string]*interaction{},
+		edits:        map[[2]id]*chattest.Window{},
+		heartbeat:    41250 * time.Millisecond,
+		uploadLimit:  10 << 20,
 	}
 	s.guild = s.newID()
 	s.roles = []*role{{id: s.guild, name: "@everyone"}}

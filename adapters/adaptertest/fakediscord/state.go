@@ -57,6 +57,7 @@ type account struct {
 	identifies  int
 	loginsLeft  int
 	sessions    []*session
+	commands    map[string]command
 }
 
 type role struct {

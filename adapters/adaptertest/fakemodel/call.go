@@ -121,6 +121,8 @@ type Reply struct {
 	Body, ContentType string
 	// Plain answers in one piece, though the call asked for a stream.
 	Plain bool
+	// Pace, if set, is called before each of a stream's events, once those before it have been sent. It may block.
+	Pace func(sent, total int)
 	// Cut, Stall and Then end a stream halfway: with a clean close, with silence, or with that error.
 	Cut, Stall bool
 	Then       *Reply

@@ -27,7 +27,11 @@ func (d dialect) writeStream(w http.ResponseWriter, call Call, r Reply, whole ob
 	if d.api == Ollama {
 		w.Header().Set("Content-Type", "application/x-ndjson")
 	}
-	for _, event := range events {
+	for i, event := range events {
+		if r.Pace != nil {
+			w.(http.Flusher).Flush()
+			r.Pace(i, len(events))
+		}
 		switch d.api {
 		case Ollama:
 			fmt.Fprintf(w, "%s\n", encode(event))

@@ -56,6 +56,13 @@ func (m *message) fill(r request) (code string) {
 	if text == "" {
 		return "no_text"
 	}
+	buttons, blocksPing, valid := readBlocks(r.Get("blocks"))
+	if !valid {
+		return "invalid_blocks"
+	}
+	if r.Has("blocks") {
+		m.buttons, m.Blocks = buttons, json.RawMessage(r.Get("blocks"))
+	}
 	if r.Has("metadata") {
 		var meta metadata
 		if json.Unmarshal([]byte(r.Get("metadata")), &meta) != nil || !eventType.MatchString(meta.Type) || meta.Payload == nil {
@@ -70,7 +77,7 @@ func (m *message) fill(r request) (code string) {
 		}
 		m.pings = append(m.pings, match[1])
 	}
-	if (r.flag("link_names") || r.Get("parse") == "full") && barePing.MatchString(text) {
+	if blocksPing || (r.flag("link_names") || r.Get("parse") == "full") && barePing.MatchString(text) {
 		m.pings = append(m.pings, "everyone")
 	}
 	return ""
@@ -102,6 +109,9 @@ func (c *channel) allowPost(a *app) bool {
 }
 
 func (s *Server) updateMessage(r request) reply {
+	if wait := s.limitEdits(&r.app.updates); wait > 0 {
+		return reply{retryAfter: wait}
+	}
 	m, refusal := s.target(r, "ts")
 	switch {
 	case m == nil:
@@ -120,6 +130,9 @@ func (s *Server) updateMessage(r request) reply {
 }
 
 func (s *Server) deleteMessage(r request) reply {
+	if wait := s.limitEdits(&r.app.deletions); wait > 0 {
+		return reply{retryAfter: wait}
+	}
 	m, refusal := s.target(r, "ts")
 	switch {
 	case m == nil:

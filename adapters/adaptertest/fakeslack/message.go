@@ -51,6 +51,7 @@ type message struct {
 	by        *app // Nil for a person's.
 	avatar    string
 	pings     []string
+	buttons   []adapters.Button
 	files     []*file
 	reactions []reaction
 }
@@ -67,7 +68,7 @@ func (m *message) thread() adapters.Location {
 func (m *message) post() chattest.Post {
 	p := chattest.Post{
 		ID: adapters.MessageID(m.TS), Location: m.thread(), Bot: m.by.ID,
-		Name: cmp.Or(m.Username, m.by.Name), AvatarURL: m.avatar, Text: m.Text, Pings: m.pings,
+		Name: cmp.Or(m.Username, m.by.Name), AvatarURL: m.avatar, Text: m.Text, Pings: m.pings, Buttons: m.buttons,
 	}
 	for _, f := range m.files {
 		p.Files = append(p.Files, f.Upload)

@@ -37,6 +37,9 @@ type Server struct {
 	posts    []*message
 	worked   map[adapters.Location]bool
 
+	interactions map[string]*interaction
+	editsRefused int
+
 	onPost       func(chattest.Post) chattest.Failure
 	onCall       func(Call) Failure
 	mentionFirst bool
@@ -61,16 +64,18 @@ func New(tb testing.TB) *Server {
 func Serve(tb testing.TB, l net.Listener) *Server {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Server{
-		host:     l.Addr().String(),
-		ctx:      ctx,
-		users:    map[adapters.UserID]*user{Slackbot: {name: "Slackbot"}, System: {name: "Slack"}},
-		channels: map[adapters.SceneID]*channel{},
-		files:    map[string]*file{},
-		tickets:  map[string]*app{},
-		worked:   map[adapters.Location]bool{},
+		host:         l.Addr().String(),
+		ctx:          ctx,
+		users:        map[adapters.UserID]*user{Slackbot: {name: "Slackbot"}, System: {name: "Slack"}},
+		channels:     map[adapters.SceneID]*channel{},
+		files:        map[string]*file{},
+		interactions: map[string]*interaction{},
+		tickets:      map[string]*app{},
+		worked:       map[adapters.Location]bool{},
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)
+	mux.HandleFunc("POST /respond/{id}", s.serveResponse)
 	mux.HandleFunc("GET /link", s.serveSocket)
 	mux.HandleFunc("POST /upload/{file}", s.serveUpload)
 	mux.HandleFunc("GET /files-pri/{file}", s.serveDownload)

@@ -189,6 +189,7 @@ func (s *Server) readAcks(ctx context.Context, conn *websocket.Conn, a *app, l *
 			return
 		}
 		unlock := s.write()
+		s.acknowledge(ack.ID, l)
 		a.unacked = slices.DeleteFunc(a.unacked, func(e *envelope) bool { return e.ID == ack.ID && e.sentOn == l })
 		unlock()
 	}

@@ -14,7 +14,7 @@ import (
 // to every event that its scopes allow.
 func Scopes() []string {
 	return []string{
-		"app_mentions:read", "channels:history", "channels:read", "chat:write", "chat:write.customize", "files:read",
+		"app_mentions:read", "channels:history", "channels:read", "chat:write", "chat:write.customize", "commands", "files:read",
 		"files:write", "groups:history", "groups:read", "im:history", "im:read", "im:write", "mpim:history", "mpim:read",
 		"reactions:write", "users:read",
 	}
@@ -41,6 +41,8 @@ type app struct {
 	links   []*link
 	turn    int
 	unacked []*envelope
+
+	updates, deletions chattest.Window
 }
 
 func (a *app) has(scope string) bool { return slices.Contains(a.scopes, scope) }

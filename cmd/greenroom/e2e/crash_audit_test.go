@@ -32,8 +32,18 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 		}
 	}
 
-	seen := map[int][]string{}
+	seen, statuses := map[int][]string{}, map[string]int{}
 	for _, post := range c.people.posts() {
+		if slices.ContainsFunc(post.Buttons, func(b adapters.Button) bool { return b.Label != "Details" }) || strings.HasSuffix(post.Text, "…") {
+			c.t.Errorf("a post is still live, with the buttons %v: %.80q", post.Buttons, post.Text)
+		}
+		if strings.HasPrefix(post.Text, "Done · ") && len(post.Buttons) == 1 {
+			if statuses[post.Buttons[0].Value]++; statuses[post.Buttons[0].Value] > 1 {
+				c.t.Errorf("an engagement has two status messages: %+v", post)
+			}
+			c.tally.add("status messages", 1)
+			continue
+		}
 		marks := crashMarksIn(post.Text)
 		if len(marks) == 0 || post.Location != c.people.requests[marks[0].request].home {
 			c.t.Errorf("a post is not in the script, or not in its thread: %v: %.80q", post.Location, post.Text)
@@ -107,6 +117,8 @@ func (c *crashTrial) auditJournal(request int, e rig.Engagement) (finished []*cr
 		case event.Type == "model_called":
 			reserved[data.Attempt] = data.InputTokens
 			charged++
+		case event.Type == "shown_live" && data.Attempt > 0:
+			c.tally.add("previews", 1)
 		case event.Type == "model_retried":
 			tokens += reserved[data.Attempt]
 		case event.Type == "model_failed":

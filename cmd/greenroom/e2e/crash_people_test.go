@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
@@ -28,7 +29,9 @@ type crashRequest struct {
 	// home is where it should be answered.
 	home     adapters.Location
 	answered bool
-	answer   adapters.MessageID
+	// clickedAt is when its person last clicked an answer. They do so again until the buttons are gone.
+	clickedAt time.Time
+	answer    adapters.MessageID
 	// text is the request as last edited. answerDeleted is set once the answer has been.
 	text          string
 	answerDeleted bool
@@ -73,7 +76,7 @@ func (p *crashPeople) yaml() (endpoints, venues string) {
 	venues = "  venues:\n    - {id: room, conversation: {platform: sandbox, sceneId: room}, members: [{agent: planner}, {agent: builder}, {agent: reviewer}]}\n"
 	for _, room := range p.rooms[1:] {
 		c := room.community
-		venues += endpointsApart(c, c.VenueYAML(c.Setup.Platform+"-"+room.replyIn, room.scene, "replyIn: "+room.replyIn))
+		venues += endpointsApart(c, c.VenueYAML(c.Setup.Platform+"-"+room.replyIn, room.scene, "replyIn: "+room.replyIn, rig.Live))
 	}
 	return endpoints, venues
 }
@@ -202,7 +205,13 @@ func (p *crashPeople) answerQuestions() {
 		if !strings.Contains(post.Text[:min(len(post.Text), 100)], crashQuestion) {
 			continue
 		}
-		if r := p.requests[crashMarksIn(post.Text)[0].request]; !r.answered {
+		n := crashMarksIn(post.Text)[0].request
+		if r := p.requests[n]; r.community != nil && n%3 > 0 {
+			if len(post.Buttons) > 0 && time.Since(r.clickedAt) > 200*time.Millisecond {
+				r.clickedAt = time.Now()
+				r.community.Click(r.person, post, "Blue")
+			}
+		} else if !r.answered {
 			r.answered = true
 			r.answer = p.say(r, "Blue")
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/agents"
@@ -82,6 +83,9 @@ func (team *crashTeam) play(in fakemodel.Call) fakemodel.Reply {
 	if failure, failed := team.failure(isRetry); failed {
 		return failure
 	}
+	if len(reply.Text) > 1000 && call.request%2 == 0 { // Slow enough for a status message and a preview.
+		reply.Pace = func(int, int) { time.Sleep(220 * time.Millisecond) }
+	}
 	return reply
 }
 
@@ -109,7 +113,7 @@ func (c *crashCall) respond(mark crashMark) (reply fakemodel.Reply) {
 	case c.agent != "planner":
 		reply = fakemodel.Say(say("Done", 0))
 	case c.n == c.request%2:
-		reply = fakemodel.Use(fakemodel.Tool("escalate", map[string]string{"reason": say(crashQuestion, 0)}))
+		reply = fakemodel.Use(fakemodel.Tool("escalate", map[string]any{"reason": say(crashQuestion, 0), "options": []string{"Red", "Blue"}}))
 	case c.n < 2:
 		reply = fakemodel.Use(write("plan"), rig.Ask("builder", say("Please draft", 0)))
 	case c.n == 2:

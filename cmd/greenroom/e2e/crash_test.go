@@ -59,6 +59,7 @@ const (
 	whileReconciling crashAim = "as it looks for what is in doubt"
 	inPost           crashAim = "with a post unanswered"
 	inGitHubWrite    crashAim = "with a GitHub write unanswered"
+	inPreview        crashAim = "with a preview unanswered"
 	inModelCall      crashAim = "with a model call unanswered"
 )
 
@@ -125,7 +126,7 @@ func (c *crashTrial) runBroken(kills int) {
 	var deck []crashAim
 	for range kills {
 		if len(deck) == 0 {
-			deck = []crashAim{whileStarting, whileWorking, whileWorking, whileReconciling, inPost, inPost, inGitHubWrite, inModelCall}
+			deck = []crashAim{whileStarting, whileWorking, whileWorking, whileReconciling, inPost, inPost, inPreview, inGitHubWrite, inModelCall}
 		}
 		i := int(c.plan.below(int64(len(deck))))
 		aim := deck[i]
@@ -144,6 +145,9 @@ func (c *crashTrial) live(life *crashRun) {
 		defer time.AfterFunc(c.plan.upTo(150*time.Millisecond), life.Kill).Stop()
 	case whileWorking:
 		span = c.plan.upTo(500 * time.Millisecond)
+	case inPreview:
+		life.fuse.Store(1 + c.plan.below(2))
+		span = 5 * time.Second
 	case whileReconciling:
 		span = 2*time.Second + c.plan.upTo(500*time.Millisecond)
 	default:
@@ -178,11 +182,13 @@ func (c *crashTrial) passing(aim crashAim) {
 // crashDelay stays far below the two seconds for which the gateway lets a doubtful write land.
 const crashDelay = 100 * time.Millisecond
 
-func (c *crashTrial) postFailure(chattest.Post) (failure chattest.Failure) {
+func (c *crashTrial) postFailure(post chattest.Post) (failure chattest.Failure) {
 	if c.calm.Load() {
 		return failure
 	}
-	c.passing(inPost)
+	if c.passing(inPost); strings.HasSuffix(post.Text, "…") {
+		c.passing(inPreview)
+	}
 	switch c.luck.below(20) {
 	case 0:
 		failure.LoseAnswer = true

@@ -182,6 +182,7 @@ func writeGolden(t *testing.T, dir string) {
 	g.Get("/api/engagements?venue=slack", &list)
 	ids["unsent"], ids["running"] = list.Engagements[0].ID, g.Say("running", "The running one")
 	<-hanging
+	g.AwaitLive(rig.Room, "Working")
 	g.Say("running", "@planner and keep it short")
 	g.Kill()
 	g = w.Serve()

@@ -114,3 +114,12 @@ func TestCtrlCLeavesChatAndSaysWhatGoesOn(t *testing.T) {
 	k.press(ctrlC, "the gateway carries on with the work")
 	l.equal("the exit with work open", k.exit(), 1)
 }
+
+func TestChatShowsWorkLive(t *testing.T) {
+	t.Parallel()
+	l := planLobby(t, nil)
+	k := startChat(l)
+	k.press("hold\n", "Working · ", "planner is thinking")
+	l.held().release()
+	k.press("", "planner heard: hold", "operator> ")
+}

@@ -48,6 +48,9 @@ func (s *State) Apply(r event.Record) {
 		root.Deadline += e.Wall
 	case event.Corrected:
 		s.Corrections, s.countedFrom = append(s.Corrections, e), s.nextMailID()
+		s.steeredBy(e.By)
+	case event.ShownLive:
+		s.shownLive = append(s.shownLive, e.Attempt)
 	case event.Closed:
 		s.Ending = &e
 
@@ -143,7 +146,7 @@ func (s *State) spend(under event.MailID, cost ledger.Amount) {
 func (s *State) mailSent(e event.MailSent) {
 	m := Mail{MailSent: e}
 	if e.Kind == event.Human {
-		s.countedFrom = e.ID + 1
+		s.countedFrom, s.allowances = e.ID+1, nil // Such mail does not say who wrote it.
 	} else {
 		m.Account, m.allowance = s.budgetOwner(e.CausedBy).Account.Lend(e.Grant), e.Deadline-s.Clock
 	}
@@ -306,6 +309,11 @@ func (s *State) questionAnswered(e event.QuestionAnswered) {
 	s.narrowedBy = narrowed(s.narrowedBy, e.Narrows...)
 	if q.Rule.IsLoop() {
 		s.countedFrom, s.inheritedDepth = s.nextMailID(), 0
+	}
+	if q.Kind == event.Question {
+		s.steeredBy(e.By)
+	} else if e.ForTask {
+		s.allowances = append(s.allowances, allowance{q.Tool, e.By})
 	}
 	if e.Approved {
 		call := s.Member(q.Agent).Turn.call(q.Call)

@@ -135,12 +135,13 @@ func (d *decision) admitTool(c toolCall) (spec agents.ToolSpec, ok bool) {
 }
 
 func (d *decision) lacksApproval(c toolCall, spec agents.ToolSpec) bool {
-	return needsApproval(spec) && !d.Member(c.by).Turn.call(c.ID).approved
+	return needsApproval(spec) && !d.Member(c.by).Turn.call(c.ID).approved && !d.allows(spec)
 }
 
 func (d *decision) askApproval(c toolCall, preview *event.Preview) {
+	spec, _ := d.policy.tool(c.Name)
 	d.openQuestion(c, event.QuestionOpened{
-		Kind: event.Approval, Tool: c.Name, Text: ArgumentsOf(c.ToolCall), Preview: preview, ForAdmins: d.policy.AdminsApprove,
+		Kind: event.Approval, Tool: c.Name, Text: ArgumentsOf(c.ToolCall), Preview: preview, ForAdmins: d.policy.AdminsApprove, MayAllow: mayAllow(spec),
 	})
 }
 

@@ -1,11 +1,15 @@
 package engagement
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
@@ -13,23 +17,41 @@ import (
 const answerTimeout = 24 * time.Hour
 
 type escalateArguments struct {
-	Reason string `json:"reason"`
-	To     string `json:"to,omitempty" enum:"person,admins"`
+	Reason  string   `json:"reason"`
+	To      string   `json:"to,omitempty" enum:"person,admins"`
+	Options []string `json:"options,omitempty"`
 }
 
 func (d *decision) escalate(c toolCall, a escalateArguments) error {
 	reason, err := required("reason", a.Reason)
+	options, optionsErr := optionsOf(a.Options)
 	switch to := strings.ToLower(strings.TrimSpace(a.To)); {
-	case err != nil:
-		return err
+	case err != nil || optionsErr != nil:
+		return cmp.Or(err, optionsErr)
 	case to != "" && to != "person" && to != "admins":
 		return errors.New(`the argument "to" must be person or admins`)
 	case to == "admins" && len(d.policy.Admins) == 0:
 		return errors.New("no admin can read this chat; say in your reply what to ask one")
 	case !d.supersedeCall(c):
-		d.openQuestion(c, event.QuestionOpened{Kind: event.Question, Text: reason, ForAdmins: to == "admins"})
+		if len(options) > 0 { // Not everyone who is asked sees buttons.
+			reason += "\n\nOptions: " + strings.Join(options, " / ")
+		}
+		d.openQuestion(c, event.QuestionOpened{Kind: event.Question, Text: reason, Options: options, ForAdmins: to == "admins"})
 	}
 	return nil
+}
+
+// optionsOf returns each option once, as one line. Blank ones are left out.
+func optionsOf(given []string) (options []string, _ error) {
+	for _, option := range given {
+		if option = strings.Join(strings.Fields(option), " "); option != "" && !slices.Contains(options, option) {
+			options = append(options, option)
+		}
+		if len(options) > adapters.MaxButtons || utf8.RuneCountInString(option) > adapters.MaxButtonLabel {
+			return nil, fmt.Errorf(`give at most %d "options", of at most %d characters each`, adapters.MaxButtons, adapters.MaxButtonLabel)
+		}
+	}
+	return options, nil
 }
 
 func (d *decision) openQuestion(c toolCall, q event.QuestionOpened) {
@@ -104,6 +126,8 @@ type AnswerApproval struct {
 	Question event.QuestionID
 	By       event.Person
 	Approve  bool
+	// ForTask approves the tool's later calls too, if the question allows that.
+	ForTask bool
 }
 
 func (c AnswerApproval) decide(d *decision) {
@@ -111,7 +135,7 @@ func (c AnswerApproval) decide(d *decision) {
 	if !ok {
 		return
 	}
-	d.emit(event.QuestionAnswered{ID: q.ID, By: c.By, Approved: c.Approve})
+	d.emit(event.QuestionAnswered{ID: q.ID, By: c.By, Approved: c.Approve, ForTask: c.Approve && c.ForTask && q.MayAllow})
 	if !c.Approve {
 		d.fail(q.Agent, q.Call, c.By.Name+" denied this call, so it did not run. Do not try it again; say so in your reply.")
 	}

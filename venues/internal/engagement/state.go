@@ -48,6 +48,8 @@ type State struct {
 	runs       []run
 	unfunded   []budgetRefusal
 	boardEdits int
+	allowances []allowance
+	shownLive  []event.AttemptID
 	// narrowedBy holds the lists of patterns that answers have narrowed all work to.
 	narrowedBy [][]string
 	// countedFrom is the first mail that the loop rules count.
@@ -185,6 +187,7 @@ func (s *State) clone() *State {
 	c := *s
 	c.Journal, c.runs, c.unfunded = slices.Clip(s.Journal), slices.Clip(s.runs), slices.Clip(s.unfunded)
 	c.Corrections, c.Costs = slices.Clip(s.Corrections), slices.Clip(s.Costs)
+	c.allowances, c.shownLive = slices.Clip(s.allowances), slices.Clip(s.shownLive)
 	c.Mail, c.Members, c.Questions = slices.Clone(s.Mail), slices.Clone(s.Members), slices.Clone(s.Questions)
 	for i := range c.Members {
 		member := &c.Members[i]

@@ -46,6 +46,7 @@ func pingAdmins(question delivery.Post, admins []adapters.UserID) []delivery.Pos
 		if len(posts) > 0 {
 			post.File = delivery.File{}
 			post.Cause, post.Text, post.EndAt, post.OutsideHistory = post.Cause+"/"+string(admin), "You can answer the question above too.", 0, true
+			post.Buttons, post.Decision = nil, ""
 		}
 		posts = append(posts, post)
 	}

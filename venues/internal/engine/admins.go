@@ -8,6 +8,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/buttons"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/projection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
@@ -45,6 +46,10 @@ func (c *Change) adminPosts(st *step) (posts []delivery.Post) {
 	}
 	// In a sandbox venue that is bound to one chat, admins speak in that chat, and see its posts.
 	unseen := s.IsPrivate() && (v.Conversation.Platform != config.Sandbox || v.Location.Scene == config.AnyScene)
+	if q := decided(st.before, s); q != nil && unseen && q.ForAdmins && !q.AsksAdmins() {
+		notices := tellAdmins(c.settings.Roster, v, true, approvalNotice(s, q.QuestionOpened, name))
+		posts = append(posts, buttonEdits(notices, func(delivery.Post) bool { return true })...)
+	}
 	for _, r := range st.events() {
 		if put, ok := r.Event.(event.QuestionPut); ok && unseen && s.Asked(put.ID).ForAdmins && !s.Asked(put.ID).AsksAdmins() {
 			posts = append(posts, tellAdmins(c.settings.Roster, v, true, approvalNotice(s, s.Asked(put.ID), name))...)
@@ -56,9 +61,10 @@ func (c *Change) adminPosts(st *step) (posts []delivery.Post) {
 func approvalNotice(s *engagement.State, q event.QuestionOpened, venue string) adminNotice {
 	how := fmt.Sprintf("`!approve %s` or `!deny %[1]s`.", q.ID)
 	post := projection.Approval(s, q, ", in a direct chat of "+venue)
+	offered, decision := buttons.ForQuestion(s, q.ID)
 	return adminNotice{
 		cause:   fmt.Sprint(s.ID, "/", q.ID),
-		Content: store.Content{Engagement: s.ID, Question: q.ID, Text: post.Text}, file: delivery.File(post.File),
+		Content: store.Content{Engagement: s.ID, Question: q.ID, Text: post.Text, Buttons: offered, Decision: decision}, file: delivery.File(post.File),
 		hint: fmt.Sprintf("**Approval needed** in a direct chat of %s. Read it on the console's page `/workrooms/%s`, and decide there or with %s",
 			venue, s.ID.Short(), how),
 	}
@@ -95,7 +101,7 @@ func (n adminNotice) fallback(r *roster.Roster, v *roster.Venue, private bool, a
 	if !private {
 		return new(n.shared(v))
 	}
-	n.Text = n.hint
+	n.Text, n.Buttons = n.hint, nil // Nobody approves what they have not read.
 	n.file = delivery.File{}
 	for _, other := range r.AdministeredBy(admin, v.Location.Platform) {
 		if other != v && other.Conversation.SceneType != config.Private {

@@ -36,6 +36,8 @@ type Options struct {
 	// Observe gets each published state, in order; open is false once the engagement has closed or
 	// been parked. It is called under the engagement's lock, so it must not block.
 	Observe func(s *engagement.State, open bool)
+	// OnDelta, which may be nil, becomes each runner's.
+	OnDelta func(event.EngagementID, event.AttemptID, agents.Delta)
 	Metrics *metrics.Metrics
 	Logger  *slog.Logger
 }
@@ -84,7 +86,7 @@ func New(cfg *config.Config, runner *turn.Runner, o Options) *Engine {
 
 // Reload applies another configuration. Engagements whose venue is gone end.
 func (e *Engine) Reload(cfg *config.Config, runner *turn.Runner) {
-	runner.Chat = e.History
+	runner.Chat, runner.OnDelta = e.History, e.OnDelta
 	s := &settings{
 		Roster: roster.New(cfg, runner.Remotes), runner: runner, promptTokens: map[agents.Name]int64{}, contextTokens: map[agents.Name]int64{},
 		modelRates: map[agents.Name]engagement.Rate{}, toolRates: runner.ToolRates(cfg),

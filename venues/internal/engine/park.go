@@ -47,7 +47,7 @@ func (e *Engine) markParked(id event.EngagementID, s *engagement.State, cause er
 	var notices []delivery.Post
 	if s != nil {
 		const text = "I paused this request because of an internal error, and will retry it when I restart. If it cannot wait, ask again."
-		notices = append(notices, NoticeIn(s, fmt.Sprint(id, "/parked/", now.UnixNano()), text))
+		notices = append(parkedEdits(s), NoticeIn(s, fmt.Sprint(id, "/parked/", now.UnixNano()), text))
 		defer e.notify(s.Venue)
 		defer e.TellAdmins(s.Venue, "parked", fmt.Sprintf("A request is parked after an internal error, until the next start. %s", howToTrace(id)))
 	}

@@ -65,6 +65,7 @@ func (c *Change) publish(st *step) {
 			delete(in.inFlight, attempt)
 		}
 	}
+	e.Observe(s, true) // Before the calls, so that their first words find the state that they belong to.
 	for _, call := range st.calls {
 		e.launch(st, c.settings.runner, call)
 	}
@@ -73,7 +74,6 @@ func (c *Change) publish(st *step) {
 		e.enqueue(in, j)
 	}
 	e.resetExpiry(in, s)
-	e.Observe(s, true)
 }
 
 func endsCall(r event.Record) bool {

@@ -8,6 +8,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/buttons"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/projection"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
@@ -156,7 +157,8 @@ func (st *step) pack(outbox *delivery.Outbox, notices []delivery.Post) (err erro
 		return nil
 	}
 	s, known := st.after, len(st.before.Journal)
-	if st.posts, err = outbox.Pack(st.at, append(postsOf(s, known, st.admins), notices...)...); err != nil {
+	posts := slices.Concat(decisionEdits(st.before, s), postsOf(s, known, st.admins), statusEdits(st.before, s, st.at), notices)
+	if st.posts, err = outbox.Pack(st.at, posts...); err != nil {
 		return err
 	}
 	st.records, err = recorder.Items(s, known, st.at)
@@ -171,6 +173,14 @@ func postsOf(s *engagement.State, known int, admins []adapters.UserID) (posts []
 			Content: store.Content{
 				Text: p.Text, Attachments: p.Attachments, Agent: p.Agent, Endpoint: s.Endpoints[p.Agent], Engagement: s.ID, Question: p.Question,
 			},
+		}
+		if p.Preview != 0 {
+			post.Cause, post.Edit = previewCause(s, p.Preview), true
+		}
+		if _, last := s.Journal[p.Seq-1].Event.(event.Closed); last {
+			post.Buttons = buttons.ForEnding(s, false)
+		} else if p.Question != "" {
+			post.Buttons, post.Decision = buttons.ForQuestion(s, p.Question)
 		}
 		if p.Question != "" && !s.External && !s.IsFileSchedule() && !s.Asked(p.Question).ForAdmins {
 			post.Ping = s.Principal.ID

@@ -20,6 +20,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
+	"github.com/greenroom/greenroom/venues/internal/chat/live"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engine"
@@ -39,6 +40,19 @@ func (m Model) Complete(ctx context.Context, req agents.Request) (agents.Respons
 	return m(ctx, req)
 }
 
+// Stream is an agents.StreamingModel made from a function.
+type Stream func(context.Context, agents.Request, func(agents.Delta)) (agents.Response, error)
+
+// Stream calls s.
+func (s Stream) Stream(ctx context.Context, req agents.Request, onDelta func(agents.Delta)) (agents.Response, error) {
+	return s(ctx, req, onDelta)
+}
+
+// Complete calls s.
+func (s Stream) Complete(ctx context.Context, req agents.Request) (agents.Response, error) {
+	return s(ctx, req, func(agents.Delta) {})
+}
+
 // Call is a response that calls one tool.
 func Call(tool, arguments string) agents.Response {
 	return agents.Response{ToolCalls: []agents.ToolCall{{Name: tool, Arguments: arguments}}}
@@ -50,7 +64,11 @@ type Options struct {
 	YAML string
 	// Model answers for every entry of ai.models.
 	Model Model
-	Tools agents.Tools
+	// Stream, if set, answers in place of Model. Venues are then live, and post to Chats.
+	Stream Stream
+	Tools  agents.Tools
+	// Agents replaces the agent.json of some of the team.
+	Agents map[string]string
 	// Chats stand for the platform when something is fetched.
 	Chats map[config.EndpointName]adapters.Chat
 	// Schedules runs the scheduler, and offers its tool.
@@ -63,6 +81,7 @@ type Gateway struct {
 	Store  *store.Store
 	Engine *engine.Engine
 	Intake *intake.Intake
+	Live   *live.Posts
 
 	options  Options
 	config   *config.Config
@@ -78,6 +97,9 @@ func Run(t *testing.T, o Options, test func(*Gateway)) {
 		g, dir := &Gateway{T: t, options: o}, t.TempDir()
 		path := filepath.Join(dir, "venues.yaml")
 		g.Must(os.CopyFS(filepath.Join(dir, "agents"), agents.StarterTeam()))
+		for name, manifest := range o.Agents {
+			g.Must(os.WriteFile(filepath.Join(dir, "agents", name, "agent.json"), []byte(manifest), 0o600))
+		}
 		g.load(path)
 		var err error
 		g.Store, err = store.Open(t.Context(), g.config.Database)
@@ -104,7 +126,9 @@ func (g *Gateway) start() {
 	log, posted := slog.New(slog.DiscardHandler), new(watch.Hub[string])
 	models := map[string]agents.Model{}
 	for name := range g.config.AI.Models {
-		models[name] = g.options.Model
+		if models[name] = g.options.Model; g.options.Stream != nil {
+			models[name] = g.options.Stream
+		}
 	}
 	runner := &turn.Runner{Toolboxes: []agents.Toolbox{g.options.Tools}, Blobs: g.Store, Logger: log}
 	scheduler := new(schedule.Scheduler)
@@ -112,12 +136,21 @@ func (g *Gateway) start() {
 		runner.Toolboxes = append(runner.Toolboxes, scheduler.Tools(g.config))
 	}
 	runner.Configure(g.config, models, nil)
+	g.Live = live.New(log)
+	sending, observe := delivery.Options{Store: g.Store, Posted: posted, Logger: log}, func(*engagement.State, bool) {}
+	if g.options.Stream != nil {
+		sending.Endpoints, sending.Chats, observe = g.config.Endpoints, g.options.Chats, g.Live.Observe
+	}
 	g.Engine = engine.New(g.config, runner, engine.Options{
-		Store: g.Store, Chats: g.options.Chats, Outbox: delivery.New(delivery.Options{Store: g.Store, Posted: posted, Logger: log}),
-		WakeRecorder: func() {}, Observe: func(*engagement.State, bool) {}, Metrics: metrics.New(), Logger: log,
+		Store: g.Store, Chats: g.options.Chats, Outbox: delivery.New(sending),
+		WakeRecorder: func() {}, Observe: observe, OnDelta: g.Live.OnDelta, Metrics: metrics.New(), Logger: log,
 	})
 	g.Intake = intake.New(g.Engine, posted)
 	scheduler.Engine, scheduler.Intake = g.Engine, g.Intake
+	g.Live.Engine = g.Engine
+	if g.options.Stream != nil {
+		g.Must(g.Engine.Outbox.Resume(g.Context()))
+	}
 	g.Must(g.Engine.Recover(g.Context()))
 	var running sync.WaitGroup
 	ctx, cancel := context.WithCancel(g.Context())
@@ -132,7 +165,9 @@ func (g *Gateway) kill() {
 	ctx, cancel := context.WithCancel(g.Context())
 	cancel()
 	g.stopScheduler()
+	g.Live.Close()
 	g.Engine.Drain(ctx)
+	g.Engine.Outbox.Drain(ctx)
 }
 
 // Crash cancels the calls in flight, stores nothing of them, and starts again.
@@ -188,6 +223,20 @@ func (g *Gateway) Receive(m intake.Message) event.EngagementID {
 func (g *Gateway) Say(user, text string) event.EngagementID {
 	g.Helper()
 	return g.Receive(g.Message(user, text))
+}
+
+// Click presses the button with a label below a post, and returns what only that person is told.
+func (g *Gateway) Click(user string, post store.Message, label string) string {
+	g.Helper()
+	i := slices.IndexFunc(post.Buttons, func(b adapters.Button) bool { return b.Label == label })
+	if i < 0 {
+		g.Fatalf("there is no button %q below %+v", label, post)
+	}
+	m := g.Message(user, "")
+	reply, err := g.Intake.Interact(g.Context(), "", adapters.Interaction{ID: m.ID, Location: post.Location, Author: m.Author, Button: post.Buttons[i].Value})
+	g.Must(err)
+	synctest.Wait()
+	return reply
 }
 
 // State replays an engagement from the store.

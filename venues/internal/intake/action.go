@@ -1,76 +1,59 @@
 package intake
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"time"
+	"slices"
 
-	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
-	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/buttons"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake/chatcmd"
-	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-// ActionKind is what an Action does.
+// ActionKind is what an action does.
 type ActionKind string
 
-// The kinds of action. Each but Answer is also a typed command.
+// The kinds of action. Each is a typed command, and a button.
 const (
 	Stop     = ActionKind(chatcmd.Stop)
 	Approve  = ActionKind(chatcmd.Approve)
 	Deny     = ActionKind(chatcmd.Deny)
 	Continue = ActionKind(chatcmd.Continue)
-	Answer   = ActionKind("answer")
 )
 
-// Action is a person's decision about open work. A typed command becomes one.
-type Action struct {
+// action is a person's decision about work, typed or clicked.
+type action struct {
 	Kind ActionKind
-	// Engagement is that of the post that the action refers to, if any. Those in its thread are always covered.
+	// Engagement is that of the post that it refers to, if any. A typed one also covers those in its thread.
 	Engagement event.EngagementID
-	// Question is what Approve, Deny and Answer decide. Text is Answer's answer.
+	Clicked    bool
+	// Question is what Approve and Deny decide. ForTask approves the tool's later calls too.
 	Question event.QuestionID
-	Text     string
-
-	// The rest says where it came from, as in a Message.
-	ID       adapters.MessageID
-	Location adapters.Location
-	Bot      config.EndpointName
-	Private  bool
-	At       time.Time
-	Author   adapters.Person
-}
-
-// Act handles an action that was not typed, and returns the engagements that got it.
-func (in *Intake) Act(ctx context.Context, action Action) ([]event.EngagementID, error) {
-	a := in.fromChat(action.Location, action.Bot, action.Private)
-	if a == nil {
-		return nil, nil
-	}
-	a.id, a.at, a.sender = action.ID, action.At, event.Person(action.Author)
-	a.content = store.Content{Text: cmp.Or(action.Text, "!"+string(action.Kind)), Rule: string(chatCommand), OutsideHistory: true}
-	return in.handle(ctx, a, func() error { return actor{a}.do(ctx, action) })
+	ForTask  bool
 }
 
 // actor checks and carries out an action. Limits refuse only Continue.
 type actor struct{ *arrival }
 
-func (a actor) do(ctx context.Context, action Action) error {
+func (a actor) do(ctx context.Context, action action) error {
 	open := inScope(a.arrival, action.Engagement)
+	if action.Clicked {
+		open = slices.DeleteFunc(open, func(s *engagement.State) bool { return s.ID != action.Engagement })
+	}
 	switch action.Kind {
 	case Stop:
+		if action.Clicked && len(open) > 0 && !a.venue.MayControl(a.sender, open[0].Principal) {
+			a.decline("Only the person who asked, or an admin, can stop that.")
+			return nil
+		}
 		return a.stop(open)
 	case Continue:
-		return a.resume(ctx, action.Engagement)
+		return a.resume(ctx, action)
 	case Approve, Deny:
-		return a.decideApproval(open, action)
-	case Answer:
-		return a.answer(open, action.Question)
+		return a.decideApproval(ctx, open, action)
 	default:
 		return fmt.Errorf("unknown action %q", action.Kind)
 	}
@@ -105,15 +88,16 @@ func (a actor) stop(open []*engagement.State) error {
 	return err
 }
 
-func (a actor) answer(open []*engagement.State, question event.QuestionID) error {
-	s := a.lockAsker(open, event.Question, question)
-	if s == nil || !a.mayAnswer(s) {
+// choose answers a question with one of its options.
+func (a actor) choose(c buttons.Click) error {
+	s := a.lockAsker(inScope(a.arrival, c.Engagement), event.Question, c.Question)
+	if s == nil || !a.mayAnswer(s) || c.Option >= len(s.Asking().Options) {
 		a.decline("That question is not waiting for your answer.")
 		return nil
 	}
 	a.routed(answersQuestion, []agents.Name{s.Lead})
-	a.content.OutsideHistory = false
-	return a.apply(s.ID, engagement.Answer{Question: question, By: a.sender, ByAdmin: a.venue.IsAdmin(a.sender), Say: mailOf(a.arrival)})
+	a.content.Text, a.content.OutsideHistory = s.Asking().Options[c.Option], false
+	return a.apply(s.ID, engagement.Answer{Question: c.Question, By: a.sender, ByAdmin: a.venue.IsAdmin(a.sender), Say: mailOf(a.arrival)})
 }
 
 // lockAsker locks the engagement that waits for a question's answer, and returns it, or nil.

@@ -8,7 +8,6 @@ import (
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/enginetest"
-	"github.com/greenroom/greenroom/venues/internal/intake"
 )
 
 // handsOver puts one question to the admins, and then repeats what came of it.
@@ -18,7 +17,7 @@ func handsOver(_ context.Context, req agents.Request) (agents.Response, error) {
 			return agents.Response{Text: m.Text}, nil
 		}
 	}
-	return enginetest.Call("escalate", `{"reason":"May Ann have a refund?","to":"Admins"}`), nil
+	return enginetest.Call("escalate", `{"reason":"May Ann have a refund?","to":"Admins","options":["yes"]}`), nil
 }
 
 func TestOnlyAnAdminAnswersAQuestionForAdmins(t *testing.T) {
@@ -37,11 +36,7 @@ func TestOnlyAnAdminAnswersAQuestionForAdmins(t *testing.T) {
 			reply("ann", "yes")
 			g.Say("ann", "@planner yes")
 			g.Say("ann", "yes")
-			press := g.Message("ann", "yes")
-			_, err := g.Intake.Act(g.Context(), intake.Action{
-				Kind: intake.Answer, ID: press.ID, Location: press.Location, At: press.At, Author: press.Author, Engagement: id, Question: question.Question, Text: "yes",
-			})
-			g.Must(err)
+			g.Click("ann", question, "yes")
 			if g.Crash(); g.State(id).Phase() != engagement.Frozen {
 				g.Fatal("Ann answered the question herself")
 			}

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -31,7 +34,12 @@ func (in *Intake) Decide(ctx context.Context, id event.EngagementID, question ev
 	return change.Commit(ctx, nil)
 }
 
-func (a actor) decideApproval(open []*engagement.State, action Action) error {
+func (a actor) decideApproval(ctx context.Context, open []*engagement.State, action action) (err error) {
+	if action.Question == "" {
+		if action.Question, err = a.onlyApproval(ctx, open); err != nil {
+			return err
+		}
+	}
 	if action.Question == "" {
 		a.decline(fmt.Sprintf("Say which: `!%s ID`, or reply to the post that asks.", action.Kind))
 		return nil
@@ -40,16 +48,19 @@ func (a actor) decideApproval(open []*engagement.State, action Action) error {
 	if s == nil {
 		s = a.lockAsker(a.inDirectChats(action), event.Approval, action.Question)
 	}
-	if s == nil {
+	if s == nil && action.Clicked {
+		a.decline("That approval is no longer waiting.")
+		return nil
+	} else if s == nil {
 		a.decline(fmt.Sprintf("No approval %s is waiting here.", wording.Plain(wording.Excerpt(string(action.Question), 40))))
 		return nil
 	}
 	switch v := a.roster.ByID[s.Venue]; {
 	case v.MayApprove(a.sender, s.Opened):
-		if s.Origin.Scene != a.location.Scene { // What follows is posted where the sender cannot see it.
+		if s.Origin.Scene != a.location.Scene && !action.Clicked { // What follows is posted where the sender cannot see it.
 			a.say(fmt.Sprintf("%s %s.", map[ActionKind]string{Approve: "Approved", Deny: "Denied"}[action.Kind], wording.Code(string(action.Question))))
 		}
-		return a.apply(s.ID, engagement.AnswerApproval{Question: action.Question, By: a.sender, Approve: action.Kind == Approve})
+		return a.apply(s.ID, engagement.AnswerApproval{Question: action.Question, By: a.sender, Approve: action.Kind == Approve, ForTask: action.ForTask})
 	case len(v.Access.Admins) > 0:
 		a.decline("Only an admin of this room can decide that.")
 	case v.MayApprove(s.Principal, s.Opened):
@@ -60,9 +71,27 @@ func (a actor) decideApproval(open []*engagement.State, action Action) error {
 	return nil
 }
 
+// onlyApproval returns the approval that a command with no id means: the only one that waits in its
+// thread, if its sender can have read it. Otherwise it returns "".
+func (a actor) onlyApproval(ctx context.Context, open []*engagement.State) (event.QuestionID, error) {
+	const lookBack = 200
+	waiting := slices.DeleteFunc(slices.Clone(open), func(s *engagement.State) bool {
+		return s.Origin.Location != a.location || s.Asking() == nil || s.Asking().Kind != event.Approval
+	})
+	if len(waiting) != 1 {
+		return "", nil
+	}
+	id := waiting[0].Asking().ID
+	recent, err := a.store.Recent(ctx, a.location, 0, math.MaxInt64, lookBack)
+	if i := slices.IndexFunc(recent, func(m store.Message) bool { return m.Question == id }); i < 0 || recent[i].At.After(a.at) {
+		return "", err
+	}
+	return id, nil
+}
+
 // inDirectChats returns the engagement in someone's direct chat that waits for the action, if the sender
 // is an admin of its venue, and writes in their own direct chat or in another where they are an admin.
-func (a actor) inDirectChats(action Action) (found []*engagement.State) {
+func (a actor) inDirectChats(action action) (found []*engagement.State) {
 	if !a.private() && !a.venue.IsAdmin(a.sender) {
 		return nil
 	}

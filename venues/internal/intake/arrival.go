@@ -37,6 +37,8 @@ type arrival struct {
 	channel, title string
 	// mayFetch is set if the input can wait for its context. readdressed is set if an edit has given it an address.
 	mayFetch, readdressed bool
+	// isInteraction is set for a click or a slash command. Its notices are returned, and not posted.
+	isInteraction bool
 	// external is nil for an input from the chat.
 	external *ExternalRequest
 	content  store.Content
@@ -53,6 +55,8 @@ type arrival struct {
 	notices     []string
 	// acknowledgements are posted by the work that the input joins.
 	acknowledgements []delivery.Post
+	// edits change earlier posts.
+	edits []delivery.Post
 	// copied are the earlier messages whose words a resumed engagement holds.
 	copied []adapters.MessageID
 	// chat is nil until it has been read.
@@ -115,7 +119,12 @@ func (a *arrival) commit(ctx context.Context) error {
 		posts[i] = notice(a.venue, a.location, a.directBot(), text, about, i)
 		posts[i].OutsideHistory = a.external == nil || !a.external.NoticeOnly
 	}
-	if err := a.change.Commit(ctx, a.write, append(posts, a.acknowledgements...)...); err != nil {
+	if a.isInteraction {
+		if posts = nil; len(a.content.Engagements) == 0 {
+			return nil
+		}
+	}
+	if err := a.change.Commit(ctx, a.write, slices.Concat(posts, a.acknowledgements, a.edits)...); err != nil {
 		return err
 	}
 	if a.changeSchedule != nil {

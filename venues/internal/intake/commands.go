@@ -19,12 +19,12 @@ import (
 
 var questionID = regexp.MustCompile(`^\w+-\d+\b`)
 
-// runCommand answers a typed command with no model call, or turns it into an Action.
+// runCommand answers a typed command with no model call, or turns it into an action.
 func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent parentPost) error {
 	a.content.Rule, a.content.OutsideHistory = string(chatCommand), true
 	if kind := ActionKind(c.Name); kind == Stop || kind == Continue || kind == Approve || kind == Deny {
 		question := event.QuestionID(questionID.FindString(strings.ToLower(strings.TrimLeft(c.Argument, "`")))) // Other words are a remark.
-		return actor{a}.do(ctx, Action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
+		return actor{a}.do(ctx, action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
 	}
 	if (limits{a}).tooManyCommands() {
 		return nil

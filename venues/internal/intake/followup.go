@@ -11,6 +11,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
@@ -115,12 +116,12 @@ func endedEngagement(ctx context.Context, db *store.Store, id event.EngagementID
 }
 
 // resume opens a follow-up with the same request, corrections and authority as work that ran out or was stopped.
-func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
-	previous, err := endedEngagement(ctx, a.store, cmp.Or(referred, a.participant.LastEngagement))
+func (a actor) resume(ctx context.Context, action action) error {
+	previous, err := endedEngagement(ctx, a.store, cmp.Or(action.Engagement, a.participant.LastEngagement))
 	if err != nil {
 		return err
 	}
-	if previous == nil || !previous.CanResume() || !a.mayAdd(previous) {
+	if previous == nil || !previous.CanResume() || !a.mayAdd(previous) || previous.Origin.Scene != a.location.Scene {
 		a.decline("You have no work here that ran out or was stopped.")
 		return nil
 	}
@@ -139,6 +140,10 @@ func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
 	}) {
 		a.decline("That work is already going on.")
 		return nil
+	}
+	if continued, err := a.wasContinued(ctx, previous, request); action.Clicked && continued || err != nil {
+		a.decline("That work has been continued already.")
+		return err
 	}
 	if limits(a).refuse(address.Decision{To: []agents.Name{previous.Lead}, Rule: address.Addressed}) {
 		return nil
@@ -162,11 +167,23 @@ func (a actor) resume(ctx context.Context, referred event.EngagementID) error {
 		Opened: opened, Request: engagement.Say{Text: root.Text, Attachments: root.Attachments, Message: root.Message, Refs: root.Refs}, Corrections: corrections,
 	})
 	a.content.Engagements, a.participant.LastEngagement, a.participant.Fresh = append(a.content.Engagements, id), id, false
+	a.edits = engine.ContinuedEdits(previous, a.sender)
 	a.copied = []adapters.MessageID{previous.Origin.Request}
 	for _, c := range corrections {
 		a.copied = append(a.copied, c.Message)
 	}
 	return err
+}
+
+// wasContinued reports whether a later engagement has taken up the same request with the same lead.
+func (a actor) wasContinued(ctx context.Context, previous *engagement.State, request store.Message) (bool, error) {
+	for _, id := range request.Engagements[slices.Index(request.Engagements, previous.ID)+1:] {
+		later, err := a.store.Engagement(ctx, id)
+		if !errors.Is(err, store.ErrNotFound) && (err != nil || later.Lead == previous.Lead) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // noteCopies lists the input's engagement on the earlier messages whose words it holds.

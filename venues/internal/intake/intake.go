@@ -1,5 +1,5 @@
 // Package intake turns inputs into commands for the engine. An input is a person's Message, an
-// Action or an ExternalRequest.
+// adapters.Interaction or an ExternalRequest.
 //
 // Inputs are handled one at a time for each thread. One commit stores an input with all that it
 // starts. After an error the input is not stored, and must not be acknowledged. A repeated input

@@ -30,7 +30,7 @@ ai:
 func echo(_ context.Context, req agents.Request) (agents.Response, error) {
 	last := req.Messages[len(req.Messages)-1]
 	if last.Mail != nil && last.Mail.Text == "ask" {
-		return enginetest.Call("escalate", `{"reason":"Which?"}`), nil
+		return enginetest.Call("escalate", `{"reason":"Which?","options":["Blue"," ","!stop @reviewer"]}`), nil
 	}
 	return agents.Response{Text: fmt.Sprintf("%s read: %s", req.Agent, last.Text)}, nil
 }
@@ -59,21 +59,18 @@ func TestADeniedPersonStartsNothing(t *testing.T) {
 	})
 }
 
-func TestAnActionAnswersWithNoMessage(t *testing.T) {
+func TestAnOptionIsAnAnswerAndNoCommand(t *testing.T) {
 	run(t, func(g *enginetest.Gateway) {
-		id := g.Say("ann", "ask")
-		answer := func(user adapters.UserID, actionID adapters.MessageID) {
-			_, err := g.Intake.Act(g.Context(), intake.Action{
-				Kind: intake.Answer, Question: g.State(id).Asking().ID, Text: "!stop @reviewer",
-				ID: actionID, Location: enginetest.Location("room"), At: time.Now(), Author: adapters.Person{ID: user},
-			})
-			g.Must(err)
+		g.Say("ann", "ask")
+		question := g.Posts("room")[0]
+		if reply := g.Click("bob", question, "!stop @reviewer"); !strings.Contains(reply, "not waiting for your answer") {
+			g.Errorf("Bob was told %q", reply)
 		}
-		answer("bob", "a1")
-		g.WantLastPost("not waiting for your answer")
-		answer("ann", "a2")
-		g.WantLastPost("planner read")
-		g.WantLastPost("!stop @reviewer")
+		g.Click("ann", question, "!stop @reviewer")
+		g.WantLastPost("planner read: ann answered: !stop @reviewer")
+		if now := g.Posts("room")[0]; len(now.Buttons) > 0 || now.Decision != "ann chose “!stop @reviewer”." {
+			g.Errorf("the question is now %+v", now)
+		}
 	})
 }
 

@@ -83,13 +83,21 @@ func (in *Intake) receive(ctx context.Context, a *arrival, m Message) ([]event.E
 // adminsDecision returns the arrival of an admin's !approve or !deny in a direct chat that no venue of
 // theirs takes, or nil. That chat is where they are told of approvals.
 func (in *Intake) adminsDecision(m Message) *arrival {
-	r := in.engine.Roster()
-	venues := r.AdministeredBy(event.Person(m.Author), m.Location.Platform)
-	i := slices.IndexFunc(venues, func(v *roster.Venue) bool { return slices.Contains(v.Bots, m.Bot) })
-	if command, _ := chatcmd.Parse(m.Text); i < 0 || command.Name != chatcmd.Approve && command.Name != chatcmd.Deny {
+	if command, _ := chatcmd.Parse(m.Text); command.Name != chatcmd.Approve && command.Name != chatcmd.Deny {
 		return nil
 	}
-	return &arrival{roster: r, venue: venues[i], location: m.Location, privateBot: m.Bot}
+	return in.fromAdminsChat(m.Location, m.Bot, m.Author)
+}
+
+// fromAdminsChat returns nil unless the person is an admin of one of the bot's venues.
+func (in *Intake) fromAdminsChat(at adapters.Location, bot config.EndpointName, person adapters.Person) *arrival {
+	r := in.engine.Roster()
+	for _, v := range r.AdministeredBy(event.Person(person), at.Platform) {
+		if slices.Contains(v.Bots, bot) {
+			return &arrival{roster: r, venue: v, location: at, privateBot: bot}
+		}
+	}
+	return nil
 }
 
 // parentPost is the post or message that a message replies to. The zero value is none.

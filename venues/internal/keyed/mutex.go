@@ -10,7 +10,8 @@ type Mutex[K comparable] struct {
 }
 
 type lock struct {
-	sync.Mutex
+	// held is a channel, since a fake clock stands still while a goroutine waits for a sync.Mutex.
+	held  chan struct{}
 	users int
 }
 
@@ -22,15 +23,15 @@ func (m *Mutex[K]) Lock(key K) (unlock func()) {
 	}
 	l := m.locks[key]
 	if l == nil {
-		l = &lock{}
+		l = &lock{held: make(chan struct{}, 1)}
 		m.locks[key] = l
 	}
 	l.users++
 	m.mu.Unlock()
 
-	l.Lock()
+	l.held <- struct{}{}
 	return func() {
-		l.Unlock()
+		<-l.held
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if l.users--; l.users == 0 {

@@ -46,6 +46,14 @@ func (p *Parallel) Wake(queue string) {
 	}
 }
 
+// Busy reports whether a queue has items that are being sent, or that wait for another attempt.
+func (p *Parallel) Busy(queue string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, running := p.active[queue]
+	return running
+}
+
 // Drain lets the queues empty until ctx ends, then stops. What is left stays stored.
 func (p *Parallel) Drain(ctx context.Context) {
 	p.mu.Lock()

@@ -64,6 +64,13 @@ type Content struct {
 	Question   event.QuestionID   `json:"question,omitempty"`
 	// To is set on a notice that is only for that admin.
 	To adapters.UserID `json:"to,omitempty"`
+	// Buttons are on the last of a post's texts. Decision is a line of Markdown that says who used one.
+	Buttons  []adapters.Button `json:"buttons,omitempty"`
+	Decision string            `json:"decision,omitempty"`
+	// Status is set on an engagement's status message.
+	Status bool `json:"status,omitzero"`
+	// Live is set on a preview, and on a status message while the work runs. The platform may show a later text.
+	Live bool `json:"live,omitzero"`
 	// RelayedBy is the endpoint that posted it, if that is not Endpoint.
 	RelayedBy string `json:"relayedBy,omitempty"`
 }

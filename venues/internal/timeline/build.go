@@ -69,7 +69,7 @@ func (b *builder) read(cost ledger.Amount) {
 	switch e := b.record.Event.(type) {
 	case event.Opened, event.Closed, event.Granted:
 		// No entry: the header, the status and the budget show these.
-	case event.Recovered, event.Settled, event.ToolCleared, event.QuestionPut, event.RemoteAccepted:
+	case event.Recovered, event.Settled, event.ToolCleared, event.QuestionPut, event.RemoteAccepted, event.PreviewStarted, event.ShownLive:
 		// No entry: these are bookkeeping.
 
 	case event.MailSent:
@@ -251,6 +251,9 @@ func (b *builder) questionAnswered(a event.QuestionAnswered) {
 	})
 	if q.Question.Kind == event.Approval && a.Approved {
 		e.Verb = "approves"
+		if a.ForTask {
+			e.Verb = "allows " + q.Question.Tool + " for this task"
+		}
 	} else if q.Question.Kind == event.Approval {
 		e.Verb, e.Level = "denies it", Bad
 	}

@@ -126,7 +126,7 @@ func (c *modelCall) complete(ctx context.Context, name string, model Model) (age
 		return agents.Response{}, fmt.Errorf("%w (%d, and ai.models.%s takes %d)", errTooManyTools, len(req.Tools), name, model.MaxTools)
 	}
 	req.BeforeRetry = c.beforeRetry
-	response, err := model.Complete(ctx, req)
+	response, err := c.stream(ctx, model, req)
 	if c.billed = cmp.Or(response.Billed, agents.BilledInput); ctx.Err() != nil && response.Billed == "" {
 		c.billed = agents.BilledAll
 	}

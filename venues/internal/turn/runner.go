@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/greenroom/greenroom/adapters/mask"
 	"github.com/greenroom/greenroom/agents"
@@ -29,7 +30,12 @@ type Runner struct {
 	Mask *mask.Masker
 	// Workspace admits one side effect at a time.
 	Workspace *Queue
-	Logger    *slog.Logger
+	// OnDelta, if set, gets the text of each model call as it is written. It must not block.
+	OnDelta func(event.EngagementID, event.AttemptID, agents.Delta)
+	Logger  *slog.Logger
+
+	// unmarkedReasoning holds, for each model's id that has answered, whether it has ever begun with reasoning that no mark opens.
+	unmarkedReasoning sync.Map
 }
 
 // Model is an entry of ai.models.

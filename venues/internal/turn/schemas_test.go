@@ -86,7 +86,7 @@ var wantSchemas = []agents.ToolSpec{
 	},
 	{
 		Name:       engagement.ToolEscalate,
-		Parameters: []byte(`{"type":"object","properties":{"reason":{"type":"string"},"to":{"type":"string","enum":["person","admins"]}},"required":["reason"]}`),
+		Parameters: []byte(`{"type":"object","properties":{"reason":{"type":"string"},"to":{"type":"string","enum":["person","admins"]},"options":{"type":"array","items":{"type":"string"}}},"required":["reason"]}`),
 	},
 	{
 		Name: engagement.ToolResolveIssue,

@@ -123,8 +123,15 @@ func (c *Community) EndpointYAML(name string, bot chattest.Bot) string {
 	return fmt.Sprintf("  - {name: %s, platform: %s, apiUrl: %q, %s}\n", name, c.Setup.Platform, c.APIURL(), tokens)
 }
 
+// Live is the setting for a venue with status messages and previews.
+const Live = "live: true"
+
 // VenueYAML is an item of "venues:" with the whole team. The scene "*" takes every direct chat.
+// It is live only if a setting says so, since the posts would otherwise depend on how fast the test runs.
 func (c *Community) VenueYAML(id string, scene adapters.SceneID, settings ...string) string {
+	if !slices.Contains(settings, Live) {
+		settings = append(slices.Clone(settings), "live: false")
+	}
 	sceneType := ""
 	if scene == "*" {
 		sceneType = ", sceneType: private"

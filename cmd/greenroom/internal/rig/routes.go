@@ -132,6 +132,20 @@ func (g *Gateway) Posts(venue string, atLeast int) (posts []Message) {
 	}
 }
 
+// AwaitLive returns once one of a sandbox venue's live posts holds a text.
+func (g *Gateway) AwaitLive(venue, text string) {
+	g.tb.Helper()
+	var page struct {
+		Posts   []struct{ Text string }
+		Version string
+	}
+	for deadline := time.Now().Add(Timeout); !strings.Contains(fmt.Sprint(page.Posts), text); {
+		if g.Get("/api/venues/"+venue+"/live?wait=5s&after="+page.Version, &page); time.Now().After(deadline) {
+			g.tb.Fatalf("the live posts are %q, want one with %q", page.Posts, text)
+		}
+	}
+}
+
 // Engagement is the JSON of one engagement.
 type Engagement struct {
 	ID, Venue, Principal, Lead, State, Outcome, Reason, Issue, Parked string

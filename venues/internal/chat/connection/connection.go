@@ -92,6 +92,7 @@ func (s *Supervisor) Run(ctx context.Context) {
 			identified := b.repeat(ctx, b.identify)
 			unknown.Done()
 			if identified {
+				running.Go(func() { b.registerCommand(ctx) })
 				<-waiting.Done()
 				b.repeat(ctx, b.listen)
 			}

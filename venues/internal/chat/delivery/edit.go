@@ -1,10 +1,12 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
@@ -38,6 +40,7 @@ func (a *attempt) planEdit(ctx context.Context, chat adapters.Chat, parts []part
 
 // edit edits or deletes the message that a part replaces. Both are safe to repeat, so nothing is looked for.
 func (a *attempt) edit(ctx context.Context, p part) error {
+	defer a.editing.Lock(a.Item.Key)()
 	m, err := a.Store.Message(ctx, a.Location, p.Replaces)
 	if errors.Is(err, store.ErrNotFound) || m.Deleted { // Retention or a person has deleted it since the edit was planned.
 		return a.finishPart(ctx, nil)
@@ -53,20 +56,28 @@ func (a *attempt) edit(ctx context.Context, p part) error {
 		return &adapters.PermanentError{Cause: "the endpoint " + m.SentBy() + " cannot edit messages"}
 	}
 	posted, deletes := adapters.Receipt{ID: m.ID, Location: m.Location}, p.Text == "" && len(p.Files) == 0
-	if err := a.Call(ctx, true, func() error {
-		if deletes {
-			return editor.Delete(ctx, posted, out)
+	if !a.shows(a.Item.Key, m.ID, p) {
+		a.shown.Remove(shownKey{a.Item.Key, m.ID})
+		if err := a.call(ctx, m.SentBy(), adapters.Edits, true, func() error {
+			if deletes {
+				return editor.Delete(ctx, posted, out)
+			}
+			return editor.Edit(ctx, posted, out)
+		}); err != nil {
+			return err
 		}
-		return editor.Edit(ctx, posted, out)
-	}); err != nil {
-		return err
+		a.noteShown(m.ID, p)
 	}
 	content := a.contentOf(p, m.SentBy())
 	return a.finishPart(ctx, func(tx *store.Tx) error {
-		if deletes {
+		switch {
+		case deletes:
 			return tx.RemoveMessage(m.Seq)
+		case m.OutsideHistory && !content.OutsideHistory: // The answer enters the history now, whenever its preview began.
+			return cmp.Or(tx.RemoveMessage(m.Seq), tx.AddPostMessage(a.Item.Key, store.Message{Location: m.Location, ID: m.ID, Venue: m.Venue, At: time.Now(), Content: content}))
+		default:
+			return tx.UpdateMessage(m.Seq, content)
 		}
-		return tx.UpdateMessage(m.Seq, content)
 	})
 }
 
@@ -80,6 +91,9 @@ func (p Post) editInSandbox(tx *store.Tx, m store.Message) error {
 		return tx.AddMessage(m)
 	case err != nil:
 		return err
+	case p.OnlyButtons:
+		old.Buttons, old.Decision = m.Buttons, m.Decision
+		return tx.UpdateMessage(old.Seq, old.Content)
 	case blank:
 		return tx.RemoveMessage(old.Seq)
 	default:

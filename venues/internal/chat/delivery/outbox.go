@@ -13,9 +13,12 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/pacing"
+	"github.com/greenroom/greenroom/venues/internal/keyed"
 	"github.com/greenroom/greenroom/venues/internal/outbox"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/watch"
@@ -44,6 +47,12 @@ type Outbox struct {
 	slots map[sceneEndpoint]time.Time
 	// explained holds each sceneEndpoint whose scene has been told that the endpoint cannot post.
 	explained sync.Map
+
+	pacer pacing.Pacer
+	// editing is locked by a post's key, so that an edit which is not stored cannot overtake one that is.
+	editing keyed.Mutex[string]
+	// shown holds what the messages of live posts read now, to save edits that would change nothing.
+	shown *lru.Cache[shownKey, part]
 }
 
 type sceneEndpoint struct {
@@ -54,6 +63,7 @@ type sceneEndpoint struct {
 // New returns an outbox that sends what it is given from now on.
 func New(opts Options) *Outbox {
 	o := &Outbox{Options: opts, slots: map[sceneEndpoint]time.Time{}}
+	o.shown, _ = lru.New[shownKey, part](1024) // Only a size below one fails.
 	o.worker = outbox.NewParallel(outbox.Options{
 		Store: o.Store, Destination: store.Chat, Name: "the chat", Send: o.send, Logger: o.Logger,
 		Backoff: backoff.ExponentialBackOff{InitialInterval: findDelay, Multiplier: 1.5, MaxInterval: 10 * time.Second},

@@ -48,6 +48,8 @@ type Post struct {
 	Edit bool `json:"edit,omitzero"`
 	// OnlyEdits keeps an Edit from making a post, where there is none to change or the platform cannot.
 	OnlyEdits bool `json:"onlyEdits,omitzero"`
+	// OnlyButtons keeps an Edit to the message that has the post's buttons, if one still has.
+	OnlyButtons bool `json:"onlyButtons,omitzero"`
 	// Key, in place of Cause, is the stored key of the post to Edit.
 	Key string `json:"-"`
 	// OldTitle is set on an item that posts nothing, and changes the thread's title to ThreadTitle.
@@ -115,7 +117,7 @@ func (*Outbox) Pack(now time.Time, posts ...Post) (Batch, error) {
 			return Batch{}, err
 		}
 		b.items = append(b.items, store.OutboxItem{
-			Destination: store.Chat, Queue: post.String() + string(post.To), Key: p.key(),
+			Destination: store.Chat, Queue: post.queue(), Key: p.key(),
 			Engagement: p.Engagement, Urgent: p.Question != "", CreatedAt: now, Data: data,
 		})
 	}
@@ -149,6 +151,13 @@ func (b Batch) Store(tx *store.Tx) error {
 		}
 	}
 	return tx.Enqueue(b.items...)
+}
+
+func (p Post) queue() string {
+	if p.Status {
+		return p.String() + statusQueue
+	}
+	return p.String() + string(p.To)
 }
 
 func (p Post) key() string { return cmp.Or(p.Key, keyOf(p.Cause, 0)) }

@@ -28,8 +28,9 @@ type part struct {
 	// First is set on the part that has the post's Ping, and its Text in the thread's history.
 	First bool `json:"first,omitzero"`
 	// Text is in the platform's markup.
-	Text  string             `json:"text"`
-	Files []event.Attachment `json:"files,omitempty"`
+	Text    string             `json:"text"`
+	Files   []event.Attachment `json:"files,omitempty"`
+	Buttons []adapters.Button  `json:"buttons,omitempty"`
 	// FullText attaches the post's Text.
 	FullText bool `json:"fullText,omitzero"`
 	// Replaces is the message to edit or, with no Text and no Files, to delete.
@@ -64,7 +65,16 @@ func (a *attempt) render(ctx context.Context) (err error) {
 			paragraphs = append(paragraphs, fmt.Sprintf("%s: <%s>", wording.Plain(f.Name), f.URL))
 		}
 	}
-	parts := a.split(chat, paragraphs)
+	parts := a.withDecision(chat, withButtons(a.split(chat, paragraphs), a.Buttons))
+	if a.OnlyButtons {
+		m, first, err := a.messageWithButtons(ctx)
+		if m != nil && len(parts) > 0 {
+			last := parts[len(parts)-1]
+			a.Agent, a.Endpoint = m.Agent, m.Endpoint
+			a.Location, a.Parts = m.Location, []part{{First: first, Text: last.Text, Buttons: last.Buttons, Files: m.Attachments, Replaces: m.ID}}
+		}
+		return err
+	}
 	keyBase := a.Item.Key
 	if a.Edit {
 		keyBase = fmt.Sprint(a.Item.Key, "/", a.Item.Seq) // Discord ignores a repeated key, even a deleted message's.

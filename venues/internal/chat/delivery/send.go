@@ -22,6 +22,8 @@ type attempt struct {
 	*Outbox
 	*outbox.Attempt
 	payload
+	// outdated is set on a live post that a later item replaces.
+	outdated bool
 }
 
 func (o *Outbox) send(ctx context.Context, next *outbox.Attempt) error {
@@ -32,7 +34,13 @@ func (o *Outbox) send(ctx context.Context, next *outbox.Attempt) error {
 	if a.OldTitle != "" {
 		return a.rename(ctx)
 	}
+	if a.Live {
+		return a.sendLive(ctx)
+	}
 	err := a.sendPart(ctx)
+	if a.Edit && (len(a.Parts) == 0 || isPermanent(err)) {
+		a.pacer.Release(a.Item.Key)
+	}
 	if a.Fallback != nil && isPermanent(err) {
 		return a.postFallback(ctx, err)
 	}
@@ -40,7 +48,7 @@ func (o *Outbox) send(ctx context.Context, next *outbox.Attempt) error {
 }
 
 func (a *attempt) sendPart(ctx context.Context) error {
-	if a.Scene == "" {
+	if a.Scene == "" && !a.OnlyButtons {
 		if err := a.openDirectChat(ctx); err != nil {
 			return err
 		}
@@ -59,10 +67,15 @@ func (a *attempt) sendPart(ctx context.Context) error {
 		deliver = a.edit
 	}
 	err := deliver(ctx, p)
-	if limit, ok := errors.AsType[*adapters.RateLimitError](err); ok {
-		return &adapters.RateLimitError{RetryAfter: a.nextSlot(a.sceneEndpoint(), limit.RetryAfter)}
+	if limit, ok := errors.AsType[*adapters.RateLimitError](err); ok && limit != errNoRoom {
+		wait := limit.RetryAfter
+		if p.Replaces == "" && !a.Live {
+			wait = a.nextSlot(a.sceneEndpoint(), wait)
+		}
+		a.pacer.Pause(a.senderAs(a.Endpoint), wait)
+		return &adapters.RateLimitError{RetryAfter: wait}
 	}
-	if !isPermanent(err) {
+	if !isPermanent(err) || a.Live {
 		return err
 	}
 	if p.Replaces != "" || a.Refusal != "" || a.Bot != "" || a.Endpoint == a.EntryEndpoint {
@@ -126,14 +139,17 @@ func (a *attempt) post(ctx context.Context, p part) error {
 		}
 	}
 	if receipt.ID == "" {
-		a.Item.State = store.Waiting
-		if err := a.Call(ctx, len(out.Uploads) == 0, func() (err error) { // Files may take several requests.
+		if a.Item.State = store.Waiting; a.outdated {
+			return a.Done(ctx, nil)
+		}
+		if err := a.call(ctx, sender, adapters.Posts, len(out.Uploads) == 0, func() (err error) { // Files may take several requests.
 			receipt, err = chat.Send(ctx, out)
 			return err
 		}); err != nil {
 			return err
 		}
 	}
+	a.noteShown(receipt.ID, p)
 	return a.confirm(ctx, store.Message{
 		Location: receipt.Location.On(a.Platform), ID: receipt.ID, Venue: a.Venue, At: time.Now(), Content: a.contentOf(p, sender),
 	})
@@ -142,7 +158,7 @@ func (a *attempt) post(ctx context.Context, p part) error {
 // outgoing returns an endpoint's connection, and the part as that endpoint posts it, without its files.
 func (a *attempt) outgoing(p part, sender string) (adapters.Chat, adapters.Part, error) {
 	endpoint, known := a.endpoint(a.Platform, sender)
-	out := adapters.Part{Key: p.Key, Location: a.Location, ThreadTitle: a.ThreadTitle, Text: p.Text, Persona: adapters.Persona(endpoint.Persona)}
+	out := adapters.Part{Key: p.Key, Location: a.Location, ThreadTitle: a.ThreadTitle, Text: p.Text, Buttons: p.Buttons, Persona: adapters.Persona(endpoint.Persona)}
 	if !known || sender == "" {
 		return nil, out, &adapters.PermanentError{Cause: fmt.Sprintf("the endpoint %s is no longer in the configuration", sender)}
 	}
@@ -158,7 +174,7 @@ func (a *attempt) outgoing(p part, sender string) (adapters.Chat, adapters.Part,
 // contentOf is what the thread's history keeps of a part.
 func (a *attempt) contentOf(p part, sender string) store.Content {
 	c := a.Content
-	if c.Attachments = p.Files; !p.First {
+	if c.Attachments, c.Buttons = p.Files, p.Buttons; !p.First {
 		c.Text = ""
 	}
 	if sender != a.Endpoint {

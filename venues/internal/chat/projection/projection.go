@@ -13,7 +13,7 @@ import (
 
 // Post is something that a member says in the engagement's thread.
 type Post struct {
-	// Seq is the event that it shows. No event has two posts.
+	// Seq is the event that it shows. No event has two posts with text.
 	Seq   int
 	Agent agents.Name
 	// Text is Markdown.
@@ -27,6 +27,8 @@ type Post struct {
 	LinksIssue bool
 	// Question is set if the post asks a person something. Only such a post pings.
 	Question event.QuestionID
+	// Preview is the model call whose preview the post replaces, if any. A blank post deletes it.
+	Preview event.AttemptID
 }
 
 // File is a text that is too long to post.
@@ -43,7 +45,7 @@ func Posts(s *engagement.State, after int) []Post {
 			posts = append(posts, post)
 		}
 	}
-	return posts
+	return v.replacePreviews(posts, after)
 }
 
 type view struct{ *engagement.State }

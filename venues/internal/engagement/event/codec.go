@@ -17,6 +17,7 @@ func (Opened) name() string           { return "opened" }
 func (Granted) name() string          { return "granted" }
 func (Corrected) name() string        { return "corrected" }
 func (Recovered) name() string        { return "recovered" }
+func (ShownLive) name() string        { return "shown_live" }
 func (Closed) name() string           { return "closed" }
 func (MailSent) name() string         { return "mail_sent" }
 func (MailCancelled) name() string    { return "mail_cancelled" }
@@ -44,7 +45,7 @@ func (Resolved) name() string         { return "resolved" }
 
 // formats lists every event type. To change one, append an upgrade: formatOf[Granted](grantedV1ToV2).
 var formats = byName(
-	formatOf[Opened](), formatOf[Granted](), formatOf[Corrected](), formatOf[Recovered](), formatOf[Closed](), formatOf[Resolved](),
+	formatOf[Opened](), formatOf[Granted](), formatOf[Corrected](), formatOf[Recovered](), formatOf[Closed](), formatOf[Resolved](), formatOf[ShownLive](),
 	formatOf[MailSent](), formatOf[MailCancelled](), formatOf[MailFinished](), formatOf[Settled](), formatOf[Refused](), formatOf[BoardWritten](),
 	formatOf[TurnStarted](), formatOf[TurnEnded](), formatOf[ModelCalled](), formatOf[ModelAnswered](), formatOf[ModelFailed](), formatOf[ModelRetried](),
 	formatOf[Trimmed](), formatOf[ToolCleared](), formatOf[ToolStarted](), formatOf[ToolAnswered](), formatOf[RemoteAccepted](),

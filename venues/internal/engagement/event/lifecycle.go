@@ -87,6 +87,12 @@ type Granted struct {
 // Recovered marks a restart that cut calls off. The time since the previous event costs nothing.
 type Recovered struct{}
 
+// ShownLive says that the room is shown something that a later commit must finish or remove: the preview
+// of a model call or, with no Attempt, the status message.
+type ShownLive struct {
+	Attempt AttemptID `json:"attempt,omitzero"`
+}
+
 // Closed is the last event of a journal.
 type Closed struct {
 	Outcome Outcome `json:"outcome"`

@@ -48,6 +48,10 @@ type QuestionOpened struct {
 	Tool string `json:"tool,omitempty"`
 	// Preview is set on an approval whose tool can show what the call would do.
 	Preview *Preview `json:"preview,omitempty"`
+	// MayAllow is set on an approval that may be given for the tool's later calls too.
+	MayAllow bool `json:"mayAllow,omitzero"`
+	// Options are answers that the agent offers. Text lists them too.
+	Options []string `json:"options,omitempty"`
 	// ForAdmins is set if only an admin may answer or decide.
 	ForAdmins bool `json:"forAdmins,omitzero"`
 }
@@ -66,6 +70,8 @@ type QuestionAnswered struct {
 	By       Person     `json:"by"`
 	Text     string     `json:"text,omitempty"`
 	Approved bool       `json:"approved,omitzero"`
+	// ForTask also approves the tool's later calls, until someone else joins the engagement.
+	ForTask bool `json:"forTask,omitzero"`
 	// Narrows holds lists of patterns. From here on, a tool must match one pattern of each.
 	Narrows [][]string `json:"narrows,omitempty"`
 	// Message is the one whose words Text holds.

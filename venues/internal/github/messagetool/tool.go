@@ -36,7 +36,7 @@ func (t Tool) Spec() agents.ToolSpec {
 		Description: fmt.Sprintf("Leave a message for another repository's agents, who have none of your context: open an issue in one "+
 			"or several of %s, or reply on an issue there or in %s. Any answer reaches the chat later, so do not wait for it.",
 			strings.Join(t.GitHub.Peers, ", "), t.GitHub.Repo),
-		SideEffect: true, SkipApproval: t.GitHub.Approval == config.ApprovalNever,
+		SideEffect: true, Publishes: true, SkipApproval: t.GitHub.Approval == config.ApprovalNever,
 	}
 }
 

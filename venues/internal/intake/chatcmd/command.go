@@ -3,8 +3,11 @@
 package chatcmd
 
 import (
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/greenroom/greenroom/adapters"
 )
 
 // Name is a command's word, without its "!".
@@ -44,6 +47,19 @@ var All = []struct {
 	{Unschedule, " ID", "remove one of those"},
 	{Agents, "", "the team"},
 	{Help, "", "this message"},
+}
+
+// Slash has the commands that can also follow the slash command.
+var Slash = []Name{Status, Why, Details, Stop, Agents, Help}
+
+// Subcommands describes Slash to a platform.
+func Subcommands() (all []adapters.Subcommand) {
+	for _, entry := range All {
+		if slices.Contains(Slash, entry.Name) {
+			all = append(all, adapters.Subcommand{Name: string(entry.Name), Description: entry.Does})
+		}
+	}
+	return all
 }
 
 // Command is a message that the gateway answers itself.

@@ -15,13 +15,18 @@ const (
 )
 
 // DescribeDetails answers !details: an engagement's exchange and its board, cut to a few posts.
-func DescribeDetails(s *engagement.State) string {
+func DescribeDetails(s *engagement.State) string { return details(s, exchangeBytes) }
+
+// DescribeInFull is DescribeDetails for one person alone, with as much as Slack's five private messages hold.
+func DescribeInFull(s *engagement.State) string { return details(s, 3*exchangeBytes) }
+
+func details(s *engagement.State, maxBytes int) string {
 	var board []string
 	for _, e := range s.Board {
 		board = append(board, boardEntry(e, wording.Entry(e)+", by "+string(e.Author), runesPerText(boardBytes, len(s.Board))))
 	}
 	return paragraphs(
-		list("**The exchange**", exchange(s), exchangeBytes),
+		list("**The exchange**", exchange(s, maxBytes), maxBytes),
 		list("**The board**", board, boardBytes),
 		stateAndCost(s),
 		wording.Plain(wording.Scripted(s)),
@@ -37,8 +42,8 @@ func runesPerText(maxBytes, texts int) int {
 
 // exchange lists what was said and decided. The whole chat reads it, so it leaves out tools' arguments
 // and output, and the agents' intermediate steps.
-func exchange(s *engagement.State) []string {
-	maxRunes := runesPerText(exchangeBytes, 2*len(s.Mail))
+func exchange(s *engagement.State, maxBytes int) []string {
+	maxRunes := runesPerText(maxBytes, 2*len(s.Mail))
 	var lines []string
 	for _, e := range timeline.Build(s).Entries {
 		who, does, text := string(e.Who), e.Verb, e.Body()

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/live"
 	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/store"
@@ -27,6 +28,7 @@ type API struct {
 	Intake *intake.Intake
 	// Posted is notified with the id of a venue that has a new message or post.
 	Posted *watch.Hub[string]
+	Live   *live.Posts
 	Store  *store.Store
 	// Retry queues again the items that the outbox gave up, and returns their number.
 	Retry func(context.Context) (int64, error)
@@ -41,6 +43,7 @@ func (a *API) Register(mux *http.ServeMux) {
 		"/api/venues":                                           {http.MethodGet: a.listVenues},
 		"/api/venues/{id}/messages":                             {http.MethodGet: a.listMessages, http.MethodPost: a.postMessage},
 		"/api/venues/{id}/messages/{message}":                   {http.MethodPatch: a.editMessage, http.MethodDelete: a.deleteMessage},
+		"/api/venues/{id}/live":                                 {http.MethodGet: a.listLive},
 		"/api/engagements":                                      {http.MethodGet: a.listEngagements},
 		"/api/engagements/{id}":                                 {http.MethodGet: a.showEngagement},
 		"/api/engagements/{id}/approvals/{question}/{decision}": {http.MethodPost: a.decideApproval},

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -64,6 +65,10 @@ func (a *API) listMessages(w http.ResponseWriter, r *http.Request) error {
 	var stored []store.Message
 	err = a.await(r, func() <-chan struct{} { return a.Posted.Changed(string(venue.ID)) }, func() (satisfied bool, err error) {
 		stored, err = a.Store.Transcript(r.Context(), string(venue.ID), after, messagesPerPage)
+		if len(stored) > 0 {
+			after = stored[len(stored)-1].Seq
+		}
+		stored = slices.DeleteFunc(stored, func(m store.Message) bool { return m.Status }) // Whether there is one depends only on time.
 		return len(stored) > 0, err
 	})
 	if err != nil {
@@ -76,7 +81,7 @@ func (a *API) listMessages(w http.ResponseWriter, r *http.Request) error {
 		Cursor int64 `json:"cursor"`
 	}{[]message{}, after}
 	for _, m := range stored {
-		page.Messages, page.Cursor = append(page.Messages, messageOf(m)), m.Seq
+		page.Messages = append(page.Messages, messageOf(m))
 	}
 	Reply(w, http.StatusOK, page)
 	return nil

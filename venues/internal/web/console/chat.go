@@ -20,6 +20,7 @@ type chatPage struct {
 	Rooms    []*config.Venue
 	Threads  []thread
 	History  scrollback
+	Live     []livePost
 	Activity activity
 	// Notice is the last day's latest notice to an admin who has no chat of their own here.
 	Notice string
@@ -48,7 +49,7 @@ func (c *Console) chat(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	page.Threads, err = c.threads(ctx, page.Room)
-	page.Activity = page.Room.activity(c.Engine.OpenIn(venue))
+	page.Activity, page.Live = page.Room.activity(c.Engine.OpenIn(venue)), c.livePosts(page.Room)
 	return view{template: "chat", Title: "#" + page.Room.DisplayName(), Section: "chat", Stream: page.Room.at("/console/live/chat", "after", last), Body: page}, err
 }
 
@@ -114,6 +115,7 @@ type chatUpdate struct {
 	// Roots have had replies. Threads is nil unless any thread has.
 	Roots    []post
 	Threads  []thread
+	Live     []livePost
 	Activity activity
 }
 
@@ -124,9 +126,9 @@ func (c *Console) chatFeed(r *http.Request) (feed, error) {
 	}
 	venue, version := string(room.ID), 0
 	return func(ctx context.Context) (update, error) {
-		u := update{posted: c.Posted.Changed(venue), stepped: c.Engine.Stepped.Changed(venue)}
+		u := update{posted: c.Posted.Changed(venue), stepped: c.Engine.Stepped.Changed(venue), live: c.Live.Changed.Changed(venue)}
 		// The activity is read first, so that no typing indicator ends before its post is shown.
-		activity := room.activity(c.Engine.OpenIn(venue))
+		activity, live := room.activity(c.Engine.OpenIn(venue)), c.livePosts(room)
 		messages, err := c.Store.Transcript(ctx, venue, cursor, postsPerPage)
 		if err != nil {
 			return u, err
@@ -143,8 +145,10 @@ func (c *Console) chatFeed(r *http.Request) (feed, error) {
 		}
 		if len(messages) == postsPerPage {
 			u.due = time.After(0)
+		} else if len(live) > 0 && len(activity.Typing) > 0 { // A status message shows the time so far.
+			u.due = time.After(time.Second)
 		}
-		changes.Activity, u.cursor = activity, cursor
+		changes.Activity, changes.Live, u.cursor = activity, live, cursor
 		u.html, err = render("chat-update", changes)
 		return u, err
 	}, nil

@@ -12,7 +12,9 @@ import (
 	"net/url"
 
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
+	"github.com/greenroom/greenroom/venues/internal/chat/live"
 	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/watch"
 	"github.com/greenroom/greenroom/venues/internal/web/api"
@@ -21,6 +23,8 @@ import (
 // Console is what the pages work with.
 type Console struct {
 	Engine *engine.Engine
+	Intake *intake.Intake
+	Live   *live.Posts
 	// Posted is notified with the id of a venue that has a new message or post.
 	Posted *watch.Hub[string]
 	Store  *store.Store
@@ -37,6 +41,7 @@ type Console struct {
 func (c *Console) Register(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", c.page(c.chat))
 	mux.Handle("GET /console/older", c.page(c.older))
+	mux.Handle("POST /console/click", c.page(c.click))
 	mux.Handle("GET /console/live/chat", c.stream(c.chatFeed))
 
 	mux.Handle("GET /workrooms", c.page(c.list))

@@ -22,12 +22,12 @@ const (
 	hostile     = hostileLine + "\n\n<div style=evil>\n\n\u202e\x1b &#x202e; <javascript:evil>\r\ndata: evil\n\n| a |\n|:-:|\n| <evil> |"
 )
 
-// live matches markup that hostile text has made, or that the policy forbids.
-var live = regexp.MustCompile(`(?i)<evil|<script>|<style|<\w+(\s+[\w-]+(="[^"]*")?)*\s+(on\w+|style)=|(href|src)="\s*(javascript|data):|src="(https?:)?//`)
+// activeMarkup matches markup that hostile text has made, or that the policy forbids.
+var activeMarkup = regexp.MustCompile(`(?i)<evil|<script>|<style|<\w+(\s+[\w-]+(="[^"]*")?)*\s+(on\w+|style)=|(href|src)="\s*(javascript|data):|src="(https?:)?//`)
 
 func wantInert(t *testing.T, where, html string) {
 	t.Helper()
-	if at := live.FindStringIndex(html); at != nil {
+	if at := activeMarkup.FindStringIndex(html); at != nil {
 		t.Errorf("%s has live markup: %s", where, html[at[0]:min(at[1]+60, len(html))])
 	}
 	if wording.Printable(html) != html {

@@ -16,6 +16,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
+	"github.com/greenroom/greenroom/venues/internal/chat/live"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engine"
@@ -47,6 +48,7 @@ func newSite(tb testing.TB, endpoints ...connection.Status) site {
 	s := site{tb: tb, mux: http.NewServeMux(), Console: &Console{
 		Engine: engine.New(cfg, &turn.Runner{}, engine.Options{Store: db}), Posted: new(watch.Hub[string]),
 		Store:     db,
+		Live:      live.New(nil),
 		Endpoints: func() []connection.Status { return endpoints },
 		Logger:    slog.New(slog.NewTextHandler(tb.Output(), nil)),
 	}}

@@ -29,8 +29,8 @@ type update struct {
 	// cursor is where a new stream would resume.
 	cursor int64
 	// Any of these may be nil.
-	posted, stepped <-chan struct{}
-	due             <-chan time.Time
+	posted, stepped, live <-chan struct{}
+	due                   <-chan time.Time
 }
 
 // stream serves a feed as server-sent events. While nothing changes it does nothing.
@@ -71,6 +71,7 @@ func (c *Console) await(ctx context.Context, u update) bool {
 	select {
 	case <-u.posted:
 	case <-u.stepped:
+	case <-u.live:
 	case <-u.due:
 	case <-ctx.Done():
 		return false

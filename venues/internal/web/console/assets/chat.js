@@ -75,6 +75,15 @@ async function showOlder(button) {
   (document.getElementById("older") ?? byId("scroller")).focus({ preventScroll: true });
 }
 
+/** Clicks a post's button, and shows what only this person is told. @param {string} button */
+async function click(button) {
+  const query = new URLSearchParams({ venue, thread, as: person.value.trim(), button });
+  const response = await fetch(`/console/click?${query}`, { method: "POST", redirect: "error" }).catch(() => null);
+  if (!response?.ok) throw new Error(response ? `the gateway answered ${response.status}` : "the gateway cannot be reached, or you are signed out");
+  byId("reply").replaceChildren(parse(await response.text()));
+  byId("reply").firstElementChild?.scrollIntoView({ block: "nearest" });
+}
+
 /** @param {FileList | null | undefined} files @param {Event} event */
 function attach(files, event) {
   if (!files?.length) return;
@@ -134,6 +143,11 @@ document.addEventListener("click", (event) => {
     updateDraft({});
   } else if (command) {
     if (isDeliberate(event, button)) runRequest(button, "Not sent", () => send(command, { id: newId(), files: [] }));
+  } else if (button.dataset.button) {
+    const value = button.dataset.button;
+    if (isDeliberate(event, button)) runRequest(button, "Not done", () => click(value));
+  } else if ("dismiss" in button.dataset) {
+    byId("reply").replaceChildren();
   } else if (answer) {
     updateDraft({ replyTo: /** @type {HTMLElement | null} */ (document.querySelector(`[data-question="${CSS.escape(answer)}"]`)) });
   } else if (reply !== undefined) {
