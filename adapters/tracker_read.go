@@ -19,6 +19,8 @@ type ReadableTracker interface {
 
 	// Labelled returns the open issues that have a label. It may include some that no longer do.
 	Labelled(ctx context.Context, repo Repo, label string) ([]IssueDetails, error)
+	// Open returns up to 100 open issues and pull requests, the most recently changed first.
+	Open(ctx context.Context, repo Repo) ([]IssueDetails, error)
 	// Updated returns at least the issues, open or closed, that changed at or after since, by the tracker's clock.
 	Updated(ctx context.Context, repo Repo, since time.Time) ([]IssueDetails, error)
 	// Details reads an issue as it is now, or fails with ErrIssueGone.

@@ -44,6 +44,8 @@ type Agent struct {
 	Model string `json:"model"`
 	// Tools are offered beside the collaboration tools. Each is a name or a path.Match pattern.
 	Tools []string `json:"tools"`
+	// OptionalTools are added to Tools on loading. It is no mistake if the venues file does not declare them.
+	OptionalTools []string `json:"optional_tools"`
 	// MaxIterations is the most model calls in one turn. Zero leaves that to the budget.
 	MaxIterations int `json:"max_iterations"`
 }

@@ -58,13 +58,21 @@ type ToolSpec struct {
 	ApprovalArgument string
 	// Publishes is set if people outside the chat see what a call writes. "Allow for this task" is then not offered.
 	Publishes bool
-	// InWorkspace side effects run one at a time.
+	// Repeatable side effects do no harm if they are done twice, so one that a crash cut off is run again.
+	Repeatable bool
+	// InWorkspace calls run one at a time in each workspace.
 	InWorkspace bool
 	// PathArgument names the argument, if any, that is a path in the workspace.
 	// The guard refuses one outside the mail's authority before anyone is asked to approve it.
 	PathArgument string
-	// Previews is set by the gateway, for a Previewer.
+
+	// The gateway sets the rest.
+
+	// Previews is set for a Previewer.
 	Previews bool
+	// InCopy is set if it is InWorkspace, and that is a working copy. Free side effects reach nothing
+	// beyond that copy, and are not paid for.
+	InCopy, Free bool
 }
 
 // VenueName is a venue's name in the configuration.
@@ -81,7 +89,9 @@ type Owner struct {
 	Venue      VenueName
 	Thread     adapters.Location
 	Engagement EngagementID
-	Agent      Name
+	// Chain is the first engagement of the request and its follow-ups.
+	Chain EngagementID
+	Agent Name
 	// Person made the request. The id is unique on the thread's platform.
 	Person adapters.UserID
 	// Direct is set in a direct chat.
@@ -94,11 +104,14 @@ type Invocation struct {
 	// Arguments is a JSON object with no repeated key, not yet checked against the tool's schema.
 	Arguments json.RawMessage
 	// Workspace is the folder that Files.Folder gave for the Owner; empty if the gateway has no Files.
+	// A working copy is made only for a tool that is InWorkspace, or has a PathArgument.
 	Workspace string
 	// Files are the clean, slash-separated folders below Workspace that this call may use; "." is all.
 	Files []string
 	// Seen holds, for a side effect, the Version of each file as the agent last saw it, by its Path.
 	Seen map[string]string
+	// Repeated is set if a crash cut off an earlier run of this side effect, which may have been done.
+	Repeated bool
 	// Approved is the Fingerprint of the Preview that a person approved, or empty if there was none.
 	// A tool whose call would now do something else must refuse it.
 	Approved string
@@ -116,6 +129,8 @@ type Result struct {
 	Usage *Usage
 	// File is the file that the call read or wrote, even with an error. The gateway keeps it for Invocation.Seen.
 	File *FileVersion
+	// PullRequest is set if the call opened or updated one.
+	PullRequest *adapters.Issue
 }
 
 // FileVersion is a file at one time.

@@ -52,6 +52,10 @@ func (l *loader) loadAgent(at *position, name *agents.Name) *agents.Agent {
 	if manifest := l.report.File(filepath.Join(dir, manifestFile)); readManifest(manifest, dir, a) {
 		l.checkAgentModel(manifest.Key("model"), dir, a)
 		l.tools.check(manifest.Key("tools"), a.Tools)
+		for i, pattern := range a.OptionalTools {
+			validPattern(manifest.Key("optional_tools").Index(i), pattern)
+		}
+		a.Tools = append(a.Tools, a.OptionalTools...)
 		l.checkCollaboration(manifest.Key("collaboration"), a)
 	}
 	return a

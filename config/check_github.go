@@ -35,6 +35,9 @@ func (l *loader) checkVenueGitHub(at *position, g *VenueGitHub) {
 
 var repoName = regexp.MustCompile(`^\w[\w-]*/[\w.-]*[\w-][\w.-]*$`)
 
+// IsRepoName reports whether text is owner/name.
+func IsRepoName(text string) bool { return repoName.MatchString(text) }
+
 func (l *loader) checkRepo(at *position, repo string) {
 	if repo == "" {
 		return
@@ -127,7 +130,7 @@ func (l *loader) checkInboxVenue(at *position, v *Venue) {
 		at.Errorf("%q takes every direct chat, so it has no single channel to post the work in", v.ID)
 	}
 	for _, agent := range l.reachable(v) {
-		if len(v.Access.Admins) == 0 && l.tools.needsApproval(agent.Tools, l.writesNeedApproval(v)) {
+		if len(v.Access.Admins) == 0 && l.tools.needsApproval(agent.Tools, l.workspaceApprovals(v)) {
 			at.Errorf("%q must name access.admins: %q has tools that need approval, which nobody can give on GitHub", v.ID, agent.ID)
 			return
 		}

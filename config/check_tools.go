@@ -18,11 +18,18 @@ func (l *loader) checkTools(at *position) {
 		t.Commands[name] = l.checkCommand(at.Key("commands").Key(name), name, t.Commands[name])
 	}
 	l.tools.add(ScheduleTool, false) // Where nobody may approve, it still makes the schedules that run once.
-	taken := slices.Concat(reservedTools, commands, servers)
+	taken := slices.Concat(l.reservedTools(), commands, servers)
 	for _, name := range servers {
 		t.MCP[name] = l.checkMCPServer(at.Key("mcp").Key(name), name, t.MCP[name], taken)
 	}
 	l.checkRoutesAreProtected(at)
+}
+
+func (l *loader) reservedTools() []string {
+	if l.namesRepo() {
+		return slices.Concat(reservedTools, repoTools)
+	}
+	return reservedTools
 }
 
 func (l *loader) checkImage(at *position, image *Image) {
@@ -45,7 +52,7 @@ func (l *loader) checkCommand(at *position, name string, c Command) Command {
 	if !toolName.MatchString(name) {
 		at.Errorf(`a tool's name has at most 64 letters, digits, "_" and "-"`)
 	}
-	if slices.Contains(reservedTools, name) {
+	if slices.Contains(l.reservedTools(), name) {
 		at.Errorf("%q is a built-in tool: choose another name", name)
 	}
 	l.checkProgram(at, c.Argv, c.Env)
@@ -105,9 +112,13 @@ func checkHeaders(at *position, headers map[string]string) {
 
 func (l *loader) checkProgram(at *position, argv []string, env map[string]string) {
 	l.checkArgv(at.Key("argv"), argv)
+	checkEnv(at.Key("env"), env)
+}
+
+func checkEnv(at *position, env map[string]string) {
 	for name := range env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
-			at.Key("env").Errorf(`a variable's name must not be empty, or hold "="`)
+			at.Errorf(`a variable's name must not be empty, or hold "="`)
 		}
 	}
 }

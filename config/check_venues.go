@@ -114,7 +114,7 @@ func (l *loader) checkAccess(at *position, v *Venue) {
 		return
 	}
 	for _, agent := range l.reachable(v) {
-		if l.tools.needsApproval(agent.Tools, l.writesNeedApproval(v)) {
+		if l.tools.needsApproval(agent.Tools, l.workspaceApprovals(v)) {
 			at.Errorf("must name admins or allow: %q has tools that need approval, and nobody could give it", agent.ID)
 			return
 		}

@@ -22,7 +22,7 @@ func (l *loader) checkWorkspaceKeys(at, venues *position) {
 	for i := range l.AI.Venues {
 		at, own := venues.Index(i).Key("workspace"), &l.AI.Venues[i].Workspace
 		named := l.checkWorkspace(at, own, *shared)
-		if at.Given() && !at.Key("root").Given() && shared.Root == "" {
+		if at.Given() && !at.Key("root").Given() && !named && shared.Root == "" && shared.Repo == "" {
 			required(at.Key("root"), own.Root)
 		}
 		declared = declared || named
@@ -36,13 +36,38 @@ func (l *loader) checkWorkspaceKeys(at, venues *position) {
 	for _, name := range fileTools {
 		l.tools.add(name, false)
 	}
+	if l.namesRepo() {
+		for _, name := range repoTools {
+			l.tools.add(name, false)
+		}
+	}
+	if l.GitHub.Repo != "" || slices.ContainsFunc(l.AI.Venues, func(v Venue) bool { return v.GitHub.Repo != "" }) {
+		l.readsGitHub = true
+		l.tools.add(readGitHubTool, false)
+	}
 }
 
-func (l *loader) writesNeedApproval(v *Venue) bool {
-	return cmp.Or(v.Workspace.Root, l.AI.Tools.Workspace.Root) != "" && v.Workspace.Approval == ApprovalAlways
+func (l *loader) namesRepo() bool {
+	return l.AI.Tools.Workspace.Repo != "" || slices.ContainsFunc(l.AI.Venues, func(v Venue) bool { return v.Workspace.Repo != "" })
 }
 
-// checkWorkspace reports whether a root is given.
+// hasRepo reports whether a venue's workspace is a repository: its own, or the file's.
+func (l *loader) hasRepo(v *Venue) bool {
+	return v.Workspace.Repo != "" || v.Workspace.Root == "" && l.AI.Tools.Workspace.Repo != ""
+}
+
+// workspaceApprovals names the tools of a venue's workspace that may wait for a person.
+func (l *loader) workspaceApprovals(v *Venue) []string {
+	switch {
+	case l.hasRepo(v):
+		return []string{RunTool, pullRequestTool}
+	case cmp.Or(v.Workspace.Root, l.AI.Tools.Workspace.Root) != "" && v.Workspace.Approval == ApprovalAlways:
+		return WriteTools
+	}
+	return nil
+}
+
+// checkWorkspace reports whether a root or a repository is given.
 func (l *loader) checkWorkspace(at *position, w *Workspace, defaults Workspace) bool {
 	oneOf(at.Key("approval"), &w.Approval, defaults.Approval, ApprovalAlways, ApprovalNever)
 	for i, pattern := range w.AllowFiles {
@@ -53,8 +78,13 @@ func (l *loader) checkWorkspace(at *position, w *Workspace, defaults Workspace) 
 	if !at.Key("allowFiles").Given() {
 		w.AllowFiles = defaults.AllowFiles
 	}
+	if w.Repo != "" {
+		l.checkRepoKeys(at, w)
+		return true
+	}
+	refuseKeys(at, "goes with repo, in the same workspace", repoKeys...)
 	if w.Root == "" {
-		return at.Key("root").Invalid()
+		return at.Key("root").Invalid() || at.Key("repo").Invalid()
 	}
 	w.Root = l.absolute(w.Root)
 	if info, err := os.Stat(w.Root); err == nil && !info.IsDir() {
@@ -67,16 +97,26 @@ func (l *loader) checkWorkspace(at *position, w *Workspace, defaults Workspace) 
 // checkWorkspaces gives each venue its workspace, and refuses folders that would be shared by accident.
 func (l *loader) checkWorkspaces(tools, venues *position) {
 	l.workspaces = map[audience]WorkspaceUse{}
-	for _, v := range append(slices.Clip(l.AI.Venues), Venue{Workspace: l.AI.Tools.Workspace}) {
+	shared := tools.Key("workspace")
+	l.asksForEdits = map[VenueID]bool{}
+	for i, v := range append(slices.Clip(l.AI.Venues), Venue{Workspace: l.AI.Tools.Workspace}) {
+		given := shared.Key("approval").Given() || i < len(l.AI.Venues) && venues.Index(i).Key("workspace").Key("approval").Given()
+		l.asksForEdits[v.ID] = given && v.Workspace.Approval == ApprovalAlways
 		l.workspaces[audience{v.ID, false}] = l.workspaceFor(&v, v.Conversation.SceneType == Private)
 		l.workspaces[audience{v.ID, true}] = l.workspaceFor(&v, true)
 	}
 	l.withholdTools()
 
 	l.checkGatewayIsOutside(tools.Key("workspace").Key("root"), l.AI.Tools.Workspace.Root)
+	l.checkRepoUse(shared, l.AI.Tools.Workspace)
 	for i := range l.AI.Venues {
 		v, at := &l.AI.Venues[i], venues.Index(i).Key("workspace").Key("root")
 		l.checkGatewayIsOutside(at, v.Workspace.Root)
+		l.checkRepoUse(venues.Index(i).Key("workspace"), v.Workspace)
+		l.warnOfBlindAgents(venues.Index(i), v)
+		if v.Conversation.SceneType == Private && v.Workspace.Repo != "" && len(v.Access.Allow) == 0 {
+			venues.Index(i).Key("workspace").Key("repo").Errorf("reaches a direct chat only if access.allow says who may: add that, or leave this out")
+		}
 		if v.Conversation.SceneType == Private && l.isTeams(v) && len(v.Access.Allow) == 0 {
 			at.Errorf("is the team's folder, which a direct chat reaches only if access.allow says who may: add that, or leave this out")
 		}
@@ -85,6 +125,10 @@ func (l *loader) checkWorkspaces(tools, venues *position) {
 	l.checkWritersNameTheirFolder(venues)
 	for _, p := range l.programs() {
 		for _, use := range l.workspaces {
+			if use.Repo != "" && p.lists(use.Copies) {
+				tools.Key(p.kind).Key(p.name).Errorf("lists %s, which holds the working copies: no program may share those", use.Copies)
+				break
+			}
 			if use.PerChat && p.lists(use.Root) {
 				tools.Key(p.kind).Key(p.name).Errorf("lists %s, which holds the folders of direct chats: no program may share those", use.Root)
 				break
@@ -94,6 +138,9 @@ func (l *loader) checkWorkspaces(tools, venues *position) {
 }
 
 func (l *loader) workspaceFor(v *Venue, direct bool) WorkspaceUse {
+	if l.hasRepo(v) {
+		return l.repoFor(v, direct)
+	}
 	use := WorkspaceUse{Workspace: v.Workspace}
 	use.Root = cmp.Or(use.Root, l.AI.Tools.Workspace.Root)
 	switch teams := l.isTeams(v); {
@@ -118,10 +165,18 @@ func (l *loader) isTeams(v *Venue) bool {
 func (l *loader) withholdTools() {
 	roots := l.WorkspaceRoots()
 	for who, use := range l.workspaces {
-		if use.Root == "" && len(roots) > 0 {
+		v := l.Venue(who.venue)
+		if use.Root != "" {
+			use.RealRoot = realPath(use.Root)
+		} else if len(roots) > 0 {
 			use.Withheld = slices.Clone(fileTools)
 		}
-		v := l.Venue(who.venue)
+		if use.Repo == "" && l.namesRepo() {
+			use.Withheld = append(use.Withheld, repoTools...)
+		}
+		if l.readsGitHub && (use.Root == "" || use.PerChat || l.GitHubRepoOf(who.venue) == "") {
+			use.Withheld = append(use.Withheld, readGitHubTool)
+		}
 		for _, p := range l.programs() {
 			isOther := func(root string) bool {
 				return p.lists(root) && (use.Root == "" || realPath(root) != realPath(use.Root))
@@ -175,7 +230,7 @@ func (l *loader) checkNoneIsNested(venues *position) {
 	for i, v := range l.AI.Venues {
 		own := l.WorkspaceOf(v.ID, false)
 		for _, outer := range inUse {
-			if own.Root != "" && outer.Root != "" && holds(outer.Root, own.Root) && (!holds(own.Root, outer.Root) || own.PerChat != outer.PerChat) {
+			if own.Root != "" && outer.Root != "" && own.Repo == "" && holds(outer.Root, own.Root) && (!holds(own.Root, outer.Root) || own.PerChat != outer.PerChat) {
 				venues.Index(i).Key("workspace").Key("root").Errorf("%s lies in %s, which other conversations use: choose folders side by side", own.Root, outer.Root)
 				break
 			}

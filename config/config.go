@@ -35,8 +35,9 @@ type Config struct {
 	A2A       A2A        `koanf:"a2a"`
 
 	// envSecrets are the values of the variables in use whose names say that they are secret.
-	envSecrets []string
-	workspaces map[audience]WorkspaceUse
+	envSecrets  []string
+	readsGitHub bool
+	workspaces  map[audience]WorkspaceUse
 }
 
 // HTTP is where the gateway serves its routes.

@@ -98,6 +98,8 @@ type loader struct {
 	// scriptByDefault is set if the script model is used because the file names no other.
 	scriptByDefault bool
 	tools           toolCatalog
+	// asksForEdits holds the venues whose workspace says approval: always in so many words.
+	asksForEdits map[VenueID]bool
 	// agentsDir is AI.AgentsDir, relative in the way that dir is.
 	agentsDir  string
 	agentNames names[agents.Name]

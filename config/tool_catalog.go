@@ -7,16 +7,22 @@ import (
 )
 
 const (
-	imageTool   = "generate_image"
-	messageTool = "github_message"
+	imageTool       = "generate_image"
+	messageTool     = "github_message"
+	readGitHubTool  = "read_github"
+	pullRequestTool = "open_pull_request"
+	// RunTool runs a shell command in a working copy.
+	RunTool = "run"
 )
 
 var (
 	collaborationTools = []string{
 		"agents", "ask", "delegate", "tell", "follow_up", "cancel_delegation", "board_read", "board_write", "read_chat", "escalate",
 	}
-	fileTools     = []string{"read_file", "list_files", "write_file", "attach_file", "search_files", "edit_file"}
-	reservedTools = slices.Concat(collaborationTools, fileTools, []string{imageTool, messageTool, "resolve_issue"})
+	fileTools = []string{"read_file", "list_files", "write_file", "attach_file", "search_files", "edit_file"}
+	// repoTools are reserved only in a file that names a repository.
+	repoTools     = []string{"show_diff", RunTool, pullRequestTool}
+	reservedTools = slices.Concat(collaborationTools, fileTools, []string{imageTool, messageTool, readGitHubTool, "resolve_issue"})
 )
 
 // WriteTools are the file tools that change a file.
@@ -64,10 +70,10 @@ func (t declaredTool) matches(pattern string) bool {
 }
 
 // needsApproval reports whether any of the patterns picks a tool that waits for a person.
-// Whether a write does depends on the venue.
-func (c *toolCatalog) needsApproval(patterns []string, writes bool) bool {
+// Whether a workspace's tool does depends on the venue, so those that do are given.
+func (c *toolCatalog) needsApproval(patterns, ofWorkspace []string) bool {
 	return slices.ContainsFunc(c.tools, func(t declaredTool) bool {
-		return (t.needsApproval || writes && slices.Contains(WriteTools, t.name)) && slices.ContainsFunc(patterns, t.matches)
+		return (t.needsApproval || slices.Contains(ofWorkspace, t.name)) && slices.ContainsFunc(patterns, t.matches)
 	})
 }
 
@@ -90,6 +96,10 @@ func (c *toolCatalog) whyUnknown(name string) string {
 	switch {
 	case slices.Contains(fileTools, name):
 		return "needs ai.tools.workspace"
+	case slices.Contains(repoTools, name):
+		return "needs workspace.repo"
+	case name == readGitHubTool:
+		return "needs a workspace, and github.repo"
 	case name == imageTool:
 		return "needs ai.tools.image"
 	case name == messageTool:

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -34,6 +35,9 @@ type Options struct {
 	Tools []agents.Toolbox
 	// Files reads the local files that tools attach. Without it, those are dropped.
 	Files agents.Files
+	// Copies is needed if a workspace is a repository. Confined says that programs in a copy are known to reach nothing else.
+	Copies   agents.Copies
+	Confined bool
 	// Remotes has a client for each entry of a2a.mailbox.remotes.
 	Remotes map[agents.Name]agents.Remote
 	// Expose makes the handler of the routes below /a2a/. It is needed if an agent is exposed.
@@ -84,6 +88,9 @@ func (o Options) check() error {
 		if v.GitHub.Repo != "" && v.GitHub.Record != config.RecordOff && o.Tracker == nil {
 			errs = append(errs, fmt.Errorf("no tracker is given for the repository of venue %s", v.ID))
 		}
+	}
+	if o.Copies == nil && slices.ContainsFunc(o.Config.AI.Venues, func(v config.Venue) bool { return o.Config.WorkspaceOf(v.ID, false).Repo != "" }) {
+		errs = append(errs, errors.New("no working copies are given for workspace.repo"))
 	}
 	if len(o.Config.A2A.Mailbox.Expose) > 0 {
 		if o.Expose == nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 )
 
-// Reload applies another Config, with its Models, Tools, Files and Remotes. Open engagements carry on under
+// Reload applies another Config, with its Models, Tools, Files, Copies and Remotes. Open engagements carry on under
 // it, or end if their venue is gone. What needs a restart to change is refused, and then nothing changes.
 // Call it from one goroutine at a time.
 func (g *Gateway) Reload(o Options) error {

@@ -2,8 +2,10 @@ package venues
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/usage"
@@ -24,7 +26,7 @@ func (r *running) sweep(ctx context.Context) {
 			r.Logger.Info("retention removed closed engagements", "count", removed)
 			r.wakeRecorder()
 		}
-		if err != nil && ctx.Err() == nil {
+		if err = errors.Join(err, r.sweepCopies(ctx, now.Add(-retention))); err != nil && ctx.Err() == nil {
 			r.Logger.Warn("retention is delayed", "error", err)
 		}
 		select {
@@ -32,4 +34,32 @@ func (r *running) sweep(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// sweepCopies keeps the working copies of open engagements, and of open pull requests.
+func (r *running) sweepCopies(ctx context.Context, before time.Time) error {
+	copies := r.engine.Copies()
+	if copies == nil {
+		return nil
+	}
+	watches, err := r.store.Watches(ctx)
+	if err != nil {
+		return err
+	}
+	inUse := map[agents.EngagementID]bool{}
+	for _, w := range watches {
+		if w.Pull != nil {
+			inUse[w.Pull.Chain] = true
+		}
+	}
+	for venue := range r.engine.Roster().ByID {
+		for _, s := range r.engine.OpenIn(venue) {
+			inUse[s.FirstID()] = true
+		}
+	}
+	removed, err := copies.Sweep(ctx, before, func(chain agents.EngagementID) bool { return inUse[chain] })
+	if removed > 0 {
+		r.Logger.Info("retention removed working copies", "count", removed)
+	}
+	return err
 }

@@ -18,7 +18,7 @@ import (
 // model, or a fallback, takes. It counts the tools that the toolboxes have now. Run and Reload call it.
 func (o Options) CheckToolCounts() (errs []error) {
 	var declared []string
-	for _, spec := range (&turn.Runner{Toolboxes: append([]agents.Toolbox{gitHubTools(o), new(schedule.Scheduler).Tools(o.Config)}, o.Tools...)}).Specs() {
+	for _, spec := range (&turn.Runner{Toolboxes: append([]agents.Toolbox{gitHubTools(o, new(running)), new(schedule.Scheduler).Tools(o.Config)}, o.Tools...)}).Specs() {
 		declared = append(declared, spec.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Config.Agents)) {

@@ -28,6 +28,8 @@ type Options struct {
 	Workspace string
 	// Confinement says what it may reach beside its workspace. By default that is nothing, not even the network.
 	Confinement confine.Policy
+	// LimitsOf, if set, gives the limits of an owner's runs.
+	LimitsOf func(agents.Owner) confine.Limits
 	// Env is added to the few harmless variables that the command inherits.
 	Env map[string]string
 	// Timeout bounds one run; by default, two minutes.
@@ -76,21 +78,15 @@ func (c *command) Run(ctx context.Context, call agents.Invocation) (agents.Resul
 	defer cancel()
 	job := c.job(call.Workspace)
 	job.Mask = call.Mask
-	exit, err := c.opts.Confinement.Run(limited, job)
+	policy := c.opts.Confinement
+	if c.opts.LimitsOf != nil {
+		policy.Limits = c.opts.LimitsOf(call.Owner)
+	}
+	exit, err := policy.Run(limited, job)
 
-	var summary string
-	switch {
-	case err != nil:
-		exit.Code = -1
-		summary = fmt.Sprintf("The command could not start (%v). Say so in your reply.", err)
-	case exit.Stopped && ctx.Err() != nil:
-		summary = "The command was stopped before it finished."
-	case exit.Stopped:
-		summary = fmt.Sprintf("The command timed out after %s, and was killed.", c.opts.Timeout)
-	case exit.Code < 0:
-		summary = fmt.Sprintf("The command died (%s).", exit.Status)
-	default:
-		summary = fmt.Sprintf("Exit code %d.", exit.Code)
+	summary := exit.Summary(ctx, c.opts.Timeout)
+	if err != nil {
+		exit.Code, summary = -1, fmt.Sprintf("The command could not start (%v). Say so in your reply.", err)
 	}
 	var arguments map[string]json.RawMessage
 	if json.Unmarshal(call.Arguments, &arguments) == nil && len(arguments) > 0 {

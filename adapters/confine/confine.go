@@ -27,9 +27,21 @@ type Policy struct {
 	Wrapper []string
 	// Unconfined runs the program with all of our user's rights.
 	Unconfined bool
+	// Limits hold on Linux, however the program is confined.
+	Limits Limits
 	// Method is by default the best one that works here.
 	Method  Method
 	Gateway Gateway
+}
+
+// Limits bound the memory and the processes of a program and its descendants.
+type Limits = child.Limits
+
+// Contains reports whether a program under a Policy with no Network, no Write and with Limits reaches
+// nothing but its workspace here, as the probe has shown, and stays within those limits.
+func Contains() bool {
+	_, err := Detect()
+	return err == nil && child.CanLimit
 }
 
 // Gateway is what the gateway keeps from every program. Every path is absolute.
@@ -59,7 +71,7 @@ type Job struct {
 
 // Run is child.Program.Run under the policy. If no method works, the program is not started.
 func (p Policy) Run(ctx context.Context, job Job) (child.Exit, error) {
-	if p.Unconfined || len(job.Argv) == 0 {
+	if job.Limits = p.Limits; p.Unconfined || len(job.Argv) == 0 {
 		return job.Run(ctx)
 	}
 	defer job.Stdin.Close()

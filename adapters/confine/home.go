@@ -44,8 +44,7 @@ func (g Gateway) openPrivateFolders(job Job) (privateFolders, error) {
 	if owner == "" {
 		owner = job.Dir + "\x00" + job.Name
 	}
-	hash := sha256.Sum256([]byte(owner))
-	parent := filepath.Join(cache, fmt.Sprintf("%x", hash[:8])) // Short, since a Unix socket's path must be.
+	parent := privateParent(cache, owner)
 	own := privateFolders{home: filepath.Join(parent, "home")}
 	if err = os.MkdirAll(own.home, 0o700); err == nil {
 		removeAbandoned(parent)
@@ -57,6 +56,25 @@ func (g Gateway) openPrivateFolders(job Job) (privateFolders, error) {
 	own.inUse = folderLock(own.temp)
 	_, _ = own.inUse.TryLock() // Where a folder cannot be locked, removeAbandoned cannot lock it either.
 	return own, nil
+}
+
+func privateParent(cache, owner string) string {
+	hash := sha256.Sum256([]byte(owner))
+	return filepath.Join(cache, fmt.Sprintf("%x", hash[:8])) // Short, since a Unix socket's path must be.
+}
+
+// RemoveWorkspace removes a workspace, and the private home of its jobs.
+func (g Gateway) RemoveWorkspace(dir string) error {
+	folders := []string{dir}
+	if cache, err := g.cache(); err == nil {
+		folders = append(folders, privateParent(cache, dir))
+	}
+	var err error
+	for _, folder := range folders {
+		removeAll(folder)
+		err = errors.Join(err, os.RemoveAll(folder)) // It says what is left, if anything.
+	}
+	return err
 }
 
 func (f privateFolders) close() {

@@ -1,4 +1,4 @@
-// Package github reads and writes issues on GitHub or GitHub Enterprise Server, through the REST API, and moves
+// Package github reads and writes issues and pull requests on GitHub or GitHub Enterprise Server, through the REST API, and moves
 // their cards on Projects boards through GraphQL.
 package github
 
@@ -63,7 +63,7 @@ type tracker struct {
 
 const userAgent = "greenroom"
 
-// New returns a tracker, which is also an adapters.ReadableTracker. It makes no request.
+// New returns a tracker, which is also an adapters.PullRequestTracker. It makes no request.
 func New(opts Options) (adapters.Tracker, error) {
 	token := strings.TrimSpace(opts.Token)
 	if token == "" && opts.AppID == "" || strings.ContainsFunc(token, unicode.IsControl) {

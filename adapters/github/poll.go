@@ -5,8 +5,8 @@ import (
 	"net/http"
 )
 
-// maxPollResults is the size of the cache of poll results. Few URLs are polled at any one time.
-const maxPollResults = 256
+// maxPollResults is the size of the cache of poll results. Each open pull request takes three.
+const maxPollResults = 1024
 
 type pollResult struct {
 	etag  string

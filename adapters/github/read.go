@@ -17,6 +17,10 @@ func (t *tracker) Labelled(ctx context.Context, repo adapters.Repo, label string
 	return t.latest(ctx, repo, url.Values{"labels": {label}}, time.Time{})
 }
 
+func (t *tracker) Open(ctx context.Context, repo adapters.Repo) ([]adapters.IssueDetails, error) {
+	return t.latest(ctx, repo, url.Values{"state": {"open"}}, time.Now().Add(time.Hour)) // No page follows the first.
+}
+
 func (t *tracker) Updated(ctx context.Context, repo adapters.Repo, since time.Time) ([]adapters.IssueDetails, error) {
 	return t.latest(ctx, repo, url.Values{"state": {"all"}}, since)
 }

@@ -116,6 +116,14 @@ func (m *Masker) Lines(text string) string {
 	})
 }
 
+// Secrets returns the secrets that text holds.
+func (m *Masker) Secrets(text string) (secrets []string) {
+	for s := range m.find(text) {
+		secrets = append(secrets, text[s.start:s.end])
+	}
+	return secrets
+}
+
 // Stars replaces each secret with ***, for logs and other output that no agent edits.
 func (m *Masker) Stars(text string) string {
 	return m.replace(text, 0, len(text), func(string) string { return "***" })

@@ -72,8 +72,8 @@ func TestOrdinaryTextStays(t *testing.T) {
 		`const begin, end = "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----"`, strings.ReplaceAll(pem, "RSA PRIVATE KEY", "CERTIFICATE"),
 		"?X-Amz-Credential=AKIA" + "ZQ7XW2LP4RT4VB6N%2F2026", "npm_config_registry", "",
 	}
-	files, _ := filepath.Glob("../venues/internal/engagement/*.go")
-	for _, name := range append(files, "../go.sum", "../docs/configuration.md") {
+	files, _ := filepath.Glob("../../venues/internal/engagement/*.go")
+	for _, name := range append(files, "../../go.sum", "../../docs/configuration.md") {
 		content, err := os.ReadFile(name)
 		if err != nil {
 			t.Fatal(err)

@@ -50,6 +50,14 @@ func (a editArguments) apply(old snapshot, text string) (string, encoder, error)
 	return text[:from] + replacement + text[skip(text, from, len(wanted)):], old.encode, nil
 }
 
+func (a editArguments) madeIn(text string) bool {
+	if a.New == nil {
+		return false
+	}
+	text, old, replacement := withLF(text), withLF(a.Old), withLF(*a.New)
+	return strings.Contains(text, replacement) && (!strings.Contains(text, old) || strings.Contains(replacement, old))
+}
+
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -141,3 +141,17 @@ func TestAnApprovalHoldsForWhatItsPreviewShowed(t *testing.T) {
 	must(t, err)
 	b.holds("f", "a\nc\n")
 }
+
+func TestAnEditKeepsOthersChangesAndIsMadeOnce(t *testing.T) {
+	b := newBench(t)
+	b.put("f", "a\nanother's line\n")
+	call := agents.Invocation{Arguments: json.RawMessage(`{"path":"f","old":"a\n","new":"a\nb\n"}`), Files: everything, Seen: map[string]string{"f": "older"}}
+	call.Repeated = true
+	result, err := b.Tools()[5].Run(t.Context(), call)
+	if err != nil || result.File != nil {
+		t.Errorf("the edit gave %+v (%v), and must not count as a reading", result, err)
+	}
+	_, err = b.Tools()[5].Run(t.Context(), call)
+	must(t, err)
+	b.holds("f", "a\nb\nanother's line\n")
+}

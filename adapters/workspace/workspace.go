@@ -90,12 +90,13 @@ type scope struct {
 	roots, allowFiles []string
 	seen              map[string]string
 	mask              *mask.Masker
+	repeated          bool
 	approved          string
 }
 
 func (w *Workspace) scopeOf(call agents.Invocation) scope {
 	folder := w.folderOf(call.Owner)
-	s := scope{cmp.Or(call.Workspace, folder.Path), call.Files, folder.AllowFiles, call.Seen, call.Mask, call.Approved}
+	s := scope{cmp.Or(call.Workspace, folder.Path), call.Files, folder.AllowFiles, call.Seen, call.Mask, call.Repeated, call.Approved}
 	if s.dir == "" {
 		s.roots = nil
 	}

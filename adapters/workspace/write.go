@@ -30,11 +30,15 @@ func (a writeArguments) apply(snapshot, string) (string, encoder, error) {
 	return *a.Content, asUTF8, nil
 }
 
+func (a writeArguments) madeIn(text string) bool { return a.Content != nil && text == *a.Content }
+
 // changeArguments are those of a tool that changes one file.
 type changeArguments interface {
 	file() string
 	// apply returns the new text for a file's masked text, and how to store it.
 	apply(old snapshot, masked string) (string, encoder, error)
+	// madeIn reports whether a file's masked text looks as it would after the change.
+	madeIn(masked string) bool
 }
 
 // change is what a call would make of a file. before and after are masked, and content is not.
@@ -42,12 +46,16 @@ type change struct {
 	target
 	old                    snapshot
 	before, after, content string
+	// made is set if a run that a crash cut off has made it.
+	made bool
+	// unseen is set if the file has changed since the agent saw it. An edit does not count as seeing it.
+	unseen bool
 }
 
 func (c change) fingerprint() string { return agents.Fingerprint(c.path, c.old.version, c.content) }
 
-// plan works out a change, in which each mask gets its real value back. It refuses if the file has
-// changed since the agent saw it. It writes nothing.
+// plan works out a change, in which each mask gets its real value back. It refuses to replace a file
+// that has changed since the agent saw it. It writes nothing.
 func (s scope) plan(a changeArguments) (c change, err error) {
 	if c.target, err = locate(s.roots, a.file()); err != nil {
 		return c, err
@@ -75,10 +83,15 @@ func (s scope) plan(a changeArguments) (c change, err error) {
 	if err != nil {
 		return c, err
 	}
-	if seen, known := s.seen[c.path]; known && seen != c.old.version {
+	c.before = s.mask.Text(c.old.text)
+	seen, known := s.seen[c.path]
+	if c.made = s.repeated && seen != c.old.version && c.old.version != absent && a.madeIn(c.before); c.made {
+		return c, nil
+	}
+	c.unseen = known && seen != c.old.version
+	if _, isEdit := a.(editArguments); c.unseen && !isEdit { // An edit keeps what others have changed.
 		return c, c.explain(errChanged)
 	}
-	c.before = s.mask.Text(c.old.text)
 	var encode encoder
 	if c.after, encode, err = a.apply(c.old, c.before); err == nil {
 		c.content, err = s.mask.Restore(c.after, c.old.text)
@@ -96,6 +109,9 @@ func write[A changeArguments](_ context.Context, s scope, a A) (result agents.Re
 	if err != nil {
 		return result, err
 	}
+	if c.made {
+		return agents.Result{Text: fmt.Sprintf("Wrote %q.", c.path), File: &agents.FileVersion{Path: c.path, Version: c.old.version}}, nil
+	}
 	err = s.enter(c.target, true, func(root *os.Root) error {
 		if s.approved != "" && s.approved != c.fingerprint() {
 			return errors.New("it has changed since the approval, so nothing was written; read it again, and make your change to what it holds now")
@@ -104,7 +120,7 @@ func write[A changeArguments](_ context.Context, s scope, a A) (result agents.Re
 			return err
 		}
 		result.Text = fmt.Sprintf("Wrote %q (%d bytes).", c.path, len(c.content))
-		if info, err := root.Stat(c.name); err == nil {
+		if info, err := root.Stat(c.name); err == nil && !c.unseen {
 			result.File = &agents.FileVersion{Path: c.path, Version: versionOf([]byte(c.content), info)}
 		}
 		return nil

@@ -36,7 +36,7 @@ func confinesPrograms(cfg *config.Config) bool {
 			return true
 		}
 	}
-	return false
+	return usesRepos(cfg)
 }
 
 // logConfinement names the method in force. Under a service manager it may differ from the one that doctor finds.

@@ -45,8 +45,11 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 	}
 	for _, use := range workspacesInUse(cfg) {
 		addOne("Tools", func(context.Context) adapters.Finding {
-			return adapters.Finding{Subject: "workspace", Detail: use.Root, Err: checkWritable(use.Root), Minor: true} // A read-only workspace may be intended.
+			return adapters.Finding{Subject: "workspace", Detail: use.Root, Err: checkWritable(use.Root), Minor: use.Repo == ""} // A read-only workspace may be intended.
 		})
+		if source := sourceOf(cfg, use, built.Tracker); source != nil {
+			add("Tools", source, adapters.Requirements{})
+		}
 	}
 	if confinesPrograms(cfg) {
 		addOne("Tools", func(context.Context) adapters.Finding { return confine.Diagnose() })
@@ -74,9 +77,7 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 
 // checkAgentLimits compares each agent with the limits of its models. It needs the MCP servers to have listed their tools.
 func checkAgentLimits(built venues.Options, cfg *config.Config) (findings []adapters.Finding) {
-	if len(cfg.WorkspaceRoots()) > 0 {
-		built.Tools = append(slices.Clip(built.Tools), fileTools(cfg))
-	}
+	addWorkspaceTools(&built)
 	for _, err := range built.CheckToolCounts() {
 		findings = append(findings, adapters.Finding{Subject: "too many tools", Err: err})
 	}

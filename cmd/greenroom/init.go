@@ -39,7 +39,7 @@ const (
 func newInit(global *globals) *cobra.Command {
 	platforms := append([]string{string(config.Sandbox)}, adapters.PlatformNames()...)
 	choices := strings.Join(platforms[:len(platforms)-1], ", ") + " or " + platforms[len(platforms)-1]
-	var platform, model, team string
+	var platform, model, team, repo string
 	command := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a venues file and a team to start from",
@@ -57,6 +57,9 @@ It overwrites nothing: if any of these exists, it writes nothing at all.`,
 			if team = strings.ToLower(team); team != productTeam && team != supportTeam {
 				return usageError(fmt.Sprintf("--team must be %s or %s, not %q", productTeam, supportTeam, team))
 			}
+			if repo != "" && (team == supportTeam || !config.IsRepoName(repo)) {
+				return usageError("--repo takes OWNER/NAME, with no address around it, and goes with the product team")
+			}
 			file := global.file
 			if len(args) == 1 {
 				if filepath.IsAbs(file) {
@@ -64,7 +67,7 @@ It overwrites nothing: if any of these exists, it writes nothing at all.`,
 				}
 				file = filepath.Join(args[0], file)
 			}
-			s := starter{Platform: adapters.PlatformNamed(platform), Dir: filepath.Dir(file), Model: newStarterModel(model), Support: team == supportTeam, file: filepath.Base(file)}
+			s := starter{Platform: adapters.PlatformNamed(platform), Dir: filepath.Dir(file), Model: newStarterModel(model), Support: team == supportTeam, Repo: strings.TrimSuffix(repo, ".git"), file: filepath.Base(file)}
 			templates := template.Must(template.New("").Funcs(starterFuncs).ParseFS(starterFiles, "starter/*.tmpl"))
 			if err := s.write(templates); err != nil {
 				return err
@@ -75,6 +78,7 @@ It overwrites nothing: if any of these exists, it writes nothing at all.`,
 	command.Flags().StringVar(&platform, "platform", platforms[0], "the team's `PLATFORM`: "+choices)
 	command.Flags().Var(modelFlag(&model), "model", "write `API:NAME` as the model (openai, openai-responses, anthropic or ollama)")
 	command.Flags().StringVar(&team, "team", productTeam, "the `TEAM`: product (a planner, a builder and a reviewer) or support (a help desk)")
+	command.Flags().StringVar(&repo, "repo", "", "have the team work on `OWNER/NAME` on GitHub, and open pull requests")
 	complete(command, "team", oneOf(productTeam, supportTeam))
 	complete(command, "platform", oneOf(platforms...))
 	return command
@@ -88,6 +92,8 @@ type starter struct {
 	Model    starterModel
 	// Support is set for the help desk.
 	Support bool
+	// Repo is owner/name, if the team works on a repository.
+	Repo string
 	// Written lists the new files and folders, for people.
 	Written string
 
@@ -147,6 +153,9 @@ func (s starter) Flag() string {
 func (s starter) Request() string {
 	if s.Support {
 		return "@support How do I get help?"
+	}
+	if s.Repo != "" {
+		return "@builder Find a typo in the README, fix it and open a PR"
 	}
 	return "Plan a login page"
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters/command"
+	"github.com/greenroom/greenroom/adapters/confine"
 	"github.com/greenroom/greenroom/adapters/mcp"
 	"github.com/greenroom/greenroom/adapters/openai"
 	"github.com/greenroom/greenroom/agents"
@@ -20,6 +21,10 @@ import (
 // buildTools adds all tools but the file tools. An MCP server of earlier is kept if its settings are unchanged.
 // Commands run in the workspace of their call or, without one, beside the file.
 func buildTools(o *venues.Options, earlier toolServers) toolServers {
+	cfg := o.Config
+	limits := func(owner agents.Owner) confine.Limits {
+		return limitsOf(cfg.WorkspaceOf(config.VenueID(owner.Venue), owner.Direct))
+	}
 	declared, dir, hidden := o.Config.AI.Tools, filepath.Dir(o.Config.Path), hiddenFromPrograms(o.Config)
 
 	var fixed agents.Tools
@@ -27,7 +32,7 @@ func buildTools(o *venues.Options, earlier toolServers) toolServers {
 		c := declared.Commands[name]
 		fixed = append(fixed, command.New(command.Options{
 			Name: name, Description: c.Description, Argv: c.Argv, Dir: dir, Env: c.Env,
-			Workspace: teamWorkspace(o.Config), Confinement: policyOf(c.Confinement, hidden),
+			Workspace: teamWorkspace(o.Config), Confinement: policyOf(c.Confinement, hidden), LimitsOf: limits,
 			Timeout: c.Timeout, Evidence: c.Evidence, SkipApproval: c.Approval == config.ApprovalNever,
 		}))
 	}

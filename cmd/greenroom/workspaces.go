@@ -8,28 +8,40 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/greenroom/greenroom/adapters/confine"
 	"github.com/greenroom/greenroom/adapters/workspace"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues"
 )
 
-// openWorkspaces creates the venues' folders, and adds the file tools and o.Files.
+// openWorkspaces creates the venues' folders, and adds the workspaces' tools.
 func openWorkspaces(o *venues.Options) error {
-	if len(o.Config.WorkspaceRoots()) == 0 {
-		return nil
-	}
 	for _, use := range workspacesInUse(o.Config) {
-		if use.PerChat {
-			continue // It is made with the first chat's folder.
+		if use.PerChat || use.Repo != "" {
+			continue // It is made with the first chat's folder, or the first copy.
 		}
 		if err := os.MkdirAll(use.Root, 0o777); err != nil {
 			return fmt.Errorf("workspace: %w", err)
 		}
 	}
-	files := fileTools(o.Config)
-	o.Tools, o.Files = slices.Insert(o.Tools, 0, agents.Toolbox(files)), files
+	addWorkspaceTools(o)
+	o.Confined = o.Copies != nil && confine.Contains()
 	return nil
+}
+
+// addWorkspaceTools also sets o.Files and o.Copies. It creates nothing.
+func addWorkspaceTools(o *venues.Options) {
+	if len(o.Config.WorkspaceRoots()) == 0 {
+		return
+	}
+	files := fileTools(o.Config)
+	boxes := []agents.Toolbox{files}
+	if o.Files = files; usesRepos(o.Config) {
+		copies := newCopies(o.Config, o.Tracker)
+		boxes, o.Copies, o.Files = append(boxes, copies), copies, filesAndCopies{files, copies}
+	}
+	o.Tools = slices.Concat(boxes, o.Tools)
 }
 
 // workspacesInUse lists each folder once, the file-wide one first.
@@ -46,7 +58,7 @@ func workspacesInUse(cfg *config.Config) (uses []config.WorkspaceUse) {
 // teamWorkspace is the folder in which doctor looks for what a command needs, or "" if there is none.
 func teamWorkspace(cfg *config.Config) string {
 	for _, use := range workspacesInUse(cfg) {
-		if !use.PerChat {
+		if !use.PerChat && use.Repo == "" {
 			return use.Root
 		}
 	}
@@ -56,7 +68,9 @@ func teamWorkspace(cfg *config.Config) string {
 func fileTools(cfg *config.Config) *workspace.Workspace {
 	return workspace.NewPerOwner(func(owner agents.Owner) workspace.Folder {
 		use := cfg.WorkspaceOf(config.VenueID(owner.Venue), owner.Direct)
-		if use.PerChat {
+		if use.Repo != "" {
+			use.Root = "" // Each call brings its copy.
+		} else if use.PerChat {
 			use.Root = filepath.Join(use.Root, chatFolder(owner))
 		}
 		return workspace.Folder{Path: use.Root, Private: use.PerChat, AllowFiles: use.AllowFiles}

@@ -21,6 +21,7 @@ func (s *Server) addRoutes() {
 		inRepo := func(method, path string, h handler) { s.handle(method+root+path, s.inRepo(h)) }
 		onIssue := func(method, path string, h handler) { inRepo(method, "/issues/{number}"+path, s.onIssue(path, h)) }
 
+		s.addPullRoutes(inRepo)
 		inRepo("GET", "", s.getRepo)
 		inRepo("GET", "/collaborators/{login}/permission", s.getPermission)
 		inRepo("GET", "/labels", s.listLabels)

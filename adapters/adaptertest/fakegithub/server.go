@@ -68,7 +68,13 @@ func New(tb testing.TB) *Server {
 		repos:   map[string]*repository{},
 	}
 	s.addRoutes()
-	server := httptest.NewUnstartedServer(s.mux)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if name, rest, isGit := strings.Cut(r.URL.Path[1:], ".git/"); isGit && strings.Count(name, "/") == 1 {
+			s.serveGit(w, r, name, rest)
+		} else {
+			s.mux.ServeHTTP(w, r)
+		}
+	}))
 	s.URL = "http://" + server.Listener.Addr().String()
 	server.Start()
 	tb.Cleanup(func() {

@@ -26,6 +26,8 @@ type Repo struct {
 	IssuesDisabled bool
 	// Writers are the logins with push access. Readers may read it even if it is private.
 	Writers, Readers []string
+	// GitDir, if set, is a bare repository, which is served at URL/owner/name.git.
+	GitDir string
 }
 
 // Issue is an issue or a pull request.
@@ -41,6 +43,9 @@ type Issue struct {
 	Locked      bool
 	PullRequest bool
 	Comments    []Comment
+	// Head and Base are the branches of a pull request.
+	Head, Base string
+	Merged     bool
 }
 
 // Comment is a comment on an issue.
@@ -67,6 +72,7 @@ type repository struct {
 	id     int64
 	issues []*issue // by number, from 1
 	labels []string
+	checks []object
 }
 
 type issue struct {
@@ -78,6 +84,7 @@ type issue struct {
 	card             card
 	deleted          bool
 	movedTo          *issue
+	reviews          []Review
 }
 
 // AddUser adds an account. An author of seeded issues and comments needs none.

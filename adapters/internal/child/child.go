@@ -37,7 +37,8 @@ type Program struct {
 	// signal, as bwrap does. The request to stop then goes to that session.
 	Supervisor bool
 	// Mask keeps part of a secret out of an Exit.Output that is cut. The caller masks the rest.
-	Mask *mask.Masker
+	Mask   *mask.Masker
+	Limits Limits
 }
 
 // Exit is how a program ended.
@@ -46,6 +47,8 @@ type Exit struct {
 	Code int
 	// Stopped says that the context ended first.
 	Stopped bool
+	// Exceeded, if set, is a clause that says which of its Limits the program was killed for.
+	Exceeded string
 	// Status is the system's description, such as "exit status 2" or "signal: killed".
 	Status string
 	// Output is valid UTF-8. If there was much, its middle is left out, with a note.
@@ -79,9 +82,10 @@ func (p Program) Run(ctx context.Context) (Exit, error) {
 		_ = cmd.Wait() // ProcessState tells the same.
 	}()
 
-	stopped := false
+	stopped, exceeded := false, ""
 	select {
 	case <-exited:
+	case exceeded = <-p.Limits.watch(cmd.Process.Pid, exited):
 	case <-ctx.Done():
 		stopped = true
 		if !p.Supervisor || !interruptChildren(cmd.Process.Pid) {
@@ -96,8 +100,8 @@ func (p Program) Run(ctx context.Context) (Exit, error) {
 	pipe.Close()
 	<-drained
 
-	exit := Exit{Code: cmd.ProcessState.ExitCode(), Stopped: stopped, Status: cmd.ProcessState.String(), Output: out.String()}
-	if stopped {
+	exit := Exit{Code: cmd.ProcessState.ExitCode(), Stopped: stopped, Exceeded: exceeded, Status: cmd.ProcessState.String(), Output: out.String()}
+	if stopped || exceeded != "" {
 		exit.Code = -1
 	}
 	return exit, nil

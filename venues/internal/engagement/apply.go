@@ -115,6 +115,8 @@ func (s *State) Apply(r event.Record) {
 		call := turn.call(e.Call)
 		if call.Run != nil {
 			s.settle(turn, toolCost(turn, call.Name, nil))
+			s.countEffect(turn, *call.Run, -1) // It is counted when it starts again.
+			call.Repeated = call.Repeated || call.Run.SideEffect
 		}
 		call.stage, call.Run = cleared, nil
 	case event.PreviewStarted:
@@ -272,8 +274,15 @@ func (s *State) toolStarted(e event.ToolStarted) {
 	call := turn.call(e.Call)
 	call.stage, call.Run = running, &e
 	s.attempts++
-	if e.SideEffect {
-		s.spend(turn.Mail, ledger.Amount{SideEffects: 1})
+	s.countEffect(turn, e, 1)
+}
+
+func (s *State) countEffect(turn *Turn, run event.ToolStarted, n int) {
+	if !run.SideEffect {
+		return
+	}
+	if s.effects += n; !run.Free {
+		s.spend(turn.Mail, ledger.Amount{SideEffects: int64(n)})
 	}
 }
 
@@ -283,6 +292,10 @@ func (s *State) toolAnswered(e event.ToolAnswered) {
 	if call.Run != nil {
 		s.settle(member.Turn, toolCost(member.Turn, call.Name, e.Charged))
 	}
+	if call.Run != nil && call.Run.InCopy && (call.Run.SideEffect || e.Content != "") {
+		s.content = e.Content
+	}
+	s.PullRequest = cmp.Or(e.PullRequest, s.PullRequest)
 	call.stage, call.Run, call.result = answered, nil, e
 	m.Files = m.Files.With(event.Files{Attached: e.Attachments})
 	if e.Check != nil {

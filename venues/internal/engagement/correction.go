@@ -116,3 +116,19 @@ func correctionTokens(corrections []event.Corrected) (tokens int64) {
 	}
 	return tokens
 }
+
+// Contributors returns the people who have added to the work, by a correction or an answer.
+func (s *State) Contributors() (people []event.Person) {
+	for _, c := range s.Corrections {
+		people = append(people, c.By)
+	}
+	if s.questionsOpened == 0 {
+		return people
+	}
+	for _, r := range s.Journal {
+		if a, ok := r.Event.(event.QuestionAnswered); ok && s.Asked(a.ID).Kind == event.Question {
+			people = append(people, a.By)
+		}
+	}
+	return people
+}

@@ -92,6 +92,7 @@ func (d *decision) runTool(member *Member) {
 	case d.policy.canReserve(most):
 		d.emit(event.ToolStarted{
 			Agent: c.by, Call: c.ID, Attempt: d.nextAttempt(), Tool: c.Name, SideEffect: spec.SideEffect, Timeout: d.timeLeft(c.under), Reserved: most,
+			Free: spec.Free, Repeatable: spec.Repeatable, InCopy: spec.InCopy,
 		})
 	}
 }
@@ -170,7 +171,7 @@ func (d *decision) useOf(spec agents.ToolSpec, file string, under event.MailID) 
 	if path.Clean(file) != "." { // For the workspace itself, a tool shows only the folders that may be used.
 		action.Use.Path = file
 	}
-	if spec.SideEffect {
+	if spec.SideEffect && !spec.Free {
 		action.Cost = ledger.Amount{SideEffects: 1}
 	}
 	return action
@@ -185,7 +186,9 @@ type Report struct {
 	Attachments []event.Attachment
 	File        *event.FileVersion
 	// Chat is what read_chat returned.
-	Chat []event.HistoryLine
+	Chat        []event.HistoryLine
+	Content     string
+	PullRequest *event.PullRequest
 	// Usage is what a provider billed, if that is known.
 	Usage *event.Usage
 	// Denied gives the reason for each file that lay outside the agent's authority.
@@ -212,6 +215,7 @@ func (c Report) decide(d *decision) {
 	}
 	d.emit(event.ToolAnswered{
 		Agent: member.Agent, Call: call.ID, IsError: c.IsError, Check: c.Check, Attachments: c.Attachments, File: c.File, Charged: charged, Chat: c.Chat,
+		Content: c.Content, PullRequest: c.PullRequest,
 		Text: strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n"),
 	})
 }

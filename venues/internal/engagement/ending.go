@@ -74,6 +74,10 @@ func (d *decision) outcome() event.Closed {
 	if end := d.notDone(); end != nil {
 		return *end
 	}
+	if pr := d.PullRequest; pr != nil {
+		reason := fmt.Sprintf("pull request %d of %s is open, and awaits a person's review", pr.Number, pr.Repo)
+		return event.Closed{Outcome: event.ApprovalRequired, Cause: event.CauseOpenPullRequest, Reason: reason}
+	}
 	if d.OwesVerdict() && d.Assignment.PullRequest {
 		return event.Closed{Outcome: event.ApprovalRequired, Cause: event.CauseReview, Reason: "the pull request is open, and awaits a person's review"}
 	}
@@ -90,9 +94,12 @@ func (d *decision) outcome() event.Closed {
 func (d *decision) failingCheck(c event.Check) event.Closed {
 	end := event.Closed{Outcome: event.Blocked, Cause: event.CauseFailingCheck, Agent: d.lastToRun(c.Tool)}
 	end.Reason = fmt.Sprintf("the last run of %s failed with exit code %d", c.Tool, c.ExitCode)
+	if c.Stale {
+		end.Reason += ", and it has not run since the last change"
+	}
 	if notDone := d.notDone(); notDone != nil {
 		end.Reason += "; " + notDone.Reason
-	} else if c.ExitCode > 0 && d.Spent.SideEffects <= int64(len(d.runs)) {
+	} else if c.ExitCode > 0 && d.effects <= len(d.runs) {
 		end.Unchanged, end.Reason = true, fmt.Sprintf("%s fails with exit code %d; the agents only ran checks, and nothing was changed", c.Tool, c.ExitCode)
 	}
 	return end
@@ -150,7 +157,7 @@ func (m *Mail) answeredBy(agent agents.Name) bool {
 // didAnything reports whether the engagement did more than read.
 func (s *State) didAnything() bool {
 	spoke := slices.ContainsFunc(s.Mail, func(m Mail) bool { return m.Result.Text != "" || !m.Files.IsZero() })
-	return spoke || s.Collaborated() || s.Spent.SideEffects > 0 || s.questionsOpened > 0 || s.Resolution != nil || s.boardEdits > len(s.InitialBoard)
+	return spoke || s.Collaborated() || s.effects > 0 || s.questionsOpened > 0 || s.Resolution != nil || s.boardEdits > len(s.InitialBoard)
 }
 
 func (s *State) allChecks() []event.Check {

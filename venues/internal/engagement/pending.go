@@ -56,7 +56,7 @@ const interruptedText = "The gateway restarted while this ran, so its outcome is
 	"It was not run again. Check whether it took effect before you repeat it."
 
 // Recover follows a restart. A model call that was cut off is made again, and so is a tool that
-// only reads. A side effect is not.
+// only reads. A side effect is not, unless it is repeatable.
 type Recover struct{}
 
 func (Recover) decide(d *decision) {
@@ -69,7 +69,7 @@ func (Recover) decide(d *decision) {
 		case member.Turn.ModelCall != nil:
 			d.emit(event.ModelFailed{Agent: member.Agent, Attempt: member.Turn.ModelCall.Attempt, Failure: event.Interrupted})
 		case call == nil:
-		case call.Run.SideEffect:
+		case call.Run.SideEffect && !call.Run.Repeatable:
 			d.emit(event.ToolAnswered{
 				Agent: member.Agent, Call: call.ID, IsError: true, Check: d.interruptedCheck(call.Name),
 				Text: interruptedText,
@@ -83,7 +83,7 @@ func (Recover) decide(d *decision) {
 // interruptedCheck marks a command as killed, so that its earlier run does not count for this one.
 func (s *State) interruptedCheck(tool string) *event.Check {
 	for _, earlier := range s.lastChecks(func(r run) bool { return r.Tool == tool }) {
-		earlier.ExitCode = -1
+		earlier.ExitCode, earlier.Stale = -1, false
 		return &earlier
 	}
 	return nil

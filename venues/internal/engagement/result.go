@@ -159,6 +159,7 @@ func (s *State) lastChecks(counts func(run) bool) []event.Check {
 	for _, r := range s.runs {
 		if counts(r) {
 			checks = slices.DeleteFunc(checks, func(c event.Check) bool { return c.Tool == r.Tool })
+			r.Stale = r.Content != "" && r.Content != s.content
 			checks = append(checks, r.Check)
 		}
 	}
@@ -169,7 +170,7 @@ func (s *State) lastChecks(counts func(run) bool) []event.Check {
 func DescribeChecks(checks []event.Check) []string {
 	var lines []string
 	for _, c := range checks {
-		lines = append(lines, fmt.Sprintf("%s exited %d (%s)", c.Tool, c.ExitCode, c.Evidence))
+		lines = append(lines, fmt.Sprintf("%s exited %d (%s)%s", c.Tool, c.ExitCode, c.Evidence, c.Note()))
 	}
 	return lines
 }

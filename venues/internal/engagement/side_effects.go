@@ -17,8 +17,10 @@ type sideEffect struct {
 	mail  event.MailID
 	tool  string
 	// file is empty unless the tool takes a path.
-	file     string
-	started  bool
+	file    string
+	started bool
+	// free is set if it ran, and could change only a working copy.
+	free     bool
 	deniedBy string
 	result   event.ToolAnswered
 }
@@ -29,6 +31,9 @@ func (e *sideEffect) done() bool { return e.started && (!e.result.IsError || e.r
 // replacedBy reports whether a later call did what this one did not. One that was refused, as for
 // a wrong path, may be made again in another folder.
 func (e *sideEffect) replacedBy(later *sideEffect) bool {
+	if e.free && e.file == "" { // What it was to do shows in the diff and the checks.
+		return later.done()
+	}
 	corrects := !e.started && e.deniedBy == "" && (e.file == "" || path.Base(later.file) == path.Base(e.file))
 	return later.done() && (later.tool == e.tool || e.file != "" && later.file != "") && (later.file == e.file || corrects)
 }
@@ -74,7 +79,7 @@ func (d *decision) sideEffects() (ended []*sideEffect) {
 			}
 		case event.ToolStarted:
 			if c := calls[e.Call]; c != nil {
-				c.started = true
+				c.started, c.free = true, e.Free
 			}
 		case event.ToolAnswered:
 			if c := calls[e.Call]; c != nil && !e.Superseded {

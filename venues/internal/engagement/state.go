@@ -42,10 +42,16 @@ type State struct {
 	Acted bool
 	// Resolution is the lead's verdict on its Assignment, if it has given one.
 	Resolution *event.Resolved
+	// PullRequest is the one that the engagement has opened or updated, if any.
+	PullRequest *event.PullRequest
 	// Ending is nil while the engagement is open.
 	Ending *event.Closed
 
-	runs       []run
+	runs []run
+	// effects counts the side effects that were started, free or not.
+	effects int
+	// content is the hash of the working copy, or empty if that is unknown.
+	content    string
 	unfunded   []budgetRefusal
 	boardEdits int
 	allowances []allowance
@@ -139,6 +145,8 @@ type Call struct {
 	Run *event.ToolStarted
 	// Approved is the fingerprint of the preview that a person approved.
 	Approved string
+	// Repeated is set once a restart has cut off its side effect.
+	Repeated bool
 
 	stage    stage
 	approved bool

@@ -135,3 +135,6 @@ func (e *Engine) Roster() *roster.Roster { return e.settings.Load().Roster }
 
 // Settings returns the current configuration.
 func (e *Engine) Settings() *config.Config { return e.Roster().Config }
+
+// Copies returns the current working copies, or nil if no workspace is a repository.
+func (e *Engine) Copies() agents.Copies { return e.settings.Load().runner.Copies }

@@ -16,7 +16,6 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/spend"
 	"github.com/greenroom/greenroom/venues/internal/store"
-	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -59,11 +58,13 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 			st.at = later(c.at, st.after.Journal[len(st.after.Journal)-1].At)
 		}
 		st.payer = payerOf(opened)
-		st.policy.Tools = turn.SpecsIn(c.settings.WorkspaceOf(config.VenueID(opened.Venue), opened.IsDirect()), c.policy.Tools)
+		v, use := c.settings.ByID[opened.Venue], c.settings.WorkspaceOf(config.VenueID(opened.Venue), opened.IsDirect())
+		named := use.Repo != "" && v != nil && !opened.External && v.NamesAll(append(st.after.Contributors(), opened.Principal))
+		st.policy.Tools = c.settings.runner.SpecsIn(use, named, c.policy.Tools)
 		if opened.External || opened.Schedule != nil {
 			st.policy.Tools = slices.DeleteFunc(slices.Clone(st.policy.Tools), makesSchedules)
 		}
-		if v := c.settings.ByID[opened.Venue]; v != nil {
+		if v != nil {
 			st.policy.Allowed = v.ToolsFor(opened.Principal, opened.External || opened.IsFileSchedule())
 			if !v.MayApprove(opened.Principal, opened) {
 				st.policy.AdminsApprove, st.policy.NobodyApproves = len(v.Access.Admins) > 0, len(v.Access.Admins) == 0
@@ -95,7 +96,7 @@ func (c *Change) reserveCalls(st *step) {
 		if i < 0 {
 			return
 		}
-		j := job{pending[i], c.settings.runner.QueueFor(st.policy, pending[i])}
+		j := job{pending[i], c.settings.runner.QueueFor(st.after, st.policy, pending[i])}
 		if st.slot != nil && *st.slot == j {
 			st.slot = nil
 		} else if !j.queue.TryEnter() {

@@ -55,6 +55,10 @@ type ExternalRequest struct {
 	WithHistory bool
 	// Bounds narrow the engagement's authority. Tools that the venue withholds stay withheld.
 	Bounds event.Bounds
+	// Follows is set if it goes on in the working copy of earlier work.
+	Follows *event.Follows
+	// DecisionsOnly limits the record to decisions, whatever the venue says.
+	DecisionsOnly bool
 	// Issue is set for work on a GitHub issue.
 	Issue *IssueWork
 }
@@ -63,8 +67,6 @@ type ExternalRequest struct {
 type IssueWork struct {
 	Assignment event.Assignment
 	Link       adapters.Issue
-	// DecisionsOnly limits the record to decisions, whatever the venue says.
-	DecisionsOnly bool
 	// Watch is saved in the same commit, with its Engagement set.
 	Watch store.Watch
 }
@@ -117,12 +119,12 @@ func (req *ExternalRequest) decide(ctx context.Context, a *arrival) error {
 		return err
 	}
 	withheld := slices.Concat(opened.Bounds.Withheld, req.Bounds.Withheld)
-	opened.Bounds = req.Bounds
+	opened.Bounds, opened.Follows = req.Bounds, req.Follows
 	opened.Bounds.Withheld = withheld
 	if work := req.Issue; work != nil {
 		opened.Assignment, opened.Recording.Repo = &work.Assignment, work.Assignment.Repo
-		opened.Recording.DecisionsOnly = opened.Recording.DecisionsOnly || work.DecisionsOnly
 	}
+	opened.Recording.DecisionsOnly = opened.Recording.DecisionsOnly || req.DecisionsOnly
 	return opener{a}.open(opened, cmp.Or(req.Lead, a.venue.Entry))
 }
 

@@ -38,10 +38,13 @@ func parentWork(ctx context.Context, a *arrival, parent parentPost) (store.Engag
 	return work, err
 }
 
-// mayAdd reports whether the sender has at least an engagement's authority.
-func (a *arrival) mayAdd(s *engagement.State) bool {
+// mayAdd reports whether the sender may add to an engagement.
+func (a *arrival) mayAdd(s *engagement.State) bool { return !s.External && a.hasAuthorityOf(s) }
+
+// hasAuthorityOf reports whether the sender has at least an engagement's authority.
+func (a *arrival) hasAuthorityOf(s *engagement.State) bool {
 	held := s.Root().Authority
-	return !s.External && s.Venue == string(a.venue.ID) && len(held.WithTools(a.venue.ToolsFor(a.sender, false)).Tools) == len(held.Tools)
+	return s.Venue == string(a.venue.ID) && len(held.WithTools(a.venue.ToolsFor(a.sender, false)).Tools) == len(held.Tools)
 }
 
 // repliedWork returns the open engagement that the message adds to by replying, or nil.
@@ -77,14 +80,16 @@ func (r routing) follow(ctx context.Context, opened *event.Opened) error {
 	if r.isReply() {
 		id = r.work.ID
 	}
-	if (r.private() || r.location.Thread != "") && (id == "" || r.message.ReplyTo == "") {
+	// At a channel's top level, a person stays in their working copy until they say !new.
+	inCopy := r.roster.WorkspaceOf(r.venue.ID, opened.IsDirect()).Repo != "" && !opened.Origin.NewThread
+	if (r.private() || r.location.Thread != "" || inCopy) && (id == "" || r.message.ReplyTo == "") {
 		id = cmp.Or(r.participant.LastEngagement, id)
 	}
 	if id == "" || r.participant.Fresh {
 		return nil
 	}
 	previous, err := endedEngagement(ctx, r.store, id)
-	if previous == nil || !r.mayAdd(previous) {
+	if previous == nil || !r.mayAdd(previous) && (previous.PullRequest == nil || !r.hasAuthorityOf(previous)) {
 		return err
 	}
 	if err := r.engine.History.CarryFiles(ctx, r.spot(), r.chat, previous); err != nil {

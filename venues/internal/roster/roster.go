@@ -142,6 +142,11 @@ func (v *Venue) Allows(p event.Person) bool {
 // IsAdmin reports whether a person is one of the venue's admins.
 func (v *Venue) IsAdmin(p event.Person) bool { return listed(v.Access.Admins, p) }
 
+// NamesAll reports whether allow or admins names each of some people.
+func (v *Venue) NamesAll(people []event.Person) bool {
+	return !slices.ContainsFunc(people, func(p event.Person) bool { return v.Denies(p) || !listed(v.Access.Allow, p) && !v.IsAdmin(p) })
+}
+
 // MayControl reports whether a person may stop a principal's engagement.
 func (v *Venue) MayControl(p, principal event.Person) bool {
 	return p.ID == principal.ID || v.IsAdmin(p)

@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
@@ -23,6 +24,8 @@ type Watch struct {
 	Claim *Claim `json:"claim,omitempty"`
 	// Sender is set if the watch is for the answers to a message of ours.
 	Sender *Sender `json:"sender,omitempty"`
+	// Pull is set if it is a pull request that Engagement has pushed to.
+	Pull *Pull `json:"pull,omitempty"`
 
 	// Heard is the last comment that has been processed.
 	Heard int64 `json:"heard,omitzero"`
@@ -54,13 +57,39 @@ type Sender struct {
 	Refusal string `json:"refusal,omitempty"`
 }
 
+// Pull is what it takes to go on with a pull request's work, even after retention has deleted the engagement.
+type Pull struct {
+	URL      string    `json:"url"`
+	Branch   string    `json:"branch"`
+	PushedAt time.Time `json:"pushedAt"`
+	// Chain names the working copy. The fields up to Assignment are the engagement's.
+	Chain         event.EngagementID `json:"chain"`
+	Venue         string             `json:"venue"`
+	Origin        event.Origin       `json:"origin"`
+	Lead          agents.Name        `json:"lead"`
+	Tools         [][]string         `json:"tools,omitempty"`
+	Private       bool               `json:"private,omitzero"`
+	DecisionsOnly bool               `json:"decisionsOnly,omitzero"`
+	Assignment    *event.Assignment  `json:"assignment,omitempty"`
+
+	// The oldest watch of a pull request holds what has been dealt with: the keys of its feedback,
+	// the last commit whose CI failed, and its end.
+	Heard        []string `json:"heard,omitempty"`
+	FailedCommit string   `json:"failedCommit,omitempty"`
+	Ended        bool     `json:"ended,omitzero"`
+}
+
 // Issue returns the issue, without its URL.
 func (w Watch) Issue() adapters.Issue { return adapters.Issue{Repo: w.Repo, Number: w.Number} }
 
 // ID identifies a watch: an issue has one for the work on it, and one for each message of ours.
+// A pull request has one for each engagement that pushed to it.
 func (w Watch) ID() string {
 	if w.Sender != nil {
 		return w.Sender.Key
+	}
+	if w.Pull != nil {
+		return fmt.Sprintf("%s-pull-%d", w.Engagement, w.Number)
 	}
 	return strings.ToLower(fmt.Sprintf("%s#%d", w.Repo, w.Number))
 }

@@ -66,7 +66,7 @@ func promptHash(req agents.Request) string {
 // the transcript fit that model's context, or zero if the context leaves nothing out.
 func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled, model Model) (req agents.Request, window int64) {
 	member, agent := s.Member(call.Agent), p.Agents[call.Agent]
-	req = agents.Request{Agent: call.Agent, System: systemPrompt(agent, p.Agents), MaxOutputTokens: call.MaxOutputTokens}
+	req = agents.Request{Agent: call.Agent, System: systemPrompt(agent, p.Agents) + r.instructions(ctx, s, p, call.Agent), MaxOutputTokens: call.MaxOutputTokens}
 	if !call.Last {
 		req.Tools = slices.Concat(engagement.CollaborationTools(agent, p.Agents), s.OfferedTools(p, member.Turn.Mail))
 	}

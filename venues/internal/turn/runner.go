@@ -5,9 +5,8 @@ package turn
 import (
 	"context"
 	"log/slog"
-	"path"
-	"slices"
 	"sync"
+	"weak"
 
 	"github.com/greenroom/greenroom/adapters/mask"
 	"github.com/greenroom/greenroom/agents"
@@ -23,17 +22,20 @@ type Runner struct {
 	Toolboxes []agents.Toolbox
 	// Files is nil if there is no workspace.
 	Files agents.Files
-	Blobs Blobs
+	// Copies is nil if no workspace is a repository. Confined is set if programs in a copy reach nothing else.
+	Copies   agents.Copies
+	Confined bool
+	Blobs    Blobs
 	// Chat is set by the engine.
 	Chat Chat
 	// Mask takes secrets out of all that models, tools and remote agents return.
 	Mask *mask.Masker
-	// Workspace admits one side effect at a time.
-	Workspace *Queue
 	// OnDelta, if set, gets the text of each model call as it is written. It must not block.
 	OnDelta func(event.EngagementID, event.AttemptID, agents.Delta)
 	Logger  *slog.Logger
 
+	config     *config.Config
+	workspaces *workspaceQueues
 	// unmarkedReasoning holds, for each model's id that has answered, whether it has ever begun with reasoning that no mark opens.
 	unmarkedReasoning sync.Map
 }
@@ -61,13 +63,13 @@ type Blobs interface {
 	Blob(ctx context.Context, id event.BlobID) ([]byte, error)
 }
 
-// Configure sets Models, Mask and Workspace. It keeps the queues of an earlier runner, if there is one,
+// Configure sets Models and Mask. It keeps the queues of an earlier runner, if there is one,
 // since calls in flight hold slots in them.
 func (r *Runner) Configure(cfg *config.Config, models map[string]agents.Model, earlier *Runner) {
 	if earlier == nil {
-		earlier = &Runner{Workspace: NewQueue(1)}
+		earlier = &Runner{workspaces: &workspaceQueues{queues: map[workspaceKey]weak.Pointer[Queue]{}}}
 	}
-	r.Models, r.Mask, r.Workspace = map[string]Model{}, cfg.Masker(), earlier.Workspace
+	r.Models, r.Mask, r.config, r.workspaces = map[string]Model{}, cfg.Masker(), cfg, earlier.workspaces
 	for name, entry := range cfg.AI.Models {
 		model := Model{
 			Model: models[name], Label: name, ID: entry.Model, Queue: earlier.Models[name].Queue, Fallback: entry.Fallback,
@@ -96,23 +98,6 @@ func (r *Runner) Specs() []agents.ToolSpec {
 	return specs
 }
 
-// SpecsIn returns the tools as a workspace has them. It does not change specs.
-func SpecsIn(use config.WorkspaceUse, specs []agents.ToolSpec) []agents.ToolSpec {
-	if use.Root == "" && len(use.Withheld) == 0 {
-		return specs
-	}
-	kept := make([]agents.ToolSpec, 0, len(specs))
-	for _, spec := range specs {
-		if slices.Contains(config.WriteTools, spec.Name) {
-			spec.SkipApproval = use.Approval == config.ApprovalNever
-		}
-		if !slices.ContainsFunc(use.Withheld, func(pattern string) bool { matched, _ := path.Match(pattern, spec.Name); return matched }) {
-			kept = append(kept, spec)
-		}
-	}
-	return kept
-}
-
 func (r *Runner) tool(name string) agents.Tool {
 	for _, box := range r.Toolboxes {
 		for _, tool := range box.Tools() {
@@ -125,13 +110,13 @@ func (r *Runner) tool(name string) agents.Tool {
 }
 
 // QueueFor returns the queue that work must enter before it starts, so that waiting costs it no time.
-func (r *Runner) QueueFor(p engagement.Policy, w engagement.Work) *Queue {
+func (r *Runner) QueueFor(s *engagement.State, p engagement.Policy, w engagement.Work) *Queue {
 	if agent := p.Agents[w.Agent]; w.Tool == "" && agent != nil {
 		return r.Models[agent.Model].Queue
 	}
 	for _, spec := range p.Tools {
-		if spec.Name == w.Tool && spec.SideEffect && spec.InWorkspace {
-			return r.Workspace
+		if spec.Name == w.Tool && spec.InWorkspace {
+			return r.workspaces.of(s, r.config.WorkspaceOf(config.VenueID(s.Venue), s.IsDirect()))
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,17 +28,32 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	may := permission{read: allowed.AllowsTool(readFile) && slices.ContainsFunc(s.OfferedTools(p, turn.Mail), reads)}
 	may.call = r.invocation(s, p, run.Agent, run.SideEffect)
 	var result agents.Result
+	var before, after string
 	err := r.use(ctx, run.Tool, run.Timeout, &may.call, func(ctx context.Context, tool agents.Tool) (err error) {
-		result, err = tool.Run(ctx, may.call)
+		if run.InCopy && tool.Spec().PathArgument == "" { // It may be a check.
+			before = r.content(ctx, may.call.Owner)
+		}
+		if result, err = tool.Run(ctx, may.call); run.InCopy {
+			after = r.content(ctx, may.call.Owner)
+		}
 		return err
 	})
 
 	report := engagement.Report{Attempt: run.Attempt, Text: r.sanitize(result.Text), IsError: err != nil, File: (*event.FileVersion)(result.File)}
+	if report.Content = after; result.PullRequest != nil {
+		report.PullRequest = (*event.PullRequest)(result.PullRequest)
+	}
 	if result.Usage != nil {
 		report.Usage = new(usageOf(*result.Usage))
 	}
 	if result.Check != nil {
 		report.Check = &event.Check{Tool: run.Tool, Evidence: event.Evidence(result.Check.Evidence), ExitCode: result.Check.ExitCode}
+		if run.InCopy {
+			report.Check.Content = cmp.Or(before, "unknown")
+		}
+		if before != after {
+			report.Text += "\nThe command changed files, so it counts as not run since. If a build makes those, list them in .gitignore. Then run it again."
+		}
 	}
 	if err != nil {
 		r.addError(&report, err)
@@ -78,7 +94,8 @@ func (r *Runner) Preview(ctx context.Context, s *engagement.State, p engagement.
 
 func ownerOf(s *engagement.State, agent agents.Name) agents.Owner {
 	return agents.Owner{
-		Venue: agents.VenueName(s.Venue), Thread: s.Origin.Location, Engagement: s.ID, Agent: agent, Person: s.Principal.ID, Direct: s.IsDirect(),
+		Venue: agents.VenueName(s.Venue), Thread: s.Origin.Location, Engagement: s.ID, Chain: s.FirstID(),
+		Agent: agent, Person: s.Principal.ID, Direct: s.IsDirect(),
 	}
 }
 
@@ -87,7 +104,7 @@ func (r *Runner) invocation(s *engagement.State, p engagement.Policy, agent agen
 	turn := s.Member(agent).Turn
 	call := agents.Invocation{
 		Owner: ownerOf(s, agent), Arguments: []byte(engagement.ArgumentsOf(turn.RunningCall().ToolCall)),
-		Files: s.AuthorityNow(p, turn.Mail).Files, Approved: turn.RunningCall().Approved, Mask: r.Mask,
+		Files: s.AuthorityNow(p, turn.Mail).Files, Approved: turn.RunningCall().Approved, Repeated: turn.RunningCall().Repeated, Mask: r.Mask,
 	}
 	if sideEffect {
 		call.Seen = s.FilesSeen(agent)
@@ -103,7 +120,7 @@ func (r *Runner) use(ctx context.Context, name string, timeout event.Millis, cal
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout.Duration())
 	defer cancel()
-	if r.Files != nil {
+	if r.Files != nil && (usesFiles(tool.Spec()) || !r.inCopy(call.Owner)) {
 		if call.Workspace, err = r.Files.Folder(ctx, call.Owner); err != nil {
 			return fmt.Errorf("%s did not run, because its workspace is unavailable: %w", name, err)
 		}

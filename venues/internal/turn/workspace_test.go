@@ -50,7 +50,7 @@ func TestToolsUseTheWorkspaceOfTheirOwner(t *testing.T) {
 			wantIn(t, run("write_file", write).Text, "did not run", "unknown owner")
 			continue
 		}
-		files.byOwner[agents.Owner{Venue: "product-room", Thread: s.Origin.Location, Engagement: s.ID, Agent: scenario.Builder, Person: person.ID}] = dir
+		files.byOwner[agents.Owner{Venue: "product-room", Thread: s.Origin.Location, Engagement: s.ID, Chain: s.ID, Agent: scenario.Builder, Person: person.ID}] = dir
 		wantIn(t, run("list_files", nil).Text, "empty")
 		run("write_file", write)
 		wantIn(t, run("read_file", scenario.Args{"path": "a.txt"}).Text, person.Name)

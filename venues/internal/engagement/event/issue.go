@@ -32,3 +32,10 @@ const (
 	IssueReady      IssueResult = "ready"
 	IssueNeedsHuman IssueResult = "human"
 )
+
+// PullRequest is one that an engagement has pushed to.
+type PullRequest struct {
+	Repo   adapters.Repo `json:"repo"`
+	Number int           `json:"number"`
+	URL    string        `json:"url"`
+}

@@ -142,6 +142,8 @@ const (
 	CauseNotDone Cause = "not_done"
 	// CauseReview means that work on an issue was left for a person.
 	CauseReview Cause = "review"
+	// CauseOpenPullRequest means that the work is in a pull request, which a person has yet to merge or close.
+	CauseOpenPullRequest Cause = "open_pull_request"
 	// CauseWithdrawn means that the issue was closed or deleted meanwhile.
 	CauseWithdrawn Cause = "withdrawn"
 )
@@ -160,4 +162,16 @@ type Check struct {
 	Tool     string   `json:"tool"`
 	Evidence Evidence `json:"evidence"`
 	ExitCode int      `json:"exitCode"`
+	// Content is the hash of the working copy that it ran on, if it ran in one.
+	Content string `json:"content,omitempty"`
+	// Stale is set where a check is reported, if the copy has changed since it ran.
+	Stale bool `json:"stale,omitzero"`
+}
+
+// Note is what follows a check's result wherever that is shown.
+func (c Check) Note() string {
+	if c.Stale {
+		return ", but has not run since the last change"
+	}
+	return ""
 }

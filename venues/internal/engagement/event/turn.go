@@ -179,7 +179,11 @@ type ToolStarted struct {
 	Attempt    AttemptID   `json:"attempt"`
 	Tool       string      `json:"tool"`
 	SideEffect bool        `json:"sideEffect,omitzero"`
-	Timeout    Millis      `json:"timeoutMs"`
+	// Free, Repeatable and InCopy are those of the tool's spec.
+	Free       bool   `json:"free,omitzero"`
+	Repeatable bool   `json:"repeatable,omitzero"`
+	InCopy     bool   `json:"inCopy,omitzero"`
+	Timeout    Millis `json:"timeoutMs"`
 	// Reserved is set if a provider bills the tool.
 	Reserved Charge `json:"reserved,omitzero"`
 }
@@ -199,6 +203,10 @@ type ToolAnswered struct {
 	File *FileVersion `json:"file,omitempty"`
 	// Chat is what read_chat returned.
 	Chat []HistoryLine `json:"chat,omitempty"`
+	// Content is the hash of the working copy after a tool that ran in it, if that is known.
+	Content string `json:"content,omitempty"`
+	// PullRequest is the one that the tool opened or updated.
+	PullRequest *PullRequest `json:"pullRequest,omitempty"`
 	// Charged, if set, replaces what the run reserved.
 	Charged *Charge `json:"charged,omitempty"`
 }

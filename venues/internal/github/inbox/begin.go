@@ -59,6 +59,13 @@ func (in *Inbox) begin(ctx context.Context, w store.Watch, th thread) error {
 	if body.byAgent() {
 		request.Bounds.Withheld = []string{engagement.ToolGitHubMessage}
 	}
+	if claim.Unblocks {
+		earlier, err := in.stateOf(ctx, w.Engagement)
+		if err != nil {
+			return err
+		}
+		request.Follows = in.sameCopy(earlier)
+	}
 	_, err = in.Intake.Request(ctx, request)
 	return err
 }

@@ -42,6 +42,7 @@ func (in *Inbox) deliverComments(ctx context.Context, w *store.Watch, t adapters
 		e.Into, e.Text = s.ID, replies.prose()
 	case !s.OwesVerdict():
 		continuation(&e, s, w, t, replies)
+		e.Follows = in.sameCopy(s)
 	default:
 		return in.unblock(ctx, w, t, s)
 	}
@@ -87,10 +88,10 @@ func continuation(e *intake.ExternalRequest, s *engagement.State, w *store.Watch
 	if answer := s.Root().LastReply.Reply; answer != "" {
 		e.Text += "\n\nYour last reply was:\n" + answer
 	}
-	e.Bounds = s.Bounds
+	e.Bounds, e.DecisionsOnly = s.Bounds, s.Recording.DecisionsOnly
 	e.Issue = &intake.IssueWork{
 		Assignment: event.Assignment{Repo: w.Repo, Number: w.Number, Continues: s.ID},
-		Link:       t.Issue, DecisionsOnly: s.Recording.DecisionsOnly, Watch: *w,
+		Link:       t.Issue, Watch: *w,
 	}
 }
 

@@ -24,8 +24,11 @@ const (
 func (in *Inbox) followAll(ctx context.Context) error {
 	watches, err := in.Store.Watches(ctx)
 	byRepo := map[adapters.Repo][]store.Watch{}
+	var pulls []store.Watch
 	for _, w := range watches {
 		switch s := in.Engine.State(w.Engagement); {
+		case w.Pull != nil:
+			pulls = append(pulls, w)
 		case w.Claim != nil:
 			in.try(ctx, w.ID(), func() error { return in.unlessGone(ctx, w, in.resume(ctx, w)) })
 		case w.Sender != nil && w.Sender.Refusal != "":
@@ -39,6 +42,7 @@ func (in *Inbox) followAll(ctx context.Context) error {
 			byRepo[w.Repo] = append(byRepo[w.Repo], w)
 		}
 	}
+	in.followPulls(ctx, pulls)
 	for repo, watches := range byRepo {
 		in.try(ctx, "follow "+string(repo), func() error { return in.followChanges(ctx, repo, watches) })
 	}

@@ -1,5 +1,6 @@
 // Package inbox polls GitHub: it claims issues as work, passes people's comments to the
 // engagements that wait for them, and brings other repositories' answers to the thread that asked.
+// It also follows the pull requests that agents have opened.
 //
 // Each poll compares GitHub with the store's watches, and takes whatever step is due. So a poll that
 // fails, or a process that dies, leaves nothing that the next poll would not continue.

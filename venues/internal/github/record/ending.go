@@ -16,19 +16,20 @@ var (
 
 // causes describes each cause without its Reason, which may hold a name or a provider's error.
 var causes = map[event.Cause]string{
-	event.CauseAnswered:     "The work is finished.",
-	event.CauseSilence:      "The lead chose to say nothing, and nothing was done.",
-	event.CauseBudget:       "A budget cut the work short.",
-	event.CauseLimit:        "The venue reached its limit on spending for the day or the month.",
-	event.CauseNotDone:      "An action was denied, refused, cut off or failed, and was not done later.",
-	event.CauseError:        "An agent failed, and no later work made up for it.",
-	event.CauseFailingCheck: "The last run of a command failed.",
-	event.CauseUnanswered:   "A question to a person had no answer for 24 hours.",
-	event.CauseDeleted:      "The request was deleted.",
-	event.CauseStopped:      "A person stopped the work.",
-	event.CauseVenueRemoved: "The venue was taken out of the configuration.",
-	event.CauseReview:       "The work awaits a person's review.",
-	event.CauseWithdrawn:    "The issue was closed before the work was over.",
+	event.CauseAnswered:        "The work is finished.",
+	event.CauseSilence:         "The lead chose to say nothing, and nothing was done.",
+	event.CauseBudget:          "A budget cut the work short.",
+	event.CauseLimit:           "The venue reached its limit on spending for the day or the month.",
+	event.CauseNotDone:         "An action was denied, refused, cut off or failed, and was not done later.",
+	event.CauseError:           "An agent failed, and no later work made up for it.",
+	event.CauseFailingCheck:    "The last run of a command failed.",
+	event.CauseUnanswered:      "A question to a person had no answer for 24 hours.",
+	event.CauseDeleted:         "The request was deleted.",
+	event.CauseStopped:         "A person stopped the work.",
+	event.CauseVenueRemoved:    "The venue was taken out of the configuration.",
+	event.CauseReview:          "The work awaits a person's review.",
+	event.CauseOpenPullRequest: "The work is in a pull request, which awaits a person's review.",
+	event.CauseWithdrawn:       "The issue was closed before the work was over.",
 }
 
 func (p *renderer) ending(end event.Closed) Message {
@@ -36,6 +37,9 @@ func (p *renderer) ending(end event.Closed) Message {
 	p.heading("Outcome: %s", end.Outcome)
 	p.paragraph("%s Cost: %s.", cause, wording.Spent(s))
 	p.quote("", end.Reason, shortQuote)
+	if s.PullRequest != nil {
+		p.paragraph("The pull request is %s", s.PullRequest.URL)
+	}
 	p.leadsResults()
 	if note := wording.Scripted(s); note != "" {
 		p.paragraph("%s", note)

@@ -22,13 +22,14 @@ const (
 
 // stepsAfterEnding are the next steps after an ending that leaves the issue to a person.
 var stepsAfterEnding = map[event.Cause]string{
-	event.CauseBudget:       "Say in a comment here what is still missing: the work then goes on, with a new budget." + whichCommentsCount,
-	event.CauseLimit:        "Once the limit has lifted, at the start of a UTC day or month, say in a comment here what is still missing." + whichCommentsCount,
-	event.CauseNotDone:      "Do what was left undone yourself, or say in a comment here whether to try again." + whichCommentsCount,
-	event.CauseError:        "Say in a comment here whether to try again, or what to do instead." + whichCommentsCount,
-	event.CauseFailingCheck: "Say in a comment here how to fix the failure that the evidence names, or to try again." + whichCommentsCount,
-	event.CauseUnanswered:   "Settle the question above in a comment here: the work then goes on, and asks again for any approval." + whichCommentsCount,
-	event.CauseVenueRemoved: "Take over what is left of the request yourself, and say so here: these agents can no longer do it.",
+	event.CauseBudget:          "Say in a comment here what is still missing: the work then goes on, with a new budget." + whichCommentsCount,
+	event.CauseLimit:           "Once the limit has lifted, at the start of a UTC day or month, say in a comment here what is still missing." + whichCommentsCount,
+	event.CauseNotDone:         "Do what was left undone yourself, or say in a comment here whether to try again." + whichCommentsCount,
+	event.CauseError:           "Say in a comment here whether to try again, or what to do instead." + whichCommentsCount,
+	event.CauseFailingCheck:    "Say in a comment here how to fix the failure that the evidence names, or to try again." + whichCommentsCount,
+	event.CauseUnanswered:      "Settle the question above in a comment here: the work then goes on, and asks again for any approval." + whichCommentsCount,
+	event.CauseOpenPullRequest: "Review the pull request named above, then merge or close it. A comment here will then say so.",
+	event.CauseVenueRemoved:    "Take over what is left of the request yourself, and say so here: these agents can no longer do it.",
 }
 
 func stepAfterEnding(cause event.Cause) string {

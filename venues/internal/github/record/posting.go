@@ -99,14 +99,7 @@ func (p *renderer) gitHubMessage(l GitHubMessage, author agents.Name) Wording {
 }
 
 // checksSoFar returns the last run of each command before the event being rendered.
-func (p *renderer) checksSoFar() (checks []event.Check) {
-	for _, r := range p.s.Journal[:p.Seq] {
-		if a, ok := r.Event.(event.ToolAnswered); ok && a.Check != nil {
-			checks = append(slices.DeleteFunc(checks, func(c event.Check) bool { return c.Tool == a.Check.Tool }), *a.Check)
-		}
-	}
-	return checks
-}
+func (p *renderer) checksSoFar() []event.Check { return EvidenceOf(p.s.Journal[:p.Seq]).Checks }
 
 // labelsOf returns the labels of a new issue.
 func labelsOf(m Message) []string {

@@ -90,7 +90,7 @@ const (
 func (p *renderer) evidence(level string, checks ...event.Check) {
 	var failed, passed []string
 	for _, c := range checks {
-		line := fmt.Sprintf("%s, %s exited %d", c.Evidence, code(c.Tool), c.ExitCode)
+		line := fmt.Sprintf("%s, %s exited %d%s", c.Evidence, code(c.Tool), c.ExitCode, c.Note())
 		if c.ExitCode != 0 {
 			failed = append(failed, line)
 		} else {

@@ -65,6 +65,21 @@ func RetentionNotice(e store.Engagement, now time.Time) ([]store.OutboxItem, err
 	return []store.OutboxItem{p}, nil
 }
 
+// PullRequestEnded returns what ends the record of a watch's engagement, if it has one that is open.
+// e is zero if retention has deleted the engagement.
+func PullRequestEnded(w store.Watch, e store.Engagement, pull adapters.Issue, merged bool, now time.Time) ([]store.OutboxItem, error) {
+	c, assigned := contents{Repo: e.Issue.Repo, Issue: e.Issue.Number}, w.Pull.Assignment
+	if assigned != nil {
+		c = contents{Repo: assigned.Repo, Issue: assigned.Number, Project: assigned.Project}
+	} else if c.Issue == 0 || !record.LeavesOpen(e.Outcome) {
+		return nil, nil
+	} else if e.Outcome == event.Blocked { // A !stop may have closed it.
+		c.MayExistSince = e.OpenedAt
+	}
+	p, err := pack(w.Engagement, record.PullRequestEnded(w.Engagement, pull, merged, assigned != nil), c, now)
+	return []store.OutboxItem{p}, err
+}
+
 // contents is an item's Data. It and the structs in it are a stored format: a field may be added
 // only if its absence means what the item meant before.
 type contents struct {

@@ -1,0 +1,6 @@
+- search_files: {pattern: "def mean"}
+- edit_file: {path: mean.py, old: "(len(values) + 1)", new: "len(values)"}
+- run_tests: {}
+- ask: {agent: reviewer, question: "Please review my fix of mean."}
+- open_pull_request: {title: "Fix the divisor in mean", body: "It divided by one more than the number of values."}
+- reply: "{{last}}"

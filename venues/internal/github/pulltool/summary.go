@@ -1,0 +1,65 @@
+package pulltool
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/wording"
+)
+
+const (
+	maxFilesListed = 100
+	verdictRunes   = 300
+)
+
+// summary is what a person decides on, beside the diff. What matters most comes first.
+func (p proposal) summary() string {
+	var action string
+	switch branch := wording.Code(p.Branch); {
+	case p.repo == "":
+		action = fmt.Sprintf("Push the branch %s, or post it as a patch if that is refused", branch)
+	case p.Update:
+		action = fmt.Sprintf("Add a commit to %s, and update its pull request in %s", branch, wording.Code(string(p.repo)))
+	default:
+		action = fmt.Sprintf("Push %s, and open its pull request to %s in %s", branch, wording.Code(p.Base), wording.Code(string(p.repo)))
+	}
+	parts := []string{action + ": " + agents.Code(p.title), "**Checks:** " + p.checks(), "**Review:** " + p.review(), p.files()}
+	if len(p.Diff) > agents.MaxToolResultBytes {
+		parts = append(parts, "**The diff is over 256 KiB, and its end is not shown.**")
+	}
+	if p.repo != "" {
+		parts = append(parts, "**To be published,** with an envelope, the record's link and the next step:\n"+wording.Fence(p.text.Account(p.repo)))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (p proposal) checks() string {
+	var lines []string
+	for _, c := range p.text.Evidence().Checks {
+		lines = append(lines, fmt.Sprintf("%s exited %d (%s)%s", wording.Code(c.Tool), c.ExitCode, c.Evidence, c.Note()))
+	}
+	if len(lines) == 0 {
+		return "none was run."
+	}
+	return strings.Join(lines, "; ") + "."
+}
+
+func (p proposal) review() string {
+	var lines []string
+	for _, v := range p.text.Evidence().Verdicts {
+		lines = append(lines, fmt.Sprintf("%s, on %s: %s", v.Agent, p.text.Age(v), wording.Code(wording.Excerpt(v.Text, verdictRunes))))
+	}
+	if len(lines) == 0 {
+		return "no other agent has read the diff."
+	}
+	return strings.Join(lines, "; ")
+}
+
+func (p proposal) files() string {
+	listed := strings.Join(p.Files[:min(len(p.Files), maxFilesListed)], "\n")
+	if more := len(p.Files) - maxFilesListed; more > 0 {
+		listed += fmt.Sprintf("\nand %d more", more)
+	}
+	return fmt.Sprintf("**%s:**\n%s", wording.Count(int64(len(p.Files)), "file"), wording.Fence(listed))
+}
