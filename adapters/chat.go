@@ -11,7 +11,7 @@ import (
 // Chat is one bot's connection to a chat platform, shared by all its venues and personas.
 // It is safe for concurrent use. No error holds the bot's token.
 //
-// It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Typer, a RoleReader,
+// It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Linker, a Typer, a RoleReader,
 // a DirectChatOpener and a CommandRegistrar, as far as its platform allows.
 type Chat interface {
 	// Identify returns the bot's own account, as a Mention of it names it.
@@ -68,6 +68,12 @@ type Renamer interface {
 	// RenameThread replaces a Part's ThreadTitle. It does nothing if the thread is gone, or has another
 	// title by now. Like Send, it neither retries nor waits.
 	RenameThread(ctx context.Context, thread Location, from, to string) error
+}
+
+// Linker is a Chat whose messages have addresses. Without it, a search's hits have no links.
+type Linker interface {
+	// Link returns the address that opens a message, or "" if that cannot be found out now.
+	Link(ctx context.Context, in Location, id MessageID) string
 }
 
 // Typer is a Chat that has a typing indicator.
@@ -173,7 +179,9 @@ type Message struct {
 	Private bool
 	// GroupChat is set in a direct chat among several people, and where the adapter cannot rule one out.
 	GroupChat bool
-	At        time.Time
+	// InPublicThread is set, on a platform with PrivateThreads, in a thread that all who read its scene can read.
+	InPublicThread bool
+	At             time.Time
 	// EditedAt is zero if it was never edited.
 	EditedAt time.Time
 	Author   Person

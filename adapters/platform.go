@@ -29,6 +29,8 @@ type Platform struct {
 
 	// NoDirectThreads is set if direct chats have no threads.
 	NoDirectThreads bool
+	// PrivateThreads is set if a thread that starts from no message may have fewer readers than its scene.
+	PrivateThreads bool
 	// RepliesInThreads is set if writing in a message's thread is the only way to reply to it.
 	RepliesInThreads bool
 	// SceneRateLimit is set if a channel and all its threads share one rate limit.

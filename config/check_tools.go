@@ -13,6 +13,9 @@ func (l *loader) checkTools(at *position) {
 	t := &l.AI.Tools
 	l.checkWorkspaceKeys(at.Key("workspace"), l.root.Key("ai").Key("venues"))
 	l.checkImage(at.Key("image").Key("model"), &t.Image)
+	for _, name := range RecallTools {
+		l.tools.add(name, false)
+	}
 	commands, servers := slices.Sorted(maps.Keys(t.Commands)), slices.Sorted(maps.Keys(t.MCP))
 	for _, name := range commands {
 		t.Commands[name] = l.checkCommand(at.Key("commands").Key(name), name, t.Commands[name])

@@ -22,8 +22,11 @@ var (
 	fileTools = []string{"read_file", "list_files", "write_file", "attach_file", "search_files", "edit_file"}
 	// repoTools are reserved only in a file that names a repository.
 	repoTools     = []string{"show_diff", RunTool, pullRequestTool}
-	reservedTools = slices.Concat(collaborationTools, fileTools, []string{imageTool, messageTool, readGitHubTool, "resolve_issue"})
+	reservedTools = slices.Concat(collaborationTools, fileTools, RecallTools, []string{imageTool, messageTool, readGitHubTool, "resolve_issue"})
 )
+
+// RecallTools need no setting. An agent has those that its manifest lists.
+var RecallTools = []string{"search_history", "remember", "recent_work"}
 
 // WriteTools are the file tools that change a file.
 var WriteTools = []string{"write_file", "edit_file"}

@@ -85,6 +85,7 @@ func start(ctx context.Context, o Options, guard *api.Guard) (*running, error) {
 	r.inputs.start(r.connections.Run)
 	r.inputs.start(r.sweep)
 	r.inputs.start(r.scheduler.Run)
+	r.inputs.start(func(ctx context.Context) { r.engine.History.Index.Run(ctx, r.Logger) })
 	r.startInbox()
 	r.startExporter()
 	return r, nil

@@ -17,7 +17,7 @@ import (
 // CheckToolCounts returns an *adapters.PermanentError for each agent that has more tools than its
 // model, or a fallback, takes. It counts the tools that the toolboxes have now. Run and Reload call it.
 func (o Options) CheckToolCounts() (errs []error) {
-	var declared []string
+	declared := slices.Clone(config.RecallTools)
 	for _, spec := range (&turn.Runner{Toolboxes: append([]agents.Toolbox{gitHubTools(o, new(running)), new(schedule.Scheduler).Tools(o.Config)}, o.Tools...)}).Specs() {
 		declared = append(declared, spec.Name)
 	}

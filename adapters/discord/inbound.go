@@ -37,6 +37,7 @@ func (c *chat) convert(ctx context.Context, m message, in channel) (adapters.Mes
 		At:       m.ID.time(),
 		Author:   adapters.Person{ID: adapters.UserID(m.account().String()), Name: cmp.Or(author.Nick, m.Author.name())},
 	}
+	out.InPublicThread = in.Type == publicThread || in.Type == announcementThread
 	out.Author.Roles = append(out.Author.Roles, author.Roles...)
 	if m.Type == replyMessage && m.Reference.MessageID != 0 {
 		out.ReplyTo = adapters.MessageID(m.Reference.MessageID.String())

@@ -23,6 +23,7 @@ func init() {
 		SceneID:          regexp.MustCompile(`^\d+$`),
 		PersonID:         regexp.MustCompile(`^[^@<#, ]+$`),
 		NoDirectThreads:  true,
+		PrivateThreads:   true,
 		RateLimits: []adapters.RateLimit{
 			{Requests: 50, Per: time.Second, Of: adapters.Posts | adapters.Edits},
 			{Requests: 5, Per: 5 * time.Second, Of: adapters.Posts, In: adapters.EachThread},

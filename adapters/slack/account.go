@@ -20,7 +20,7 @@ var (
 
 // account is the bot user that the token belongs to.
 type account struct {
-	userID, botID, handle string
+	userID, botID, handle, workspaceURL string
 	// scopes is empty if a proxy dropped the header that lists them.
 	scopes []string
 }
@@ -63,7 +63,7 @@ func (c *chat) authenticate(ctx context.Context) (*account, error) {
 		return nil, &adapters.PermanentError{Cause: "the Slack token is a person's, not a bot's", Fix: fixToken}
 	}
 	scopes := strings.Fields(strings.ReplaceAll(r.Header.Get("X-OAuth-Scopes"), ",", " "))
-	me := &account{userID: r.UserID, botID: r.BotID, handle: r.User, scopes: scopes}
+	me := &account{userID: r.UserID, botID: r.BotID, handle: r.User, workspaceURL: r.URL, scopes: scopes}
 	c.account.Store(me)
 	return me, nil
 }

@@ -206,7 +206,7 @@ func TestTooManyToolsFailDoctorAndTheStart(t *testing.T) {
 	model := fakemodel.New(t, callsPing)
 	site := rig.NewSite(t, rig.SandboxYAML(model)+fmt.Sprintf("  tools: {%s, mcp: {many: {url: %q, approval: never}}}\n", openWorkspace, web.URL))
 	for _, command := range [][]string{{"doctor"}, {"serve", "--listen", "127.0.0.1:0"}} {
-		wantRun(t, site.Run(command...), 1, "builder has 132 tools, 10 of them built in, and ai.models.default takes at most 128", `under "tools" in its agent.json`)
+		wantRun(t, site.Run(command...), 1, "builder has 135 tools, 10 of them built in, and ai.models.default takes at most 128", `under "tools" in its agent.json`)
 	}
 	for _, agent := range []string{"planner", "builder", "reviewer"} {
 		site.Agent(agent, `{"tools": ["many_*", "read_file", "list_files", "write_file"]}`)

@@ -28,7 +28,7 @@ func ReadChatArgumentsOf(call event.ToolCall) ReadChatArguments {
 // OldestSeen returns the Seq of the oldest message of the chat that the agent has read in order, or zero.
 func (member *Member) OldestSeen() (seq int64) {
 	note := func(lines []event.HistoryLine) {
-		if i := slices.IndexFunc(lines, func(l event.HistoryLine) bool { return l.Message != 0 && l.File == "" }); i >= 0 {
+		if i := slices.IndexFunc(lines, func(l event.HistoryLine) bool { return l.Message != 0 && l.File == "" && l.Part != event.Found }); i >= 0 {
 			seq = lines[i].Message
 		}
 	}

@@ -185,7 +185,7 @@ type Report struct {
 	Check       *event.Check
 	Attachments []event.Attachment
 	File        *event.FileVersion
-	// Chat is what read_chat returned.
+	// Chat is what read_chat or a recall tool returned.
 	Chat        []event.HistoryLine
 	Content     string
 	PullRequest *event.PullRequest

@@ -86,7 +86,7 @@ func New(cfg *config.Config, runner *turn.Runner, o Options) *Engine {
 
 // Reload applies another configuration. Engagements whose venue is gone end.
 func (e *Engine) Reload(cfg *config.Config, runner *turn.Runner) {
-	runner.Chat, runner.OnDelta = e.History, e.OnDelta
+	runner.Chat, runner.Recall, runner.OnDelta = e.History, e.History, e.OnDelta
 	s := &settings{
 		Roster: roster.New(cfg, runner.Remotes), runner: runner, promptTokens: map[agents.Name]int64{}, contextTokens: map[agents.Name]int64{},
 		modelRates: map[agents.Name]engagement.Rate{}, toolRates: runner.ToolRates(cfg),

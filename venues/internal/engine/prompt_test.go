@@ -13,6 +13,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/workspace"
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/enginetest"
 )
@@ -73,6 +74,7 @@ func TestTheGatewaysTokensPerCall(t *testing.T) {
 		enginetest.Run(t, enginetest.Options{YAML: roomOf(tc.members), Model: model}, func(g *enginetest.Gateway) {
 			g.Say("ann", "@"+tc.agent)
 			req.System = strings.TrimPrefix(req.System, g.Engine.Roster().Agents[agents.Name(tc.agent)].Prompt)
+			req.Tools = slices.DeleteFunc(req.Tools, func(t agents.ToolSpec) bool { return slices.Contains(config.RecallTools, t.Name) }) // Its manifest lists those.
 			sent := inChatFormat(req)
 			if g.Logf("%s: %s", tc.name, sent); float64(len(sent)) > tc.most*tc.bytesPerToken {
 				g.Errorf("%s: %d bytes are over %v tokens", tc.name, len(sent), tc.most)

@@ -7,6 +7,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/authority"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/spend"
@@ -75,5 +76,13 @@ func (e *Engine) LimitReached(v *roster.Venue, person adapters.UserID, agent age
 	s := e.settings.Load()
 	p := engagement.Policy{ModelRates: s.modelRates}
 	e.meter.With(string(v.ID), time.Now(), func(account *spend.Account) { p.SpendLimits = spend.ForPolicy(account.Limits(v, person), forGuest) })
-	return p.LimitStopping(agent, s.promptTokens[agent])
+	tokens := s.promptTokens[agent]
+	if a := s.Agents[agent]; a != nil {
+		for _, tool := range s.runner.Specs() {
+			if authority.Matches(a.Tools, tool.Name) && authority.Matches(v.Access.Tools.Everyone, tool.Name) {
+				tokens += engagement.EstimateTokens(tool.Name, tool.Description, string(tool.Parameters))
+			}
+		}
+	}
+	return p.LimitStopping(agent, tokens)
 }

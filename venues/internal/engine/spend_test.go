@@ -178,7 +178,8 @@ func costing(_ context.Context, req agents.Request) (agents.Response, error) {
 
 func TestAtALimit(t *testing.T) {
 	t.Parallel()
-	enginetest.Run(t, enginetest.Options{YAML: fmt.Sprintf(limited, "tokensPerDay: 20000"), Model: costing}, func(g *enginetest.Gateway) {
+	// With a history, a request can be admitted and then be too long to pay for, and bob would ask for ever.
+	enginetest.Run(t, enginetest.Options{YAML: fmt.Sprintf(limited, "tokensPerDay: 20000") + "      historyTokens: 0\n", Model: costing}, func(g *enginetest.Gateway) {
 		asked := g.Say("ann", "@planner ask")
 		for g.Say("bob", "@planner work") != "" {
 			g.Crash()

@@ -63,6 +63,8 @@ type arrival struct {
 	chat *history.Context
 	// replaces is the stored message with the input's id, if that was only fetched, or is readdressed.
 	replaces *store.Message
+	// alsoWrite, if set, is a command's own part of the commit.
+	alsoWrite func(*store.Tx) error
 	// clearsHistory is set by !new.
 	clearsHistory bool
 	hadSecret     bool
@@ -150,6 +152,9 @@ func (a *arrival) write(tx *store.Tx) error {
 	}
 	if err == nil && a.changeSchedule != nil {
 		err = a.writeSchedule(tx)
+	}
+	if err == nil && a.alsoWrite != nil {
+		err = a.alsoWrite(tx)
 	}
 	if err == nil && a.movesCursor {
 		err = tx.MoveCursor(store.Cursor{Location: a.location, Bot: a.directBot(), Last: a.id, At: a.at})

@@ -48,6 +48,10 @@ func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent paren
 		return listSchedules(ctx, a, c.Argument)
 	case chatcmd.Unschedule:
 		return unschedule(ctx, a, c.Argument)
+	case chatcmd.Memory:
+		return listNotes(ctx, a)
+	case chatcmd.Forget:
+		return forget(ctx, a, c.Argument)
 	case chatcmd.New:
 		a.clearsHistory, a.participant.Fresh, a.participant.Detached = true, true, nil
 		for _, s := range ownEngagements(a) {

@@ -49,6 +49,11 @@ func (a *arrival) readChat(ctx context.Context) error {
 		ID:   a.id, ReplyTo: a.content.ReplyTo, Title: a.title, OpensThread: a.opensThread(),
 		Fresh: a.participant.Fresh, Sender: a.sender.ID, ForOthers: a.forOthers,
 	})
+	if err == nil && a.external == nil {
+		var notes []event.HistoryLine
+		notes, err = a.engine.History.NoteLines(ctx, a.spot(), a.sender)
+		chat.Refs = append(notes, chat.Refs...)
+	}
 	if a.chat = &chat; err != nil || !a.mayFetch {
 		return err
 	}

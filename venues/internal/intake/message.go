@@ -58,7 +58,7 @@ func (in *Intake) receive(ctx context.Context, a *arrival, m Message) ([]event.E
 	a.groupChat = m.GroupChat
 	a.id, a.at, a.sender, a.files, a.movesCursor = m.ID, m.At, event.Person(m.Author), m.Files, m.MovesCursor
 	a.bot, a.channel, a.title, a.readdressed = m.Bot, a.roster.Mask.Text(m.Channel), m.Title, m.readdressed
-	a.content = store.Content{Text: m.Text, ReplyTo: m.ReplyTo, EditedAt: m.EditedAt, OnPlatform: true}
+	a.content = store.Content{Text: m.Text, ReplyTo: m.ReplyTo, EditedAt: m.EditedAt, OnPlatform: true, InPublicThread: m.InPublicThread}
 	return in.handle(ctx, a, func() error {
 		parent, err := parentOf(ctx, a)
 		if err != nil {

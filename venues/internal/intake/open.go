@@ -46,6 +46,9 @@ func (o opener) prepare(ctx context.Context, rule address.Rule) (opened event.Op
 	if opened.Recording.DecisionsOnly {
 		opened.Bounds.Withheld = []string{engagement.ToolGitHubMessage}
 	}
+	if opened.External { // Its sender cannot read the room.
+		opened.Bounds.Withheld = append(opened.Bounds.Withheld, config.RecallTools...)
+	}
 	if v.GitHub.Record != config.RecordOff {
 		opened.Recording.Repo = adapters.Repo(v.GitHub.Repo)
 	}

@@ -69,6 +69,16 @@ func (r *Reader) Journal(ctx context.Context, id event.EngagementID) ([]event.Re
 	return readJournal(r.db.WithContext(ctx).Where("engagement_id = ?", id))
 }
 
+// Opened returns an engagement's first event. Its errors are those of Journal.
+func (r *Reader) Opened(ctx context.Context, id event.EngagementID) (event.Opened, error) {
+	first, err := readJournal(r.db.WithContext(ctx).Where("engagement_id = ? AND seq = 1", id))
+	if err != nil {
+		return event.Opened{}, err
+	}
+	opened, _ := first[0].Event.(event.Opened)
+	return opened, nil
+}
+
 func readJournal(query *gorm.DB) ([]event.Record, error) {
 	var rows []eventRow
 	if err := query.Order("seq, part").Find(&rows).Error; err != nil && !isInvalidText(err) {

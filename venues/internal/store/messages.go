@@ -41,6 +41,8 @@ type Content struct {
 
 	// Addressed is set once it has named a member, as written or as edited.
 	Addressed bool `json:"addressed,omitzero"`
+	// InPublicThread is as in adapters.Message.
+	InPublicThread bool `json:"inPublicThread,omitzero"`
 	// OtherBot is set on another bot's message, in place of From.
 	OtherBot *event.Person `json:"bot,omitempty"`
 
@@ -98,6 +100,7 @@ func (row messageRow) message() Message {
 
 // AddMessage stores a message. It fails if the scene has one with that id.
 func (tx *Tx) AddMessage(m Message) error {
+	tx.added++
 	err := tx.db.Exec("INSERT INTO messages (platform, scene, thread, id, venue, at, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
 		m.Location.Platform, m.Location.Scene, m.Location.Thread, m.ID, m.Venue, millisOf(m.At), jsonColumn[Content]{m.Content}).Error
 	if err != nil || len(m.Attachments) == 0 {

@@ -176,13 +176,12 @@ func (s *Store) threadsToKeep(ctx context.Context, before, cutoff millis) (keepS
 	}
 	n := keepSince{}
 	for _, row := range rows {
-		first, err := readJournal(s.db.WithContext(ctx).Where("engagement_id = ? AND seq = 1", row.ID))
+		opened, err := s.Opened(ctx, row.ID)
 		if _, unreadable := errors.AsType[*UnreadableError](err); unreadable || errors.Is(err, ErrNotFound) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		opened, _ := first[0].Event.(event.Opened)
 		threads := []adapters.ThreadID{opened.Origin.Thread}
 		if opened.Origin.NewThread { // The top level, where the request was made, remembers the principal too.
 			threads = append(threads, "")

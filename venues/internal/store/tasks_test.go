@@ -61,6 +61,9 @@ func TestADatabaseFromBeforeTheTaskIndexIsReadAndMigrated(t *testing.T) {
 		s.sql("DROP TABLE post_messages")
 		s.sql("DROP TABLE revoked_sign_ins")
 		s.sql("DROP TABLE schedules")
+		for _, table := range []string{"search_index", "search_changes", "notes", "forgotten"} {
+			s.sql("DROP TABLE " + table)
+		}
 		for _, table := range []string{"usage_totals", "uncounted_journals", "engagement_prompts", "feedback"} {
 			s.sql("DROP TABLE " + table)
 		}

@@ -33,6 +33,8 @@ type Tx struct {
 	db *gorm.DB
 	// changed holds the Seqs of the messages that it has updated or removed.
 	changed []int64
+	// added counts the new ones.
+	added int
 }
 
 // Write runs change in a transaction, and returns once that is on disk. After an error other than
@@ -65,6 +67,9 @@ type writer struct {
 	lease    *lease
 	queue    chan write
 	messages *messageCache
+	// added counts the messages since indexWork last got a value.
+	added     int
+	indexWork chan struct{}
 	// running ends at Close.
 	running context.Context
 	// failing is set from a write that was ErrUnavailable until one is stored.
@@ -79,7 +84,7 @@ func startWriter(ctx context.Context, d *dialect, l *lease, set settings, opened
 		return nil, err
 	}
 	running, stop := context.WithCancel(context.Background())
-	w := &writer{settings: set, session: session, lease: l, queue: make(chan write), messages: newMessageCache(), running: running}
+	w := &writer{settings: set, session: session, lease: l, queue: make(chan write), messages: newMessageCache(), indexWork: make(chan struct{}, 1), running: running}
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -160,7 +165,10 @@ func (w *writer) transact(group []write) error {
 		return unavailable(err)
 	}
 	tx := &Tx{db: s.db}
-	defer func() { w.messages.evict(tx.changed) }()
+	defer func() {
+		w.messages.evict(tx.changed)
+		w.wakeIndex(tx)
+	}()
 	if err := w.apply(tx, group); err != nil {
 		_ = s.exec("ROLLBACK") // If it fails, the disconnect rolls back.
 		if s.failed != nil && !s.dialect.isDataError(s.failed) {
@@ -191,8 +199,8 @@ func (w *writer) apply(tx *Tx, group []write) (err error) {
 			return err
 		}
 	}
-	if w.lease == nil {
-		return nil
+	if err := tx.noteChanges(); err != nil || w.lease == nil {
+		return err
 	}
 	// The fence comes last, so that a long write does not keep the lease from being renewed.
 	w.commits++

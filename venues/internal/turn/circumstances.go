@@ -24,7 +24,7 @@ func turnTag(s *engagement.State, o *engagement.Opening) string {
 	case s.Private:
 		where = fmt.Sprintf(`platform=%q chat="direct"`, s.Origin.Platform)
 	}
-	zone := zoneOf(s)
+	zone := ZoneOf(s)
 	now := o.At.In(zone).Format("Monday 2006-01-02 15:04 ") + zone.String()
 	if zone != time.UTC {
 		now += o.At.In(zone).Format(" (UTC-07:00)")
@@ -35,7 +35,7 @@ func turnTag(s *engagement.State, o *engagement.Opening) string {
 
 // scheduleAttributes tell the lead that its request comes from a schedule, and is to be carried out now.
 func scheduleAttributes(s *engagement.State) string {
-	attributes := fmt.Sprintf(`kind="scheduled, to do now" schedule=%q due=%q`, s.Schedule.ID, s.Schedule.Due.In(zoneOf(s)).Format("Monday 2006-01-02 15:04"))
+	attributes := fmt.Sprintf(`kind="scheduled, to do now" schedule=%q due=%q`, s.Schedule.ID, s.Schedule.Due.In(ZoneOf(s)).Format("Monday 2006-01-02 15:04"))
 	if !s.Schedule.FromFile {
 		attributes += fmt.Sprintf(" person=%q", s.Principal.Name)
 	}
@@ -48,8 +48,8 @@ func scheduleAttributes(s *engagement.State) string {
 // zones caches each *time.Location by name, since loading one reads a file.
 var zones sync.Map
 
-// zoneOf returns the time zone in which an engagement's agents read times.
-func zoneOf(s *engagement.State) *time.Location {
+// ZoneOf returns the time zone in which an engagement's agents read times.
+func ZoneOf(s *engagement.State) *time.Location {
 	if zone, ok := zones.Load(s.TimeZone); ok {
 		return zone.(*time.Location)
 	}

@@ -26,8 +26,9 @@ type Runner struct {
 	Copies   agents.Copies
 	Confined bool
 	Blobs    Blobs
-	// Chat is set by the engine.
-	Chat Chat
+	// Chat and Recall are set by the engine.
+	Chat   Chat
+	Recall Recall
 	// Mask takes secrets out of all that models, tools and remote agents return.
 	Mask *mask.Masker
 	// OnDelta, if set, gets the text of each model call as it is written. It must not block.
@@ -85,7 +86,7 @@ func (r *Runner) Configure(cfg *config.Config, models map[string]agents.Model, e
 	}
 }
 
-// Specs describes the declared tools as they are now.
+// Specs describes the declared tools as they are now, and the recall tools.
 func (r *Runner) Specs() []agents.ToolSpec {
 	var specs []agents.ToolSpec
 	for _, box := range r.Toolboxes {
@@ -94,6 +95,9 @@ func (r *Runner) Specs() []agents.ToolSpec {
 			_, spec.Previews = tool.(agents.Previewer)
 			specs = append(specs, spec)
 		}
+	}
+	if r.Recall != nil {
+		specs = append(specs, engagement.RecallTools...)
 	}
 	return specs
 }

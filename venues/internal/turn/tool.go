@@ -21,6 +21,9 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	if run.Tool == engagement.ToolReadChat {
 		return r.readChat(ctx, s, run)
 	}
+	if spec := recallTool(run.Tool); spec != nil {
+		return r.recall(ctx, s, run, *spec)
+	}
 	turn := s.Member(run.Agent).Turn
 	allowed := s.AuthorityNow(p, turn.Mail)
 	// An agent that is given a file tool is meant to use it. Any other tool's path needs read_file.

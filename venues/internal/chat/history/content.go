@@ -51,7 +51,7 @@ func FilesOf(v *roster.Venue, m adapters.Message) []adapters.File {
 
 // ContentOf returns what is stored of a message that goes to nobody. Its files are only named.
 func (h *History) ContentOf(v *roster.Venue, m adapters.Message) store.Content {
-	c := store.Content{OnPlatform: true}
+	c := store.Content{OnPlatform: true, InPublicThread: m.InPublicThread}
 	author := event.Person(m.Author)
 	if author.Name = h.Roster().Mask.Text(author.Name); m.ByBot {
 		c.OtherBot = &author

@@ -21,6 +21,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/roster"
+	"github.com/greenroom/greenroom/venues/internal/search"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
 )
@@ -46,6 +47,7 @@ type Options struct {
 // History reads chats. It is safe for concurrent use.
 type History struct {
 	Options
+	Index *search.Index
 	tails *lru.Cache[adapters.Location, tail]
 	// fetched holds the locations whose earlier messages are known to have been fetched.
 	fetched *lru.Cache[adapters.Location, bool]
@@ -56,7 +58,7 @@ type History struct {
 
 // New returns a History with empty caches.
 func New(o Options) *History {
-	h := &History{Options: o}
+	h := &History{Options: o, Index: search.New(o.Store)}
 	h.tails, _ = lru.New[adapters.Location, tail](cachedThreads) // Only a size below one fails.
 	h.fetched, _ = lru.New[adapters.Location, bool](4 * cachedThreads)
 	h.failed, _ = lru.New[string, time.Time](4 * cachedThreads)
@@ -234,7 +236,7 @@ func (h *History) Resolve(ctx context.Context, venue string, lines []event.Histo
 		}
 		resolved[i] = line
 	}
-	return resolved, nil
+	return resolved, h.resolveNotes(ctx, v, resolved)
 }
 
 // cut keeps a text to the tokens that were set aside for it. An edit may add a little.
@@ -243,6 +245,9 @@ func cut(line turn.ChatLine) string {
 	limit := 4 * max(line.Tokens-speakerTokens, 0)
 	if line.Edited {
 		limit += editBytes
+	}
+	if line.From > 0 && line.From < len(line.Text) {
+		line.Text = "…" + strings.ToValidUTF8(line.Text[line.From:], "")
 	}
 	if int64(len(line.Text)) <= limit {
 		return line.Text

@@ -8,6 +8,10 @@ type HistoryLine struct {
 	// Message is the Seq of a row of the messages table. If File is set, the line shows only that file of it.
 	Message int64  `json:"message,omitzero"`
 	File    BlobID `json:"file,omitempty"`
+	// From is the byte of the message's text from which it is shown.
+	From int `json:"from,omitzero"`
+	// KeptNote, in place of Message, is the id of a row of the notes table.
+	KeptNote int64 `json:"keptNote,omitzero"`
 	// Tokens estimates what is shown of it, and limits that.
 	Tokens int64 `json:"tokens,omitzero"`
 	Part   Part  `json:"part,omitempty"`
@@ -35,4 +39,8 @@ const (
 	RepliedTo Part = "reply"
 	// RecentFile is a file that was sent just before the request, or came with the one that it continues.
 	RecentFile Part = "file"
+	// Found is a line of a recall tool's result, from any thread.
+	Found Part = "found"
+	// Remembered is a note that was kept for later requests.
+	Remembered Part = "remembered"
 )

@@ -201,7 +201,7 @@ type ToolAnswered struct {
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// File is the file that the tool read or wrote.
 	File *FileVersion `json:"file,omitempty"`
-	// Chat is what read_chat returned.
+	// Chat is what read_chat or a recall tool returned.
 	Chat []HistoryLine `json:"chat,omitempty"`
 	// Content is the hash of the working copy after a tool that ran in it, if that is known.
 	Content string `json:"content,omitempty"`

@@ -28,6 +28,8 @@ const (
 
 	Schedules  Name = "schedules"
 	Unschedule Name = "unschedule"
+	Memory     Name = "memory"
+	Forget     Name = "forget"
 )
 
 // All has every command, in the order of !help.
@@ -45,6 +47,8 @@ var All = []struct {
 	{Deny, " ID", "refuse that action"},
 	{Schedules, "", "the reminders and recurring work here"},
 	{Unschedule, " ID", "remove one of those"},
+	{Memory, "", "what I remember for your requests here"},
+	{Forget, " N", "remove one of those"},
 	{Agents, "", "the team"},
 	{Help, "", "this message"},
 }

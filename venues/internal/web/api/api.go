@@ -44,6 +44,7 @@ func (a *API) Register(mux *http.ServeMux) {
 		"/api/venues/{id}/messages":                             {http.MethodGet: a.listMessages, http.MethodPost: a.postMessage},
 		"/api/venues/{id}/messages/{message}":                   {http.MethodPatch: a.editMessage, http.MethodDelete: a.deleteMessage},
 		"/api/venues/{id}/live":                                 {http.MethodGet: a.listLive},
+		"/api/venues/{id}/search":                               {http.MethodGet: a.search},
 		"/api/engagements":                                      {http.MethodGet: a.listEngagements},
 		"/api/engagements/{id}":                                 {http.MethodGet: a.showEngagement},
 		"/api/engagements/{id}/approvals/{question}/{decision}": {http.MethodPost: a.decideApproval},
