@@ -137,10 +137,11 @@ func (p *crashPeople) change(dice *crashRandom, tally *crashTally) {
 	r := p.requests[n]
 	posted := func(words string) bool {
 		return slices.ContainsFunc(p.posts(), func(post chattest.Post) bool {
-			return strings.Contains(post.Text, words) && crashMarksIn(post.Text)[0].request == n
+			isPreview := strings.HasSuffix(post.Text, "…")
+			return strings.Contains(post.Text, words) && !isPreview && crashMarksIn(post.Text)[0].request == n
 		})
 	}
-	if !r.answerDeleted && posted("Please review") {
+	if r.answered && !r.answerDeleted && posted("Please review") {
 		if r.answerDeleted = true; r.community != nil {
 			r.community.Delete(r.scene, r.answer)
 		} else {
@@ -149,7 +150,7 @@ func (p *crashPeople) change(dice *crashRandom, tally *crashTally) {
 		tally.add("answers deleted", 1)
 		return
 	}
-	if version := dice.below(1e6); posted("word word") {
+	if version := dice.below(1e6); posted("p2") { // The answer's last paragraph.
 		r.text = fmt.Sprint("Please handle, in version ", version, ", ", crashMark{request: n})
 	} else {
 		r.text += fmt.Sprint("\n> Preview ", version)
