@@ -195,11 +195,18 @@ func (c *crashTrial) auditChanges(r *crashRequest, e rig.Engagement) string {
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	var answer struct{ Text string }
+	var answer struct {
+		Text    string
+		Message adapters.MessageID
+	}
 	for _, event := range e.Events {
 		if event.Type == "question_answered" && json.Unmarshal(event.Data, &answer) != nil {
 			c.t.Fatalf("unreadable: %s", event.Data)
 		}
+	}
+	if !r.answered { // Only the gateway knows which of the clicks counted.
+		r.answer = answer.Message
+		c.tally.add("questions answered by a click", 1)
 	}
 	deleted := answer.Text == "[deleted]"
 	if e.Mail[0].Text != stored[r.id] || answer.Text != stored[r.answer] || r.community == nil && (stored[r.id] != r.text || deleted != r.answerDeleted) {
