@@ -49,7 +49,7 @@ func TestOnlyAnApproverApproves(t *testing.T) {
 					}
 				}
 			}
-			g.Send(rig.Room, rig.Input{User: c.approver, Text: "!approve"})
+			g.Send(rig.Room, rig.Input{User: c.approver, Text: "!approve", ThreadID: "another"})
 			g.Send(rig.Room, rig.Input{User: c.approver, Text: "yes, approved", ReplyTo: post})
 			if still := awaitApproval(t, g, id); still != approval {
 				t.Errorf("the approval %s became %s", approval, still)

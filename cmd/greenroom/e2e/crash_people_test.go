@@ -101,6 +101,9 @@ func (p *crashPeople) say(r *crashRequest, text string) adapters.MessageID {
 	if r.community != nil {
 		return r.community.Say(chattest.Input{From: r.person, Location: r.home, Text: r.community.Address("planner") + " " + text})
 	}
+	if r.answered { // Others may have written since the question.
+		text = "@planner " + text
+	}
 	id := fmt.Sprint(r.person, "-", r.answered)
 	p.unacknowledged = append(p.unacknowledged, rig.Input{User: string(r.person), Text: text, ID: id})
 	return adapters.MessageID(id)

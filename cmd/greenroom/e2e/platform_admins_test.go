@@ -40,9 +40,24 @@ func TestAnAdminIsToldOfAGuestsApprovalAndDecidesThere(t *testing.T) {
 					t.Errorf("the admin was told in %v", told.Location)
 				}
 				r.Say(chattest.Input{From: root.ID, Location: told.Location, Text: approveCommand.FindString(told.Text)})
-				if r.AwaitPost("Approved").Location != told.Location || r.AwaitPost("Done.").Location != guests {
+				if r.AwaitPost("Approved `").Location != told.Location || r.AwaitPost("Done.").Location != guests {
 					t.Errorf("the posts are %+v", r.Posts())
 				}
+
+				r.Write(guests, "!new")
+				r.AwaitPost("Your next request")
+				r.Write(guests, "Write it again")
+				withButtons := func() []chattest.Post {
+					return slices.DeleteFunc(r.Posts(), func(p chattest.Post) bool { return len(p.Buttons) == 0 })
+				}
+				r.Until("only the second approval's buttons", func() bool { return len(r.Posts()) == 7 && len(withButtons()) == 2 })
+				for _, post := range withButtons() {
+					if post.Location == told.Location {
+						r.Click(root.ID, post, "Deny")
+					}
+				}
+				r.AwaitPost("Denied by Root.")
+				r.Until("no buttons", func() bool { return len(withButtons()) == 0 })
 			})
 		})
 	}
