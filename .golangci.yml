@@ -53,7 +53,8 @@ linters:
             - {pkg: github.com/google/go-github, desc: belongs to adapters/github}
             - {pkg: github.com/openai, desc: belongs to adapters/openai}
             - {pkg: github.com/anthropics, desc: belongs to adapters/anthropic}
-            - {pkg: github.com/modelcontextprotocol, desc: belongs to adapters/mcp}
+            - {pkg: github.com/modelcontextprotocol, desc: belongs to adapters/mcp and adapters/acp}
+            - {pkg: github.com/coder/acp-go-sdk, desc: belongs to adapters/acp}
         a2a-stays-in-its-adapter:
           files: ["!**/adapters/a2a/*.go"]
           deny:

@@ -28,6 +28,8 @@ const (
 	OpenAIResponses API = "openai-responses"
 	Anthropic       API = "anthropic"
 	Ollama          API = "ollama"
+	// ACP runs a coding agent's program instead of a model.
+	ACP API = "acp"
 	// Script runs each agent's script.yaml instead of a model.
 	Script API = "script"
 )
@@ -54,6 +56,18 @@ type Model struct {
 	Price *catalog.Price `koanf:"price" form:"US dollars per million tokens, as in price: {input: 2, output: 8}"`
 	// Fallback names the entry to try when this one is unavailable. Fallbacks form no cycle.
 	Fallback string `koanf:"fallback" form:"the name of one other entry of ai.models, as in fallback: backup"`
+
+	// The rest is a coding agent's. For one, Concurrency counts processes, and IdleTimeout is the program's silence.
+
+	Argv []string          `koanf:"argv" text:"verbatim"`
+	Env  map[string]string `koanf:"env" text:"verbatim" secret:"maybe"`
+	// Via names the entry that its model calls go to. Metered is set if there is one.
+	Via     string `koanf:"via"`
+	Metered bool   `koanf:"metered"`
+	// WaitTimeout is how long its process is kept while it waits for a person.
+	WaitTimeout time.Duration `koanf:"waitTimeout"`
+
+	Confinement `koanf:",squash"`
 }
 
 // Guard holds the limits of the loop rules.
@@ -95,7 +109,7 @@ type Command struct {
 	Confinement `koanf:",squash"`
 }
 
-// Confinement says what a command or an MCP program may reach.
+// Confinement says what a command, an MCP program or a coding agent may reach.
 type Confinement struct {
 	Confine bool `koanf:"confine"`
 	// Network is also set for a program that is not confined or has a Wrapper, since it may have network.

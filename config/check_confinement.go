@@ -68,18 +68,21 @@ func (l *loader) checkRoutesAreProtected(at *position) {
 	}
 	var names []string
 	var first *position
-	add := func(kind, name string, c Confinement) {
+	add := func(section *position, name string, c Confinement) {
 		if c.Network {
 			if names = append(names, name); first == nil {
-				first = at.Key(kind).Key(name)
+				first = section.Key(name)
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.AI.Tools.Commands)) {
-		add("commands", name, l.AI.Tools.Commands[name].Confinement)
+		add(at.Key("commands"), name, l.AI.Tools.Commands[name].Confinement)
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.AI.Tools.MCP)) {
-		add("mcp", name, l.AI.Tools.MCP[name].Confinement)
+		add(at.Key("mcp"), name, l.AI.Tools.MCP[name].Confinement)
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.AI.Models)) {
+		add(l.root.Key("ai").Key("models"), name, l.AI.Models[name].Confinement)
 	}
 	if first != nil {
 		first.Errorf("a program that may have network (%s) could use the gateway's HTTP routes: set http.token, or confine it with network: false",

@@ -32,7 +32,7 @@ func (l *loader) checkLimits(at *position, v *Venue) {
 // unpricedModels lists the entries with no price that a venue's work can call.
 func (l *loader) unpricedModels(v *Venue) (names []string) {
 	add := func(name string) {
-		if m, known := l.AI.Models[name]; known && m.Price == nil && m.API != Script && !slices.Contains(names, name) {
+		if m, known := l.AI.Models[name]; known && m.Price == nil && m.API != Script && m.API != ACP && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -40,6 +40,7 @@ func (l *loader) unpricedModels(v *Venue) (names []string) {
 		for name := agent.Model; name != "" && !agent.Remote; name = l.AI.Models[name].Fallback {
 			add(name)
 		}
+		add(l.AI.Models[agent.Model].Via)
 		if slices.ContainsFunc(agent.Tools, func(pattern string) bool { matched, _ := path.Match(pattern, imageTool); return matched }) {
 			add(l.AI.Tools.Image.Model)
 		}

@@ -52,6 +52,11 @@ func (l *loader) checkModels(at *position, flag string) {
 	}
 	for _, name := range sorted {
 		m, here := l.AI.Models[name], at.Key(name)
+		if l.apiOf(name) == ACP {
+			l.AI.Models[name] = l.checkCodingAgent(here, m)
+			continue
+		}
+		refuseValues(here, m, "goes with api: acp", codingKeys...)
 		if name != defaultModel || flag == "" {
 			checkProvider(here, &m)
 			warnOfShutdown(here.Key("model"), m)
@@ -62,6 +67,8 @@ func (l *loader) checkModels(at *position, flag string) {
 		checkPrice(here.Key("price"), &m)
 		if m.Fallback != "" && !l.modelNames.find(&m.Fallback) {
 			here.Key("fallback").Errorf("%q is not in ai.models: add an entry, as in backup: {model: NAME}, and write fallback: backup%s", m.Fallback, l.modelNames.hint(m.Fallback))
+		} else if l.apiOf(m.Fallback) == ACP {
+			here.Key("fallback").Errorf("%q is a coding agent, which cannot answer a single call: name a model", m.Fallback)
 		}
 		l.AI.Models[name] = m
 	}
@@ -78,11 +85,14 @@ func isBlank(at *position, m Model) bool {
 	if len(m.Headers) == 0 {
 		m.Headers = nil
 	}
+	if len(m.Env) == 0 {
+		m.Env = nil
+	}
 	return reflect.DeepEqual(m, modelDefaults) && !at.Key("model").Invalid()
 }
 
 func checkProvider(at *position, m *Model) {
-	oneOf(at.Key("api"), &m.API, OpenAI, OpenAI, OpenAIResponses, Anthropic, Ollama, Script)
+	oneOf(at.Key("api"), &m.API, OpenAI, OpenAI, OpenAIResponses, Anthropic, Ollama, ACP, Script)
 	if m.API == Script || m.API == "" {
 		return
 	}
@@ -133,7 +143,7 @@ func checkModelLimits(at *position, m *Model) {
 		idleTimeout, contextTokens = m.Timeout, ollamaContextTokens
 	case OpenAI, OpenAIResponses:
 		maxTools = openAIMaxTools
-	case Anthropic, Script:
+	case Anthropic, ACP, Script:
 	}
 	positiveDuration(at.Key("idleTimeout"), &m.IdleTimeout, idleTimeout)
 	least := int64(minContextTokens)

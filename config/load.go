@@ -55,6 +55,7 @@ func Load(path string, opts Options) (*Config, error) {
 	l.findAgents(ai.Key("agentsDir"))
 	l.checkRemotes(mailbox.Key("remotes"))
 	l.checkVenues(ai.Key("venues"))
+	l.checkCodingAgentsCanStart(ai.Key("venues"))
 	l.checkTimeZones(l.root)
 	l.checkSchedules(ai.Key("venues"))
 	l.checkInbox(l.root.Key("github").Key("inbox"))

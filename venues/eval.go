@@ -118,6 +118,9 @@ func (e Evaluation) runCase(ctx context.Context, c config.Case, sideIndex int, r
 	}
 	after, err := eval.ReadFiles(cfg.AI.Tools.Workspace.Root)
 	run.Failures = eval.Check(c.Expect, played, before, after)
+	if len(c.Expect.Judge) > 0 && e.judge().Model == nil {
+		return run, errors.New(`no model can judge: add an entry "judge" to ai.models`)
+	}
 	for i := 0; i < len(c.Expect.Judge) && err == nil; i++ {
 		verdict, spent, judgeErr := e.judge().Check(ctx, c.Expect.Judge[i], played, limit)
 		verdict.Reason, err = e.Sides[0].Config.Masker().Text(verdict.Reason), judgeErr
@@ -138,6 +141,15 @@ func (e Evaluation) play(ctx context.Context, side EvalSide, cfg *config.Config,
 	for _, remote := range cfg.A2A.Mailbox.Remotes {
 		o.Remotes[remote.Agent] = eval.Remote{Name: remote.Agent, Case: c}
 		delete(ofTools.Tools, string(remote.Agent))
+	}
+	o.CodingAgents = map[string]agents.CodingAgent{}
+	for name := range cfg.AI.Models {
+		o.CodingAgents[name] = eval.CodingAgent{Case: c}
+	}
+	for name, agent := range cfg.Agents {
+		if cfg.AI.Models[agent.Model].API == config.ACP {
+			delete(ofTools.Tools, string(name))
+		}
 	}
 	safe, withheld, files := side.Tools(cfg)
 	o.Tools, o.Files = []agents.Toolbox{eval.Tools(ofTools, safe, withheld, cfg.AI.Tools.Commands)}, files
@@ -161,5 +173,6 @@ func (e Evaluation) judge() eval.Judge {
 	if side.Models[name] == nil {
 		name = side.Config.Agents[side.Config.AI.Venues[0].Entry].Model
 	}
+	name = cmp.Or(side.Config.AI.Models[name].Via, name)
 	return eval.Judge{Model: side.Models[name], Entry: side.Config.AI.Models[name]}
 }

@@ -25,8 +25,9 @@ var ErrInUse = store.ErrInUse
 // Options are a configuration, and the adapters that it calls for.
 type Options struct {
 	Config *config.Config
-	// Models has a model for each entry of Config.AI.Models.
-	Models map[string]agents.Model
+	// Models has a model for each entry of Config.AI.Models, but for those with api: acp, which are CodingAgents.
+	Models       map[string]agents.Model
+	CodingAgents map[string]agents.CodingAgent
 	// Chats has a connection for each endpoint that has a token.
 	Chats map[config.EndpointName]adapters.Chat
 	// Tracker is needed if a venue or an exposed agent has a repository.
@@ -74,8 +75,8 @@ func New(o Options) (*Gateway, error) {
 // check names each adapter that the configuration calls for and that is missing.
 func (o Options) check() error {
 	var errs []error
-	for name := range o.Config.AI.Models {
-		if o.Models[name] == nil {
+	for name, entry := range o.Config.AI.Models {
+		if coding := entry.API == config.ACP; coding && o.CodingAgents[name] == nil || !coding && o.Models[name] == nil {
 			errs = append(errs, fmt.Errorf("no model is given for ai.models.%s", name))
 		}
 	}

@@ -144,7 +144,7 @@ func (r *running) endpointsUp() map[string]bool {
 
 func (r *running) newRunner(o Options) *turn.Runner {
 	runner := &turn.Runner{
-		Remotes: o.Remotes, Toolboxes: append([]agents.Toolbox{gitHubTools(o, r), r.scheduler.Tools(o.Config)}, o.Tools...),
+		Remotes: o.Remotes, CodingAgents: o.CodingAgents, Toolboxes: append([]agents.Toolbox{gitHubTools(o, r), r.scheduler.Tools(o.Config)}, o.Tools...),
 		Files: o.Files, Copies: o.Copies, Confined: o.Confined, Blobs: r.store, Logger: o.Logger,
 	}
 	runner.Configure(o.Config, o.Models, r.runner)

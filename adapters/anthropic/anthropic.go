@@ -27,8 +27,13 @@ type Options = provider.Options
 
 // New returns the model. It makes no request.
 func New(o Options) agents.StreamingModel {
-	o.BaseURL = strings.TrimSuffix(strings.TrimRight(cmp.Or(o.BaseURL, defaultBaseURL), "/"), "/v1")
+	o.BaseURL = Address(o)
 	return provider.NewModel(o, messagesAPI{client: provider.NewClient(o), model: o.Model}, settings{thinking: thinkingChoices(o.Reasoning)})
+}
+
+// Address returns the server's address, without /v1.
+func Address(o Options) string {
+	return strings.TrimSuffix(strings.TrimRight(cmp.Or(o.BaseURL, defaultBaseURL), "/"), "/v1")
 }
 
 type messagesAPI struct {

@@ -67,6 +67,10 @@ type Job struct {
 	Workspace string
 	// Name tells apart the homes of jobs that have no workspace.
 	Name string
+	// Home, if set, is the job's own private home, from Gateway.OwnHome.
+	Home string
+	// Bridge, if set, is the one address that the job can reach without Network.
+	Bridge *Bridge
 }
 
 // Run is child.Program.Run under the policy. If no method works, the program is not started.
@@ -112,7 +116,17 @@ func (p Policy) runWith(ctx context.Context, method Method, job Job) (child.Exit
 	}
 	job.Argv = slices.Concat([]string{view.program}, job.Argv[1:])
 	job.Dir, job.Env = view.dir, view.environment(job.Env, own, p.Network)
-	program, err := method.wrap(job.Program, view.flatten(), p.Network)
+	if p.Network {
+		job.Bridge = nil
+	}
+	if job.Bridge != nil {
+		done, err := job.Bridge.prepare(method, &job.Program)
+		if err != nil {
+			return child.Exit{}, err
+		}
+		defer done()
+	}
+	program, err := method.wrap(job, view.flatten(), p.Network)
 	if err != nil {
 		return child.Exit{}, child.StartError(err)
 	}

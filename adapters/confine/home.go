@@ -45,6 +45,9 @@ func (g Gateway) openPrivateFolders(job Job) (privateFolders, error) {
 		owner = job.Dir + "\x00" + job.Name
 	}
 	parent := privateParent(cache, owner)
+	if job.Home != "" {
+		parent = filepath.Dir(job.Home)
+	}
 	own := privateFolders{home: filepath.Join(parent, "home")}
 	if err = os.MkdirAll(own.home, 0o700); err == nil {
 		removeAbandoned(parent)
@@ -75,6 +78,29 @@ func (g Gateway) RemoveWorkspace(dir string) error {
 		err = errors.Join(err, os.RemoveAll(folder)) // It says what is left, if anything.
 	}
 	return err
+}
+
+// ownHomeLife is how long a home from OwnHome is kept after its last use. It outlasts a person's time to answer.
+const ownHomeLife = 48 * time.Hour
+
+// OwnHome returns a private home that only the jobs of that owner share. It removes others that have been unused for two days.
+func (g Gateway) OwnHome(owner string) (string, error) {
+	cache, err := g.cache()
+	if err != nil {
+		return "", err
+	}
+	all, now := filepath.Join(cache, "own"), time.Now()
+	parent := privateParent(all, owner)
+	if err := errors.Join(os.MkdirAll(filepath.Join(parent, "home"), 0o700), os.Chtimes(parent, now, now)); err != nil {
+		return "", errors.New("its private home could not be made in the gateway's cache folder")
+	}
+	entries, _ := os.ReadDir(all)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > ownHomeLife {
+			removeAll(filepath.Join(all, entry.Name()))
+		}
+	}
+	return filepath.Join(parent, "home"), nil
 }
 
 func (f privateFolders) close() {

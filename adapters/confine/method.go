@@ -83,15 +83,15 @@ func (m Method) gaps() []string {
 	}
 }
 
-// wrap returns a program that runs p, whose Argv[0] and Dir are absolute, with only these files.
-func (m Method) wrap(p child.Program, files fileSet, network bool) (child.Program, error) {
-	switch m {
+// wrap returns a program that runs the job, whose Argv[0] and Dir are absolute, with only these files.
+func (m Method) wrap(job Job, files fileSet, network bool) (child.Program, error) {
+	switch p := job.Program; m {
 	case Bubblewrap:
 		return wrapBubblewrap(p, files, network)
 	case Landlock:
 		return wrapLandlock(p, files, network)
 	case SandboxExec:
-		return wrapSandboxExec(p, files, network), nil
+		return wrapSandboxExec(p, files, network, job.Bridge), nil
 	default:
 		return p, fmt.Errorf("%q is not a method of confinement", m)
 	}

@@ -18,6 +18,7 @@ import (
 const (
 	probeArg    = "--greenroom-confine-probe"
 	landlockArg = "--greenroom-confine-landlock"
+	bridgeArg   = "--greenroom-confine-bridge"
 )
 
 const (
@@ -37,6 +38,8 @@ func init() {
 		}
 	case len(os.Args) > 2 && os.Args[1] == landlockArg:
 		err = execUnderLandlock(os.Args[2:])
+	case len(os.Args) > 3 && os.Args[1] == bridgeArg:
+		err = execBehindBridge(os.Args[2], os.Args[3:])
 	default:
 		return
 	}

@@ -34,12 +34,15 @@ const networkProfile = `(allow system-socket)
 `
 
 // wrapSandboxExec passes each path as a parameter, so that none is read as part of the profile.
-func wrapSandboxExec(p child.Program, files fileSet, network bool) child.Program {
+func wrapSandboxExec(p child.Program, files fileSet, network bool, bridge *Bridge) child.Program {
 	argv := []string{"/usr/bin/sandbox-exec"}
 	var profile strings.Builder
 	profile.WriteString(baseProfile)
 	if network {
 		profile.WriteString(networkProfile)
+	}
+	if bridge != nil {
+		fmt.Fprintf(&profile, "(allow network-outbound (remote ip \"localhost:%d\"))\n", bridge.Port)
 	}
 	allow := func(operations, match, path string) {
 		name := fmt.Sprint("P", len(argv)/2)

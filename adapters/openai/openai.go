@@ -23,7 +23,7 @@ type Options = provider.Options
 // New returns a model that speaks Responses at OpenAI's own address, and chat completions at any other.
 // It makes no request.
 func New(o Options) agents.StreamingModel {
-	if _, own := address(o); own {
+	if _, own := Address(o); own {
 		return NewResponses(o)
 	}
 	return provider.NewModel(o, chatAPI{newServer(o)}, chatSettings{effort: o.Reasoning})
@@ -34,8 +34,8 @@ func NewResponses(o Options) agents.StreamingModel {
 	return provider.NewModel(o, responsesAPI{newServer(o)}, responsesSettings{effort: o.Reasoning})
 }
 
-// address returns the base URL to use, and whether it is OpenAI's own, in any region.
-func address(o Options) (baseURL string, own bool) {
+// Address returns the base URL to use, and whether it is OpenAI's own, in any region.
+func Address(o Options) (baseURL string, own bool) {
 	baseURL = cmp.Or(o.BaseURL, defaultBaseURL)
 	u, err := url.Parse(baseURL)
 	if err != nil || !strings.HasSuffix("."+strings.ToLower(u.Hostname()), "."+ownHost) {
@@ -54,7 +54,7 @@ type server struct {
 }
 
 func newServer(o Options) server {
-	o.BaseURL, _ = address(o)
+	o.BaseURL, _ = Address(o)
 	return server{client: provider.NewClient(o), model: o.Model}
 }
 

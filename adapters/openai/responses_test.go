@@ -23,7 +23,7 @@ func TestOpenAIsOwnAddressSpeaksResponses(t *testing.T) {
 		"https://notapi.openai.com/v1":      "",
 		"http://127.0.0.1:8000/v1":          "",
 	} {
-		got, own := address(Options{BaseURL: baseURL})
+		got, own := Address(Options{BaseURL: baseURL})
 		speaksResponses := strings.Contains(fmt.Sprintf("%T", New(Options{BaseURL: baseURL})), "responsesSettings")
 		if own != (want != "") || own && got != want || speaksResponses != own {
 			t.Errorf("%q: got %q, own %v, Responses %v", baseURL, got, own, speaksResponses)

@@ -33,8 +33,9 @@ func buildAllButWorkspace(cfg *config.Config, log *slog.Logger, earlier toolServ
 	o.Chats, chatsErr = buildChats(cfg, log)
 	o.Tracker, trackerErr = buildTracker(cfg, log)
 	a2aErr := buildA2A(&o)
+	codingErr := buildCodingAgents(&o)
 	servers := buildTools(&o, earlier)
-	return o, servers, errors.Join(modelsErr, chatsErr, trackerErr, a2aErr)
+	return o, servers, errors.Join(modelsErr, chatsErr, trackerErr, a2aErr, codingErr)
 }
 
 func buildModels(cfg *config.Config) (map[string]agents.Model, error) {
@@ -49,6 +50,7 @@ func buildModels(cfg *config.Config) (map[string]agents.Model, error) {
 			models[name] = anthropic.New(providerOptions(entry))
 		case config.Ollama:
 			models[name] = ollama.New(providerOptions(entry))
+		case config.ACP: // See buildCodingAgents.
 		case config.Script:
 			var err error
 			if models[name], err = script.New(script.Options{Dirs: foldersServedBy(cfg, name)}); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/config/cron"
+	"github.com/greenroom/greenroom/venues"
 )
 
 func newCheck(global *globals) *cobra.Command {
@@ -34,7 +35,7 @@ func newCheck(global *globals) *cobra.Command {
 				scriptsErr = checkScriptsAgents(cfg)
 			}
 			_, keyErr := buildTracker(cfg, global.logger())
-			if err := errors.Join(scriptsErr, keyErr); err != nil {
+			if err := errors.Join(scriptsErr, keyErr, buildCodingAgents(&venues.Options{Config: cfg})); err != nil {
 				return err
 			}
 			out := command.OutOrStdout()
@@ -91,6 +92,10 @@ func describeModel(cfg *config.Config, agent *agents.Agent) string {
 	switch m := cfg.AI.Models[agent.Model]; {
 	case agent.Remote:
 		return "as a remote agent"
+	case m.API == config.ACP && m.Metered:
+		return "as the coding agent " + agent.Model + ", on the model " + cfg.AI.Models[m.Via].Model
+	case m.API == config.ACP:
+		return "as the coding agent " + agent.Model + ", not metered, for admins only"
 	case m.API == config.Script:
 		return "with a script instead of a model"
 	default:

@@ -31,6 +31,11 @@ func confinesPrograms(cfg *config.Config) bool {
 			return true
 		}
 	}
+	for _, m := range cfg.AI.Models {
+		if builtIn(m.Confinement) {
+			return true
+		}
+	}
 	for _, server := range cfg.AI.Tools.MCP {
 		if builtIn(server.Confinement) {
 			return true

@@ -39,6 +39,10 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.AI.Models)) {
+		if agent := built.CodingAgents[name]; agent != nil {
+			add("Models", agent, adapters.Requirements{})
+			continue
+		}
 		addOne("Models", func(ctx context.Context) adapters.Finding {
 			return checkModel(ctx, cfg, name, built.Models[name], timeout)
 		})

@@ -39,7 +39,7 @@ const (
 func newInit(global *globals) *cobra.Command {
 	platforms := append([]string{string(config.Sandbox)}, adapters.PlatformNames()...)
 	choices := strings.Join(platforms[:len(platforms)-1], ", ") + " or " + platforms[len(platforms)-1]
-	var platform, model, team, repo string
+	var platform, model, team, repo, builder string
 	command := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a venues file and a team to start from",
@@ -68,6 +68,11 @@ It overwrites nothing: if any of these exists, it writes nothing at all.`,
 				file = filepath.Join(args[0], file)
 			}
 			s := starter{Platform: adapters.PlatformNamed(platform), Dir: filepath.Dir(file), Model: newStarterModel(model), Support: team == supportTeam, Repo: strings.TrimSuffix(repo, ".git"), file: filepath.Base(file)}
+			if builder != "" {
+				if err := s.useBuilder(builder); err != nil {
+					return err
+				}
+			}
 			templates := template.Must(template.New("").Funcs(starterFuncs).ParseFS(starterFiles, "starter/*.tmpl"))
 			if err := s.write(templates); err != nil {
 				return err
@@ -79,6 +84,8 @@ It overwrites nothing: if any of these exists, it writes nothing at all.`,
 	command.Flags().Var(modelFlag(&model), "model", "write `API:NAME` as the model (openai, openai-responses, anthropic or ollama)")
 	command.Flags().StringVar(&team, "team", productTeam, "the `TEAM`: product (a planner, a builder and a reviewer) or support (a help desk)")
 	command.Flags().StringVar(&repo, "repo", "", "have the team work on `OWNER/NAME` on GitHub, and open pull requests")
+	command.Flags().StringVar(&builder, "builder", "", "make the builder a coding `AGENT`: "+strings.Join(builderNames(), ", "))
+	complete(command, "builder", oneOf(builderNames()...))
 	complete(command, "team", oneOf(productTeam, supportTeam))
 	complete(command, "platform", oneOf(platforms...))
 	return command
@@ -90,6 +97,8 @@ type starter struct {
 	Platform adapters.Platform
 	Dir      string
 	Model    starterModel
+	// Builder is nil unless the builder is a coding agent.
+	Builder *starterBuilder
 	// Support is set for the help desk.
 	Support bool
 	// Repo is owner/name, if the team works on a repository.
@@ -134,6 +143,7 @@ func newStarterModel(flag string) starterModel {
 }
 
 var starterFuncs = template.FuncMap{
+	"join":             strings.Join,
 	"shell":            shellWord,
 	"indent":           func(text string) string { return strings.ReplaceAll(text, "\n", "\n     ") },
 	"defaultOpenAI":    func() string { return catalog.DefaultOpenAI },
@@ -181,7 +191,11 @@ func (s *starter) write(templates *template.Template) error {
 		if err != nil {
 			return err
 		}
-		all = append(all, newPath{path: filepath.Join(s.Dir, into, name), folder: folder})
+		manifest, err := s.Builder.manifest(name, folder)
+		if err != nil {
+			return err
+		}
+		all = append(all, newPath{path: filepath.Join(s.Dir, into, name), folder: folder, content: manifest})
 	}
 
 	var paths, taken []string
@@ -201,7 +215,7 @@ func (s *starter) write(templates *template.Template) error {
 	return nil
 }
 
-// newPath is a new file with content, or a new copy of a folder.
+// newPath is a new file with content, or a new copy of an agent's folder. There, content replaces agent.json.
 type newPath struct {
 	path    string
 	content []byte
@@ -232,7 +246,10 @@ func (c newPath) create(made *[]string) error {
 			return err
 		}
 		*made = append(*made, c.path)
-		return os.CopyFS(c.path, c.folder)
+		if err := os.CopyFS(c.path, c.folder); err != nil || c.content == nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(c.path, "agent.json"), c.content, 0o666)
 	}
 	file, err := os.OpenFile(c.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {

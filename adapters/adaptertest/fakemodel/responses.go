@@ -142,7 +142,11 @@ func renderResponse(c Call, r Reply) object {
 		output = append(output, object{"type": "message", "id": "msg_fake", "role": "assistant", "content": []object{{"type": "output_text", "text": r.Text}}})
 	}
 	for _, call := range r.ToolCalls {
-		output = append(output, object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": call.Arguments})
+		item := object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": call.Arguments}
+		if namespace, name, found := strings.Cut(call.Name, "."); found {
+			item["namespace"], item["name"] = namespace, name
+		}
+		output = append(output, item)
 	}
 	u := r.Usage
 	response := object{
@@ -171,6 +175,9 @@ func streamResponse(whole object) []object {
 		}
 		switch fields, _ := item.(object); fields["type"] {
 		case "message":
+			empty := maps.Clone(fields)
+			empty["content"] = []any{}
+			events = append(events, object{"type": "response.output_item.added", "output_index": i, "item": empty})
 			add("response.output_text.delta", fields["content"].([]object)[0]["text"].(string))
 		case "function_call":
 			add("response.function_call_arguments.delta", fields["arguments"].(string))

@@ -32,6 +32,7 @@ type Server struct {
 	tb         testing.TB
 	handle     func(Call) Reply
 	keyless    bool
+	lenient    bool
 	unrecorded bool
 	models     []string
 
@@ -187,6 +188,9 @@ func (s *Server) admit(r *http.Request, d dialect, call *Call) (int, error) {
 		return http.StatusUnauthorized, errors.New("wrong API key")
 	case r.Header.Get("Content-Type") != "application/json":
 		return http.StatusUnsupportedMediaType, errors.New("the body must be application/json")
+	}
+	if s.lenient {
+		return http.StatusBadRequest, parseLeniently(call)
 	}
 	if err := d.parse(call); err != nil {
 		return http.StatusBadRequest, err

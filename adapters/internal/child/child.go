@@ -33,6 +33,8 @@ type Program struct {
 	// Stdin, if nil, is empty. Stdout, if nil, joins the standard error in Exit.Output.
 	// Run closes both.
 	Stdin, Stdout *os.File
+	// ExtraFiles are its files from number 3 on. The caller closes them.
+	ExtraFiles []*os.File
 	// Supervisor says that Argv runs the real program in a session of its own, and kills it at any
 	// signal, as bwrap does. The request to stop then goes to that session.
 	Supervisor bool
@@ -125,7 +127,7 @@ func (p Program) start(ctx context.Context, g *group) (*exec.Cmd, *os.File, erro
 
 	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.Dir, Environment(p.Env), g.attributes()
-	cmd.Stdout, cmd.Stderr = w, w
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = w, w, p.ExtraFiles
 	if p.Stdin != nil {
 		cmd.Stdin = p.Stdin
 	}

@@ -108,6 +108,25 @@ func billingOf(err error, took time.Duration) agents.Billing {
 	}
 }
 
+// Relayed describes the failure of a call that we made for another program, which deals with it:
+// the status to give it, words that hold no secret, and what the call may have cost.
+func Relayed(o Options, err error, took time.Duration) (status int, message string, billed agents.Billing) {
+	f, isFailure := errors.AsType[*Failure](err)
+	switch billed = billingOf(err, took); {
+	case !isFailure:
+		return http.StatusBadGateway, err.Error(), billed
+	case f.overflows(): // It knows the server's own words, and shortens its prompt.
+		return http.StatusBadRequest, f.excerpt(o.secrets()), billed
+	case f.temporary():
+		return cmp.Or(f.Status, http.StatusBadGateway), f.cause(), billed
+	default:
+		return http.StatusBadRequest, f.explain(o.secrets()).Error(), billed
+	}
+}
+
+// RetryAfter returns the wait that the server asked for, or nil.
+func (f *Failure) RetryAfter() *time.Duration { return f.retryAfter }
+
 func (f *Failure) maybeTaken() bool {
 	return f.temporary() && !f.unsent && f.Status != http.StatusTooManyRequests
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakeacp"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/adapters/envelope"
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
@@ -218,5 +219,14 @@ func outsideJournals(t *testing.T) map[string]string {
 	shop := newWorkshop(t, toolPlan{"planner": {writeDraft}}, guardedWorkspace, "access: {admins: [root]}")
 	g := shop.Serve()
 	awaitApproval(t, g, g.Say("ann", "The previewed one"))
-	return map[string]string{"previewed": latest(shop.Site), "remote": latest(pair.near), "exposed": latest(pair.far), "issue": latest(inbox)}
+
+	play, held, release := heldAt(2, fakemodel.Use(fakemodel.Tool(fakeacp.Plan, map[string]any{"steps": []string{"Ask"}})), fakemodel.Use(rig.Ask("reviewer", "Sound?")), fakemodel.Say(rig.Draft))
+	coding := newCodingSite(t, codingOptions{}, play)
+	g = coding.Serve()
+	id := g.Say("root", "@builder The coding one")
+	awaitOrEnd(t, g, id, held)
+	awaitEvent(t, g, id, "outside_progressed")
+	close(release)
+	wantSuccess(t, g, id)
+	return map[string]string{"coding": latest(coding.Site), "previewed": latest(shop.Site), "remote": latest(pair.near), "exposed": latest(pair.far), "issue": latest(inbox)}
 }

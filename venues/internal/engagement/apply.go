@@ -38,7 +38,7 @@ func (s *State) Apply(r event.Record) {
 	}
 	s.Journal = append(s.Journal, r)
 
-	switch e := r.Event.(type) {
+	switch e := s.asOutsideWork(r.Event).(type) {
 	case event.Opened:
 		s.Opened, s.Board, s.boardEdits = e, e.InitialBoard, len(e.InitialBoard)
 		s.inheritedDepth = e.Bounds.Depth
@@ -83,22 +83,26 @@ func (s *State) Apply(r event.Record) {
 		s.turnEnded(e)
 	case event.ModelCalled:
 		turn := s.Member(e.Agent).Turn
-		if !e.Remote {
+		if turn.Outside.Run == nil {
 			s.showCorrections(s.Member(e.Agent))
 		}
 		turn.ModelCall, turn.calledAt = &e, s.Clock
 		s.attempts++
 		s.reserve(turn, r.At, e.Reserved)
-		if !e.Resumed {
-			s.spend(turn.Mail, ledger.Amount{ModelCalls: 1, Tokens: e.InputTokens})
+		s.spend(turn.Mail, ledger.Amount{ModelCalls: 1, Tokens: e.InputTokens})
+	case event.OutsideStarted:
+		s.outsideStarted(e, r.At)
+	case event.OutsideAccepted:
+		s.Member(e.Agent).outsideAccepted(e)
+	case event.OutsideCalled:
+		s.outsideCalled(e)
+	case event.OutsideProgressed:
+		s.Member(e.Agent).Turn.Outside.Progress = e
+	case event.OutsideEnded:
+		s.outsideEnded(e)
+		if old, ok := r.Event.(event.ModelAnswered); ok && len(old.Calls) > 0 { // Release 1 stored a question as a call of escalate.
+			s.outsideCalled(event.OutsideCalled{Agent: e.Agent, Call: old.Calls[0]})
 		}
-		if e.Remote && !e.Resumed {
-			turn.Remote.charged.ModelCalls++
-		}
-		turn.Remote.prepaid = false
-	case event.RemoteAccepted:
-		member := s.Member(e.Agent)
-		member.Turn.Remote.Task, member.Turn.Remote.Taken, member.RemoteContext = e.Task, true, cmp.Or(e.Context, member.RemoteContext)
 	case event.ModelAnswered:
 		s.modelAnswered(e)
 	case event.ModelFailed:
@@ -211,17 +215,10 @@ func (s *State) modelAnswered(e event.ModelAnswered) {
 	member := s.Member(e.Agent)
 	turn := member.Turn
 	s.spend(turn.Mail, ledger.Amount{Tokens: e.Usage.Total() - turn.ModelCall.InputTokens})
-	cost := Cost{Model: cmp.Or(e.ModelID, e.Model), Usage: e.Usage, Charged: e.Usage.Charge(e.Price), Unpriced: e.Price == nil}
-	if e.Remote != nil { // Whatever it reports, it was allowed no more.
-		cost.Charged = event.Charge{Tokens: min(cost.Charged.Tokens, turn.reserved.Tokens)}
-	}
-	s.settle(turn, cost)
+	s.settle(turn, Cost{Model: cmp.Or(e.ModelID, e.Model), Usage: e.Usage, Charged: e.Usage.Charge(e.Price), Unpriced: e.Price == nil})
 	member.lastInputTokens, member.lastCallTook = e.Usage.Input, s.Clock-turn.calledAt
 	if member.Window > 0 {
 		member.lastInputTokens = 0 // A trimmed prompt stops growing, so the estimate is the better guide.
-	}
-	if e.Remote != nil {
-		s.remoteAnswered(member, e)
 	}
 	if e.Superseded {
 		member.superseded++
@@ -265,7 +262,6 @@ func (s *State) modelFailed(e event.ModelFailed) {
 	if e.Failure == event.Overflow && !turn.wasTrimmed {
 		turn.overflowError = e.Error
 	}
-	turn.Remote.prepaid = turn.ModelCall.Remote && e.Failure == event.Interrupted
 	turn.ModelCall = nil
 }
 
@@ -307,18 +303,21 @@ func (s *State) toolAnswered(e event.ToolAnswered) {
 }
 
 func (s *State) questionOpened(e event.QuestionOpened) {
+	s.Questions = append(s.Questions, Question{QuestionOpened: e})
+	s.questionsOpened++
+	if e.Call == "" {
+		return
+	}
 	call := s.Member(e.Agent).Turn.call(e.Call)
 	call.stage, call.Run = suspended, nil
 	if e.Kind == event.Approval {
 		call.stage = awaitingApproval
 	}
-	s.Questions = append(s.Questions, Question{QuestionOpened: e})
-	s.questionsOpened++
 }
 
 func (s *State) questionAnswered(e event.QuestionAnswered) {
 	q := s.takeQuestion(e.ID)
-	s.Member(q.Agent).Turn.Remote.Answer = e.Text
+	s.Member(q.Agent).Turn.Outside.Answer = e.Text
 	s.narrowedBy = narrowed(s.narrowedBy, e.Narrows...)
 	if q.Rule.IsLoop() {
 		s.countedFrom, s.inheritedDepth = s.nextMailID(), 0
@@ -328,7 +327,9 @@ func (s *State) questionAnswered(e event.QuestionAnswered) {
 	} else if e.ForTask {
 		s.allowances = append(s.allowances, allowance{q.Tool, e.By})
 	}
-	if e.Approved {
+	if e.Approved && q.Call == "" {
+		s.Member(q.Agent).mayStart = true
+	} else if e.Approved {
 		call := s.Member(q.Agent).Turn.call(q.Call)
 		call.stage, call.approved = undecided, true
 		if q.Preview != nil {

@@ -78,21 +78,21 @@ func (a *audit) book(e event.Event) {
 		parent.Held, parent.Spent = parent.Held.Minus(child.Granted), parent.Spent.Plus(child.Spent)
 		a.settled++
 	case event.ModelCalled:
-		a.require(e.Resumed == (e.Remote && a.cutOff[e.Agent]), "a remote call is paid for twice, or a call not at all")
-		if !e.Resumed {
-			a.charge(e.Agent, ledger.Amount{ModelCalls: 1, Tokens: e.InputTokens})
-		}
-		a.reserved[e.Agent], a.cutOff[e.Agent] = e.InputTokens, false
-		a.require(e.Remote || e.MaxOutputTokens > 0 && e.MaxOutputTokens <= balance(a.accountOf(a.turns[e.Agent])).Tokens, "a call may write more than is left")
+		a.charge(e.Agent, ledger.Amount{ModelCalls: 1, Tokens: e.InputTokens})
+		a.reserved[e.Agent] = e.InputTokens
+		a.require(e.MaxOutputTokens > 0 && e.MaxOutputTokens <= balance(a.accountOf(a.turns[e.Agent])).Tokens, "a call may write more than is left")
 		a.require(e.Timeout > 0, "a call started with no time")
-	case event.ModelFailed:
+	case event.OutsideStarted:
+		a.require((e.Cost.ModelCalls == 0) == (e.Metered || a.cutOff[e.Agent]), "a run is paid for twice, or not at all")
+		a.require(e.Timeout > 0, "a run started with no time")
+		a.charge(e.Agent, e.Cost)
+	case event.OutsideEnded:
 		a.cutOff[e.Agent] = e.Failure == event.Interrupted
+		a.charge(e.Agent, e.Reported)
+		a.overspent = a.overspent || balance(a.accountOf(a.turns[e.Agent])).Tokens < 0
 	case event.TurnEnded:
 		a.cutOff[e.Agent] = false
 	case event.ModelAnswered:
-		if e.Remote != nil {
-			a.charge(e.Agent, e.Remote.Extra)
-		}
 		a.charge(e.Agent, ledger.Amount{Tokens: e.Usage.Input + e.Usage.Output - a.reserved[e.Agent]})
 		a.overspent = a.overspent || balance(a.accountOf(a.turns[e.Agent])).Tokens < 0
 	case event.ToolStarted:

@@ -91,6 +91,10 @@ func (a *audit) checkCorrections(e event.Event) {
 	case event.Corrected:
 		a.corrections++
 	case event.ModelCalled:
+		if a.replayed.Member(e.Agent).Turn.Outside.Run == nil {
+			a.read[e.Agent] = a.corrections
+		}
+	case event.OutsideStarted:
 		a.read[e.Agent] = a.corrections
 	case event.ToolStarted:
 		a.require(!e.SideEffect || a.openCalls[e.Call].approved || a.read[e.Agent] == a.corrections, "a side effect started before a correction was read")
@@ -102,7 +106,7 @@ func (a *audit) checkCorrections(e event.Event) {
 
 func (a *audit) checkOrder(e event.Event) {
 	switch e.(type) {
-	case event.TurnStarted, event.ModelCalled, event.ToolStarted:
+	case event.TurnStarted, event.ModelCalled, event.OutsideStarted, event.ToolStarted:
 		a.require(len(a.questions) == 0, "work started while frozen")
 	}
 	switch e := e.(type) {
@@ -125,6 +129,12 @@ func (a *audit) checkOrder(e event.Event) {
 		delete(a.turns, e.Agent)
 	case event.ModelCalled:
 		a.requireNoOpenCall(e.Agent)
+	case event.OutsideStarted:
+		a.requireNoOpenCall(e.Agent)
+	case event.OutsideCalled:
+		a.requireNoOpenCall(e.Agent)
+		a.require(!a.seenCalls[e.Call.ID], "two tool calls have one id")
+		a.seenCalls[e.Call.ID], a.openCalls[e.Call.ID] = true, openCall{ToolCall: e.Call, by: e.Agent}
 	case event.ModelAnswered:
 		for _, c := range e.Calls {
 			a.require(!a.seenCalls[c.ID], "two tool calls have one id")
@@ -146,9 +156,10 @@ func (a *audit) checkOrder(e event.Event) {
 		a.put = e.ID
 	case event.QuestionAnswered:
 		a.require(a.put == e.ID, "a question was answered before it was put")
-		call := a.openCalls[a.questions[e.ID]]
-		call.approved = e.Approved
-		a.openCalls[call.ID] = call
+		if call, open := a.openCalls[a.questions[e.ID]]; open {
+			call.approved = e.Approved
+			a.openCalls[call.ID] = call
+		}
 		a.closeQuestion(e.ID)
 	case event.QuestionDropped:
 		a.closeQuestion(e.ID)
@@ -182,6 +193,13 @@ func (a *audit) checkAuthority(e event.Event) {
 					a.require(inside(m.Authority.Files, folder), "a mail gained a folder")
 				}
 			}
+		}
+	case event.OutsideStarted:
+		policy, m := a.play.Policy, a.mail[a.turns[e.Agent]]
+		a.require(!e.Write || m.Authority.AllowsTool(scenario.WriteFile) && authority.Matches(policy.Allowed, scenario.WriteFile), "a coding agent may write without the authority")
+		a.require(e.Kind != event.CodingAgent || e.Metered || policy.IsAdmin, "a coding agent that is not metered ran for someone who is no admin")
+		for _, folder := range e.Files {
+			a.require(inside(m.Authority.Files, folder), "a coding agent gained a folder")
 		}
 	case event.ToolStarted:
 		policy, m := a.play.Policy, a.mail[a.turns[e.Agent]]

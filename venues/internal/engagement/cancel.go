@@ -44,6 +44,9 @@ func (d *decision) abortTurn(member *Member) {
 	if call := member.Turn.ModelCall; call != nil {
 		d.emit(event.ModelFailed{Agent: member.Agent, Attempt: call.Attempt, Failure: event.Aborted})
 	}
+	if run := member.Turn.Outside.Run; run != nil {
+		d.emit(event.OutsideEnded{Agent: member.Agent, Attempt: run.Attempt, Failure: event.Aborted})
+	}
 	for _, q := range slices.Clone(d.Questions) {
 		if q.Agent == member.Agent {
 			d.emit(event.QuestionDropped{ID: q.ID})

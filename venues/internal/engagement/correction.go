@@ -38,7 +38,7 @@ func (c Correct) decide(d *decision) {
 // So an answer is never out of date, and chatter cannot delay it for ever.
 func (s *State) TakesCorrections() bool {
 	lead := s.Member(s.Lead)
-	return lead == nil || lead.superseded < maxSuperseded || lead.Turn == nil || lead.Turn.ModelCall == nil
+	return lead == nil || lead.superseded < maxSuperseded || lead.Turn == nil || lead.Turn.ModelCall == nil && lead.Turn.Outside.Run == nil
 }
 
 // Unread returns the corrections that an agent has not been shown.

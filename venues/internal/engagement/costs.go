@@ -7,8 +7,15 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// ScriptModel is the journal's name for a script that stands in for a model.
-const ScriptModel = "script"
+// The names that stand for a model's in a Cost.
+const (
+	// ScriptModel is the journal's name for a script that stands in for a model.
+	ScriptModel = "script"
+	// RemoteModel is a remote agent's, whose own operator pays.
+	RemoteModel = "remote"
+	// UnmeteredModel is that of a coding agent whose calls we do not see.
+	UnmeteredModel = "unmetered"
+)
 
 // Cost is what one attempt at a call was charged. An engagement's costs add up to the settled part of State.Charged.
 type Cost struct {
@@ -52,9 +59,7 @@ func (s *State) Assumed() (sum event.Charge) {
 // addCost notes a cost of the turn's call, on the day when that was reserved unless it has a Day.
 func (s *State) addCost(turn *Turn, c Cost) {
 	c.Seq, c.Day, c.Agent = len(s.Journal), cmp.Or(c.Day, turn.reservedOn), turn.Agent
-	if call := turn.ModelCall; call != nil && call.Remote {
-		c.Model, c.Unpriced = RemoteModel, false // Its own operator pays.
-	} else if call != nil {
+	if call := turn.ModelCall; call != nil {
 		c.Model = cmp.Or(c.Model, call.ModelID)
 		c.Unpriced = c.Unpriced && c.Model != ScriptModel
 	}

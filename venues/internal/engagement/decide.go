@@ -18,6 +18,10 @@ type Policy struct {
 	// ContextTokens has the most that an agent's models take, where that is known.
 	ContextTokens map[agents.Name]int64
 	Limits        guard.Limits
+	// Coding holds the agents that are coding agents.
+	Coding map[agents.Name]CodingTerms
+	// IsAdmin is set if the principal is an admin, and IsNamed if allow or admins names everyone who has had a say.
+	IsAdmin, IsNamed bool
 	// SpendLimits are the venue's limits that are set. The rates say what counts against them.
 	SpendLimits []SpendLimit
 	ModelRates  map[agents.Name]Rate
@@ -70,6 +74,7 @@ func (d *decision) advance() {
 		d.putQuestion,
 		d.startTurn,
 		d.endUnaffordableTurn,
+		d.admitCodingAgent,
 		d.closeIfDone,
 	}
 	for d.Ending == nil && slices.ContainsFunc(steps, func(step func() bool) bool { return step() }) {

@@ -140,9 +140,9 @@ func (d *decision) lacksApproval(c toolCall, spec agents.ToolSpec) bool {
 }
 
 func (d *decision) askApproval(c toolCall, preview *event.Preview) {
-	spec, _ := d.policy.tool(c.Name)
+	spec, declared := d.policy.tool(c.Name) // A coding agent's permission is not, and counts once.
 	d.openQuestion(c, event.QuestionOpened{
-		Kind: event.Approval, Tool: c.Name, Text: ArgumentsOf(c.ToolCall), Preview: preview, ForAdmins: d.policy.AdminsApprove, MayAllow: mayAllow(spec),
+		Kind: event.Approval, Tool: c.Name, Text: ArgumentsOf(c.ToolCall), Preview: preview, ForAdmins: d.policy.AdminsApprove, MayAllow: declared && mayAllow(spec),
 	})
 }
 

@@ -132,7 +132,7 @@ func atWork(t *testing.T, p *scenario.Play, want ...agents.Name) {
 func busyAgents(s *engagement.State) []agents.Name {
 	var busy []agents.Name
 	for _, member := range s.Members {
-		if member.Turn != nil && (member.Turn.ModelCall != nil || member.Turn.RunningCall() != nil) {
+		if member.Turn != nil && (member.Turn.ModelCall != nil || member.Turn.RunningCall() != nil || member.Turn.Outside.Run != nil && len(member.Turn.Calls) == 0) {
 			busy = append(busy, member.Agent)
 		}
 	}

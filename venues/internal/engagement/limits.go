@@ -38,7 +38,7 @@ func (d *decision) trimOrEnd(member *Member) {
 		end.Limit = event.TimeLimit
 	case d.budgetOwner(under).Account.Left().ModelCalls < 1:
 		end.Limit = event.CallLimit
-	case window >= minWindow && len(member.Transcript[len(member.Transcript)-1].Results) > 0:
+	case window >= minWindow && d.policy.outsideKind(member.Agent) == "" && len(member.Transcript[len(member.Transcript)-1].Results) > 0:
 		d.emit(event.Trimmed{Agent: member.Agent, Window: window, ForLastCall: true})
 		return
 	}

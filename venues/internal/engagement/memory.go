@@ -72,7 +72,7 @@ func (s *State) stepsOf(member Member) (steps []string) {
 			steps = append(steps, "You replied: "+response.Text)
 		default:
 			for i, c := range response.Calls {
-				if c.Name != ToolReadChat && c.Name != ToolEscalate {
+				if c.Name != ToolReadChat && c.Name != ToolEscalate && c.Name != ToolPermission {
 					steps = append(steps, fmt.Sprintf("You called %s %s\n%s", c.Name, shortened(c.Arguments, 4*oldStepBytes), entry.Results[i].Text))
 				}
 			}

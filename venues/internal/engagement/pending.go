@@ -8,7 +8,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
-// Work is a slow call that an agent is ready to make: a run of Tool or, with none, a model call.
+// Work is a slow call that an agent is ready to make: a run of Tool or, with none, a model call or outside work.
 type Work struct {
 	Agent agents.Name
 	Tool  string
@@ -32,10 +32,10 @@ func (s *State) Pending() []Work {
 
 // InFlight reports whether the result of an attempt is still wanted.
 func (s *State) InFlight(attempt event.AttemptID) bool {
-	return s.memberMaking(attempt) != nil
+	return s.memberMaking(attempt) != nil || s.memberOutside(attempt) != nil
 }
 
-// Start begins pending work. It adds a ModelCalled or a ToolStarted, unless the work is no longer
+// Start begins pending work. It adds a ModelCalled, an OutsideStarted or a ToolStarted, unless the work is no longer
 // ready or affordable, or must wait until other calls have settled what they reserved.
 type Start Work
 
@@ -43,8 +43,8 @@ func (c Start) decide(d *decision) {
 	d.advance()
 	switch {
 	case !slices.Contains(d.Pending(), Work(c)):
-	case d.policy.isRemote(c.Agent) && c.Tool == "":
-		d.callRemote(d.Member(c.Agent))
+	case d.policy.outsideKind(c.Agent) != "" && c.Tool == "":
+		d.startOutside(d.Member(c.Agent))
 	case c.Tool == "":
 		d.callModel(d.Member(c.Agent))
 	default:
@@ -60,11 +60,14 @@ const interruptedText = "The gateway restarted while this ran, so its outcome is
 type Recover struct{}
 
 func (Recover) decide(d *decision) {
-	if !d.busy() {
+	if !slices.ContainsFunc(slices.Collect(d.turns()), func(m *Member) bool { return m.Turn.attempt() != 0 || m.Turn.Outside.Run != nil }) {
 		return
 	}
 	d.emit(event.Recovered{})
 	for member := range d.turns() {
+		if run := member.Turn.Outside.Run; run != nil {
+			d.emit(event.OutsideEnded{Agent: member.Agent, Attempt: run.Attempt, Failure: event.Interrupted})
+		}
 		switch call := member.Turn.callAt(running); {
 		case member.Turn.ModelCall != nil:
 			d.emit(event.ModelFailed{Agent: member.Agent, Attempt: member.Turn.ModelCall.Attempt, Failure: event.Interrupted})
@@ -100,10 +103,11 @@ func (s *State) turns() iter.Seq[*Member] {
 	}
 }
 
-// busy reports whether any call is in flight.
+// busy reports whether any call is in flight. A coding agent that waits for a call's result, or for a person, does not count.
 func (s *State) busy() bool {
 	for member := range s.turns() {
-		if member.Turn.attempt() != 0 {
+		t := member.Turn
+		if run := t.Outside.Run; t.attempt() != 0 || run != nil && (run.Kind == event.RemoteAgent || len(t.Calls)+len(s.Questions) == 0) {
 			return true
 		}
 	}
@@ -132,7 +136,9 @@ func (t *Turn) attempt() event.AttemptID {
 	return 0
 }
 
-func (t *Turn) needsModel() bool { return t.ModelCall == nil && len(t.Calls) == 0 }
+func (t *Turn) needsModel() bool {
+	return t.ModelCall == nil && len(t.Calls) == 0 && t.Outside.Run == nil
+}
 
 func (t *Turn) callAt(stage stage) *Call {
 	if i := slices.IndexFunc(t.Calls, func(c Call) bool { return c.stage == stage }); i >= 0 {

@@ -49,7 +49,7 @@ func TestWhateverTheModelsDo(t *testing.T) {
 		Blocked/error Blocked/failing_check Blocked/unanswered Blocked/stopped Blocked/venue_removed
 		human ask delegate tell follow_up
 		overrun mail_cancelled question_answered question_dropped recovered trimmed tool_started board_written
-		remote_accepted resumed`) {
+		remote_accepted resumed a2a acp outside_called outside_progressed its_start a_permission`) {
 		if reached[want] == 0 {
 			t.Errorf("no run reached %s", want)
 		}
@@ -64,9 +64,14 @@ func landmark(e event.Event) string {
 		return fmt.Sprintf("%s/%s", e.Outcome, e.Cause)
 	case event.MailSent:
 		return string(e.Kind)
-	case event.ModelCalled:
-		if e.Resumed {
+	case event.OutsideStarted:
+		if e.Kind == event.RemoteAgent && e.Cost.ModelCalls == 0 {
 			return "resumed"
+		}
+		return string(e.Kind)
+	case event.QuestionOpened:
+		if e.Tool == engagement.ToolStart || e.Tool == engagement.ToolPermission {
+			return strings.ReplaceAll(e.Tool, " ", "_")
 		}
 	}
 	return event.Type(e)

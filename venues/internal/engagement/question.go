@@ -114,7 +114,9 @@ func (c Answer) decide(d *decision) {
 	if q.Rule.IsLoop() {
 		text = fmt.Sprintf("This was not sent (%s): %s. A person was asked how to go on, and the counts start again. %s", q.Rule, q.Text, text)
 	}
-	d.answer(q.Agent, q.Call, text)
+	if q.Call != "" {
+		d.answer(q.Agent, q.Call, text)
+	}
 	if len(c.Attachments) > 0 { // A tool's result cannot carry files, so they go to the lead as mail.
 		Say{Text: "These files go with the answer: " + c.Text, Attachments: c.Attachments, Message: c.Message, Budget: c.Budget}.decide(d)
 	}
@@ -136,7 +138,9 @@ func (c AnswerApproval) decide(d *decision) {
 		return
 	}
 	d.emit(event.QuestionAnswered{ID: q.ID, By: c.By, Approved: c.Approve, ForTask: c.Approve && c.ForTask && q.MayAllow})
-	if !c.Approve {
+	if !c.Approve && q.Call == "" {
+		d.endTurn(d.Member(q.Agent), event.TurnEnded{Status: event.Failed, Error: c.By.Name + " denied its start"})
+	} else if !c.Approve {
 		d.fail(q.Agent, q.Call, c.By.Name+" denied this call, so it did not run. Do not try it again; say so in your reply.")
 	}
 }

@@ -63,6 +63,8 @@ func (w *world) castTeam() {
 	}
 	w.Policy.Allowed = w.toolPatterns()
 	clear(w.Policy.Agents)
+	w.Policy.Coding = map[agents.Name]engagement.CodingTerms{}
+	w.Policy.IsAdmin, w.Policy.IsNamed = w.percent(70), w.percent(70)
 	for _, name := range w.team {
 		terms := agents.Collaboration{
 			Contacts:  some(w.dice, 90, w.team...),
@@ -78,6 +80,9 @@ func (w *world) castTeam() {
 			terms.AcceptsFrom = some(w.dice, 50, w.team...)
 		}
 		w.Policy.Agents[name] = &agents.Agent{ID: name, Tools: w.toolPatterns(), Collaboration: terms, Remote: w.percent(15)}
+		if !w.Policy.Agents[name].Remote && w.percent(15) {
+			w.Policy.Coding[name] = engagement.CodingTerms{Metered: w.percent(70), Confined: w.percent(70)}
+		}
 		w.Policy.PromptTokens[name] = int64(w.upTo(500))
 	}
 }
@@ -105,8 +110,10 @@ func (w *world) finishCall(agent agents.Name) scenario.Step {
 		}
 		return w.Reports(agent, report)
 	}
-	if w.Member(agent).Turn.ModelCall.Remote {
+	if run := w.Member(agent).Turn.Outside.Run; run != nil && run.Kind == event.RemoteAgent {
 		return w.moveRemote(agent)
+	} else if run != nil {
+		return w.moveCodingAgent(agent, run)
 	}
 	if w.percent(5) {
 		return w.Fails(agent, pick(w.dice, event.Overflow, event.Overflow, event.ProviderError, event.OutOfTime), providerError+w.text())
@@ -129,10 +136,10 @@ func (w *world) finishCall(agent agents.Name) scenario.Step {
 // moveRemote has an agent in another process take a call, or end it with any report of its cost.
 func (w *world) moveRemote(agent agents.Name) scenario.Step {
 	switch {
-	case !w.Member(agent).Turn.Remote.Taken && w.percent(70):
+	case !w.Member(agent).Turn.Outside.Taken && w.percent(70):
 		return accepts(w.Play, agent)
 	case w.percent(10):
-		return w.Fails(agent, event.ProviderError, providerError+w.text())
+		return w.Do(engagement.Return{Attempt: w.Attempt(agent), State: agents.TaskFailed, Text: providerError + w.text(), Unreached: true})
 	}
 	result := engagement.Return{
 		Attempt: w.Attempt(agent), Text: pick(w.dice, w.text(), ""), Attachments: some(w.dice, 30, files(8)...),
@@ -143,6 +150,39 @@ func (w *world) moveRemote(agent agents.Name) scenario.Step {
 		result.Spent = &agents.Budget{ModelCalls: amount(), Tokens: amount(), SideEffects: amount()}
 	}
 	return w.Do(result)
+}
+
+// moveCodingAgent has a coding agent make a call of any kind, or end its run, also while a call is open.
+func (w *world) moveCodingAgent(agent agents.Name, run *event.OutsideStarted) scenario.Step {
+	end := engagement.Return{
+		Attempt: run.Attempt, Text: pick(w.dice, w.text(), engagement.Silence, ""),
+		State: pick(w.dice, agents.TaskAnswered, agents.TaskAnswered, agents.TaskAnswered, agents.TaskWorking, agents.TaskExhausted, agents.TaskFailed),
+	}
+	var use engagement.UseTool
+	switch turn := w.Member(agent).Turn; {
+	case turn.ModelCall != nil && w.percent(95):
+		return w.Do(engagement.Settle{Attempt: turn.ModelCall.Attempt, Usage: event.Usage{Input: int64(w.upTo(1000)), Output: 50}, Error: pick(w.dice, "", "", "", "no")})
+	case !turn.Outside.Taken && w.percent(90):
+		return w.Do(engagement.Accept{Attempt: run.Attempt, Context: "session"})
+	case turn.ModelCall != nil || w.percent(20):
+		return w.Do(end)
+	case w.percent(10):
+		return w.Do(engagement.ReportProgress{Attempt: run.Attempt, Progress: agents.Progress{Activity: w.text()}})
+	case run.Metered && w.percent(40):
+		return w.Do(engagement.Reserve{Attempt: run.Attempt, InputTokens: int64(w.upTo(9000)), Text: w.text()})
+	case w.percent(40):
+		use.Permission = &agents.Permission{Kind: pick(w.dice, "edit", "execute", "fetch"), Title: w.text(), Paths: some(w.dice, 20, paths...)}
+	default:
+		call := w.toolCall(agent)
+		use.Name, use.Arguments = call.Name, call.Arguments
+	}
+	use.Attempt = run.Attempt
+	step := w.Do(use)
+	if w.InFlight(run.Attempt) && w.percent(20) {
+		w.check(step)
+		return w.Do(end)
+	}
+	return step
 }
 
 func (w *world) toolCall(by agents.Name) event.ToolCall {

@@ -1,50 +1,22 @@
 package engagement
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engagement/ledger"
 )
 
-// RemoteModel is what the journal calls the model of an agent in another process.
-const RemoteModel = "remote"
-
-// RemoteTurn is the progress of a remote agent's turn. Each message to it is one
-// model call, and a question of its own is a call of escalate.
-type RemoteTurn struct {
-	// Task is empty until the agent has taken the turn's first message.
-	Task string
-	// Taken is set while it has the latest message, and owes an answer.
-	Taken bool
-	// Answer is a person's answer to its question, for the next message.
-	Answer string
-
-	// prepaid is set if a restart cut the call off. The agent works on, so it is not paid for again.
-	prepaid bool
-	// charged is what the task has cost so far, which its reports include.
-	charged ledger.Amount
-}
-
-func (p Policy) isRemote(agent agents.Name) bool {
-	return p.Agents[agent] != nil && p.Agents[agent].Remote
-}
-
-// callRemote reserves all the tokens that the agent is allowed, unless it must wait for calls in flight to settle.
-func (d *decision) callRemote(member *Member) {
-	under := member.Turn.Mail
-	reserved := event.Charge{Tokens: d.policy.affordableOutput(Rate{}, 0, d.budgetOwner(under).Account.Left().Tokens)}
-	if d.policy.canReserve(reserved) {
-		d.emit(event.ModelCalled{
-			Agent: member.Agent, Attempt: d.nextAttempt(), Timeout: d.timeLeft(under), Reserved: reserved, Remote: true, Resumed: member.Turn.Remote.prepaid,
-		})
+// startRemote reserves all the tokens that the agent is allowed, unless it must wait for calls in flight to settle.
+func (d *decision) startRemote(member *Member, run event.OutsideStarted) {
+	run.Reserved.Tokens = d.policy.affordableOutput(Rate{}, 0, d.budgetOwner(member.Turn.Mail).Account.Left().Tokens)
+	if d.policy.canReserve(run.Reserved) {
+		d.emit(run)
 	}
 }
 
-// BoundsOf returns the grant, authority and depth that travel with the remote call in flight.
+// BoundsOf returns the grant, authority and depth that travel with a remote agent's run.
 func (s *State) BoundsOf(p Policy, agent agents.Name) agents.Bounds {
 	turn := s.Member(agent).Turn
 	left := s.budgetOwner(turn.Mail).Account.Left()
@@ -57,8 +29,8 @@ func (s *State) BoundsOf(p Policy, agent agents.Name) agents.Bounds {
 	return agents.Bounds{
 		Budget: agents.Budget{
 			ModelCalls: left.ModelCalls + 1, // The call that was reserved is the agent's to make.
-			Tokens:     min(left.Tokens, turn.ModelCall.Reserved.Tokens), SideEffects: left.SideEffects,
-			WallMs: int64(ledger.Fraction(turn.ModelCall.Timeout, 9, 10)), // Leave time for its answer and usage to arrive.
+			Tokens:     min(left.Tokens, turn.Outside.Run.Reserved.Tokens), SideEffects: left.SideEffects,
+			WallMs: int64(ledger.Fraction(turn.Outside.Run.Timeout, 9, 10)), // Leave time for its answer and usage to arrive.
 		},
 		Tools: patterns,
 		Files: append([]string{}, s.AuthorityNow(p, turn.Mail).Files...),
@@ -76,77 +48,36 @@ func narrowed(lists [][]string, more ...[]string) [][]string {
 	return lists
 }
 
-// Accept says that a remote agent has taken the message of a call in flight. The core fills in its Agent.
-type Accept event.RemoteAccepted
-
-func (c Accept) decide(d *decision) {
-	if member := d.memberCallingRemote(c.Attempt); member != nil {
-		c.Agent = member.Agent
-		d.emit(event.RemoteAccepted(c))
-	}
+// reported returns what a remote agent's report adds to the cost. Only tokens can overrun, whatever it says.
+func (d *decision) reported(turn *Turn, spent agents.Budget) ledger.Amount {
+	most := d.budgetOwner(turn.Mail).Account.Left()
+	most.Tokens = maxReportedTokens
+	return amountOf(spent).Above(turn.Outside.charged).CappedBy(most)
 }
 
-func (s *State) memberCallingRemote(attempt event.AttemptID) *Member {
-	if member := s.memberMaking(attempt); member != nil && member.Turn.ModelCall != nil && member.Turn.ModelCall.Remote {
-		return member
+// asOutsideWork returns the event that stands today for one with which release 1 stored a remote
+// agent's work as a model call. Any other event is returned as it is. s is the state before it.
+func (s *State) asOutsideWork(stored event.Event) event.Event {
+	switch e := stored.(type) {
+	case event.ModelCalled:
+		if e.Remote {
+			run := event.OutsideStarted{Agent: e.Agent, Attempt: e.Attempt, Kind: event.RemoteAgent, Timeout: e.Timeout, Reserved: e.Reserved}
+			if !e.Resumed {
+				run.Cost.ModelCalls = 1
+			}
+			return run
+		}
+	case event.ModelAnswered:
+		if r := e.Remote; r != nil {
+			return event.OutsideEnded{
+				Agent: e.Agent, Attempt: e.Attempt, Text: e.Text, Attachments: r.Attachments, Context: r.Context,
+				Reported: r.Extra.Plus(ledger.Amount{Tokens: e.Usage.Total()}),
+			}
+		}
+	case event.ModelFailed:
+		if s.memberOutside(e.Attempt) != nil {
+			return event.OutsideEnded{Agent: e.Agent, Attempt: e.Attempt, Failure: e.Failure, Error: e.Error}
+		}
 	}
-	return nil
-}
-
-// Return brings a remote agent's task, once that has stopped working.
-type Return struct {
-	Attempt     event.AttemptID
-	State       agents.TaskState
-	Context     string
-	Text        string
-	Attachments []event.Attachment
-	// Spent is nil unless the agent reported it.
-	Spent *agents.Budget
-}
-
-func (c Return) decide(d *decision) {
-	member := d.memberCallingRemote(c.Attempt)
-	if member == nil {
-		return
-	}
-	text := strings.TrimSpace(c.Text)
-	answer := event.ModelAnswered{
-		Agent: member.Agent, Attempt: c.Attempt, Model: RemoteModel, Remote: &event.RemoteWork{Context: c.Context, Attachments: c.Attachments},
-	}
-	if c.Spent != nil {
-		// Only tokens can overrun, whatever the agent says.
-		extra := amountOf(*c.Spent).Above(member.Turn.Remote.charged)
-		most := d.budgetOwner(member.Turn.Mail).Account.Left()
-		answer.Usage.Output, most.Tokens = min(extra.Tokens, maxReportedTokens), 0
-		answer.Remote.Extra = extra.CappedBy(most)
-	}
-
-	end := event.TurnEnded{Status: event.Answered}
-	switch c.State {
-	case agents.TaskAsking:
-		question := strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")
-		arguments := toJSON(escalateArguments{Reason: cmp.Or(question, "It needs more information, but did not say what.")})
-		answer.Calls = []event.ToolCall{{ID: d.callID(0), Name: ToolEscalate, Arguments: arguments}}
-		d.emit(answer)
-		return
-	case agents.TaskAnswered:
-		answer.Text = cmp.Or(text, "(It finished with no reply.)")
-	case agents.TaskExhausted:
-		answer.Text, end.Status = text, event.LimitReached
-	default:
-		end = event.TurnEnded{Status: event.Failed, Error: cmp.Or(text, "its task ended as "+string(c.State))}
-	}
-	end.Reply = answer.Text
-	d.emit(answer)
-	d.endTurn(member, end)
-}
-
-// remoteAnswered applies the part of an answer that only a remote agent's has.
-func (s *State) remoteAnswered(member *Member, e event.ModelAnswered) {
-	turn, m := member.Turn, s.MailByID(member.Turn.Mail)
-	s.spend(m.ID, e.Remote.Extra)
-	turn.Remote.charged = turn.Remote.charged.Plus(e.Remote.Extra).Plus(ledger.Amount{Tokens: e.Usage.Total()})
-	turn.Remote.Taken = false
-	member.RemoteContext = cmp.Or(e.Remote.Context, member.RemoteContext)
-	m.Files = m.Files.With(event.Files{Attached: e.Remote.Attachments})
+	return stored
 }

@@ -48,14 +48,14 @@ func TestARemoteIsChargedWhatItReports(t *testing.T) {
 func TestARemoteTaskIsTakenUpAfterRestartsAndPaidForOnce(t *testing.T) {
 	p := beginAsked(t, remoteBuilder, modelCalls(builder, 1))
 	p.Crash(time.Hour)
-	equal(t, "taken before it accepted", p.Member(builder).Turn.Remote.Taken, false)
+	equal(t, "taken before it accepted", p.Member(builder).Turn.Outside.Taken, false)
 	accepts(p, builder)
 	p.Crash(time.Hour)
 	p.Crash(time.Hour)
-	equal(t, "taken", p.Member(builder).Turn.Remote.Taken, true)
+	equal(t, "taken", p.Member(builder).Turn.Outside.Taken, true)
 	says(t, resultFor(t, planner, returns(p, builder, agents.TaskAnswered, nil)).Text, "Words.")
 	equal(t, "spent", p.MailByID(2).Account.Spent, ledger.Amount{ModelCalls: 1})
-	equal(t, "context", p.Member(builder).RemoteContext, "context")
+	equal(t, "context", p.Member(builder).OutsideContext, "context")
 }
 
 func TestARemotesQuestionIsAPersonsAndItsReportsAddUp(t *testing.T) {
@@ -64,7 +64,7 @@ func TestARemotesQuestionIsAPersonsAndItsReportsAddUp(t *testing.T) {
 	returns(p, builder, agents.TaskAsking, &agents.Budget{ModelCalls: 2, Tokens: 100})
 	equal(t, "question", p.Asking().Text, "Words.")
 	p.Answer("Blue.")
-	progress := p.Member(builder).Turn.Remote
+	progress := p.Member(builder).Turn.Outside
 	equal(t, "next message", []any{progress.Task, progress.Answer, progress.Taken}, []any{"task", "Blue.", false})
 	returns(p, builder, agents.TaskAnswered, &agents.Budget{ModelCalls: 5, Tokens: 250})
 	equal(t, "spent", p.MailByID(2).Account.Spent, ledger.Amount{ModelCalls: 5, Tokens: 250})

@@ -20,9 +20,11 @@ type sideEffect struct {
 	file    string
 	started bool
 	// free is set if it ran, and could change only a working copy.
-	free     bool
-	deniedBy string
-	result   event.ToolAnswered
+	free bool
+	// permission is set on a coding agent's request. Only one that was not granted counts.
+	permission bool
+	deniedBy   string
+	result     event.ToolAnswered
 }
 
 // done counts a command that ran, whatever its exit code: its check decides the outcome.
@@ -58,18 +60,25 @@ func (e *sideEffect) String() string {
 // sideEffects lists the calls in the order that they ended.
 func (d *decision) sideEffects() (ended []*sideEffect) {
 	calls, questions, working := map[event.CallID]*sideEffect{}, map[event.QuestionID]event.CallID{}, map[agents.Name]event.MailID{}
+	add := func(agent agents.Name, c event.ToolCall) {
+		if spec, known := d.policy.tool(c.Name); known && spec.SideEffect {
+			calls[c.ID] = &sideEffect{agent: agent, mail: working[agent], tool: c.Name}
+			if file, _ := parseDeclared(toolCall{ToolCall: c}, spec); file != "" {
+				calls[c.ID].file = path.Clean(file)
+			}
+		}
+	}
 	for _, r := range d.Journal {
 		switch e := r.Event.(type) {
 		case event.TurnStarted:
 			working[e.Agent] = e.Mail
 		case event.ModelAnswered:
 			for _, c := range e.Calls {
-				if spec, known := d.policy.tool(c.Name); known && spec.SideEffect {
-					calls[c.ID] = &sideEffect{agent: e.Agent, mail: working[e.Agent], tool: c.Name}
-					if file, _ := parseDeclared(toolCall{ToolCall: c}, spec); file != "" {
-						calls[c.ID].file = path.Clean(file)
-					}
-				}
+				add(e.Agent, c)
+			}
+		case event.OutsideCalled:
+			if add(e.Agent, e.Call); e.Permission {
+				calls[e.Call.ID] = &sideEffect{agent: e.Agent, mail: working[e.Agent], tool: fmt.Sprintf("%.80q", PermissionOf(e.Call).Title), permission: true}
 			}
 		case event.QuestionOpened:
 			questions[e.ID] = e.Call
@@ -82,7 +91,7 @@ func (d *decision) sideEffects() (ended []*sideEffect) {
 				c.started, c.free = true, e.Free
 			}
 		case event.ToolAnswered:
-			if c := calls[e.Call]; c != nil && !e.Superseded {
+			if c := calls[e.Call]; c != nil && !e.Superseded && (!c.permission || e.IsError) {
 				c.result, ended = e, append(ended, c)
 			}
 		}

@@ -80,10 +80,10 @@ func (s *State) settle(turn *Turn, cost Cost) {
 
 // failedCharge is what an attempt that brought no usage may have been billed.
 func (t *Turn) failedCharge(billed agents.Billing, price *event.Price) event.Charge {
-	switch {
-	case t.ModelCall.Remote || billed == agents.BilledNothing:
+	switch billed {
+	case agents.BilledNothing:
 		return event.Charge{}
-	case billed == agents.BilledInput:
+	case agents.BilledInput:
 		return event.Usage{Input: t.ModelCall.InputTokens}.Charge(price)
 	default:
 		return t.reserved

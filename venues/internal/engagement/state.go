@@ -94,10 +94,14 @@ type Member struct {
 	Transcript []Entry
 	// Window is how many tokens of the transcript the agent is shown; zero is all.
 	Window int64
-	// RemoteContext is where an agent in another process keeps this transcript.
-	RemoteContext string
+	// OutsideContext is where a remote or coding agent keeps this transcript, and Delivered is how many
+	// of the entries a coding agent has been given.
+	OutsideContext string
+	Delivered      int
 
 	mailbox []event.TurnStarted
+	// mayStart is set once a person has approved that a coding agent works on this request.
+	mayStart bool
 	// What the agent has been shown, so that it is not shown it again.
 	seenRequest                     event.MailID
 	seenBoardEdits, seenCorrections int
@@ -116,8 +120,8 @@ type Turn struct {
 	// ModelCall is the call in flight, if any.
 	ModelCall *event.ModelCalled
 	// Calls are the tool calls of the latest response, until all have their results.
-	Calls  []Call
-	Remote RemoteTurn
+	Calls   []Call
+	Outside OutsideTurn
 
 	response *event.ModelAnswered
 	// iterations counts the responses of this turn.
@@ -150,7 +154,9 @@ type Call struct {
 
 	stage    stage
 	approved bool
-	result   event.ToolAnswered
+	// permission is set on a coding agent's request for one.
+	permission bool
+	result     event.ToolAnswered
 }
 
 type stage int

@@ -49,6 +49,9 @@ func (d *decision) decideToolCall() bool {
 
 // dispatch decides one call. An error is the model's mistake, which it is told.
 func (d *decision) dispatch(c toolCall) error {
+	if d.Member(c.by).Turn.call(c.ID).permission {
+		return d.permit(c)
+	}
 	if c.Name == ToolResolveIssue {
 		return resolveIssueTool.decide(d, c)
 	}

@@ -127,8 +127,9 @@ func (member *Member) closeExchange() {
 		entry.Results = append(entry.Results, c.result)
 		entry.Tokens += EstimateTokens(c.Name, c.Arguments, c.result.Text) + LineTokens(c.result.Chat...)
 	}
-	turn.response, turn.Calls = nil, nil
 	member.record(entry)
+	member.noteDelivery()
+	turn.response, turn.Calls = nil, nil
 }
 
 func (member *Member) record(e Entry) {

@@ -83,8 +83,8 @@ func (member *Member) holds(id event.MailID) bool {
 // inputTokens estimates the input of an agent's next call. What the provider last counted corrects
 // an estimate that runs low.
 func (d *decision) inputTokens(agent agents.Name, tools []agents.ToolSpec) int64 {
-	if d.policy.isRemote(agent) {
-		return 0 // It builds its own prompt.
+	if d.policy.outsideKind(agent) != "" { // It builds its own prompt.
+		return d.outsideInput(agent)
 	}
 	tokens := d.fixedTokens(agent, tools)
 	if member := d.Member(agent); member != nil {
@@ -116,19 +116,32 @@ func (d *decision) timeLeft(under event.MailID) event.Millis {
 
 func (d *decision) affordsCall(member *Member, under event.MailID) bool {
 	least := ledger.Amount{ModelCalls: 1, Tokens: d.nextInput(member, under) + minOutputTokens}
-	prepaid := member.Turn != nil && member.Turn.Remote.prepaid && d.policy.isRemote(member.Agent)
+	prepaid := member.Turn != nil && d.isPrepaid(member)
 	return (prepaid || d.budgetOwner(under).Account.Left().Covers(least)) && d.timeLeft(under) > 0
+}
+
+// reservation returns a call with that input, and whether the limits can pay for it beside the calls in flight.
+func (d *decision) reservation(member *Member, input int64) (call event.ModelCalled, ok bool) {
+	under := member.Turn.Mail
+	rate, output := d.policy.ModelRates[member.Agent], d.budgetOwner(under).Account.Left().Tokens-input
+	full := min(output, cmp.Or(rate.MaxOutputTokens, output))
+	affordable := d.policy.affordableOutput(rate, input, full)
+	call = event.ModelCalled{
+		Agent: member.Agent, Attempt: d.nextAttempt(), ModelID: rate.ModelID, InputTokens: input, MaxOutputTokens: output,
+		Reserved: rate.most(input, affordable), Timeout: d.timeLeft(under),
+	}
+	if affordable < full {
+		call.MaxOutputTokens, call.OutputLimit = affordable, d.policy.limitExceededBy(rate.most(input, affordable+1)).Name
+	}
+	return call, d.policy.canReserve(call.Reserved)
 }
 
 // callModel reserves a call, unless it must wait for calls in flight to settle.
 func (d *decision) callModel(member *Member) {
 	under := member.Turn.Mail
-	input, left, timeLeft := d.nextInput(member, under), d.budgetOwner(under).Account.Left(), d.timeLeft(under)
-	rate, output := d.policy.ModelRates[member.Agent], left.Tokens-input
-	full := min(output, cmp.Or(rate.MaxOutputTokens, output))
-	affordable := d.policy.affordableOutput(rate, input, full)
-	reserved := rate.most(input, affordable)
-	if !d.policy.canReserve(reserved) {
+	input, left, rate := d.nextInput(member, under), d.budgetOwner(under).Account.Left(), d.policy.ModelRates[member.Agent]
+	call, ok := d.reservation(member, input)
+	if !ok {
 		return
 	}
 	var limit event.Limit
@@ -139,25 +152,12 @@ func (d *decision) callModel(member *Member) {
 		limit = event.CallLimit
 	case left.Tokens < 2*(input+answerTokens) || member.Turn.trimmedForLastCall:
 		limit = event.TokenLimit
-	case timeLeft < 2*member.lastCallTook:
+	case call.Timeout < 2*member.lastCallTook:
 		limit = event.TimeLimit
 	case d.isLastIteration(member):
 		limit = iterationLimit
 	}
-	call := event.ModelCalled{
-		Agent:           member.Agent,
-		Attempt:         d.nextAttempt(),
-		ModelID:         rate.ModelID,
-		InputTokens:     input,
-		MaxOutputTokens: output,
-		Reserved:        reserved,
-		Timeout:         timeLeft,
-		Last:            limit != "",
-		Limit:           limit,
-	}
-	if affordable < full {
-		call.MaxOutputTokens, call.OutputLimit = affordable, d.policy.limitExceededBy(rate.most(input, affordable+1)).Name
-	}
+	call.Last, call.Limit = limit != "", limit
 	d.emit(call)
 }
 

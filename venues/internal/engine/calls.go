@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/turn"
@@ -45,17 +44,13 @@ func (e *Engine) launch(st *step, runner *turn.Runner, c call) {
 	switch started := c.started.(type) {
 	case event.ModelCalled:
 		attempt, do = started.Attempt, func() engagement.Command {
-			if !started.Remote {
-				return runner.CallModel(ctx, s, p, started, func(retry engagement.Retry) (allowed bool) {
-					e.submit(in, retry)
-					return ctx.Err() == nil && e.Store.Held(ctx) == nil
-				})
-			}
-			return runner.CallRemote(ctx, s, p, started, func(accept engagement.Accept) (wanted bool) {
-				e.submit(in, accept)
-				return in.state.Load().InFlight(accept.Attempt)
+			return runner.CallModel(ctx, s, p, started, func(retry engagement.Retry) (allowed bool) {
+				e.submit(in, retry)
+				return ctx.Err() == nil && e.Store.Held(ctx) == nil
 			})
 		}
+	case event.OutsideStarted:
+		attempt, do = started.Attempt, func() engagement.Command { return e.runOutside(ctx, st, runner, started) }
 	case event.PreviewStarted:
 		attempt, do = started.Attempt, func() engagement.Command { return runner.Preview(ctx, s, p, started) }
 	case event.ToolStarted:
@@ -82,11 +77,13 @@ func (e *Engine) launch(st *step, runner *turn.Runner, c call) {
 	}()
 }
 
-// isAnswer reports whether a model or a remote agent finished the call, which has then been paid for.
+// isAnswer reports whether a model or outside work finished the call, which has then been paid for.
 func isAnswer(result engagement.Command) bool {
-	switch result.(type) {
-	case engagement.Respond, engagement.Return:
+	switch result := result.(type) {
+	case engagement.Respond:
 		return true
+	case engagement.Return:
+		return !result.Unreached
 	default:
 		return false
 	}
@@ -114,25 +111,4 @@ func (e *Engine) enqueue(in *instance, j waitingJob) {
 			return e.runStep(in, time.Now(), nil, slot)
 		})
 	})
-}
-
-// cancelRemoteTasks tells remote agents of the turns that a step ended while their tasks were open.
-func (e *Engine) cancelRemoteTasks(st *step, runner *turn.Runner) {
-	returned := map[agents.Name]bool{}
-	for _, record := range st.events() {
-		switch ev := record.Event.(type) {
-		case event.ModelAnswered:
-			returned[ev.Agent] = len(ev.Calls) == 0
-		case event.TurnEnded:
-			member := st.before.Member(ev.Agent)
-			if member == nil || member.Turn == nil || member.Turn.Mail != ev.Mail || member.Turn.Remote.Task == "" || returned[ev.Agent] {
-				continue
-			}
-			e.background.start(func() {
-				if err := runner.CancelRemote(ev.Agent, member.Turn.Remote.Task); err != nil {
-					e.Logger.Warn("a remote task could not be cancelled", "engagement", st.after.ID, "agent", ev.Agent, "error", err)
-				}
-			})
-		}
-	}
 }

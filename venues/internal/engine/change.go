@@ -102,7 +102,7 @@ func (c *Change) lock(in *instance) *step {
 		s := c.engine.settings.Load()
 		c.settings, c.policy = s, engagement.Policy{
 			Agents: s.Team(), Tools: s.runner.Specs(), PromptTokens: s.promptTokens, ContextTokens: s.contextTokens, Limits: guard.Limits(s.AI.Guard),
-			ModelRates: s.modelRates, ToolRates: s.toolRates,
+			ModelRates: s.modelRates, ToolRates: s.toolRates, Coding: s.coding,
 		}
 	}
 	in.mu.Lock()

@@ -72,6 +72,7 @@ type settings struct {
 	promptTokens, contextTokens map[agents.Name]int64
 	modelRates                  map[agents.Name]engagement.Rate
 	toolRates                   map[string]engagement.Rate
+	coding                      map[agents.Name]engagement.CodingTerms
 }
 
 // New returns an engine with no open engagements. Call Recover before Begin.
@@ -89,10 +90,13 @@ func (e *Engine) Reload(cfg *config.Config, runner *turn.Runner) {
 	runner.Chat, runner.Recall, runner.OnDelta = e.History, e.History, e.OnDelta
 	s := &settings{
 		Roster: roster.New(cfg, runner.Remotes), runner: runner, promptTokens: map[agents.Name]int64{}, contextTokens: map[agents.Name]int64{},
-		modelRates: map[agents.Name]engagement.Rate{}, toolRates: runner.ToolRates(cfg),
+		modelRates: map[agents.Name]engagement.Rate{}, toolRates: runner.ToolRates(cfg), coding: map[agents.Name]engagement.CodingTerms{},
 	}
 	for name, agent := range cfg.Agents {
-		if !agent.Remote {
+		if m := cfg.AI.Models[agent.Model]; m.API == config.ACP {
+			s.coding[name] = engagement.CodingTerms{Metered: m.Metered, Confined: !m.Network && len(m.Write) == 0}
+			s.promptTokens[name], s.modelRates[name] = engagement.CodingPromptTokens, runner.Rate(m.Via)
+		} else if !agent.Remote {
 			s.promptTokens[name], s.contextTokens[name] = turn.PromptTokens(agent, cfg.Agents), runner.ContextTokens(agent.Model)
 			s.modelRates[name] = runner.Rate(agent.Model)
 		}

@@ -78,7 +78,7 @@ func (c *Change) publish(st *step) {
 
 func endsCall(r event.Record) bool {
 	switch r.Event.(type) {
-	case event.ModelAnswered, event.ModelFailed, event.ToolAnswered, event.ToolCleared:
+	case event.ModelAnswered, event.ModelFailed, event.OutsideEnded, event.ToolAnswered, event.ToolCleared:
 		return true
 	default:
 		return false
@@ -101,6 +101,10 @@ func (e *Engine) logStep(st *step) {
 		case event.ModelFailed:
 			if ev.Error != "" {
 				e.Logger.Warn("a model call failed", "engagement", s.ID, "agent", ev.Agent, "error", ev.Error)
+			}
+		case event.OutsideEnded:
+			if ev.Error != "" {
+				e.Logger.Warn("outside work failed", "engagement", s.ID, "agent", ev.Agent, "error", ev.Error)
 			}
 		case event.ModelRetried:
 			e.Logger.Warn("a model call is repeated, and its failed attempt is charged", "engagement", s.ID, "agent", ev.Agent, "error", ev.Error,

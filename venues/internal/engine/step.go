@@ -70,6 +70,9 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 				st.policy.AdminsApprove, st.policy.NobodyApproves = len(v.Access.Admins) > 0, len(v.Access.Admins) == 0
 			}
 			st.policy.Admins, st.admins = adminsToAsk(v, opened), adminsPresent(v, opened)
+			if !opened.External && !opened.IsFileSchedule() {
+				st.policy.IsAdmin, st.policy.IsNamed = v.IsAdmin(opened.Principal), v.NamesAll(append(st.after.Contributors(), opened.Principal))
+			}
 			st.forGuest = opened.Private && v.IsGuest(opened.Principal)
 		}
 		if command != nil {
@@ -121,7 +124,7 @@ func (c *Change) reserve(st *step, next call) {
 	c.decide(st, later(st.at, time.Now()), engagement.Start(next.work))
 	for _, r := range st.after.Journal[known:] {
 		switch r.Event.(type) {
-		case event.ModelCalled, event.ToolStarted, event.PreviewStarted:
+		case event.ModelCalled, event.OutsideStarted, event.ToolStarted, event.PreviewStarted:
 			st.calls[last].started = r.Event
 			return
 		}

@@ -47,6 +47,10 @@ func WriteCase(ctx context.Context, w io.Writer, db *store.Reader, s *engagement
 			running[e.Call] = e.Tool
 		case event.ToolAnswered:
 			x.supply(running[e.Call], e)
+		case event.OutsideEnded:
+			if e.Text != "" {
+				x.Tools[string(e.Agent)] = config.CaseTool{Result: e.Text}
+			}
 		case event.ModelAnswered:
 			if e.Remote != nil {
 				x.Tools[string(e.Agent)] = config.CaseTool{Result: e.Text}

@@ -140,3 +140,12 @@ func (r Remote) Await(context.Context, string) (agents.Task, error) {
 
 // Cancel implements agents.Remote.
 func (Remote) Cancel(context.Context, string) error { return nil }
+
+// CodingAgent stands in for every coding agent, as Remote does for its own.
+type CodingAgent struct{ Case config.Case }
+
+// Run implements agents.CodingAgent.
+func (c CodingAgent) Run(ctx context.Context, run agents.CodingRun, _ agents.Supervisor) (agents.CodingResult, error) {
+	task, err := Remote{Name: run.Agent, Case: c.Case}.Await(ctx, "")
+	return agents.CodingResult{Text: task.Text}, err
+}

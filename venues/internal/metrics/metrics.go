@@ -87,6 +87,10 @@ func (m *Metrics) Step(s *engagement.State, after int) {
 			m.toolRuns.WithLabelValues(string(e.Agent), e.Tool).Inc()
 		case event.ModelFailed:
 			m.modelFailures.WithLabelValues(string(e.Agent), string(e.Failure)).Inc()
+		case event.OutsideEnded:
+			if e.Failure != "" {
+				m.modelFailures.WithLabelValues(string(e.Agent), string(e.Failure)).Inc()
+			}
 		case event.ModelAnswered:
 			for _, model := range e.Unavailable {
 				m.fallbacks.WithLabelValues(model).Inc()

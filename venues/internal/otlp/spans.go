@@ -83,6 +83,8 @@ func (b *builder) read() {
 	case event.ModelFailed:
 		b.endCall(e.Agent, "", e.CallDetails, e.Usage)
 		fail(b.calls[e.Agent], string(e.Failure))
+	case event.OutsideCalled:
+		b.arguments[e.Call.ID] = e.Call.Arguments
 	case event.ToolStarted:
 		b.runs[e.Call] = b.start("execute_tool", e.Tool, b.under[e.Agent],
 			text("gen_ai.tool.name", e.Tool), text("gen_ai.tool.call.id", string(e.Call)), b.words("gen_ai.tool.call.arguments", cut(b.arguments[e.Call])))

@@ -21,12 +21,15 @@ type builder struct {
 	working   map[agents.Name]*Hop
 	calls     map[event.CallID]*toolCall
 	questions map[event.QuestionID]*Entry
+	// activities holds what each coding agent last said that it was doing.
+	activities map[agents.Name]string
 }
 
 type toolCall struct {
 	event.ToolCall
 	// hasEntry is set if the call became a mail or a question.
-	hasEntry bool
+	hasEntry   bool
+	permission bool
 	// started is set once a declared tool runs, at startedAt on the engagement's clock.
 	started   bool
 	startedAt event.Millis
@@ -36,7 +39,7 @@ type toolCall struct {
 func Build(s *engagement.State) *Timeline {
 	b := &builder{
 		Timeline: Timeline{State: s}, replayed: engagement.New(s.ID),
-		working: map[agents.Name]*Hop{}, calls: map[event.CallID]*toolCall{}, questions: map[event.QuestionID]*Entry{},
+		working: map[agents.Name]*Hop{}, calls: map[event.CallID]*toolCall{}, questions: map[event.QuestionID]*Entry{}, activities: map[agents.Name]string{},
 	}
 	for _, b.record = range s.Journal {
 		before := b.replayed.Spent
@@ -69,7 +72,7 @@ func (b *builder) read(cost ledger.Amount) {
 	switch e := b.record.Event.(type) {
 	case event.Opened, event.Closed, event.Granted:
 		// No entry: the header, the status and the budget show these.
-	case event.Recovered, event.Settled, event.ToolCleared, event.QuestionPut, event.RemoteAccepted, event.PreviewStarted, event.ShownLive:
+	case event.Recovered, event.Settled, event.ToolCleared, event.QuestionPut, event.OutsideAccepted, event.PreviewStarted, event.ShownLive:
 		// No entry: these are bookkeeping.
 
 	case event.MailSent:
@@ -106,6 +109,22 @@ func (b *builder) read(cost ledger.Amount) {
 		}
 	case event.ModelCalled:
 		charge(e.Agent).remote = e.Remote
+	case event.OutsideStarted:
+		h := charge(e.Agent)
+		h.remote, h.unmetered = e.Kind == event.RemoteAgent, e.Kind == event.CodingAgent && !e.Metered
+	case event.OutsideCalled:
+		b.calls[e.Call.ID] = &toolCall{ToolCall: e.Call, permission: e.Permission}
+	case event.OutsideProgressed:
+		if e.Activity != "" && e.Activity != b.activities[e.Agent] {
+			b.addWork(Entry{Kind: ModelNotice, Level: Muted, Who: e.Agent, Verb: "uses a tool of its own", Verbatim: e.Activity})
+		}
+		b.activities[e.Agent] = e.Activity
+	case event.OutsideEnded:
+		if h := charge(e.Agent); e.Failure == event.Interrupted && !h.remote {
+			notice(e.Agent, "is interrupted by a restart")
+		} else if e.Superseded {
+			notice(e.Agent, "holds its reply back, to read a message that was added")
+		}
 	case event.ModelAnswered:
 		charge(e.Agent)
 		if e.Superseded {
@@ -209,6 +228,9 @@ func (b *builder) mailFinished(h *Hop) {
 // toolAnswered adds a declared tool's run, or an invalid call that has no other entry.
 func (b *builder) toolAnswered(e event.ToolAnswered) {
 	c := b.calls[e.Call]
+	if c.permission && !c.hasEntry && !e.IsError {
+		b.addWork(Entry{Kind: ModelNotice, Level: Good, Who: e.Agent, Verb: "is granted a permission", Verbatim: engagement.PermissionOf(c.ToolCall).Title})
+	}
 	if !c.started {
 		if e.Superseded {
 			b.addWork(Entry{Kind: ModelNotice, Level: Warning, Who: e.Agent, Verb: "does not call " + wording.Excerpt(c.Name, 40) + ", to read a message that was added"})
@@ -240,7 +262,9 @@ func (b *builder) questionOpened(q event.QuestionOpened) {
 	default:
 		e.Verb, e.Whom, e.Text = "asks", agents.Human, q.Text
 	}
-	b.questions[q.ID], b.calls[q.Call].hasEntry = b.addWork(e), true
+	if b.questions[q.ID] = b.addWork(e); q.Call != "" {
+		b.calls[q.Call].hasEntry = true
+	}
 }
 
 func (b *builder) questionAnswered(a event.QuestionAnswered) {
@@ -268,6 +292,8 @@ func (h *Hop) cost() string {
 	switch {
 	case h.Spent == ledger.Amount{}:
 		return ""
+	case h.unmetered:
+		return "cost unknown"
 	case h.remote:
 		return wording.Cost(h.Spent) + ", remote"
 	default:

@@ -112,6 +112,8 @@ type Hop struct {
 	sentAt event.Millis
 	// remote is set if the receiver runs in another process.
 	remote bool
+	// unmetered is set if it is a coding agent whose model calls we do not see.
+	unmetered bool
 }
 
 // SpentBy returns the cost of an agent's own calls.

@@ -26,9 +26,9 @@ const (
 	maxMessageBytes = 64 << 10
 )
 
-// CallRemote makes the call that s has reserved, to an agent in another process.
+// CallRemote makes the run that s has started, of an agent in another process.
 // accepted stores that the agent has taken it, and reports whether the work is still wanted.
-func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled,
+func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engagement.Policy, call event.OutsideStarted,
 	accepted func(engagement.Accept) (wanted bool),
 ) engagement.Command {
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout.Duration())
@@ -38,7 +38,7 @@ func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engageme
 		err = fmt.Errorf("it did not answer within its %s", call.Timeout.Duration().Round(100*time.Millisecond))
 	}
 	if err != nil {
-		return engagement.Fail{Attempt: call.Attempt, Failure: event.ProviderError, Error: r.Mask.Text(err.Error())}
+		return engagement.Return{Attempt: call.Attempt, State: agents.TaskFailed, Text: r.Mask.Text(err.Error()), Unreached: true}
 	}
 
 	result := engagement.Return{Attempt: call.Attempt, State: task.State, Context: task.Context, Spent: task.Spent}
@@ -56,10 +56,10 @@ func (r *Runner) CallRemote(ctx context.Context, s *engagement.State, p engageme
 	return result
 }
 
-func (r *Runner) awaitTask(ctx context.Context, s *engagement.State, p engagement.Policy, call event.ModelCalled,
+func (r *Runner) awaitTask(ctx context.Context, s *engagement.State, p engagement.Policy, call event.OutsideStarted,
 	accepted func(engagement.Accept) bool,
 ) (agents.Task, error) {
-	remote, progress := r.Remotes[call.Agent], s.Member(call.Agent).Turn.Remote
+	remote, progress := r.Remotes[call.Agent], s.Member(call.Agent).Turn.Outside
 	if remote == nil {
 		return agents.Task{}, errors.New("it is no longer configured as a remote agent")
 	}
@@ -92,11 +92,11 @@ func (r *Runner) awaitTask(ctx context.Context, s *engagement.State, p engagemen
 func (r *Runner) remoteMessage(ctx context.Context, s *engagement.State, p engagement.Policy, agent agents.Name) (agents.RemoteMessage, error) {
 	member := s.Member(agent)
 	message := agents.RemoteMessage{
-		ID: fmt.Sprintf("%s-%s-%d", s.ID, member.Turn.Mail, len(member.Transcript)), Context: member.RemoteContext,
-		Task: member.Turn.Remote.Task, Bounds: new(s.BoundsOf(p, agent)),
+		ID: fmt.Sprintf("%s-%s-%d", s.ID, member.Turn.Mail, len(member.Transcript)), Context: member.OutsideContext,
+		Task: member.Turn.Outside.Task, Bounds: new(s.BoundsOf(p, agent)),
 	}
 	if message.Task != "" {
-		message.Text = cmp.Or(strings.TrimSpace(member.Turn.Remote.Answer), "(The person answered only with files, which cannot be passed on.)")
+		message.Text = cmp.Or(strings.TrimSpace(member.Turn.Outside.Answer), "(The person answered only with files, which cannot be passed on.)")
 		return message, nil
 	}
 	m := s.MailByID(member.Turn.Mail)

@@ -32,7 +32,7 @@ func TestAnAnswerThatArrivesAsWeStopKeepsItsFiles(t *testing.T) {
 
 	stopping, stop := context.WithCancel(t.Context())
 	stop()
-	got := s.CallRemote(stopping, s.State, s.Policy, *s.Member(scenario.Builder).Turn.ModelCall, nil)
+	got := s.CallRemote(stopping, s.State, s.Policy, *s.Member(scenario.Builder).Turn.Outside.Run, nil)
 	if answer, _ := got.(engagement.Return); answer.Text != "Here." || len(answer.Attachments) != 1 {
 		t.Errorf("got %+v", got)
 	}
@@ -47,7 +47,7 @@ func TestRepeatedRemoteFilesLeaveRoomForTheNext(t *testing.T) {
 	}}}
 	s.Open("Build it")
 	s.Calls(scenario.Planner, scenario.Ask(scenario.Builder, "Please"))
-	s.Do(s.CallRemote(t.Context(), s.State, s.Policy, *s.Member(scenario.Builder).Turn.ModelCall, nil))
+	s.Do(s.CallRemote(t.Context(), s.State, s.Policy, *s.Member(scenario.Builder).Turn.Outside.Run, nil))
 	got := s.MailByID(2).Files.Attached
 	if data, _ := s.Blobs.Blob(t.Context(), got[len(got)-1].Blob); len(got) != 2 || string(data) != "content" {
 		t.Errorf("got %+v", got)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 	"weak"
 
 	"github.com/greenroom/greenroom/adapters/mask"
@@ -17,9 +18,11 @@ import (
 
 // Runner holds the models and tools. It is safe for concurrent use.
 type Runner struct {
-	Models    map[string]Model
-	Remotes   map[agents.Name]agents.Remote
-	Toolboxes []agents.Toolbox
+	Models  map[string]Model
+	Remotes map[agents.Name]agents.Remote
+	// CodingAgents has a program for each entry of ai.models with api: acp.
+	CodingAgents map[string]agents.CodingAgent
+	Toolboxes    []agents.Toolbox
 	// Files is nil if there is no workspace.
 	Files agents.Files
 	// Copies is nil if no workspace is a repository. Confined is set if programs in a copy reach nothing else.
@@ -56,6 +59,9 @@ type Model struct {
 	MaxOutputTokens int64
 	// Price is nil if it is unknown.
 	Price *event.Price
+	// Via and WaitTimeout are a coding agent's.
+	Via         string
+	WaitTimeout time.Duration
 }
 
 // Blobs keeps attachments.
@@ -75,6 +81,7 @@ func (r *Runner) Configure(cfg *config.Config, models map[string]agents.Model, e
 		model := Model{
 			Model: models[name], Label: name, ID: entry.Model, Queue: earlier.Models[name].Queue, Fallback: entry.Fallback,
 			ContextTokens: entry.ContextTokens, MaxTools: entry.MaxTools, MaxOutputTokens: entry.MaxOutputTokens, Price: (*event.Price)(entry.Price),
+			Via: entry.Via, WaitTimeout: entry.WaitTimeout,
 		}
 		if model.Queue == nil || model.Queue.size != entry.Concurrency {
 			model.Queue = NewQueue(entry.Concurrency)

@@ -120,6 +120,14 @@ var failures = []failure{
 	{"refused the apiKey", "its AI model is not set up correctly", "Ask an admin to fix that, then try again."},
 	{agents.ErrUnavailable.Error(), "its AI model is not available", "Try again in a few minutes, and tell an admin if it keeps happening."},
 	{agents.ErrContextOverflow.Error(), "there is too much text for its AI model", "Say `!new` to start afresh, then ask again with less."},
+	{"only an admin's request may reach it", "it works only for admins", "Ask an admin to make the request."},
+	{"its start needs approval", "its start needs an approval that nobody here may give", "Ask whoever runs it to give you access."},
+	{" denied its start", "its start was not approved", "Ask an admin if you still want it."},
+	{"its program could not start", "its program could not start", "Ask an admin to fix that, then try again."},
+	{"its program is not logged in", "its program is not logged in", "Ask an admin to fix that, then try again."},
+	{"its program ended", "its program ended too soon", "Try again, and tell an admin if it keeps happening."},
+	{"its program printed nothing", "its program stopped responding", "Try again, and tell an admin if it keeps happening."},
+	{"its program printed", "its program sent something that is not an answer", "Ask an admin to fix that, then try again."},
 }
 
 func failureOf(m *engagement.Mail) failure {

@@ -86,8 +86,8 @@ func Activity(s *engagement.State, m *engagement.Mail) string {
 	turn := s.Member(m.To).Turn
 	if turn != nil && turn.Mail == m.ID {
 		asked := slices.IndexFunc(s.Questions, func(q engagement.Question) bool { return q.Agent == m.To })
-		switch {
-		case turn.ModelCall != nil && turn.ModelCall.Remote:
+		switch run := turn.Outside.Run; {
+		case run != nil && run.Kind == event.RemoteAgent:
 			return "is working remotely"
 		case turn.ModelCall != nil:
 			return "is thinking"
@@ -97,6 +97,10 @@ func Activity(s *engagement.State, m *engagement.Mail) string {
 			return "is waiting for approval"
 		case asked >= 0:
 			return "is waiting for an answer"
+		case run != nil && len(turn.Calls) == 0 && turn.Outside.Progress.Activity != "":
+			return "is working: " + turn.Outside.Progress.Activity
+		case run != nil && len(turn.Calls) == 0:
+			return "is working"
 		}
 	}
 	var awaited []string
@@ -113,7 +117,7 @@ func Activity(s *engagement.State, m *engagement.Mail) string {
 	case turn != nil && turn.Mail != m.ID:
 		return "has this in its queue"
 	default:
-		return "is about to work on this"
+		return "is waiting for its turn to start"
 	}
 }
 

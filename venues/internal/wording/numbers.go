@@ -5,6 +5,7 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,9 @@ func Usage(a ledger.Amount) string {
 // Spent is an engagement's Usage and, if all its models have a price, its cost in dollars.
 func Spent(s *engagement.State) string {
 	micro := s.Money().MicroUSD
+	if slices.ContainsFunc(s.Costs, func(c engagement.Cost) bool { return c.Model == engagement.UnmeteredModel }) {
+		return Usage(s.Spent) + ", and a coding agent's unknown cost"
+	}
 	if micro <= 0 || s.Money().Unpriced {
 		return Usage(s.Spent)
 	}

@@ -48,10 +48,22 @@ func Approval(s *engagement.State, q event.QuestionOpened, where string) Post {
 		who = "An admin can answer"
 	}
 	end := fmt.Sprintf("%s `!approve %s` or `!deny %[2]s`.", who, q.ID)
-	opening := fmt.Sprintf("**Approval needed:** %s wants to use %s for %s%s.", q.Agent, wording.Code(q.Tool), wording.Plain(wording.Person(s.Principal)), where)
+	opening := fmt.Sprintf("**Approval needed:** %s wants %s for %s%s.", q.Agent, wish(q), wording.Plain(wording.Person(s.Principal)), where)
 	post.Text = paragraphs(opening, shown, end)
 	post.EndAt = len(post.Text) - len(end)
 	return post
+}
+
+// wish follows "wants".
+func wish(q event.QuestionOpened) string {
+	switch q.Tool {
+	case engagement.ToolStart:
+		return "to start work"
+	case engagement.ToolPermission:
+		return "to do this"
+	default:
+		return "to use " + wording.Code(q.Tool)
+	}
 }
 
 // strayBreak matches what would show as a line break, and so could pass for another line of a diff.

@@ -29,7 +29,7 @@ func (p Preview) Text(words string) string {
 func Previews(s *engagement.State) (previews []Preview) {
 	v := view{s}
 	for _, member := range s.Members {
-		if member.Turn == nil || member.Turn.ModelCall == nil || len(s.Unread(member.Agent)) > 0 {
+		if member.Turn == nil || member.Turn.ModelCall == nil || member.Turn.Outside.Run != nil || len(s.Unread(member.Agent)) > 0 {
 			continue
 		}
 		p, m := Preview{Attempt: member.Turn.ModelCall.Attempt, Speaker: v.speakerFor(member.Agent)}, s.MailByID(member.Turn.Mail)

@@ -2,6 +2,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,10 +79,20 @@ func Progress(s *engagement.State) string {
 			todos = append(todos, todoMarks[e.Status]+" "+wording.Plain(wording.Excerpt(e.Content, todoRunes)))
 		}
 	}
+	for _, member := range s.Members {
+		if member.Turn == nil {
+			continue
+		}
+		for _, step := range member.Turn.Outside.Progress.Plan {
+			todos = append(todos, cmp.Or(planMarks[step.Status], "☐")+" "+wording.Plain(wording.Excerpt(step.Text, todoRunes)))
+		}
+	}
 	return paragraph(agents, maxAgents) + paragraph(todos, maxTodos)
 }
 
 var todoMarks = map[event.TodoStatus]string{event.Pending: "☐", event.InProgress: "▸", event.Done: "✓"}
+
+var planMarks = map[string]string{"in_progress": "▸", "completed": "✓"}
 
 func paragraph(lines []string, most int) string {
 	if len(lines) == 0 {

@@ -13,42 +13,47 @@ const Version = 1
 
 // The name of each event in the journal.
 
-func (Opened) name() string           { return "opened" }
-func (Granted) name() string          { return "granted" }
-func (Corrected) name() string        { return "corrected" }
-func (Recovered) name() string        { return "recovered" }
-func (ShownLive) name() string        { return "shown_live" }
-func (Closed) name() string           { return "closed" }
-func (MailSent) name() string         { return "mail_sent" }
-func (MailCancelled) name() string    { return "mail_cancelled" }
-func (MailFinished) name() string     { return "mail_finished" }
-func (Settled) name() string          { return "settled" }
-func (Refused) name() string          { return "refused" }
-func (BoardWritten) name() string     { return "board_written" }
-func (TurnStarted) name() string      { return "turn_started" }
-func (TurnEnded) name() string        { return "turn_ended" }
-func (ModelCalled) name() string      { return "model_called" }
-func (ModelAnswered) name() string    { return "model_answered" }
-func (ModelFailed) name() string      { return "model_failed" }
-func (ModelRetried) name() string     { return "model_retried" }
-func (Trimmed) name() string          { return "trimmed" }
-func (ToolCleared) name() string      { return "tool_cleared" }
-func (PreviewStarted) name() string   { return "preview_started" }
-func (ToolStarted) name() string      { return "tool_started" }
-func (ToolAnswered) name() string     { return "tool_answered" }
-func (QuestionOpened) name() string   { return "question_opened" }
-func (QuestionPut) name() string      { return "question_put" }
-func (QuestionAnswered) name() string { return "question_answered" }
-func (QuestionDropped) name() string  { return "question_dropped" }
-func (RemoteAccepted) name() string   { return "remote_accepted" }
-func (Resolved) name() string         { return "resolved" }
+func (Opened) name() string            { return "opened" }
+func (Granted) name() string           { return "granted" }
+func (Corrected) name() string         { return "corrected" }
+func (Recovered) name() string         { return "recovered" }
+func (Closed) name() string            { return "closed" }
+func (MailSent) name() string          { return "mail_sent" }
+func (MailCancelled) name() string     { return "mail_cancelled" }
+func (MailFinished) name() string      { return "mail_finished" }
+func (Settled) name() string           { return "settled" }
+func (Refused) name() string           { return "refused" }
+func (BoardWritten) name() string      { return "board_written" }
+func (TurnStarted) name() string       { return "turn_started" }
+func (TurnEnded) name() string         { return "turn_ended" }
+func (ModelCalled) name() string       { return "model_called" }
+func (ModelAnswered) name() string     { return "model_answered" }
+func (ModelFailed) name() string       { return "model_failed" }
+func (ModelRetried) name() string      { return "model_retried" }
+func (Trimmed) name() string           { return "trimmed" }
+func (ToolCleared) name() string       { return "tool_cleared" }
+func (PreviewStarted) name() string    { return "preview_started" }
+func (ToolStarted) name() string       { return "tool_started" }
+func (ToolAnswered) name() string      { return "tool_answered" }
+func (QuestionOpened) name() string    { return "question_opened" }
+func (QuestionPut) name() string       { return "question_put" }
+func (QuestionAnswered) name() string  { return "question_answered" }
+func (QuestionDropped) name() string   { return "question_dropped" }
+func (OutsideStarted) name() string    { return "outside_started" }
+func (OutsideAccepted) name() string   { return "remote_accepted" }
+func (OutsideCalled) name() string     { return "outside_called" }
+func (OutsideProgressed) name() string { return "outside_progressed" }
+func (OutsideEnded) name() string      { return "outside_ended" }
+func (Resolved) name() string          { return "resolved" }
+func (ShownLive) name() string         { return "shown_live" }
 
 // formats lists every event type. To change one, append an upgrade: formatOf[Granted](grantedV1ToV2).
 var formats = byName(
 	formatOf[Opened](), formatOf[Granted](), formatOf[Corrected](), formatOf[Recovered](), formatOf[Closed](), formatOf[Resolved](), formatOf[ShownLive](),
 	formatOf[MailSent](), formatOf[MailCancelled](), formatOf[MailFinished](), formatOf[Settled](), formatOf[Refused](), formatOf[BoardWritten](),
 	formatOf[TurnStarted](), formatOf[TurnEnded](), formatOf[ModelCalled](), formatOf[ModelAnswered](), formatOf[ModelFailed](), formatOf[ModelRetried](),
-	formatOf[Trimmed](), formatOf[ToolCleared](), formatOf[ToolStarted](), formatOf[ToolAnswered](), formatOf[RemoteAccepted](),
+	formatOf[Trimmed](), formatOf[ToolCleared](), formatOf[ToolStarted](), formatOf[ToolAnswered](),
+	formatOf[OutsideStarted](), formatOf[OutsideAccepted](), formatOf[OutsideCalled](), formatOf[OutsideProgressed](), formatOf[OutsideEnded](),
 	formatOf[PreviewStarted](), formatOf[QuestionOpened](), formatOf[QuestionPut](), formatOf[QuestionAnswered](), formatOf[QuestionDropped](),
 )
 

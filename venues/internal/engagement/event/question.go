@@ -38,7 +38,7 @@ type QuestionOpened struct {
 	ID    QuestionID   `json:"id"`
 	Kind  QuestionKind `json:"kind"`
 	Agent agents.Name  `json:"agent"`
-	// Call is the tool call that waits for the answer.
+	// Call is the tool call that waits for the answer. It is empty if outside work waits to start, or to go on.
 	Call CallID `json:"call"`
 	// Text is the agent's reason, the loop rule's, or an approval's exact arguments.
 	Text string `json:"text"`

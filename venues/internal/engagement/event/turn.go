@@ -57,8 +57,7 @@ type ModelCalled struct {
 	Limit Limit `json:"limit,omitempty"`
 	// OutputLimit is set if a venue's limit has lowered MaxOutputTokens.
 	OutputLimit Limit `json:"outputLimit,omitempty"`
-	// Remote is set if the call goes to an agent in another process. Resumed is set if it continues
-	// one that a restart cut off, and so costs nothing.
+	// Remote and Resumed are release 1's form of OutsideStarted.
 	Remote  bool `json:"remote,omitzero"`
 	Resumed bool `json:"resumed,omitzero"`
 }
@@ -71,12 +70,13 @@ type ModelAnswered struct {
 	Model string `json:"model"`
 	CallDetails
 	// Text holds no reasoning.
-	Text      string      `json:"text,omitempty"`
-	Calls     []ToolCall  `json:"calls,omitempty"`
-	Opaque    Opaque      `json:"opaque,omitzero"`
-	Usage     Usage       `json:"usage"`
-	Truncated bool        `json:"truncated,omitzero"`
-	Remote    *RemoteWork `json:"remote,omitempty"`
+	Text      string     `json:"text,omitempty"`
+	Calls     []ToolCall `json:"calls,omitempty"`
+	Opaque    Opaque     `json:"opaque,omitzero"`
+	Usage     Usage      `json:"usage"`
+	Truncated bool       `json:"truncated,omitzero"`
+	// Remote is release 1's form of OutsideEnded.
+	Remote *RemoteWork `json:"remote,omitempty"`
 	// Unread names the PDFs that the model did not take.
 	Unread []string `json:"unread,omitempty"`
 	// Superseded is set on a reply that was written without a correction. The turn goes on.

@@ -92,7 +92,7 @@ func (p *Play) since(before *engagement.State) Step {
 	return Step{Before: before, After: p.State, Added: p.Journal[len(before.Journal):]}
 }
 
-// Attempt returns the model call or tool run that the agent has in flight.
+// Attempt returns the model call, tool run or outside work that the agent has in flight.
 func (p *Play) Attempt(agent agents.Name) event.AttemptID {
 	p.t.Helper()
 	if member := p.Member(agent); member != nil && member.Turn != nil {
@@ -101,6 +101,9 @@ func (p *Play) Attempt(agent agents.Name) event.AttemptID {
 		}
 		if call := member.Turn.RunningCall(); call != nil {
 			return call.Run.Attempt
+		}
+		if run := member.Turn.Outside.Run; run != nil {
+			return run.Attempt
 		}
 	}
 	p.t.Fatalf("%s has no call in flight, after:\n%s", agent, Describe(p.Journal))

@@ -52,6 +52,10 @@ func callOf(journal []event.Record, answered event.ToolAnswered) event.ToolCall 
 		switch e := r.Event.(type) {
 		case event.ToolStarted:
 			ran = ran || e.Call == answered.Call
+		case event.OutsideCalled:
+			if e.Call.ID == answered.Call && ran {
+				return e.Call
+			}
 		case event.ModelAnswered:
 			if i := slices.IndexFunc(e.Calls, func(c event.ToolCall) bool { return c.ID == answered.Call }); i >= 0 && ran {
 				return e.Calls[i]

@@ -45,12 +45,14 @@ func EvidenceOf(journals ...[]event.Record) (e Evidence) {
 				if ev.Check != nil {
 					e.Checks = append(slices.DeleteFunc(e.Checks, func(c event.Check) bool { return c.Tool == ev.Check.Tool }), *ev.Check)
 				}
-				if ev.Content != "" {
-					e.compareWith(ev.Content)
-				}
+				e.compareWith(ev.Content)
 				if showing[ev.Call] && !ev.IsError {
 					read[ev.Agent] = ev.Content
 				}
+			case event.OutsideCalled:
+				e.compareWith(ev.Content)
+			case event.OutsideEnded:
+				e.compareWith(ev.Content)
 			case event.TurnEnded:
 				if content := read[ev.Agent]; content != "" && ev.Status == event.Answered && ev.Reply != "" {
 					e.Verdicts = append(slices.DeleteFunc(e.Verdicts, func(v Verdict) bool { return v.Agent == ev.Agent }), Verdict{ev.Agent, ev.Reply, content})
@@ -62,6 +64,9 @@ func EvidenceOf(journals ...[]event.Record) (e Evidence) {
 }
 
 func (e Evidence) compareWith(content string) {
+	if content == "" {
+		return
+	}
 	for i, c := range e.Checks {
 		e.Checks[i].Stale = c.Content != "" && c.Content != content
 	}

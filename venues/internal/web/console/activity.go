@@ -79,7 +79,7 @@ func typingAgents(s *engagement.State) (busy []agents.Name) {
 	}
 	for _, member := range s.Members {
 		_, hasBot := s.Endpoints[member.Agent]
-		if t := member.Turn; s.Visibility == event.Visible && hasBot && t != nil && (t.ModelCall != nil || t.RunningCall() != nil) {
+		if t := member.Turn; s.Visibility == event.Visible && hasBot && t != nil && (t.ModelCall != nil || t.Outside.Run != nil && len(t.Calls) == 0 || t.RunningCall() != nil) {
 			busy = append(busy, member.Agent)
 		}
 	}
