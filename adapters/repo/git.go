@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,9 +25,17 @@ var passedOn = []string{
 
 // settings win over the operator's own.
 var settings = [][2]string{
-	{"core.hooksPath", os.DevNull}, {"core.fsmonitor", "false"}, {"core.autocrlf", "false"}, {"core.splitIndex", "false"},
-	{"gc.autoDetach", "false"}, {"maintenance.auto", "false"}, {"submodule.recurse", "false"},
-	{"push.followTags", "false"}, {"push.gpgSign", "false"}, {"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "60"},
+	{"core.hooksPath", os.DevNull},
+	{"core.fsmonitor", "false"},
+	{"core.autocrlf", "false"},
+	{"core.splitIndex", "false"},
+	{"gc.autoDetach", "false"},
+	{"maintenance.auto", "false"},
+	{"submodule.recurse", "false"},
+	{"push.followTags", "false"},
+	{"push.gpgSign", "false"},
+	{"http.lowSpeedLimit", "1"},
+	{"http.lowSpeedTime", "60"},
 }
 
 // gitRun is one run of git.
@@ -66,7 +75,7 @@ func (g gitRun) output(ctx context.Context) (out []byte, err error) {
 			program.Env[name] = value
 		}
 	}
-	all := append(g.settings, settings...) //nolint:gocritic // g is a copy that is used once.
+	all := slices.Concat(g.settings, settings)
 	program.Env["GIT_CONFIG_COUNT"] = strconv.Itoa(len(all))
 	for i, setting := range all {
 		program.Env[fmt.Sprint("GIT_CONFIG_KEY_", i)], program.Env[fmt.Sprint("GIT_CONFIG_VALUE_", i)] = setting[0], setting[1]

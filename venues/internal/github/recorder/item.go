@@ -69,11 +69,12 @@ func RetentionNotice(e store.Engagement, now time.Time) ([]store.OutboxItem, err
 // e is zero if retention has deleted the engagement.
 func PullRequestEnded(w store.Watch, e store.Engagement, pull adapters.Issue, merged bool, now time.Time) ([]store.OutboxItem, error) {
 	c, assigned := contents{Repo: e.Issue.Repo, Issue: e.Issue.Number}, w.Pull.Assignment
-	if assigned != nil {
+	switch {
+	case assigned != nil:
 		c = contents{Repo: assigned.Repo, Issue: assigned.Number, Project: assigned.Project}
-	} else if c.Issue == 0 || !record.LeavesOpen(e.Outcome) {
+	case c.Issue == 0 || !record.LeavesOpen(e.Outcome):
 		return nil, nil
-	} else if e.Outcome == event.Blocked { // A !stop may have closed it.
+	case e.Outcome == event.Blocked: // A !stop may have closed it.
 		c.MayExistSince = e.OpenedAt
 	}
 	p, err := pack(w.Engagement, record.PullRequestEnded(w.Engagement, pull, merged, assigned != nil), c, now)
