@@ -24,9 +24,10 @@ func BenchmarkFirstWords(b *testing.B) {
 			model := fakemodel.New(b, func(call fakemodel.Call) fakemodel.Reply {
 				time.Sleep(3500 * time.Millisecond) // Slack's limit on posts then has room again.
 				return fakemodel.Reply{Text: rig.MailOf(call) + strings.Repeat(" word", 40), Pace: func(sent, total int) {
-					if sent == 0 {
+					switch sent {
+					case 0:
 						firstDelta <- time.Now()
-					} else if sent == total/2 {
+					case total / 2:
 						<-seen
 					}
 				}}

@@ -59,14 +59,15 @@ func TestLiveWorkOnAPlatform(t *testing.T) {
 		c.AwaitPost("Done ·")
 		c.AwaitPost("the last.")
 		r.gateway.Stop()
-		var text string
+		var parts []string
 		for _, post := range c.Posts()[1:] {
 			if _, live := post.Button("Stop"); live || len(post.Pings) > 0 || post.Name != "Builder" || post.Location != question.Location {
 				t.Errorf("a post is %+v", post)
 			} else if post.ID != status.ID {
-				text += post.Text + " "
+				parts = append(parts, post.Text)
 			}
 		}
+		text := strings.Join(parts, " ")
 		if strings.Count(text, "and more words") < 595 || strings.Count(text, "words") != 601 || strings.Contains(text, "…") || c.AwaitPost("First words").ID != preview.ID {
 			t.Errorf("the answer reads %q", text)
 		}

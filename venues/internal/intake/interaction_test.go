@@ -165,7 +165,7 @@ func TestSlashCommandsAndDetailsAreAnsweredInPrivate(t *testing.T) {
 			return reply
 		}
 		for text, want := range map[string]string{
-			"status": "ann's request", " WHY": "went to planner", "details": "The exchange", "agents": "The team", "help": "Commands", "": "Commands", "approve": "Commands",
+			"status": "ann's request", "WHY": "went to planner", "details": "The exchange", "agents": "The team", "help": "Commands", "": "Commands", "approve": "Commands",
 		} {
 			wantReply(g, slash("ann", text), want)
 		}

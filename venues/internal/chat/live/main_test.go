@@ -111,10 +111,11 @@ func (r *room) after(d time.Duration) (statuses, others []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, m := range r.messages {
-		text := m.Text
+		parts := []string{m.Text}
 		for _, b := range m.Buttons {
-			text += " [" + b.Label + "]"
+			parts = append(parts, "["+b.Label+"]")
 		}
+		text := strings.Join(parts, " ")
 		if strings.Contains(text, " · ") || slices.Contains([]string{"Working…", "Done."}, m.Text) {
 			statuses = append(statuses, text)
 		} else {
