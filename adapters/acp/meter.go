@@ -18,15 +18,15 @@ const (
 	minThinkingTokens = 1024
 )
 
-// encodedImage matches an image in a request of any of the APIs.
-var encodedImage = regexp.MustCompile(`(?:data:image/[\w+.-]+;base64,|"data":\s*")[A-Za-z0-9+/=]{1000,}`)
+// encodedImage matches an image in a request of any of the APIs. Anthropic's is known by its first bytes.
+var encodedImage = regexp.MustCompile(`(?:data:image/[\w+.-]+;base64,|"data":\s*"(?:iVBOR|/9j/|R0lGO|UklGR))[A-Za-z0-9+/=]+`)
 
 func estimateTokens(body []byte) int64 {
-	size, images := len(body), encodedImage.FindAllIndex(body, -1)
-	for _, at := range images {
-		size -= at[1] - at[0]
+	size := len(body)
+	for _, at := range encodedImage.FindAllIndex(body, -1) {
+		size -= max(at[1]-at[0]-4*fileTokens, 0)
 	}
-	return int64((size+3)/4 + len(images)*fileTokens)
+	return int64(size+3) / 4
 }
 
 // modelCall is a program's request. Fields that we do not know are passed on as they are.
