@@ -121,6 +121,16 @@ const (
 	Edited UpdateKind = "edited"
 	// Deleted gives only ID, Location and Private. The Location may lack its Thread.
 	Deleted UpdateKind = "deleted"
+	// Reacted and Unreacted are about any message, this bot's too. Beside what Deleted gives, the Author has the ID
+	// and Roles of who reacted, and Text is ThumbsUp or ThumbsDown. Other reactions are left out.
+	Reacted   UpdateKind = "reacted"
+	Unreacted UpdateKind = "unreacted"
+)
+
+// The reactions that rate an answer, in any skin tone.
+const (
+	ThumbsUp   = "👍"
+	ThumbsDown = "👎"
 )
 
 // Identifiers that a platform gives out.

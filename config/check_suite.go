@@ -75,8 +75,8 @@ func (s *suiteChecker) checkCase(at *position, c *Case) {
 	}
 	checkLocalPaths(at.Key("workspace"), c.Workspace)
 	for _, name := range slices.Sorted(maps.Keys(c.Tools)) {
-		if identifier(at.Key("tools").Key(name), name) && slices.Contains(collaborationTools, name) {
-			at.Key("tools").Key(name).Errorf("is a collaboration tool, which always runs")
+		if identifier(at.Key("tools").Key(name), name) && IsInnerTool(name) {
+			at.Key("tools").Key(name).Errorf("reaches nothing outside, so it always runs")
 		}
 	}
 	s.checkExpectation(at.Key("expect"), c)

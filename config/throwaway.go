@@ -12,6 +12,7 @@ var onlineKey = regexp.MustCompile(`^(http|endpoints|github|a2a\.mailbox\.expose
 func (l *loader) takeOffline() {
 	l.HTTP.Token = rand.Text()
 	l.tools.add(messageTool, false)
+	l.tools.add(readGitHubTool, false)
 	for i := range l.AI.Venues {
 		v := &l.AI.Venues[i]
 		v.Conversation.Platform, v.Conversation.SceneID = Sandbox, string(v.ID)
@@ -24,6 +25,7 @@ func (c *Config) Throwaway(venue Venue, of Case, dir string) *Config {
 	use := WorkspaceUse{Workspace: Workspace{Approval: venue.Workspace.Approval, AllowFiles: venue.Workspace.AllowFiles}}
 	if c.WorkspaceOf(venue.ID, false).Root != "" || of.Workspace != nil || of.Copy != "" {
 		use.Root = filepath.Join(dir, "work")
+		use.RealRoot = realPath(use.Root)
 	}
 	venue.Workspace, venue.Limits, venue.ReplyIn = use.Workspace, Limits{}, InChannel
 	a := &venue.Access

@@ -34,6 +34,11 @@ var WriteTools = []string{"write_file", "edit_file"}
 // IsFileTool reports whether a tool works on the workspace alone.
 func IsFileTool(name string) bool { return slices.Contains(fileTools, name) }
 
+// IsInnerTool reports whether a tool reaches only the engagement, and the gateway's database.
+func IsInnerTool(name string) bool {
+	return slices.Contains(collaborationTools, name) || slices.Contains(RecallTools, name)
+}
+
 // IsOwnTool reports whether a name is that of a tool of Greenroom.
 func IsOwnTool(name string) bool { return slices.Contains(reservedTools, name) }
 

@@ -3,15 +3,18 @@ package venues
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
 )
 
-// Reload applies another Config, with its Models, Tools, Files, Copies and Remotes. Open engagements carry on under
-// it, or end if their venue is gone. What needs a restart to change is refused, and then nothing changes.
+// Reload applies another Config, with its Models, Tools, Files, Copies, Remotes and Chats. A bot whose name and credentials are
+// unchanged keeps its connection, and needs no Chat. Open engagements carry on, or end if their venue is gone.
+// What needs a restart to change is refused, and then nothing changes.
 // Call it from one goroutine at a time.
 func (g *Gateway) Reload(o Options) error {
 	select {
@@ -23,10 +26,18 @@ func (g *Gateway) Reload(o Options) error {
 	if changed := needRestart(r.Config, o.Config); len(changed) > 0 {
 		return fmt.Errorf("only a restart can change %s", strings.Join(changed, " and "))
 	}
-	o.Chats, o.Tracker, o.Expose, o.Logger = r.Chats, r.Tracker, r.Expose, r.Logger
+	chats := map[config.EndpointName]adapters.Chat{}
+	maps.Copy(chats, o.Chats)
+	for _, e := range r.bots.All() {
+		if e.Via == "" && slices.ContainsFunc(o.Config.Endpoints, e.IsSameBot) {
+			chats[e.Name] = e.Chat
+		}
+	}
+	o.Chats, o.Tracker, o.Expose, o.Logger = chats, r.Tracker, r.Expose, r.Logger
 	if err := errors.Join(append(o.CheckToolCounts(), o.check())...); err != nil {
 		return err
 	}
+	r.bots.Replace(o.Config.Endpoints, chats)
 	r.runner = r.newRunner(o)
 	r.engine.Reload(o.Config, r.runner)
 	r.connections.Refresh()
@@ -41,7 +52,6 @@ func needRestart(old, updated *config.Config) (changed []string) {
 	}{
 		{"database", func(c *config.Config) any { return c.Database }},
 		{"http", func(c *config.Config) any { return c.HTTP }},
-		{"endpoints", func(c *config.Config) any { return platformEndpoints(c) }},
 		{"github", func(c *config.Config) any {
 			link := c.GitHub
 			link.Record, link.Content = "", "" // Each new engagement reads these.
@@ -53,12 +63,4 @@ func needRestart(old, updated *config.Config) (changed []string) {
 		}
 	}
 	return changed
-}
-
-func platformEndpoints(c *config.Config) map[config.EndpointName]config.Endpoint {
-	byName := map[config.EndpointName]config.Endpoint{}
-	for _, e := range slices.DeleteFunc(slices.Clone(c.Endpoints), func(e config.Endpoint) bool { return e.Platform == config.Sandbox }) {
-		byName[e.Name] = e
-	}
-	return byName
 }

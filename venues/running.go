@@ -9,6 +9,7 @@ import (
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/a2a"
+	"github.com/greenroom/greenroom/venues/internal/chat/bots"
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/live"
@@ -39,6 +40,7 @@ const (
 type running struct {
 	Options
 	store       *store.Store
+	bots        *bots.Set
 	outbox      *delivery.Outbox
 	engine      *engine.Engine
 	intake      *intake.Intake
@@ -92,7 +94,7 @@ func start(ctx context.Context, o Options, guard *api.Guard) (*running, error) {
 }
 
 func assemble(o Options, db *store.Store, guard *api.Guard) *running {
-	r := &running{Options: o, store: db, routes: http.NewServeMux(), inputs: newService(), recording: newService()}
+	r := &running{Options: o, store: db, bots: bots.New(o.Config.Endpoints, o.Chats), routes: http.NewServeMux(), inputs: newService(), recording: newService()}
 	if o.Tracker != nil {
 		r.recorder = recorder.New(recorder.Options{
 			Store: db, Tracker: o.Tracker, AllowPublic: o.Config.GitHub.AllowPublic, WriteInterval: o.Config.GitHub.WriteInterval,
@@ -100,22 +102,22 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 		})
 	}
 	r.outbox = delivery.New(delivery.Options{
-		Store: db, Endpoints: o.Config.Endpoints, Chats: o.Chats, Posted: &r.posted, Logger: o.Logger,
+		Store: db, Bots: r.bots, Posted: &r.posted, Logger: o.Logger,
 		TellAdmins: func(venue, topic, text string) { r.engine.TellAdmins(venue, topic, text) },
 	})
 	r.runner = r.newRunner(o)
 	r.exporter = newExporter(o)
 	counts := metrics.New()
-	r.typing, r.live = typing.New(o.Config.Endpoints, o.Chats), live.New(o.Logger)
+	r.typing, r.live = typing.New(r.bots), live.New(o.Logger)
 	r.engine = engine.New(o.Config, r.runner, engine.Options{
-		Store: db, Outbox: r.outbox, Chats: o.Chats, WakeRecorder: r.wakeRecorder, Observe: r.observe, OnDelta: r.live.OnDelta, Metrics: counts, Logger: o.Logger,
+		Store: db, Outbox: r.outbox, Bots: r.bots, WakeRecorder: r.wakeRecorder, Observe: r.observe, OnDelta: r.live.OnDelta, Metrics: counts, Logger: o.Logger,
 	})
 	r.live.Engine = r.engine
 	r.intake = intake.New(r.engine, &r.posted)
 	r.scheduler = schedule.Scheduler{Engine: r.engine, Intake: r.intake, SandboxOnly: o.SandboxOnly}
-	connections := connection.Options{Endpoints: o.Config.Endpoints, Chats: o.Chats, Engine: r.engine, Intake: r.intake, Store: db, Logger: o.Logger}
+	connections := connection.Options{Bots: r.bots, Engine: r.engine, Intake: r.intake, Store: db, Logger: o.Logger}
 	if o.SandboxOnly {
-		connections.Chats = nil
+		connections.Bots = nil
 	}
 	r.connections = connection.New(connections)
 	(&api.API{

@@ -64,7 +64,8 @@ func loginCommand(token string, s session) command {
 			Sequence  int64  `json:"seq"`
 		}{token, s.ID, s.handled}}
 	}
-	const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent
+	const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent |
+		discordgo.IntentGuildMessageReactions | discordgo.IntentDirectMessageReactions
 	return command{opIdentify, struct {
 		Token      string            `json:"token"`
 		Intents    discordgo.Intent  `json:"intents"`

@@ -66,7 +66,7 @@ func runScript(t *testing.T, s session, script ...string) *connection {
 const (
 	// The interval is so long that only requested heartbeats are sent.
 	sendHello    = `>{"op":10,"d":{"heartbeat_interval":2000000000}}`
-	wantIdentify = `<{"op":2,"d":{"token":"secret","intents":37377,"properties":{"browser":"Greenroom","device":"Greenroom","os":"` + runtime.GOOS + `"}}}`
+	wantIdentify = `<{"op":2,"d":{"token":"secret","intents":46593,"properties":{"browser":"Greenroom","device":"Greenroom","os":"` + runtime.GOOS + `"}}}`
 )
 
 func TestRequestedHeartbeatReportsTheLastSequenceReceived(t *testing.T) {

@@ -110,6 +110,14 @@ func (c *chat) runSession(ctx context.Context, current session, to adapters.List
 				c.names.Remove(changed.GuildID)
 				c.channels.Remove(changed.ID)
 			}
+		case "MESSAGE_REACTION_ADD", "MESSAGE_REACTION_REMOVE":
+			kind := adapters.Reacted
+			if e.Type == "MESSAGE_REACTION_REMOVE" {
+				kind = adapters.Unreacted
+			}
+			if err := c.deliverThumb(ctx, kind, e.Data, to); err != nil {
+				return connected, err
+			}
 		case "MESSAGE_CREATE", "MESSAGE_UPDATE", "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
 			if err := c.deliver(ctx, e.Type, e.Data, to); err != nil {
 				return connected, err

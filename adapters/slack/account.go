@@ -15,7 +15,7 @@ const customizeScope = "chat:write.customize"
 var (
 	historyScopes = []string{"channels:history", "groups:history", "im:history", "mpim:history"}
 	// optionalScopes each give something that a bot can work without.
-	optionalScopes = []string{"users:read", "channels:read", "groups:read", "files:read", "files:write", "reactions:write", "im:write"}
+	optionalScopes = []string{"users:read", "channels:read", "groups:read", "files:read", "files:write", "reactions:read", "reactions:write", "im:write"}
 )
 
 // account is the bot user that the token belongs to.
@@ -77,7 +77,7 @@ func (c *chat) checkScopes(me *account) error {
 		return &adapters.PermanentError{Cause: "the Slack app may not post", Fix: fmt.Sprintf(fixScope, "chat:write")}
 	}
 	if missing := slices.DeleteFunc(slices.Clone(optionalScopes), me.hasScope); len(missing) > 0 {
-		c.log.Warn("the Slack app lacks scopes for names, files, the working reaction or notices to admins", "scopes", missing)
+		c.log.Warn("the Slack app lacks scopes for names, files, reactions or notices to admins", "scopes", missing)
 	}
 	return nil
 }

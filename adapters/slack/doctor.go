@@ -68,7 +68,7 @@ func scopeFindings(me *account, required []adapters.SceneRequirement) []adapters
 	}
 	findings := []adapters.Finding{{Subject: subject, Detail: strings.Join(needed, ", "), Err: missingError(needed)}}
 	if err := missingError(optionalScopes); err != nil {
-		findings = append(findings, adapters.Finding{Subject: subject + " for names, files, the working reaction and notices to admins", Err: err, Minor: true})
+		findings = append(findings, adapters.Finding{Subject: subject + " for names, files, reactions and notices to admins", Err: err, Minor: true})
 	}
 	return findings
 }

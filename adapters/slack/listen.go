@@ -133,6 +133,9 @@ func (s *session) deliver(ctx context.Context, r socketmode.Request, ack func())
 		ack()
 		return nil
 	}
+	if kind, m := thumbOf(r.Payload); kind != "" {
+		return s.to.Update(ctx, kind, m, ack)
+	}
 	var payload struct {
 		Event message `json:"event"`
 	}

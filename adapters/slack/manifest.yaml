@@ -27,6 +27,7 @@ oauth_config:
       - users:read
       - files:read
       - files:write
+      - reactions:read
       - reactions:write
       - im:write
       - commands
@@ -41,3 +42,5 @@ settings:
       - message.groups
       - message.im
       - message.mpim
+      - reaction_added
+      - reaction_removed

@@ -53,7 +53,7 @@ var interactionChecks = slices.Concat(
 			equal(s, "buttons", post.Buttons, yesOrNo)
 
 			response := s.Click(s.alice.ID, post, "No")
-			s.await("the reply", func() bool { return len(response().Replies) > 0 })
+			s.await("the acknowledgement and the reply", func() bool { return response().Acknowledged && len(response().Replies) > 0 })
 			equal(s, "response", response(), Response{true, []string{"got no:1"}})
 			got := heard.Interactions()[n]
 			equal(s, "interaction", got, adapters.Interaction{ID: got.ID, Location: in, Private: in == s.directChat(), Author: s.alice, Button: "no:1"})

@@ -39,6 +39,8 @@ type Platform interface {
 	// command with a text. Both are lost if the bot is not connected.
 	Click(person adapters.UserID, post Post, label string) func() Response
 	Command(person adapters.UserID, bot Bot, in adapters.Location, text string) func() Response
+	// React adds a person's 👍, 👎 or 🎉 to a message, in a skin tone where it has one, or removes it.
+	React(person adapters.UserID, scene adapters.SceneID, id adapters.MessageID, emoji string, add bool)
 	// Repeat sends a message's events again.
 	Repeat(scene adapters.SceneID, id adapters.MessageID)
 

@@ -111,3 +111,22 @@ func (s *Server) renameThread(c *call, in *channel) response {
 }
 
 func (m *message) isPost(p chattest.Post) bool { return parse(p.ID) == m.id }
+
+// React implements chattest.Platform.
+func (s *Server) React(person adapters.UserID, scene adapters.SceneID, id adapters.MessageID, emoji string, add bool) {
+	defer s.change()()
+	m, kind, intent := s.find(scene, id), "MESSAGE_REACTION_REMOVE", intentDirectReactions
+	if emoji != "🎉" {
+		emoji += "🏽"
+	}
+	data := object{"user_id": person, "channel_id": m.channel.id, "message_id": m.id, "emoji": object{"id": nil, "name": emoji}, "burst": false, "type": 0}
+	if add {
+		kind = "MESSAGE_REACTION_ADD"
+	}
+	if m.channel.kind != directChannel {
+		if data["guild_id"], intent = s.guild, intentGuildReactions; add {
+			data["member"] = object{"user": object{"id": person}, "roles": []string{}}
+		}
+	}
+	s.broadcast(kind, m.channel, intent, func(*session) object { return data })
+}

@@ -55,3 +55,18 @@ func (s *Server) removeReaction(r request) reply {
 	m.reactions = slices.Delete(m.reactions, i, i+1)
 	return reply{}
 }
+
+// React implements chattest.Platform.
+func (s *Server) React(person adapters.UserID, scene adapters.SceneID, id adapters.MessageID, emoji string, add bool) {
+	defer s.write()()
+	event := marshal(map[string]any{
+		"type": map[bool]string{true: "reaction_added", false: "reaction_removed"}[add], "user": person, "event_ts": s.now(),
+		"reaction": map[string]string{"👍": "+1::skin-tone-4", "👎": "-1::skin-tone-4", "🎉": "tada"}[emoji],
+		"item":     map[string]any{"type": "message", "channel": scene, "ts": id},
+	})
+	for _, a := range s.apps {
+		if s.channels[scene].admits(a) && a.has("reactions:read") {
+			s.dispatch(a, event)
+		}
+	}
+}

@@ -16,7 +16,7 @@ func Scopes() []string {
 	return []string{
 		"app_mentions:read", "channels:history", "channels:read", "chat:write", "chat:write.customize", "commands", "files:read",
 		"files:write", "groups:history", "groups:read", "im:history", "im:read", "im:write", "mpim:history", "mpim:read",
-		"reactions:write", "users:read",
+		"reactions:read", "reactions:write", "users:read",
 	}
 }
 

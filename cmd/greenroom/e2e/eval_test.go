@@ -88,6 +88,11 @@ func TestEvalReachesNothingOutside(t *testing.T) {
       conversation: {platform: slack, sceneId: "${CHANNEL}"}
       members: [{agent: planner, botEndpoint: bot}]
       access: {admins: [U0123456789]}
+    - id: code
+      conversation: {platform: sandbox, sceneId: code}
+      members: [{agent: planner}]
+      access: {admins: [ann]}
+      workspace: {repo: "%[2]s/acme/app.git"}
 endpoints: [{name: bot, platform: slack, token: "${TOKEN}", appToken: "${APP_TOKEN}", apiUrl: %[2]q}]
 github: {repo: acme/app, token: "${GITHUB_TOKEN}", record: all, apiUrl: %[2]q}
 a2a: {mailbox: {remotes: [{agent: faraway, url: %[2]q}]}}
@@ -103,9 +108,10 @@ a2a: {mailbox: {remotes: [{agent: faraway, url: %[2]q}]}}
   - {name: copied, say: read_file, copy: documents, expect: {contains: copied}}
   - {name: waits, say: write_file, expect: {outcome: Frozen, unchanged: true}}
   - {name: approved, say: [write_file, "!approve"], expect: {outcome: Success, files: {new.txt: written}}}
+  - {name: repo, venue: code, say: [write_file, "!approve"], expect: {files: {new.txt: written}}}
   - {name: denied, say: [write_file, "!deny"], expect: {outcome: Blocked, unchanged: true}}
 `)
-	wantExit(t, site.Run("eval", "cases.yaml"), 0, "passed 9 of 9")
+	wantExit(t, site.Run("eval", "cases.yaml"), 0, "passed 10 of 10")
 	for _, path := range []string{mark, filepath.Join(site.Dir, "work", "new.txt")} {
 		if _, err := os.Stat(path); err == nil {
 			t.Errorf("eval made %s", path)
@@ -125,13 +131,13 @@ func TestEvalPlaysConversationsAndAsksAJudge(t *testing.T) {
 		case call.Mentions(`"claim"`):
 			return fakemodel.Say("It is prose.\nFAIL")
 		}
-		seen := "I saw:"
+		seen := []string{"I saw:"}
 		for _, word := range []string{"alpha", "beta", "gamma"} {
 			if call.Mentions(word) {
-				seen += " " + word
+				seen = append(seen, word)
 			}
 		}
-		return fakemodel.Say(seen)
+		return fakemodel.Say(strings.Join(seen, " "))
 	})
 	site := rig.NewSiteOn(t, "", rig.SandboxYAML(model))
 	site.Write("cases.yaml", `cases:

@@ -1,12 +1,17 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakeslack"
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
 )
 
@@ -82,7 +87,7 @@ func TestARefusedReloadChangesNothing(t *testing.T) {
 	for i, refused := range []struct{ file, cause string }{
 		{quiet + "retention: soon\n", "retention"},
 		{quiet + "database: sqlite:other.db\n", "only a restart can change database"},
-		{quiet + "endpoints: [{name: d, platform: discord, token: not-a-real-token, apiUrl: 'http://127.0.0.1:1/api/v9/'}]\n", "only a restart can change endpoints"},
+		{quiet + "http: {token: a-token-of-some-length}\n", "only a restart can change http"},
 	} {
 		site.Configure(refused.file)
 		g.Signal(syscall.SIGHUP)
@@ -126,4 +131,63 @@ func TestMetrics(t *testing.T) {
 	if strings.Contains(metrics, "stranger") || strings.Contains(metrics, string(community.Ann.ID)) {
 		t.Errorf("a person or a model's words are in a label:\n%s", metrics)
 	}
+}
+
+func TestReloadAddsChangesAndRemovesEndpoints(t *testing.T) {
+	t.Parallel()
+	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+		model := fakemodel.New(t, func(call fakemodel.Call) fakemodel.Reply {
+			words := strings.Fields(rig.MailOf(call))
+			return fakemodel.Say("Done " + words[len(words)-1])
+		})
+		annex := adapters.Location{Scene: c.AddChannel("annex")}
+		withBot := func(bot chattest.Bot) string {
+			return c.EndpointsYAML() + c.EndpointYAML("annex-bot", bot) + rig.ModelsYAML(model) + "  venues:\n" + c.VenueYAML(rig.Room, c.Channel.Scene) + fmt.Sprintf(
+				"    - {id: annex, conversation: {platform: %s, sceneId: %q}, members: [{agent: builder, botEndpoint: annex-bot}]}\n", c.Setup.Platform, annex.Scene)
+		}
+		site := rig.NewSite(t, c.YAML(model))
+		g, reloads := site.Serve(), 0
+		reload := func(yaml string) {
+			site.Configure(yaml)
+			g.Signal(syscall.SIGHUP)
+			reloads++
+			g.AwaitLog("reloaded", reloads)
+			g.AwaitStatus("/readyz", http.StatusOK)
+		}
+		wantAnswer := func(in adapters.Location, word string, from chattest.Bot) {
+			c.Write(in, "Say "+word)
+			if post := c.AwaitPost("Done " + word); post.Bot != from.ID {
+				t.Errorf("%+v is not from %s", post, from.Name)
+			}
+		}
+		var logins atomic.Int64
+		if c.Slack != nil {
+			c.Slack.OnCall(func(call fakeslack.Call) (none fakeslack.Failure) {
+				if call.Method == "apps.connections.open" {
+					logins.Add(1)
+				}
+				return none
+			})
+		} else {
+			c.Discord.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+				if strings.HasSuffix(r.URL.Path, "/gateway/bot") {
+					logins.Add(1)
+				}
+				return false
+			})
+		}
+
+		first, second := c.AddBot("First"), c.AddBot("Second")
+		reload(withBot(first))
+		wantAnswer(annex, "added", first)
+		reload(withBot(second))
+		wantAnswer(annex, "changed", second)
+		reload(c.YAML(model))
+		c.Until("the old bots are disconnected", func() bool { return !c.Connected(first) && !c.Connected(second) })
+		wantAnswer(c.Channel, "kept", c.Bots["planner"])
+		if _, metrics := g.Request(http.MethodGet, "/metrics", ""); strings.Contains(metrics, `endpoint="annex-bot"`) || logins.Load() != 2 {
+			t.Errorf("the removed bot is still listed, or there were %d logins in place of the two new bots'", logins.Load())
+		}
+		g.Stop()
+	})
 }

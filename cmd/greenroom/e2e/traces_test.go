@@ -36,7 +36,7 @@ func exportedTrace(t *testing.T, env ...string) []byte {
 	}))
 	defer collector.Close()
 	site := rig.NewSite(t, withPrice(rig.SandboxYAML(fakemodel.New(t, pricedTeam))))
-	site.Env = append(env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=authorization=Basic%20abc=", "OTEL_EXPORTER_OTLP_COMPRESSION=gzip")
+	site.Env = append([]string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=authorization=Basic%20abc=", "OTEL_EXPORTER_OTLP_COMPRESSION=gzip"}, env...)
 	result := site.Run("chat", "Plan a login page")
 	if len(bodies) != 1 {
 		t.Fatalf("nothing was exported: %+v", result)

@@ -103,7 +103,7 @@ func TestUsage(t *testing.T) {
 		t.Errorf("feedback: %d %s", status, body)
 	}
 	_, page := g.Request(http.MethodGet, "/workrooms?feedback=down", "")
-	if wantEach(t, page, "Plan a login page", "👎 1"); strings.Contains(page, "Draft it") {
+	if wantEach(t, page, "Plan a login page", "Thumbs down"); strings.Contains(page, "Draft it") {
 		t.Error("the filter keeps an engagement with no feedback")
 	}
 	_, page = g.Request(http.MethodGet, "/usage", "")

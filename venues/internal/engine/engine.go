@@ -10,9 +10,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/bots"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
@@ -29,8 +29,7 @@ import (
 type Options struct {
 	Store  *store.Store
 	Outbox *delivery.Outbox
-	// Chats holds a connection for each endpoint that has a token.
-	Chats map[config.EndpointName]adapters.Chat
+	Bots   *bots.Set
 	// WakeRecorder is called after a commit that has something for GitHub.
 	WakeRecorder func()
 	// Observe gets each published state, in order; open is false once the engagement has closed or
@@ -80,7 +79,7 @@ func New(cfg *config.Config, runner *turn.Runner, o Options) *Engine {
 	e := &Engine{Options: o, open: index{byID: map[event.EngagementID]*instance{}, byKey: map[indexKey]map[*instance]int{}, inVenue: map[string]int{}}}
 	e.ctx, e.abort = context.WithCancel(context.Background())
 	e.starting, e.stopStarting = context.WithCancel(e.ctx)
-	e.History = history.New(history.Options{Store: o.Store, Chats: o.Chats, Roster: e.Roster, Logger: o.Logger})
+	e.History = history.New(history.Options{Store: o.Store, Bots: o.Bots, Roster: e.Roster, Logger: o.Logger})
 	e.Reload(cfg, runner)
 	return e
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/bots"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/chat/live"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
@@ -139,10 +140,10 @@ func (g *Gateway) start() {
 	g.Live = live.New(log)
 	sending, observe := delivery.Options{Store: g.Store, Posted: posted, Logger: log}, func(*engagement.State, bool) {}
 	if g.options.Stream != nil {
-		sending.Endpoints, sending.Chats, observe = g.config.Endpoints, g.options.Chats, g.Live.Observe
+		sending.Bots, observe = bots.New(g.config.Endpoints, g.options.Chats), g.Live.Observe
 	}
 	g.Engine = engine.New(g.config, runner, engine.Options{
-		Store: g.Store, Chats: g.options.Chats, Outbox: delivery.New(sending),
+		Store: g.Store, Bots: bots.New(g.config.Endpoints, g.options.Chats), Outbox: delivery.New(sending),
 		WakeRecorder: func() {}, Observe: observe, OnDelta: g.Live.OnDelta, Metrics: metrics.New(), Logger: log,
 	})
 	g.Intake = intake.New(g.Engine, posted)

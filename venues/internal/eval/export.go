@@ -136,7 +136,7 @@ func (x *exporter) addHistory(lines []event.HistoryLine) {
 // supply keeps the last result of each tool that may reach outside.
 func (x *exporter) supply(tool string, result event.ToolAnswered) {
 	switch {
-	case tool == "" || tool == engagement.ToolReadChat:
+	case tool == "" || config.IsInnerTool(tool):
 	case config.IsFileTool(tool):
 		x.notes = append(x.notes, "The agents used the workspace. Give the case its files, with workspace or copy.")
 	default:

@@ -68,6 +68,7 @@ func inChat(t *testing.T, settings string, test func(*chat)) {
 	yaml := fmt.Sprintf(helpDesk, strings.ReplaceAll(settings, "; ", "\n      "))
 	enginetest.Run(t, enginetest.Options{YAML: yaml, Model: model, Chats: chats}, func(g *enginetest.Gateway) {
 		c.Gateway, chats[c.bot(g)] = g, c
+		g.Engine.Bots.Replace(g.Engine.Settings().Endpoints, chats)
 		time.Sleep(9 * time.Hour)
 		test(c)
 	})

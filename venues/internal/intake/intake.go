@@ -48,6 +48,9 @@ func (in *Intake) SetAccount(bot config.EndpointName, account adapters.UserID) {
 	in.accounts.Store(bot, account)
 }
 
+// RemoveAccount forgets the account of a bot that is no longer configured.
+func (in *Intake) RemoveAccount(bot config.EndpointName) { in.accounts.Delete(bot) }
+
 // handle locks the input's thread, lets decide plan what the input does, and commits that.
 // It returns the engagements that got the input.
 func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) ([]event.EngagementID, error) {

@@ -45,7 +45,7 @@ func newChecks() *checks {
 func (in *Intake) Connected(bot config.EndpointName) { in.checks.connected.Store(bot, time.Now()) }
 
 func (a *arrival) fetcher() adapters.Fetcher {
-	fetcher, _ := a.engine.History.Chats[a.bot].(adapters.Fetcher)
+	fetcher, _ := a.engine.History.Bots.Chat(a.bot).(adapters.Fetcher)
 	return fetcher
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
-// Update stores another bot's post, an edit or a deletion. A repeat changes nothing.
+// Update stores another bot's post, an edit, a deletion or a reaction. A repeat changes nothing.
 // Only an edit that gives a message its first address starts work.
 func (in *Intake) Update(ctx context.Context, kind adapters.UpdateKind, m Message) error {
 	switch {
@@ -21,6 +21,8 @@ func (in *Intake) Update(ctx context.Context, kind adapters.UpdateKind, m Messag
 		return ErrDraining
 	case m.ByBot && in.isOwnAccount(m.Author.ID):
 		return nil
+	case kind == adapters.Reacted || kind == adapters.Unreacted:
+		return in.rate(ctx, kind, m)
 	case kind == adapters.BotPosted:
 		return in.add(ctx, m, func(a *arrival) store.Content { return in.engine.History.ContentOf(a.venue, m.Message) })
 	case kind == adapters.Deleted: // If it is not known yet, its id keeps a late copy out.

@@ -66,7 +66,7 @@ func (s *Scheduler) readRoles(ctx context.Context, r *roster.Roster, c *store.Cr
 		return nil
 	}
 	entry, _ := r.Endpoint(config.EndpointName(v.Endpoints[v.Entry]))
-	if reader, ok := s.Engine.Chats[entry.Bot()].(adapters.RoleReader); ok && c.Bot == "" { // Nobody has a role in a direct chat.
+	if reader, ok := s.Engine.Bots.Chat(entry.Bot()).(adapters.RoleReader); ok && c.Bot == "" { // Nobody has a role in a direct chat.
 		ctx, cancel := context.WithTimeout(ctx, rolesTimeout)
 		defer cancel()
 		c.Person.Roles, err = reader.Roles(ctx, c.Location.Scene, c.Person.ID)

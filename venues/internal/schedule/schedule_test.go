@@ -320,7 +320,8 @@ func (c roleChat) Roles(context.Context, adapters.SceneID, adapters.UserID) ([]s
 }
 
 func TestARoleCountsOnlyWhileItsHolderHasIt(t *testing.T) {
-	roles, chats := []string{"staff"}, map[config.EndpointName]adapters.Chat{}
+	roles := []string{"staff"}
+	chats := map[config.EndpointName]adapters.Chat{"builder-bot": roleChat{roles: &roles}}
 	options := enginetest.Options{
 		YAML: yaml("access: {admins: [staff], tools: {everyone: [schedule]}}"), Model: play, Tools: agents.Tools{deploy{}}, Chats: chats, Schedules: true,
 	}
@@ -330,7 +331,6 @@ func TestARoleCountsOnlyWhileItsHolderHasIt(t *testing.T) {
 			m.Author.Roles = roles
 			g.Receive(m)
 		}
-		chats[g.Engine.Roster().ByID["room"].Bots[0]] = roleChat{roles: &roles}
 		gateway{g}.wait(2 * time.Hour)
 		g.WantLastPost("deploy true")
 		roles = nil

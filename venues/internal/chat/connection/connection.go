@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/bots"
 	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/keyed"
@@ -31,9 +33,7 @@ const (
 
 // Options are a Supervisor's dependencies.
 type Options struct {
-	Endpoints []config.Endpoint
-	// Chats holds a connection for each endpoint that has a token.
-	Chats  map[config.EndpointName]adapters.Chat
+	Bots   *bots.Set
 	Engine *engine.Engine
 	Intake *intake.Intake
 	Store  *store.Store
@@ -43,7 +43,10 @@ type Options struct {
 // Supervisor runs every bot's connection.
 type Supervisor struct {
 	Options
-	bots []*bot
+	bots atomic.Pointer[[]*bot]
+	// changing is held while bots start or stop. It guards ctx, which is Run's.
+	changing sync.Mutex
+	ctx      context.Context
 	// reading lets one bot at a time catch up on a thread, so the next finds it done.
 	reading keyed.Mutex[adapters.Location]
 	// unread holds each location that one bot has found new messages in, until some bot has read them.
@@ -67,69 +70,123 @@ type Status struct {
 // New returns a supervisor whose bots are not yet connected.
 func New(o Options) *Supervisor {
 	s := &Supervisor{Options: o}
-	for _, e := range o.Endpoints {
-		if chat := o.Chats[e.Name]; chat != nil {
-			s.bots = append(s.bots, &bot{
-				Supervisor: s, chat: chat, name: e.Name, platform: e.Platform,
-				log: o.Logger.With("endpoint", e.Name), status: Status{Problem: "connecting"},
-			})
-		}
-	}
+	s.bots.Store(new([]*bot))
+	s.Refresh()
 	return s
 }
 
 // Run keeps the bots connected until ctx ends. One that stops permanently leaves the others running.
 func (s *Supervisor) Run(ctx context.Context) {
-	var running, unknown sync.WaitGroup
-	waiting, allKnown := context.WithTimeout(ctx, identifyTimeout)
-	unknown.Add(len(s.bots))
-	running.Go(func() {
-		unknown.Wait()
-		allKnown()
-	})
-	for _, b := range s.bots {
-		running.Go(func() {
-			identified := b.repeat(ctx, b.identify)
-			unknown.Done()
-			if identified {
-				running.Go(func() { b.registerCommand(ctx) })
-				<-waiting.Done()
-				b.repeat(ctx, b.listen)
-			}
-		})
+	s.changing.Lock()
+	s.ctx = ctx
+	s.start(*s.bots.Load())
+	s.changing.Unlock()
+
+	<-ctx.Done()
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	for _, b := range *s.bots.Load() {
+		b.running.Wait()
 	}
-	running.Wait()
 	s.background.Wait()
 }
 
-// Refresh has every connected bot catch up again. Call it when the venues have changed: a new one's
-// conversation is not caught up on after downtime until it has been read once.
-func (s *Supervisor) Refresh() {
-	for _, b := range s.bots {
-		if l := b.listening.Load(); l != nil {
-			l.refresh()
-		}
+// start connects bots, unless Run has yet to begin, or is over. The caller holds s.changing.
+func (s *Supervisor) start(added []*bot) {
+	if s.ctx == nil || s.ctx.Err() != nil || len(added) == 0 {
+		return
+	}
+	var unknown atomic.Int64
+	unknown.Store(int64(len(added)))
+	allKnown, deadline := make(chan struct{}), time.Now().Add(identifyTimeout)
+	for _, b := range added {
+		b.ctx, b.stop = context.WithCancel(s.ctx)
+		b.running.Go(func() {
+			identified := b.repeat(b.ctx, b.identify)
+			if unknown.Add(-1) == 0 {
+				close(allKnown)
+			}
+			if !identified {
+				return
+			}
+			b.running.Go(func() { b.registerCommand(b.ctx) })
+			select {
+			case <-allKnown:
+			case <-time.After(time.Until(deadline)):
+			case <-b.ctx.Done():
+			}
+			b.repeat(b.ctx, b.listen)
+		})
 	}
 }
 
+// Refresh applies a reload. It disconnects the bots that are gone or changed, and then connects those that are new
+// or changed. The others keep their connection, and catch up again: a new venue's conversation is not
+// caught up on after downtime until it has been read once.
+func (s *Supervisor) Refresh() {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	old := *s.bots.Load()
+	var all, added []*bot
+	for _, e := range s.Bots.All() {
+		i := slices.IndexFunc(old, func(b *bot) bool { return e.IsSameBot(b.endpoint) })
+		switch {
+		case e.Via != "" || e.Chat == nil:
+		case i >= 0:
+			all = append(all, old[i])
+		default:
+			b := &bot{
+				Supervisor: s, endpoint: e.Endpoint, chat: e.Chat, name: e.Name, platform: e.Platform,
+				log: s.Logger.With("endpoint", e.Name), status: Status{Problem: "connecting"}, stop: func() {},
+			}
+			all, added = append(all, b), append(added, b)
+		}
+	}
+	for _, b := range old {
+		if !slices.Contains(all, b) {
+			b.stop()
+			b.running.Wait()
+		} else if l := b.listening.Load(); l != nil && s.ctx.Err() == nil {
+			l.refresh()
+			b.running.Go(func() { b.registerCommand(b.ctx) }) // The bot that had it may be gone.
+		}
+		if !slices.ContainsFunc(all, func(other *bot) bool { return other.name == b.name }) {
+			s.Intake.RemoveAccount(b.name)
+		}
+	}
+	s.bots.Store(&all)
+	s.start(added)
+}
+
 // Statuses returns each bot's status, in the configuration's order.
-func (s *Supervisor) Statuses() []Status {
-	statuses := make([]Status, len(s.bots))
-	for i, b := range s.bots {
-		b.mu.Lock()
-		statuses[i] = b.status
-		b.mu.Unlock()
-		statuses[i].Endpoint, statuses[i].Platform = b.name, b.platform
+func (s *Supervisor) Statuses() (statuses []Status) {
+	for _, b := range *s.bots.Load() {
+		statuses = append(statuses, b.currentStatus())
 	}
 	return statuses
 }
 
+func (b *bot) currentStatus() Status {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	status := b.status
+	status.Endpoint, status.Platform = b.name, b.platform
+	return status
+}
+
 type bot struct {
 	*Supervisor
+	endpoint config.Endpoint
 	chat     adapters.Chat
 	name     config.EndpointName
 	platform config.Platform
 	log      *slog.Logger
+	// ctx ends with stop, or with Run.
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	// hasCommand is set once it has begun to register the slash command.
+	hasCommand atomic.Bool
 	// listening is the latest connection's listener.
 	listening atomic.Pointer[listener]
 

@@ -27,7 +27,7 @@ func (l *listener) Interact(ctx context.Context, i adapters.Interaction) string 
 // registerCommand tells the platform of the slash command, if this is the bot that has it. The bot works without.
 func (b *bot) registerCommand(ctx context.Context) {
 	registrar, ok := b.chat.(adapters.CommandRegistrar)
-	if !ok || b.Engine.Settings().SlashCommandBot(b.platform) != b.name {
+	if !ok || b.Engine.Settings().SlashCommandBot(b.platform) != b.name || b.hasCommand.Swap(true) {
 		return
 	}
 	for retry := newBackOff(); ctx.Err() == nil; {

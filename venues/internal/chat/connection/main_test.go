@@ -14,6 +14,7 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/bots"
 	"github.com/greenroom/greenroom/venues/internal/chat/connection"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
@@ -66,9 +67,9 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 			}}},
 		}
 		chats, log := map[config.EndpointName]adapters.Chat{"bot": w}, slog.New(slog.DiscardHandler)
-		e := engine.New(cfg, &turn.Runner{}, engine.Options{Store: db, Chats: chats, WakeRecorder: func() {}, Outbox: delivery.New(delivery.Options{Store: db, Logger: log}), Metrics: metrics.New(), Observe: func(*engagement.State, bool) {}, Logger: log})
+		e := engine.New(cfg, &turn.Runner{}, engine.Options{Store: db, Bots: bots.New(cfg.Endpoints, chats), WakeRecorder: func() {}, Outbox: delivery.New(delivery.Options{Store: db, Logger: log}), Metrics: metrics.New(), Observe: func(*engagement.State, bool) {}, Logger: log})
 		defer e.Drain(t.Context())
-		w.options = connection.Options{Endpoints: cfg.Endpoints, Chats: chats, Engine: e, Intake: intake.New(e, new(watch.Hub[string])), Store: db, Logger: log}
+		w.options = connection.Options{Bots: e.Bots, Engine: e, Intake: intake.New(e, new(watch.Hub[string])), Store: db, Logger: log}
 		w.start()
 		defer func() { w.stop() }()
 		test(t, w)

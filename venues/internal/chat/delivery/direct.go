@@ -11,7 +11,7 @@ import (
 
 // openDirectChat gives a post to one person its scene.
 func (a *attempt) openDirectChat(ctx context.Context) (err error) {
-	opener, ok := a.Chats[config.EndpointName(a.Bot)].(adapters.DirectChatOpener)
+	opener, ok := a.Bots.Chat(config.EndpointName(a.Bot)).(adapters.DirectChatOpener)
 	if !ok {
 		return &adapters.PermanentError{Cause: "the endpoint " + a.Bot + " cannot open a direct chat"}
 	}

@@ -35,7 +35,7 @@ const (
 func (o *Outbox) Refresh(ctx context.Context, post Post) (Freshness, error) {
 	a := &attempt{Outbox: o, payload: payload{Post: post}}
 	endpoint, _ := o.endpoint(post.Platform, post.Endpoint)
-	chat, key := o.Chats[endpoint.Bot()], post.key()
+	chat, key := endpoint.Chat, post.key()
 	editor, canEdit := chat.(adapters.Editor)
 	if !canEdit {
 		return Fresh, nil

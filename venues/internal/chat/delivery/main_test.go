@@ -18,6 +18,7 @@ import (
 	_ "github.com/greenroom/greenroom/adapters/slack"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/bots"
 	"github.com/greenroom/greenroom/venues/internal/chat/delivery"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/watch"
@@ -80,8 +81,8 @@ func (w *world) start() {
 	}
 	w.outbox = delivery.New(delivery.Options{
 		Store: w.store, Logger: slog.New(slog.DiscardHandler),
-		Endpoints: []config.Endpoint{{Name: "planner", Platform: config.Slack}, {Name: "builder", Platform: config.Slack}},
-		Chats:     chats, Posted: new(watch.Hub[string]),
+		Bots:   bots.New([]config.Endpoint{{Name: "planner", Platform: config.Slack}, {Name: "builder", Platform: config.Slack}}, chats),
+		Posted: new(watch.Hub[string]),
 	})
 	w.must(w.outbox.Resume(w.Context()))
 }

@@ -16,7 +16,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/greenroom/greenroom/adapters"
-	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/bots"
 	"github.com/greenroom/greenroom/venues/internal/chat/pacing"
 	"github.com/greenroom/greenroom/venues/internal/keyed"
 	"github.com/greenroom/greenroom/venues/internal/outbox"
@@ -26,10 +26,8 @@ import (
 
 // Options configure an Outbox.
 type Options struct {
-	Store     *store.Store
-	Endpoints []config.Endpoint
-	// Chats holds a connection for each endpoint that has a token.
-	Chats map[config.EndpointName]adapters.Chat
+	Store *store.Store
+	Bots  *bots.Set
 	// Posted is notified with the id of a sandbox venue that has a new or edited post.
 	Posted *watch.Hub[string]
 	// TellAdmins, if set, gets the details of a problem that a room is told of. It must not block.
@@ -102,12 +100,13 @@ func (o *Outbox) nextSlot(key sceneEndpoint, retryAfter time.Duration) time.Dura
 }
 
 // endpoint returns the first endpoint of a platform that has the name or, if that is empty, any name.
-func (o *Outbox) endpoint(platform, name string) (config.Endpoint, bool) {
-	i := slices.IndexFunc(o.Endpoints, func(e config.Endpoint) bool {
+func (o *Outbox) endpoint(platform, name string) (bots.Endpoint, bool) {
+	all := o.Bots.All()
+	i := slices.IndexFunc(all, func(e bots.Endpoint) bool {
 		return string(e.Platform) == platform && (name == "" || string(e.Name) == name)
 	})
 	if i < 0 {
-		return config.Endpoint{}, false
+		return bots.Endpoint{}, false
 	}
-	return o.Endpoints[i], true
+	return all[i], true
 }

@@ -15,7 +15,7 @@ const titleQueue = "/title"
 // starts the thread. It then moves to a queue of its own, since Discord allows two renamings in ten minutes.
 func (a *attempt) rename(ctx context.Context) error {
 	endpoint, _ := a.endpoint(a.Platform, a.Endpoint)
-	renamer, ok := a.Chats[endpoint.Bot()].(adapters.Renamer)
+	renamer, ok := endpoint.Chat.(adapters.Renamer)
 	if !ok {
 		return a.Done(ctx, nil)
 	}

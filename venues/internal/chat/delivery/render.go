@@ -44,7 +44,7 @@ func (a *attempt) render(ctx context.Context) (err error) {
 		return nil
 	}
 	endpoint, _ := a.endpoint(a.Platform, "")
-	chat := a.Chats[endpoint.Bot()]
+	chat := endpoint.Chat
 	if chat == nil {
 		a.Logger.Error("a post is dropped: no endpoint of its platform is left", "platform", a.Platform, "engagement", a.Engagement)
 		return nil

@@ -168,7 +168,7 @@ func (a *attempt) outgoing(p part, sender string) (adapters.Chat, adapters.Part,
 	if p.First {
 		out.Ping, out.PingsRole = a.Ping, a.PingsRole
 	}
-	return a.Chats[endpoint.Bot()], out, nil
+	return endpoint.Chat, out, nil
 }
 
 // contentOf is what the thread's history keeps of a part.

@@ -54,7 +54,7 @@ func (n Need) key() string {
 }
 
 func (h *History) fetcher(bot config.EndpointName) adapters.Fetcher {
-	fetcher, _ := h.Chats[bot].(adapters.Fetcher)
+	fetcher, _ := h.Bots.Chat(bot).(adapters.Fetcher)
 	return fetcher
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/bots"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/roster"
@@ -37,8 +38,7 @@ const (
 // Options are a History's dependencies.
 type Options struct {
 	Store *store.Store
-	// Chats holds a connection for each endpoint that has a token.
-	Chats map[config.EndpointName]adapters.Chat
+	Bots  *bots.Set
 	// Roster returns that of the current configuration.
 	Roster func() *roster.Roster
 	Logger *slog.Logger

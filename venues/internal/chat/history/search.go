@@ -102,7 +102,7 @@ func (h *History) link(ctx context.Context, s Spot, m *store.Message) string {
 		}
 		return "/?" + query.Encode()
 	}
-	linker, ok := h.Chats[s.Bot].(adapters.Linker)
+	linker, ok := h.Bots.Chat(s.Bot).(adapters.Linker)
 	if !ok {
 		return ""
 	}

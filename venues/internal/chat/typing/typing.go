@@ -8,6 +8,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/bots"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
@@ -21,8 +22,7 @@ func Working(s *engagement.State) bool {
 
 // Indicators shows one indicator for each engagement. It is safe for concurrent use.
 type Indicators struct {
-	// typers holds, for each endpoint, its bot's chat if that has an indicator.
-	typers  map[string]adapters.Typer
+	bots    *bots.Set
 	running sync.WaitGroup
 
 	mu sync.Mutex
@@ -31,23 +31,19 @@ type Indicators struct {
 }
 
 // New returns indicators for the endpoints whose chats are adapters.Typers.
-func New(endpoints []config.Endpoint, chats map[config.EndpointName]adapters.Chat) *Indicators {
-	x := &Indicators{typers: map[string]adapters.Typer{}, shown: map[event.EngagementID]context.CancelFunc{}}
-	for _, e := range endpoints {
-		x.typers[string(e.Name)], _ = chats[e.Bot()].(adapters.Typer)
-	}
-	return x
+func New(all *bots.Set) *Indicators {
+	return &Indicators{bots: all, shown: map[event.EngagementID]context.CancelFunc{}}
 }
 
 // Observe shows or hides an engagement's indicator. It does not block.
 func (x *Indicators) Observe(s *engagement.State, open bool) {
-	typer := x.typers[cmp.Or(s.Origin.Bot, s.Endpoints[s.Lead])]
-	if typer == nil || s.External || s.Schedule != nil || s.Origin.Platform == string(config.Sandbox) {
+	typer, _ := x.bots.Chat(config.EndpointName(cmp.Or(s.Origin.Bot, s.Endpoints[s.Lead]))).(adapters.Typer)
+	if s.External || s.Schedule != nil || s.Origin.Platform == string(config.Sandbox) {
 		return
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	switch hide, working := x.shown[s.ID], open && Working(s); {
+	switch hide, working := x.shown[s.ID], typer != nil && open && Working(s); {
 	case hide != nil && !working:
 		hide()
 		delete(x.shown, s.ID)

@@ -21,6 +21,8 @@ type post struct {
 	Quoted *post
 	// ThreadLink is empty if it can have no thread.
 	ThreadLink string
+	// Rating is what the current person gave its engagement.
+	Rating store.Rating
 }
 
 // EngagementIDs lists the engagements that the post came from, or went to.
@@ -57,9 +59,20 @@ func (r room) post(m store.Rooted) post {
 }
 
 func (c *Console) posts(ctx context.Context, r room, messages []store.Rooted) ([]post, error) {
+	var ids []event.EngagementID
+	for _, m := range messages {
+		if m.Engagement != "" && !slices.Contains(ids, m.Engagement) {
+			ids = append(ids, m.Engagement)
+		}
+	}
+	ratings, err := c.Store.Ratings(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
 	posts := make([]post, len(messages))
 	for i, m := range messages {
-		if posts[i] = r.post(m); m.ReplyTo == "" {
+		posts[i] = r.post(m)
+		if posts[i].Rating = ratings[m.Engagement][adapters.UserID(r.Person)]; m.ReplyTo == "" {
 			continue
 		}
 		switch quoted, err := c.Store.Message(ctx, r.location, m.ReplyTo); {

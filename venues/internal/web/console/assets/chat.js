@@ -1,6 +1,7 @@
 // The chat's composer and buttons.
 import { complete } from "./complete.js";
 import { isDeliberate } from "./decide.js";
+import "./feedback.js";
 import { byId, followStream, parse } from "./live.js";
 import { changeMessage, newId, sendMessage } from "./send.js";
 
