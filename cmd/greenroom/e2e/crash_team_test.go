@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
@@ -57,6 +58,8 @@ type crashCall struct {
 // crashTeam is the model of a crash trial.
 type crashTeam struct {
 	failure func(isRetry bool) (reply fakemodel.Reply, failed bool)
+	// wantsPreview slows every long answer, and not just half of them.
+	wantsPreview atomic.Bool
 
 	mu    sync.Mutex
 	calls []*crashCall
@@ -83,7 +86,7 @@ func (team *crashTeam) play(in fakemodel.Call) fakemodel.Reply {
 	if failure, failed := team.failure(isRetry); failed {
 		return failure
 	}
-	if len(reply.Text) > 1000 && call.request%2 == 0 { // Slow enough for a status message and a preview.
+	if len(reply.Text) > 1000 && (call.request%2 == 0 || team.wantsPreview.Load()) { // Slow enough for a status message and a preview.
 		reply.Pace = func(int, int) { time.Sleep(220 * time.Millisecond) }
 	}
 	return reply

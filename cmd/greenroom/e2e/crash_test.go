@@ -110,6 +110,7 @@ func (c *crashTrial) start(aim crashAim) *crashRun {
 	life := &crashRun{Gateway: c.site.Start(), aim: aim}
 	life.fuse.Store(1 + c.plan.below(6))
 	c.life.Store(life)
+	c.team.wantsPreview.Store(aim == inPreview)
 	return life
 }
 
@@ -146,8 +147,11 @@ func (c *crashTrial) live(life *crashRun) {
 	case whileWorking:
 		span = c.plan.upTo(500 * time.Millisecond)
 	case inPreview:
-		life.fuse.Store(1 + c.plan.below(2))
-		span = 5 * time.Second
+		life.fuse.Store(1)
+		span = 10 * time.Second
+		for range 2 { // One may be in the sandbox, where no preview is posted.
+			c.people.request()
+		}
 	case whileReconciling:
 		span = 2*time.Second + c.plan.upTo(500*time.Millisecond)
 	default:
