@@ -58,7 +58,7 @@ It overwrites nothing: if any of these exists, it writes nothing at all.`,
 				return usageError(fmt.Sprintf("--team must be %s or %s, not %q", productTeam, supportTeam, team))
 			}
 			if repo != "" && (team == supportTeam || !config.IsRepoName(repo)) {
-				return usageError("--repo takes OWNER/NAME, with no address around it, and goes with the product team")
+				return usageError("--repo takes a GitHub repository as OWNER/NAME, and cannot go with --team support; for another repository, set workspace.repo in the file")
 			}
 			file := global.file
 			if len(args) == 1 {

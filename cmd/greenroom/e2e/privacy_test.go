@@ -121,7 +121,7 @@ func TestPlantedSecretsAndPrivateTextStayWhereTheyBelong(t *testing.T) {
 		wantPhrases(t, "the answer", answer, "team-setting", "allowFiles", "bytes left out", "vault says")
 		wantPhrases(t, "the first prompt", string(model.Calls()[0].Body), commit, "uploaded [secret:")
 		c.Say(chattest.Input{From: guest.ID, Location: c.Channel, Text: "!approve " + plantedKey("command")})
-		c.AwaitPost("Say which")
+		c.AwaitPost("Nothing was approved")
 
 		anns := directChat(c.Ann)
 		before := model.Count()

@@ -158,7 +158,7 @@ func TestARequestBecomesAPullRequestAndIsMerged(t *testing.T) {
 	pull := w.pulls()[0]
 	w.wantBranch(pull, 1)
 	wantPhrases(t, "the body", pull.Body, "`ann` asked", "returns 2", "L1, `run_tests` exited 0;", "reviewed this change", "divisor is right", "/issues/1", "@\u200beveryone")
-	wantPhrases(t, "the journal", w.site.Run("trace", first.ID, "--json").Stdout, "+echo $((sum / $#))", "**Checks:** `run_tests` exited 0 (L1).")
+	wantPhrases(t, "the journal", w.site.Run("trace", first.ID, "--json").Stdout, "+echo $((sum / $#))", "**Checks:** `run_tests` passed.")
 	wantPhrases(t, "the prompt", w.model.Calls()[0].System, "Use only POSIX sh.")
 
 	w.publish(g, "ann", emptyRequest)

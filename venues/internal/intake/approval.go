@@ -40,7 +40,11 @@ func (a actor) decideApproval(ctx context.Context, open []*engagement.State, act
 			return err
 		}
 	}
-	if action.Question == "" {
+	waits := func(s *engagement.State) bool { return s.Asking() != nil && s.Asking().Kind == event.Approval }
+	if action.Question == "" && !slices.ContainsFunc(open, waits) {
+		a.decline("No approval is waiting here.")
+		return nil
+	} else if action.Question == "" {
 		a.decline(fmt.Sprintf("Say which: `!%s ID`, or reply to the post that asks.", action.Kind))
 		return nil
 	}

@@ -23,7 +23,13 @@ var questionID = regexp.MustCompile(`^\w+-\d+\b`)
 func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent parentPost) error {
 	a.content.Rule, a.content.OutsideHistory = string(chatCommand), true
 	if kind := ActionKind(c.Name); kind == Stop || kind == Continue || kind == Approve || kind == Deny {
-		question := event.QuestionID(questionID.FindString(strings.ToLower(strings.TrimLeft(c.Argument, "`")))) // Other words are a remark.
+		argument := strings.ToLower(strings.Trim(c.Argument, "`.!"))
+		question := event.QuestionID(questionID.FindString(argument))
+		// A denial may have a remark. After an approval, it could be a condition, a question or a mistyped id.
+		if kind == Approve && (c.Asks || argument != string(question)) {
+			actor{a}.decline("Nothing was approved. To approve, write only `!approve`, or `!approve` and the id.")
+			return nil
+		}
 		return actor{a}.do(ctx, action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
 	}
 	if (limits{a}).tooManyCommands() {

@@ -334,7 +334,7 @@ func TestCorrectionsSurviveCrashes(t *testing.T) {
 	})
 }
 
-func TestARemarkAfterADecisionDoesNotVoidIt(t *testing.T) {
+func TestOnlyADenialMayHaveARemark(t *testing.T) {
 	t.Parallel()
 	model := func(_ context.Context, req agents.Request) (agents.Response, error) {
 		if req.Messages[len(req.Messages)-1].Role == agents.RoleTool {
@@ -348,6 +348,11 @@ func TestARemarkAfterADecisionDoesNotVoidIt(t *testing.T) {
 			posts, m := g.Posts("room"), g.Message("ann", fmt.Sprintf("!deny %s wrong cluster", g.State(id).Asking().ID))
 			if !byID {
 				m.Text, m.ReplyTo = "!deny not now", posts[len(posts)-1].ID
+			}
+			for _, text := range []string{"!approve?", "!approve? what does that do", "!approve only if the tests pass", "!approve m55ep1", "!approve ID if it passes"} {
+				if g.Say("ann", strings.Replace(text, "ID", string(g.State(id).Asking().ID), 1)); g.State(id).Asking() == nil {
+					g.Fatalf("%q approved it", text)
+				}
 			}
 			if g.Receive(m); g.State(id).Ending == nil {
 				g.Errorf("%q decided nothing", m.Text)

@@ -21,7 +21,7 @@ const (
 )
 
 // Approval returns the post that asks for an approval: who asks, for whom, and what would happen.
-// What is too long goes whole into its File, and none of it is shown, so that nobody decides on an excerpt.
+// What is too long goes whole into its File, and no part of its text or diff is shown, so that nobody decides on an excerpt.
 // where, if not empty, is Markdown that follows the person's name.
 func Approval(s *engagement.State, q event.QuestionOpened, where string) Post {
 	post := Post{Question: q.ID}
@@ -40,7 +40,7 @@ func Approval(s *engagement.State, q event.QuestionOpened, where string) Post {
 		shown = paragraphs(shown, fmt.Sprintf("The change"+inFile, wording.Code(post.File.Name)))
 	default:
 		post.File = File{"approval.md", whole + "\n"}
-		shown = fmt.Sprintf("What it would do"+inFile, wording.Code(post.File.Name))
+		shown = paragraphs(summaryOpening(q.Preview), fmt.Sprintf("What it would do"+inFile, wording.Code(post.File.Name)))
 	}
 
 	who := "Answer"
@@ -52,6 +52,20 @@ func Approval(s *engagement.State, q event.QuestionOpened, where string) Post {
 	post.Text = paragraphs(opening, shown, end)
 	post.EndAt = len(post.Text) - len(end)
 	return post
+}
+
+// summaryOpening returns the first paragraphs of a preview's summary that fit, up to any block of quoted text.
+func summaryOpening(p *event.Preview) (opening string) {
+	if p == nil {
+		return ""
+	}
+	for paragraph := range strings.SplitSeq(wording.Printable(p.Summary), "\n\n") {
+		if strings.Contains(paragraph, "```") || !fits(paragraphs(opening, paragraph)) {
+			break
+		}
+		opening = paragraphs(opening, paragraph)
+	}
+	return opening
 }
 
 // wish follows "wants".

@@ -18,13 +18,13 @@ func (p proposal) summary() string {
 	var action string
 	switch branch := wording.Code(p.Branch); {
 	case p.repo == "":
-		action = fmt.Sprintf("Push the branch %s, or post it as a patch if that is refused", branch)
+		action = fmt.Sprintf("Push to the branch %s. If the repository refuses the push, post a patch here", branch)
 	case p.Update:
 		action = fmt.Sprintf("Add a commit to %s, and update its pull request in %s", branch, wording.Code(string(p.repo)))
 	default:
 		action = fmt.Sprintf("Push %s, and open its pull request to %s in %s", branch, wording.Code(p.Base), wording.Code(string(p.repo)))
 	}
-	parts := []string{action + ": " + agents.Code(p.title), "**Checks:** " + p.checks(), "**Review:** " + p.review(), p.files()}
+	parts := []string{action + ". The title is " + agents.Code(p.title) + ".", "**Checks:** " + p.checks(), "**Review:** " + p.review(), p.files()}
 	if len(p.Diff) > agents.MaxToolResultBytes {
 		parts = append(parts, "**The diff is over 256 KiB, and its end is not shown.**")
 	}
@@ -37,7 +37,11 @@ func (p proposal) summary() string {
 func (p proposal) checks() string {
 	var lines []string
 	for _, c := range p.text.Evidence().Checks {
-		lines = append(lines, fmt.Sprintf("%s exited %d (%s)%s", wording.Code(c.Tool), c.ExitCode, c.Evidence, c.Note()))
+		result := "passed"
+		if c.ExitCode != 0 {
+			result = fmt.Sprintf("**failed**, with exit code %d", c.ExitCode)
+		}
+		lines = append(lines, wording.Code(c.Tool)+" "+result+c.Note())
 	}
 	if len(lines) == 0 {
 		return "none was run."

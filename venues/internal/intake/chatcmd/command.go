@@ -71,6 +71,8 @@ type Command struct {
 	Name Name
 	// Argument is the rest of the message as it was typed, without the blank space around it.
 	Argument string
+	// Asks is set for "!approve?".
+	Asks bool
 }
 
 // Parse reads a message that starts with a command, in any letter case. Any other "!word" is text.
@@ -86,7 +88,7 @@ func Parse(text string) (Command, bool) {
 	for _, entry := range All {
 		// Phones end a word with a full stop, and people in a hurry with "!".
 		if strings.EqualFold(strings.TrimRight(word, ".,!?"), string(entry.Name)) {
-			return Command{Name: entry.Name, Argument: argument}, true
+			return Command{Name: entry.Name, Argument: argument, Asks: entry.Name == Approve && strings.Contains(word, "?")}, true
 		}
 	}
 	return Command{}, false
