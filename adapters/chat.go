@@ -66,7 +66,7 @@ type Editor interface {
 // Renamer is a Chat whose threads have titles.
 type Renamer interface {
 	// RenameThread replaces a Part's ThreadTitle. It does nothing if the thread is gone, or has another
-	// title by now. Like Send, it neither retries nor waits.
+	// title by now than from, unless that is empty. Like Send, it neither retries nor waits.
 	RenameThread(ctx context.Context, thread Location, from, to string) error
 }
 

@@ -34,6 +34,13 @@ type IssueEditor interface {
 	EditIssue(ctx context.Context, issue Issue, draft Draft) error
 }
 
+// CommentDeleter is a Tracker that can delete its own comments.
+type CommentDeleter interface {
+	// DeleteComment deletes the first comment by this account whose body matches, and reports whether there was one.
+	// A deleted issue is no error.
+	DeleteComment(ctx context.Context, issue Issue, matches func(body string) bool) (deleted bool, err error)
+}
+
 // Repo is "owner/name".
 type Repo string
 

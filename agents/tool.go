@@ -169,3 +169,10 @@ type Files interface {
 	// below one of call.Files. Otherwise the error wraps ErrOutsideAuthority.
 	Load(call Invocation, path string) (Attachment, error)
 }
+
+// ChatFolders are Files that give each direct chat a workspace of its own. Without it, forgetting a person deletes no folder.
+type ChatFolders interface {
+	// RemoveChatFolders deletes a person's folders on a platform or, if that is empty, on all. chats are the
+	// scenes where they are known to have written. It returns how many it deleted, and is safe to repeat.
+	RemoveChatFolders(platform string, person adapters.UserID, chats []adapters.Location) (int, error)
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/chat/typing"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/forget"
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
@@ -50,6 +51,7 @@ type running struct {
 	runner      *turn.Runner
 	scheduler   schedule.Scheduler
 	connections *connection.Supervisor
+	forgetter   *forget.Forgetter
 	// recorder is nil if there is no tracker.
 	recorder *recorder.Recorder
 	// exporter is nil unless traces are exported.
@@ -88,6 +90,7 @@ func start(ctx context.Context, o Options, guard *api.Guard) (*running, error) {
 	r.inputs.start(r.sweep)
 	r.inputs.start(r.scheduler.Run)
 	r.inputs.start(func(ctx context.Context) { r.engine.History.Index.Run(ctx, r.Logger) })
+	r.inputs.start(func(ctx context.Context) { r.forgetter.Run(ctx, r.Logger) })
 	r.startInbox()
 	r.startExporter()
 	return r, nil
@@ -114,6 +117,7 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 	})
 	r.live.Engine = r.engine
 	r.intake = intake.New(r.engine, &r.posted)
+	r.forgetter = &forget.Forgetter{Store: db, Index: r.engine.History.Index, Engine: r.engine, Settings: r.engine.Workspaces}
 	r.scheduler = schedule.Scheduler{Engine: r.engine, Intake: r.intake, SandboxOnly: o.SandboxOnly}
 	connections := connection.Options{Bots: r.bots, Engine: r.engine, Intake: r.intake, Store: db, Logger: o.Logger}
 	if o.SandboxOnly {
@@ -121,7 +125,7 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 	}
 	r.connections = connection.New(connections)
 	(&api.API{
-		Engine: r.engine, Intake: r.intake, Posted: &r.posted, Live: r.live, Store: db, Retry: r.retryOutbox, Closing: r.recording.ctx.Done(), Logger: o.Logger,
+		Engine: r.engine, Intake: r.intake, Posted: &r.posted, Live: r.live, Store: db, Forgetter: r.forgetter, Retry: r.retryOutbox, Closing: r.recording.ctx.Done(), Logger: o.Logger,
 	}).Register(r.routes)
 	counts.Watch(metrics.Gauges{OpenEngagements: r.engine.OpenCount, EndpointsUp: r.endpointsUp, Backlog: db.Backlog})
 	r.routes.Handle("GET /metrics", counts.Handler())

@@ -77,7 +77,7 @@ func (c *chat) RenameThread(ctx context.Context, thread adapters.Location, from,
 	}
 	path := fmt.Sprintf("channels/%s", c.knownThread(where).thread)
 	var current channel
-	if err := c.api.do(ctx, request{method: http.MethodGet, path: path}, &current); err != nil || current.Name != threadName(from) {
+	if err := c.api.do(ctx, request{method: http.MethodGet, path: path}, &current); err != nil || from != "" && current.Name != threadName(from) {
 		return ignoreUnavailable(err)
 	}
 	renamed := struct {

@@ -3,8 +3,11 @@ package github
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
+	"time"
 
 	gh "github.com/google/go-github/v62/github"
 
@@ -76,4 +79,22 @@ func (t *tracker) Comment(ctx context.Context, issue adapters.Issue, body string
 
 func issueIn(repo adapters.Repo, issue issueJSON) adapters.Issue {
 	return adapters.Issue{Repo: repo, Number: issue.Number, URL: issue.HTMLURL}
+}
+
+func (t *tracker) DeleteComment(ctx context.Context, issue adapters.Issue, matches func(body string) bool) (deleted bool, _ error) {
+	err := t.onIssue(ctx, issue, "delete a comment on %s", func(at location) error {
+		found, err := findOurs(ctx, t, at.issuePath()+"/comments", url.Values{}, time.Time{}, func(c commentJSON) bool { return matches(c.Body) })
+		if deleted = found != nil; !deleted {
+			return err
+		}
+		_, _, err = call[struct{}](ctx, t.api, http.MethodDelete, fmt.Sprintf("%s/issues/comments/%d", at.repoPath(), found.ID), nil)
+		if statusOf(err) == http.StatusNotFound { // A list can lag behind a deletion. The next attempt waits, and lists again.
+			return errors.New("a comment that is gone is still listed")
+		}
+		return err
+	})
+	if errors.Is(err, adapters.ErrIssueGone) {
+		return false, nil
+	}
+	return deleted, err
 }

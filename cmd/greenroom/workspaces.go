@@ -41,7 +41,7 @@ func addWorkspaceTools(o *venues.Options) {
 		copies := newCopies(o.Config, o.Tracker)
 		boxes, o.Copies, o.Files = append(boxes, copies), copies, filesAndCopies{files, copies}
 	}
-	o.Tools = slices.Concat(boxes, o.Tools)
+	o.Tools, o.Files = slices.Concat(boxes, o.Tools), chatFolders{o.Files, o.Config}
 }
 
 // workspacesInUse lists each folder once, the file-wide one first.

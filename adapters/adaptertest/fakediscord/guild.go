@@ -81,6 +81,12 @@ func (s *Server) StartForumPost(title string, input chattest.Input) adapters.Loc
 	return m.channel.thread()
 }
 
+// StartPrivateThread starts a thread from no message. The fake lets every account read it.
+func (s *Server) StartPrivateThread(scene adapters.SceneID) adapters.Location {
+	defer s.change()()
+	return s.addChannel(&channel{kind: privateThread, name: "private", parent: s.channelOf(adapters.Location{Scene: scene}), owner: &account{}}).thread()
+}
+
 // Archive archives a thread, until its next message.
 func (s *Server) Archive(thread adapters.Location) {
 	defer s.change()()

@@ -72,6 +72,7 @@ const (
 	textChannel   = 0
 	directChannel = 1
 	publicThread  = 11
+	privateThread = 12
 	forumChannel  = 15
 )
 

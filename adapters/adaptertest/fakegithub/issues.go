@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -159,4 +160,20 @@ func (s *Server) removeLabel(c *call) reply {
 	c.issue.Labels = slices.Delete(c.issue.Labels, index, index+1)
 	s.touch(c.issue)
 	return ok(labelsJSON(c.issue.Labels))
+}
+
+func (s *Server) deleteComment(c *call) reply {
+	for _, i := range c.repo.present() {
+		at := slices.IndexFunc(i.Comments, func(comment Comment) bool { return strconv.FormatInt(comment.id, 10) == c.PathValue("comment") })
+		switch {
+		case at < 0:
+		case !c.canWrite() && i.Comments[at].Author != c.user.Login:
+			return noPushAccess
+		default:
+			i.Comments = slices.Delete(slices.Clone(i.Comments), at, at+1)
+			s.touch(i)
+			return reply{status: http.StatusNoContent}
+		}
+	}
+	return notFound
 }

@@ -28,6 +28,7 @@ func (s *Server) addRoutes() {
 		inRepo("POST", "/labels", s.createLabel)
 		inRepo("GET", "/issues", s.listIssues)
 		inRepo("POST", "/issues", s.creating(s.createIssue))
+		inRepo("DELETE", "/issues/comments/{comment}", s.deleteComment)
 		onIssue("GET", "", s.getIssue)
 		onIssue("PATCH", "", s.updateIssue)
 		onIssue("GET", "/comments", s.listComments)

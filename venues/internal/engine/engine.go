@@ -136,6 +136,12 @@ func (e *Engine) Draining() bool { return e.starting.Err() != nil }
 // Roster returns the current venues.
 func (e *Engine) Roster() *roster.Roster { return e.settings.Load().Roster }
 
+// Workspaces returns the current configuration with its workspaces, which may be nil.
+func (e *Engine) Workspaces() (*config.Config, agents.Files) {
+	s := e.settings.Load()
+	return s.Config, s.runner.Files
+}
+
 // Settings returns the current configuration.
 func (e *Engine) Settings() *config.Config { return e.Roster().Config }
 

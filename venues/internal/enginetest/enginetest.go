@@ -25,6 +25,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/forget"
 	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
 	"github.com/greenroom/greenroom/venues/internal/schedule"
@@ -87,8 +88,8 @@ type Gateway struct {
 	options  Options
 	config   *config.Config
 	messages int
-	// stopScheduler returns once it has stopped.
-	stopScheduler func()
+	// stopServices returns once it has stopped.
+	stopServices func()
 }
 
 // Run starts a gateway for a test.
@@ -155,7 +156,9 @@ func (g *Gateway) start() {
 	g.Must(g.Engine.Recover(g.Context()))
 	var running sync.WaitGroup
 	ctx, cancel := context.WithCancel(g.Context())
-	g.stopScheduler = func() { cancel(); running.Wait() }
+	g.stopServices = func() { cancel(); running.Wait() }
+	forgetter := &forget.Forgetter{Store: g.Store, Index: g.Engine.History.Index, Engine: g.Engine, Settings: g.Engine.Workspaces}
+	running.Go(func() { forgetter.Run(ctx, log) })
 	if g.options.Schedules {
 		running.Go(func() { scheduler.Run(ctx) })
 	}
@@ -165,15 +168,19 @@ func (g *Gateway) start() {
 func (g *Gateway) kill() {
 	ctx, cancel := context.WithCancel(g.Context())
 	cancel()
-	g.stopScheduler()
+	g.stopServices()
 	g.Live.Close()
 	g.Engine.Drain(ctx)
 	g.Engine.Outbox.Drain(ctx)
 }
 
 // Crash cancels the calls in flight, stores nothing of them, and starts again.
-func (g *Gateway) Crash() {
+func (g *Gateway) Crash() { g.WhileDown(func() {}) }
+
+// WhileDown is Crash, with something done before the start.
+func (g *Gateway) WhileDown(do func()) {
 	g.kill()
+	do()
 	g.start()
 }
 

@@ -71,6 +71,11 @@ func (in *Intake) handle(ctx context.Context, a *arrival, decide func() error) (
 	for _, f := range a.files[:min(len(a.files), maxFiles)] {
 		a.content.Attachments = append(a.content.Attachments, event.Attachment{Name: a.mask(f.Name), MediaType: f.MediaType, Size: f.Size})
 	}
+	if in.store.IsForgotten(a.location.Platform, a.sender.ID, a.at) { // It is from before they were, and catching up has found it.
+		a.content = a.content.Erased()
+		a.content.Rule = string(notAllowed)
+		return nil, a.commit(ctx)
+	}
 	if a.external == nil && !a.venue.Allows(a.sender) {
 		// Only that they wrote is stored, since a repeat must be recognised.
 		a.content = store.Content{From: &a.sender, Rule: string(notAllowed), Withheld: true, OutsideHistory: a.content.OutsideHistory}

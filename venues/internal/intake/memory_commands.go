@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -39,12 +40,33 @@ func listNotes(ctx context.Context, a *arrival) error {
 	return err
 }
 
-// forget answers !forget N.
+// confirmWithin is how long a !forget me waits for the one that confirms it.
+const confirmWithin = 10 * time.Minute
+
+// forgetMe only stores the wish. Package forget does the work, and replies.
+func forgetMe(a *arrival) error {
+	if a.now.Sub(a.participant.AskedToForget) > confirmWithin {
+		a.participant.AskedToForget = a.now
+		a.say("This erases what I keep of you in every chat on this platform: your messages, files, requests, notes and schedules, " +
+			"and my comments for you on GitHub. It stops your open work, and cannot be undone. To confirm, say `!forget me` again within ten minutes.")
+		return nil
+	}
+	reply, err := json.Marshal(notice(a.venue, a.location, a.directBot(), "", a.id, 0))
+	a.participant.AskedToForget, a.alsoWrite = time.Time{}, func(tx *store.Tx) error {
+		return tx.SaveForgotten(store.Forgotten{Platform: a.location.Platform, Person: a.sender.ID, At: a.at, Pending: true, Reply: reply})
+	}
+	return err
+}
+
+// forget answers !forget N and !forget me.
 func forget(ctx context.Context, a *arrival, argument string) error {
 	word := strings.ToLower(strings.Trim(strings.Join(strings.Fields(argument), " "), "`#*.,!?"))
+	if word == "me" || word == "me confirm" {
+		return forgetMe(a)
+	}
 	id, err := strconv.ParseInt(word, 10, 64)
 	if err != nil {
-		a.say("Say `!forget N` for a note that `!memory` lists.")
+		a.say("Say `!forget N` for a note that `!memory` lists, or `!forget me` for all that I keep of you.")
 		return nil
 	}
 	notes, err := notesOf(ctx, a)

@@ -54,11 +54,13 @@ func (in *Intake) Receive(ctx context.Context, m Message) ([]event.EngagementID,
 }
 
 func (in *Intake) receive(ctx context.Context, a *arrival, m Message) ([]event.EngagementID, error) {
+	m.Forwards = in.engine.History.Unforgotten(a.venue, m.Forwards)
 	m.Text, m.Files = history.TextOf(a.venue, m.Message), history.FilesOf(a.venue, m.Message)
 	a.groupChat = m.GroupChat
 	a.id, a.at, a.sender, a.files, a.movesCursor = m.ID, m.At, event.Person(m.Author), m.Files, m.MovesCursor
 	a.bot, a.channel, a.title, a.readdressed = m.Bot, a.roster.Mask.Text(m.Channel), m.Title, m.readdressed
 	a.content = store.Content{Text: m.Text, ReplyTo: m.ReplyTo, EditedAt: m.EditedAt, OnPlatform: true, InPublicThread: m.InPublicThread}
+	a.content.Forwarded = in.engine.History.ForwardsOf(a.venue, m.Message)
 	return in.handle(ctx, a, func() error {
 		parent, err := parentOf(ctx, a)
 		if err != nil {

@@ -81,7 +81,7 @@ func (in *Intake) change(ctx context.Context, kind adapters.UpdateKind, m Messag
 		}
 		edited := in.engine.History.ContentOf(v, m.Message)
 		now.Text, now.EditedAt, now.Attachments = edited.Text, edited.EditedAt, history.WithContent(edited.Attachments, old.Attachments)
-		now.Deleted = edited.Withheld
+		now.Deleted, now.Forwarded = edited.Withheld, edited.Forwarded
 		addressed = !now.Deleted && !m.EditedAt.IsZero() && mayReaddress(old) && isRequest(in.room(r, v), m.Message)
 	}
 	if now.Deleted {

@@ -41,6 +41,8 @@ type Content struct {
 
 	// Addressed is set once it has named a member, as written or as edited.
 	Addressed bool `json:"addressed,omitzero"`
+	// Forwarded lists the messages that Text quotes, where the platform named their authors.
+	Forwarded []Forward `json:"forwarded,omitempty"`
 	// InPublicThread is as in adapters.Message.
 	InPublicThread bool `json:"inPublicThread,omitzero"`
 	// OtherBot is set on another bot's message, in place of From.
@@ -75,6 +77,14 @@ type Content struct {
 	Live bool `json:"live,omitzero"`
 	// RelayedBy is the endpoint that posted it, if that is not Endpoint.
 	RelayedBy string `json:"relayedBy,omitempty"`
+}
+
+// Forward says who wrote a forwarded message.
+type Forward struct {
+	From adapters.UserID `json:"from"`
+	Name string          `json:"name"`
+	// Files are the names that its files may have among the Attachments.
+	Files []string `json:"files,omitempty"`
 }
 
 // SentBy is the endpoint that made a post, and so can edit it.

@@ -16,7 +16,7 @@ func (tx *Tx) Journal(id event.EngagementID) ([]event.Record, error) {
 }
 
 // RewriteJournal stores the events that differ between two versions of a journal, and releases the
-// files that it no longer refers to. It is only for words that a person has edited or deleted.
+// files that it no longer refers to. It is only for words that a person has edited or deleted, or that are forgotten.
 func (tx *Tx) RewriteJournal(id event.EngagementID, old, now []event.Record) error {
 	if err := tx.releaseBlobs(engagementOwner(id)); err != nil {
 		return err
@@ -55,10 +55,14 @@ func (tx *Tx) ReplaceMessage(m Message) error {
 	)
 	for _, file := range old.Data.value.Attachments {
 		if file.Blob != "" && !slices.Contains(m.Attachments, file) {
-			err = cmp.Or(err, tx.db.Exec("DELETE FROM blobs WHERE id = ? AND NOT EXISTS (SELECT 1 FROM blob_owners WHERE blob_id = ?)", file.Blob, file.Blob).Error)
+			err = cmp.Or(err, tx.removeUnownedBlob(file.Blob))
 		}
 	}
 	return err
+}
+
+func (tx *Tx) removeUnownedBlob(id event.BlobID) error {
+	return tx.db.Exec("DELETE FROM blobs WHERE id = ? AND NOT EXISTS (SELECT 1 FROM blob_owners WHERE blob_id = ?)", id, id).Error
 }
 
 // PostKey returns the key of the post that a message is part of, or "".

@@ -95,7 +95,11 @@ func (s *Store) open(ctx context.Context, d *dialect, set settings) (err error) 
 	if err := s.connect(ctx, d); err != nil {
 		return err
 	}
-	s.writer, err = startWriter(ctx, d, s.lease, set, s.opened)
+	if s.writer, err = startWriter(ctx, d, s.lease, set, s.opened); err != nil {
+		return err
+	}
+	forgotten, err := s.Forgotten(ctx)
+	s.writer.noteForgotten(forgotten)
 	return err
 }
 

@@ -70,15 +70,18 @@ func (s *Store) sweepEngagements(ctx context.Context, before millis, onDelete fu
 			if gone, err := tx.remove("DELETE FROM engagements WHERE seq = ? AND "+allSent, row.Seq, GivenUp); !gone {
 				return false, err
 			}
-			for _, table := range []string{"engagement_events", "boards", "outbox", "ended_tasks", "feedback", "engagement_prompts"} {
-				if _, err := tx.remove("DELETE FROM "+table+" WHERE engagement_id = ?", row.ID); err != nil {
-					return false, err
-				}
-			}
-			return true, cmp.Or(tx.releaseBlobs(engagementOwner(row.ID)), tx.Enqueue(finalItems[row.ID]...))
+			return true, cmp.Or(tx.removeEngagementRows(row.ID), tx.Enqueue(finalItems[row.ID]...))
 		},
 	}.run(ctx, s, before)
 	return removed, errors.Join(callbackErr, err)
+}
+
+// removeEngagementRows deletes all of an engagement but its row in the index.
+func (tx *Tx) removeEngagementRows(id event.EngagementID) (err error) {
+	for _, table := range []string{"engagement_events", "boards", "outbox", "ended_tasks", "feedback", "engagement_prompts"} {
+		err = cmp.Or(err, tx.db.Exec("DELETE FROM "+table+" WHERE engagement_id = ?", id).Error)
+	}
+	return cmp.Or(err, tx.releaseBlobs(engagementOwner(id)))
 }
 
 // sweepOrphanedItems deletes given-up outbox items that have no engagement: notices, and those from onDelete.

@@ -82,6 +82,8 @@ type Participant struct {
 	Reminded  event.QuestionID `json:"reminded,omitempty"`
 	// ToldOfFiles is the Seq of the latest earlier message of whose unreadable files they were told.
 	ToldOfFiles int64 `json:"toldOfFiles,omitzero"`
+	// AskedToForget is when they last said !forget me here, which a second one confirms.
+	AskedToForget time.Time `json:"askedToForget,omitzero"`
 	// Detached lists the engagements that were open at their last !new. Only a reply to a question reaches those.
 	Detached []event.EngagementID `json:"leftBehind,omitempty"`
 }

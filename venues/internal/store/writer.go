@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,7 +35,8 @@ type Tx struct {
 	// changed holds the Seqs of the messages that it has updated or removed.
 	changed []int64
 	// added counts the new ones.
-	added int
+	added     int
+	forgotten []Forgotten
 }
 
 // Write runs change in a transaction, and returns once that is on disk. After an error other than
@@ -70,6 +72,10 @@ type writer struct {
 	// added counts the messages since indexWork last got a value.
 	added     int
 	indexWork chan struct{}
+	// forgotten holds the time of each Forgotten, under its account.
+	forgotten   sync.Map
+	forgetWork  chan struct{}
+	compactions chan chan error
 	// running ends at Close.
 	running context.Context
 	// failing is set from a write that was ErrUnavailable until one is stored.
@@ -84,7 +90,10 @@ func startWriter(ctx context.Context, d *dialect, l *lease, set settings, opened
 		return nil, err
 	}
 	running, stop := context.WithCancel(context.Background())
-	w := &writer{settings: set, session: session, lease: l, queue: make(chan write), messages: newMessageCache(), indexWork: make(chan struct{}, 1), running: running}
+	w := &writer{
+		settings: set, session: session, lease: l, queue: make(chan write), messages: newMessageCache(), indexWork: make(chan struct{}, 1), running: running,
+		forgetWork: make(chan struct{}, 1), compactions: make(chan chan error),
+	}
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -108,6 +117,8 @@ func (w *writer) run() {
 		select {
 		case first := <-w.queue:
 			w.commit(w.collectGroup(first))
+		case result := <-w.compactions:
+			result <- w.session.compact(w.running)
 		case <-keepAlive:
 			w.session.ping(w.running)
 		case <-w.running.Done():
@@ -156,7 +167,7 @@ func (w *writer) finish(to write, err error) {
 }
 
 // transact makes one attempt to store a group.
-func (w *writer) transact(group []write) error {
+func (w *writer) transact(group []write) (err error) {
 	if w.lease != nil && isClosed(w.lease.lost) {
 		return ErrLost
 	}
@@ -167,7 +178,9 @@ func (w *writer) transact(group []write) error {
 	tx := &Tx{db: s.db}
 	defer func() {
 		w.messages.evict(tx.changed)
-		w.wakeIndex(tx)
+		if w.wakeIndex(tx); err == nil {
+			w.noteForgotten(tx.forgotten)
+		}
 	}()
 	if err := w.apply(tx, group); err != nil {
 		_ = s.exec("ROLLBACK") // If it fails, the disconnect rolls back.

@@ -72,7 +72,8 @@ func (s *Site) Stored() string {
 	db := dbtest.Connect(s.tb, s.database)
 	defer db.Close()
 	rows, err := db.Query(`SELECT data FROM engagement_events UNION ALL SELECT data FROM engagements UNION ALL SELECT parked FROM engagements
-		UNION ALL SELECT data FROM messages UNION ALL SELECT data FROM outbox UNION ALL SELECT failure FROM outbox UNION ALL SELECT data FROM blobs`)
+		UNION ALL SELECT data FROM messages UNION ALL SELECT data FROM outbox UNION ALL SELECT fault FROM outbox UNION ALL SELECT data FROM blobs
+		UNION ALL SELECT data FROM boards UNION ALL SELECT data FROM notes UNION ALL SELECT data FROM schedules`)
 	if err != nil {
 		s.tb.Fatal(err)
 	}

@@ -89,7 +89,7 @@ func (p Post) editInSandbox(tx *store.Tx, m store.Message) error {
 		return nil
 	case missing:
 		return tx.AddMessage(m)
-	case err != nil:
+	case err != nil || old.Deleted:
 		return err
 	case p.OnlyButtons:
 		old.Buttons, old.Decision = m.Buttons, m.Decision

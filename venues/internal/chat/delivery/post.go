@@ -54,6 +54,8 @@ type Post struct {
 	Key string `json:"-"`
 	// OldTitle is set on an item that posts nothing, and changes the thread's title to ThreadTitle.
 	OldTitle string `json:"oldTitle,omitempty"`
+	// AnyTitle, in place of OldTitle, changes whatever title it has.
+	AnyTitle bool `json:"anyTitle,omitzero"`
 }
 
 // File is a text to attach. It is a stored format.

@@ -31,7 +31,7 @@ func (o *Outbox) send(ctx context.Context, next *outbox.Attempt) error {
 	if err := json.Unmarshal(a.Item.Data, &a.payload); err != nil {
 		return &adapters.PermanentError{Cause: "the outbox item is unreadable: " + err.Error()}
 	}
-	if a.OldTitle != "" {
+	if a.OldTitle != "" || a.AnyTitle {
 		return a.rename(ctx)
 	}
 	if a.Live {

@@ -27,7 +27,7 @@ func TextOf(v *roster.Venue, m adapters.Message) string {
 	for _, f := range m.Forwards {
 		quoted := "Forwarded from someone who may not use this room, so it is left out."
 		if mayQuote(v, f) {
-			quoted = "Forwarded from " + wording.Line(f.Author.Name)
+			quoted = forwardedFrom + wording.Line(f.Author.Name)
 			if !f.At.IsZero() {
 				quoted += f.At.UTC().Format(", written 2006-01-02 15:04 UTC")
 			}
@@ -58,10 +58,15 @@ func (h *History) ContentOf(v *roster.Venue, m adapters.Message) store.Content {
 	} else {
 		c.From = &author
 	}
+	if h.Store.IsForgotten(v.Location.Platform, author.ID, m.At) {
+		return c.Erased()
+	}
+	m.Forwards = h.Unforgotten(v, m.Forwards)
 	if c.Withheld = withholds(v, &c); c.Withheld {
 		return c
 	}
 	c.Text, c.ReplyTo, c.EditedAt = h.Roster().Mask.Text(TextOf(v, m)), m.ReplyTo, m.EditedAt
+	c.Forwarded = h.ForwardsOf(v, m)
 	files := FilesOf(v, m)
 	for _, f := range files[:min(len(files), MaxFiles)] {
 		c.Attachments = append(c.Attachments, event.Attachment{Name: h.fileName(f.Name), MediaType: f.MediaType, Size: f.Size})

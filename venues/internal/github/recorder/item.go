@@ -91,7 +91,8 @@ type contents struct {
 	Message message `json:"message,omitzero"`
 	State   state   `json:"state,omitzero"`
 	// Edits is set if the Message replaces the issue's title and text.
-	Edits bool `json:"edits,omitzero"`
+	Edits  bool     `json:"edits,omitzero"`
+	Erases *erasure `json:"erases,omitempty"`
 	// MayExistSince is set if an earlier item may have had the same key.
 	MayExistSince time.Time `json:"mayExistSince,omitzero"`
 

@@ -21,6 +21,9 @@ func (r *Recorder) send(ctx context.Context, a *outbox.Attempt) error {
 	if err := p.decode(); err != nil {
 		return err
 	}
+	if p.Erases != nil {
+		return r.erase(ctx, p)
+	}
 	if p.Sender != nil {
 		a.OnGiveUp = p.reportRefusal
 	}

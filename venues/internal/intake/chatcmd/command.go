@@ -49,6 +49,7 @@ var All = []struct {
 	{Unschedule, " ID", "remove one of those"},
 	{Memory, "", "what I remember for your requests here"},
 	{Forget, " N", "remove one of those"},
+	{Forget, " me", "erase all that I keep of you"},
 	{Agents, "", "the team"},
 	{Help, "", "this message"},
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/chat/live"
 	"github.com/greenroom/greenroom/venues/internal/engine"
+	"github.com/greenroom/greenroom/venues/internal/forget"
 	"github.com/greenroom/greenroom/venues/internal/intake"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/watch"
@@ -27,9 +28,10 @@ type API struct {
 	Engine *engine.Engine
 	Intake *intake.Intake
 	// Posted is notified with the id of a venue that has a new message or post.
-	Posted *watch.Hub[string]
-	Live   *live.Posts
-	Store  *store.Store
+	Posted    *watch.Hub[string]
+	Live      *live.Posts
+	Store     *store.Store
+	Forgetter *forget.Forgetter
 	// Retry queues again the items that the outbox gave up, and returns their number.
 	Retry func(context.Context) (int64, error)
 	// Closing ends the requests that wait.
@@ -51,6 +53,7 @@ func (a *API) Register(mux *http.ServeMux) {
 		"/api/attachments/{id}/{name}":                          {http.MethodGet: a.serveAttachment},
 		"/api/engagements/{id}/feedback":                        {http.MethodPost: a.giveFeedback},
 		"/api/usage":                                            {http.MethodGet: a.showUsage},
+		"/api/forget":                                           {http.MethodPost: a.forget},
 		"/api/outbox/retry":                                     {http.MethodPost: a.retryOutbox},
 	} {
 		mux.Handle(path, a.serve(byMethod))
