@@ -20,11 +20,11 @@ var benchMessages = flag.Int("messages", 1_000_000, "how many messages Benchmark
 
 // madeUpWord gives the commoner words fewer letters.
 func madeUpWord(rank uint64) string {
-	word := ""
+	var word []byte
 	for n := rank + 100; n > 0; n /= 100 {
-		word += string("bcdfghjklmnpqrstvwxz"[n%20]) + string("aeiou"[n/20%5])
+		word = append(word, "bcdfghjklmnpqrstvwxz"[n%20], "aeiou"[n/20%5])
 	}
-	return word
+	return string(word)
 }
 
 // BenchmarkSearch has all messages in one channel, which is the worst case. Their words are made up, with the

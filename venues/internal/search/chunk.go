@@ -158,11 +158,11 @@ func inConversations(lines []line) (ordered []*line, described []posting) {
 	for _, c := range conversations {
 		slices.SortStableFunc(c, func(x, y *line) int { return x.at.Compare(y.at) })
 		own := described[len(ordered):]
-		for i := len(c) - 1; i >= 0; i-- {
-			if c[i].question {
+		for i, l := range slices.Backward(c) {
+			if l.question {
 				own[i] |= isQuestion
 			}
-			if i+1 < len(c) && (c[i+1].location.Thread != "" || c[i+1].at.Sub(c[i].at) < pause) {
+			if i+1 < len(c) && (c[i+1].location.Thread != "" || c[i+1].at.Sub(l.at) < pause) {
 				own[i] |= min(own[i+1]&followers+1, followers)
 				own[i+1] |= hasPrevious
 			}
