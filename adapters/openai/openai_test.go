@@ -58,7 +58,9 @@ func TestDialects(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, o := serve(t, fakemodel.Reply{Body: tc.body})
 			got, err := New(o).Complete(t.Context(), hello)
-			if tc.err != nil {
+			if errors.Is(tc.err, agents.ErrContextOverflow) {
+				tc.want.Billed = agents.BilledNothing
+			} else if tc.err != nil {
 				tc.want.Billed = agents.BilledAll
 			}
 			if !errors.Is(err, tc.err) || !reflect.DeepEqual(got, tc.want) {

@@ -118,8 +118,9 @@ func (m *model[S]) Stream(ctx context.Context, original agents.Request, onDelta 
 	resp, err := Call(ctx, m.options, x)
 	resp.Unread = req.unread
 	switch {
-	case err != nil:
+	case err != nil && resp.Usage == (agents.Usage{}):
 		resp.Billed = billed
+	case err != nil:
 	case sizeOf(resp) >= MaxResponseBytes:
 		return agents.Response{Model: resp.Model, Usage: resp.Usage}, ErrTooLarge
 	case repaired:
