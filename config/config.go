@@ -6,6 +6,8 @@ package config
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"time"
 
@@ -154,6 +156,12 @@ const (
 	ContentFull      RecordContent = "full"
 	ContentDecisions RecordContent = "decisions"
 )
+
+// DatabaseID tells databases apart, without showing a password.
+func (c *Config) DatabaseID() string {
+	masked, _ := splitURL(c.Database)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(masked)))
+}
 
 // Endpoint returns the endpoint of that name.
 func (c *Config) Endpoint(name EndpointName) (Endpoint, bool) {

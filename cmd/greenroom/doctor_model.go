@@ -81,7 +81,7 @@ func unknownModelFix(ctx context.Context, model agents.Model, entry config.Model
 	if lister, ok := model.(agents.ModelLister); ok {
 		var err error
 		if listed, err = lister.ListModels(ctx); err != nil {
-			return "check " + key + ".baseUrl, where no models are listed: it must be the API's root, which for api: openai usually ends in /v1; then check model"
+			return "check " + key + ".baseUrl, where no models are listed: it must be the API's root, which usually ends in /v1 for api: openai, and has no /v1 for anthropic; then check model"
 		}
 	}
 	fix := "check model and baseUrl under " + key

@@ -47,13 +47,13 @@ func newForget(global *globals) *cobra.Command {
 
 // forget changes the database itself if it is free, and otherwise asks the gateway that has it.
 func forget(ctx context.Context, cfg *config.Config, url, platform, person string) (erased venues.Forgotten, err error) {
+	asked := map[string]string{"person": person, "platform": platform}
 	if url == "" {
 		if erased, err = venues.Forget(ctx, cfg, chatFolders{fileTools(cfg), cfg}, platform, person); !errors.Is(err, venues.ErrInUse) {
 			return erased, err
 		}
-		url = localURL(cfg.HTTP.Listen)
+		url, asked["database"] = localURL(cfg.HTTP.Listen), cfg.DatabaseID() // Another team's gateway may be at that address.
 	}
-	asked := map[string]string{"person": person, "platform": platform}
 	if err := (client{url, cfg.HTTP.Token}).call(ctx, http.MethodPost, "/api/forget", asked, &erased); err != nil {
 		return erased, fmt.Errorf("%w; --url says where the running gateway is", err)
 	}

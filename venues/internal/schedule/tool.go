@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,7 +29,7 @@ var errTooMany = fmt.Errorf("this person has %d schedules, which is the most; th
 
 type arguments struct {
 	Prompt string `json:"prompt" jsonschema:"The request to be made then, complete in itself"`
-	At     string `json:"at,omitempty" jsonschema:"Once: YYYY-MM-DD HH:MM in the turn's zone, or a wait such as 1h30m"`
+	At     string `json:"at,omitempty" jsonschema:"Once: YYYY-MM-DD HH:MM in the turn's zone, or a wait such as 1h30m or 2d"`
 	Cron   string `json:"cron,omitempty" jsonschema:"Or recurring: five fields. Needs approval"`
 }
 
@@ -167,6 +168,8 @@ func parseTime(text, zoneName string) (time.Time, error) {
 	now := time.Now()
 	if wait, err := time.ParseDuration(text); err == nil {
 		at = now.Add(wait)
+	} else if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 12); err == nil && strings.HasSuffix(text, "d") {
+		at = now.In(zone).AddDate(0, 0, int(days))
 	}
 	for _, layout := range []string{"2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.RFC3339} {
 		if parsed, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
@@ -175,7 +178,7 @@ func parseTime(text, zoneName string) (time.Time, error) {
 	}
 	switch {
 	case at.IsZero():
-		return at, errors.New("write at as YYYY-MM-DD HH:MM, or as a wait such as 1h30m")
+		return at, errors.New("write at as YYYY-MM-DD HH:MM, or as a wait such as 1h30m or 2d")
 	case !at.After(now):
 		return at, fmt.Errorf("that time has passed: it is now %s", cron.Format(now, zoneName))
 	default:

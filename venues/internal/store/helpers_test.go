@@ -96,7 +96,7 @@ func (r testStore) tokens() int64 {
 	r.t.Helper()
 	fresh := must(OpenReader(r.t.Context(), r.url)) // The store's own connections may just have been cut.
 	defer fresh.Close()
-	return tokensUsed(fresh.MonthUsage, r.t.Context(), noon, "venue", "ann").Person
+	return tokensUsed(r.t.Context(), fresh.MonthUsage, noon, "venue", "ann").Person
 }
 
 // group commits changes together, as if they had queued up, and returns each one's result.
@@ -170,8 +170,7 @@ func addTokens(tx *Tx, at time.Time, venue string, user adapters.UserID, n int64
 
 type tokens struct{ Person, Venue int64 }
 
-//nolint:revive // The first parameter is the method to call.
-func tokensUsed(read func(context.Context, time.Time) ([]Usage, error), ctx context.Context, at time.Time, venue string, user adapters.UserID) (sum tokens) {
+func tokensUsed(ctx context.Context, read func(context.Context, time.Time) ([]Usage, error), at time.Time, venue string, user adapters.UserID) (sum tokens) {
 	for _, u := range must(read(ctx, at)) {
 		if u.Day == at.UTC().Format(time.DateOnly) && u.Venue == venue {
 			if sum.Venue += u.Tokens; u.UserID == user {

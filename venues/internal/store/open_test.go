@@ -24,7 +24,7 @@ func TestReadingBesideAGateway(t *testing.T) {
 
 		r := must(OpenReader(ctx, url))
 		defer r.Close()
-		seen := func() int64 { return tokensUsed(r.MonthUsage, ctx, noon, "venue", "ann").Person }
+		seen := func() int64 { return tokensUsed(ctx, r.MonthUsage, noon, "venue", "ann").Person }
 		var during int64
 		s.write(func(tx *Tx) error { err := addToken(tx); during = seen(); return err })
 		equal(t, during, 1)

@@ -177,8 +177,8 @@ func TestUsage(t *testing.T) {
 				addTokens(tx, noon, "venue", "ann", 1<<40), addTokens(tx, lateInUTC, "venue", "ann", -1), addTokens(tx, noon, "venue", "bob", 5),
 				addTokens(tx, noon, "other", "ann", 100), addTokens(tx, noon.Add(12*time.Hour), "venue", "ann", 100))
 		})
-		equal(t, tokensUsed(s.MonthUsage, t.Context(), noon, "venue", "ann"), tokens{Person: 1<<40 - 1, Venue: 1<<40 + 4})
-		equal(t, tokensUsed(s.MonthUsage, t.Context(), noon, "none", "ann"), tokens{})
+		equal(t, tokensUsed(t.Context(), s.MonthUsage, noon, "venue", "ann"), tokens{Person: 1<<40 - 1, Venue: 1<<40 + 4})
+		equal(t, tokensUsed(t.Context(), s.MonthUsage, noon, "none", "ann"), tokens{})
 	})
 }
 
@@ -291,8 +291,8 @@ func TestIDsAreComparedByteForByte(t *testing.T) {
 			p := adapters.Location{Platform: "slack", Scene: adapters.SceneID(id), Thread: adapters.ThreadID(id)}
 			equal(t, must(s.Message(ctx, room, adapters.MessageID(id))).ID, adapters.MessageID(id))
 			equal(t, must(s.Cursor(ctx, p)), Cursor{p, id, adapters.MessageID(id), noon})
-			equal(t, tokensUsed(s.MonthUsage, ctx, noon, id, adapters.UserID(id)), tokens{int64(i), int64(i)})
-			equal(t, tokensUsed(s.MonthUsage, ctx, noon, "v", adapters.UserID(id)).Person, int64(i))
+			equal(t, tokensUsed(ctx, s.MonthUsage, noon, id, adapters.UserID(id)), tokens{int64(i), int64(i)})
+			equal(t, tokensUsed(ctx, s.MonthUsage, noon, "v", adapters.UserID(id)).Person, int64(i))
 			equal(t, len(must(s.Engagements(ctx, Filter{Venue: id}))), 1)
 			equal(t, string(must(s.NextItems(ctx, Chat, lines[i].Name, 9))[0].Data), id)
 		}

@@ -71,7 +71,7 @@ func TestADatabaseFromBeforeTheTaskIndexIsReadAndMigrated(t *testing.T) {
 		s.sql("DELETE FROM goose_db_version WHERE version_id > 2")
 
 		r := must(OpenReader(t.Context(), s.url))
-		equal(t, tokensUsed(r.MonthUsage, t.Context(), noon, "venue", "ann").Person, 1)
+		equal(t, tokensUsed(t.Context(), r.MonthUsage, noon, "venue", "ann").Person, 1)
 		check(t, r.Close())
 		check(t, errorOf(open(t, s.url).UnindexedTasks(t.Context(), "v", 0, 1)))
 	})

@@ -10,10 +10,13 @@ import (
 
 // forget answers once the person has been erased. If the caller leaves, the gateway finishes by itself.
 func (a *API) forget(w http.ResponseWriter, r *http.Request) error {
-	var asked struct{ Person, Platform string }
+	var asked struct{ Person, Platform, Database string }
 	body := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 	if body.DisallowUnknownFields(); body.Decode(&asked) != nil {
 		return refuse(http.StatusBadRequest, `the body must be a JSON object with "person" and, if need be, "platform"`)
+	}
+	if asked.Database != "" && asked.Database != a.Engine.Settings().DatabaseID() {
+		return refuse(http.StatusConflict, "this gateway serves another database, so nothing was erased")
 	}
 	if err := forget.Check(asked.Platform, asked.Person); err != nil {
 		return refuse(http.StatusBadRequest, "%v", err)
