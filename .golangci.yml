@@ -50,6 +50,7 @@ linters:
           deny:
             - {pkg: github.com/bwmarrin/discordgo, desc: belongs to adapters/discord}
             - {pkg: github.com/slack-go, desc: belongs to adapters/slack}
+            - {pkg: github.com/PaulSonOfLars/gotgbot, desc: belongs to adapters/telegram}
             - {pkg: github.com/google/go-github, desc: belongs to adapters/github}
             - {pkg: github.com/openai, desc: belongs to adapters/openai}
             - {pkg: github.com/anthropics, desc: belongs to adapters/anthropic}

@@ -3,6 +3,7 @@ module github.com/greenroom/greenroom
 go 1.26.0
 
 require (
+	github.com/PaulSonOfLars/gotgbot/v2 v2.0.0-rc.37
 	github.com/a2aproject/a2a-go/v2 v2.7.0
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0

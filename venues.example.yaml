@@ -24,6 +24,7 @@
 #   - {name: slack-planner, platform: slack, token: "${SLACK_BOT_TOKEN}", appToken: "${SLACK_APP_TOKEN}"}
 #   - {name: slack-builder, via: slack-planner, persona: {name: Builder}}
 #   - {name: slack-reviewer, via: slack-planner, persona: {name: Reviewer}}
+#   ## For Telegram, docs/telegram.md has a whole file.
 
 ## Record each collaboration as an issue. The token needs to read and write the repository's issues.
 # github:
@@ -33,7 +34,7 @@
 ai:
   agentsDir: agents
 
-  ## With no models, each agent answers from its script.yaml. Discord and Slack need a real model.
+  ## With no models, each agent answers from its script.yaml. A chat platform needs a real model.
   ## "default" is used by every agent whose agent.json names no other.
   # models:
   #   default:

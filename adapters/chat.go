@@ -30,7 +30,7 @@ type Chat interface {
 	Send(ctx context.Context, part Part) (Receipt, error)
 }
 
-// HistoryReader is a Chat that can read earlier messages. Without it, nothing is caught up.
+// HistoryReader is a Chat that can read earlier messages. Without it, only what the platform sends again is caught up.
 type HistoryReader interface {
 	// Missed reads what people wrote in a thread while nobody listened.
 	Missed(ctx context.Context, gap Gap) (Backlog, error)
@@ -108,6 +108,20 @@ type Listener interface {
 	Deliver(ctx context.Context, m Message, ack func()) error
 	// Update is Deliver for all else that changes what people read. This bot's own posts and edits are left out.
 	Update(ctx context.Context, kind UpdateKind, m Message, ack func()) error
+}
+
+// ServingListener is a Listener that says what its bot is configured for.
+type ServingListener interface {
+	// Served may be called at any time, and does not block. A reload changes its result.
+	Served() Served
+}
+
+// Served is what a bot is configured for.
+type Served struct {
+	// Bots holds each scene of its venues, with the number of bots in the venue.
+	Bots map[SceneID]int
+	// Commands are those that a CommandRegistrar is given, whichever bot that is.
+	Commands []Subcommand
 }
 
 // UpdateKind says what happened to a message.

@@ -26,6 +26,8 @@ type SceneRequirement struct {
 	Personas bool
 	// StartsThreads is set if it answers a top-level request in a new thread.
 	StartsThreads bool
+	// SeveralBots is set if another bot serves it too.
+	SeveralBots bool
 }
 
 // RepoRequirement is a repository that a Tracker writes to.

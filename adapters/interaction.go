@@ -15,7 +15,7 @@ const (
 type Button struct {
 	// Label is plain text.
 	Label string `json:"label"`
-	// Value comes back with a click. It is unique in the post, and has at most 100 bytes.
+	// Value comes back with a click. It is unique in the post, and has at most 64 bytes.
 	Value string      `json:"value"`
 	Style ButtonStyle `json:"style,omitempty"`
 }
@@ -46,7 +46,7 @@ type Interaction struct {
 // InteractionListener is a Listener that also takes interactions.
 type InteractionListener interface {
 	// Interact returns Markdown that only the person sees. For a click, that may be empty.
-	// The adapter has acknowledged the interaction already, and the platform keeps none to catch up on.
+	// The adapter acknowledges the interaction, whatever the reply. Most platforms keep none to catch up on.
 	// It is called concurrently with every method, and never after Listen has returned.
 	Interact(ctx context.Context, i Interaction) (reply string)
 }

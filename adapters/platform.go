@@ -27,6 +27,10 @@ type Platform struct {
 	// An id in an access list must match PersonID. A nil pattern turns its check off.
 	SceneName, SceneID, PersonID *regexp.Regexp
 
+	// Lacks lists what the platform does not have. The conformance suite leaves out only that.
+	Lacks []Feature
+	// OpenToAnyone is set if anyone in the world can write to a bot. A venue for all direct chats then needs allow.
+	OpenToAnyone bool
 	// NoDirectThreads is set if direct chats have no threads.
 	NoDirectThreads bool
 	// PrivateThreads is set if a thread that starts from no message may have fewer readers than its scene.
@@ -44,6 +48,21 @@ type Platform struct {
 	// SetupFiles, by name, are written by greenroom init beside the venues file.
 	SetupFiles map[string][]byte
 }
+
+// Feature is something that most platforms have.
+type Feature string
+
+// The features.
+const (
+	MessageThreads Feature = "threads that start from a message"
+	Personas       Feature = "posts under another name"
+	DeletionEvents Feature = "events for deleted messages"
+	Cards          Feature = "cards from webhooks"
+	WritingFirst   Feature = "direct chats that a bot begins"
+)
+
+// StartsThreads reports whether an answer can go into a new thread under its request.
+func (p Platform) StartsThreads() bool { return !slices.Contains(p.Lacks, MessageThreads) }
 
 // RateLimit is the most requests of some kinds that one bot may make in a period.
 type RateLimit struct {

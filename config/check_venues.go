@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/greenroom/greenroom/adapters"
 )
 
 func (l *loader) checkVenues(at *position) {
@@ -107,6 +109,9 @@ func (l *loader) checkAccess(at *position, v *Venue) {
 		allow.Errorf("is empty, which could mean everyone or nobody: remove it to allow everyone, or list the admins to allow only them")
 		return
 	}
+	if p := v.Conversation.Platform.Describe(); p.OpenToAnyone && v.Conversation.SceneID == AnyScene && len(a.Allow) == 0 && !at.Key("allow").Invalid() {
+		at.Key("allow").Errorf(`is required with sceneId "*", since anyone on %s can write to a bot: list the ids of those who may`, p.Title)
+	}
 	l.checkToolAccess(at.Key("tools").Key("everyone"), &a.Tools.Everyone)
 	l.checkToolAccess(at.Key("tools").Key("admins"), &a.Tools.Admins)
 
@@ -148,6 +153,9 @@ func checkVenueOptions(at *position, v *Venue) {
 	oneOf(at.Key("visibility"), &v.Visibility, visibility, Visible, Summary, Backstage)
 	oneOf(at.Key("unaddressed"), &v.Unaddressed, ToEntry, ToEntry, ToTriggers, ToNobody)
 	oneOf(at.Key("replyIn"), &v.ReplyIn, InChannel, InChannel, InThread)
+	if p := v.Conversation.Platform.Describe(); v.ReplyIn == InThread && !p.StartsThreads() {
+		at.Key("replyIn").Errorf("%s has no %s: remove this, and answers go where the request was written", p.Title, adapters.MessageThreads)
+	}
 	v.Live = v.Live || !at.Key("live").Given()
 	between(at.Key("historyTokens"), &v.HistoryTokens, 2000, 0, maxCount)
 }

@@ -95,6 +95,8 @@ func scenesOf(cfg *config.Config, bot config.EndpointName) (required []adapters.
 		for _, m := range v.Members {
 			if e, _ := cfg.Endpoint(m.BotEndpoint); e.Bot() == bot {
 				serves, need.Personas = true, need.Personas || e.Persona.Name != ""
+			} else {
+				need.SeveralBots = true
 			}
 		}
 		if c := v.Conversation; c.SceneID != config.AnyScene {

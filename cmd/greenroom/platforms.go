@@ -4,4 +4,5 @@ package main
 import (
 	_ "github.com/greenroom/greenroom/adapters/discord"
 	_ "github.com/greenroom/greenroom/adapters/slack"
+	_ "github.com/greenroom/greenroom/adapters/telegram"
 )

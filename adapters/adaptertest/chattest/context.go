@@ -38,6 +38,7 @@ var updateChecks = slices.Concat(
 		equal(s, "has the time of the edit", m.EditedAt.IsZero(), false)
 	}),
 	everywhere("a deletion", func(s *fixture, in adapters.Location) {
+		s.needs(adapters.DeletionEvents)
 		id := s.say(in, "oops")
 		listener := s.listen(nil)
 		s.Delete(in.Scene, id)
@@ -47,6 +48,7 @@ var updateChecks = slices.Concat(
 	}),
 	[]check{
 		{"the deletion of a thread's root", func(s *fixture) {
+			s.needs(adapters.DeletionEvents)
 			thread := s.thread()
 			s.say(thread, "a reply")
 			listener := s.listen(nil)
@@ -56,6 +58,7 @@ var updateChecks = slices.Concat(
 			equal(s, "found", found, false)
 		}},
 		{"an alert, live and missed", func(s *fixture) {
+			s.needs(adapters.Cards)
 			after, listener := s.say(s.room, "known"), s.listen(nil)
 			m := s.onlyUpdate(listener, adapters.BotPosted, s.Alert(s.room, alert))
 			equal(s, "alert", fmt.Sprint(m.ByBot, m.Author.Name, m.Text), fmt.Sprint(true, alert.Bot, alertText))
@@ -71,7 +74,9 @@ var updateChecks = slices.Concat(
 			}
 			posted := s.send(s.newChat(s.T, s.Platform, builder), s.part(s.room, "hello"))
 			equal(s, "author", s.onlyUpdate(listener, adapters.BotPosted, posted.ID).Author.ID, builder.ID)
-			equal(s, "missed", ids(s.missed(s.room, after, 10).BotPosts), []adapters.MessageID{posted.ID})
+			if _, reads := s.chat.(adapters.HistoryReader); reads {
+				equal(s, "missed", ids(s.missed(s.room, after, 10).BotPosts), []adapters.MessageID{posted.ID})
+			}
 		}},
 		{"a forward alone is a message, and addresses nobody", func(s *fixture) {
 			original := s.say(s.room, s.Mention(s.bot.ID)+" the login fails")

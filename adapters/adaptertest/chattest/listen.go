@@ -39,8 +39,12 @@ var listenChecks = []check{
 		listener := s.listen(nil)
 		root := s.say(s.room, "a topic")
 		equal(s, "the root's thread", listener.Hear(root).Location, s.room)
-		m := listener.Hear(s.say(s.StartThread(s.room.Scene, root), "more"))
-		equal(s, "thread", m.Location, adapters.Location{Scene: s.room.Scene, Thread: adapters.ThreadID(root)})
+		thread := s.StartThread(s.room.Scene, root)
+		m := listener.Hear(s.say(thread, "more"))
+		if s.has(adapters.MessageThreads) {
+			thread = adapters.Location{Scene: s.room.Scene, Thread: adapters.ThreadID(root)}
+		}
+		equal(s, "thread", m.Location, thread)
 		equal(s, "channel", m.Channel, "general")
 		equal(s, "reply to", m.ReplyTo, "")
 	}},
@@ -104,10 +108,19 @@ var listenChecks = []check{
 	{"an error from Deliver ends it, and catching up finds the message", func(s *fixture) {
 		full := errors.New("the disk is full")
 		after := s.say(s.room, "known")
-		listener := s.listen(func(adapters.Message) error { return full })
+		listener := s.listen(func(m adapters.Message) error {
+			if m.ID == after {
+				return nil
+			}
+			return full
+		})
 		id := s.say(s.room, "hello")
 		if err := listener.Wait(); !errors.Is(err, full) {
 			s.Fatalf("Listen returned %v, want Deliver's error", err)
+		}
+		if _, reads := s.chat.(adapters.HistoryReader); !reads { // Then the platform must send it again.
+			Listen(s.T, s.newChat(s.T, s.Platform, s.bot), nil).Hear(id)
+			return
 		}
 		equal(s, "missed", ids(s.missed(s.room, after, 10).Messages), []adapters.MessageID{id})
 	}},

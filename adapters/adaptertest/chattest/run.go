@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,8 +18,8 @@ const testTimeout = 2 * time.Minute
 
 // Run checks an adapter against the promises of adapters.Chat. Each check runs in parallel on a
 // platform of its own, and may ask for several adapters, even for one bot. The checks of an optional
-// capability are skipped if the adapter lacks it.
-func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *testing.T, p Platform, bot Bot) adapters.Chat) {
+// capability are skipped if the adapter lacks it, and those of a feature if it is among the Lacks of its adapters.Platform.
+func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *testing.T, p Platform, bot Bot) adapters.Chat, lacks ...adapters.Feature) {
 	for _, group := range []struct {
 		name   string
 		checks []check
@@ -40,7 +41,7 @@ func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *
 				ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 				defer cancel()
 				p := newPlatform(t)
-				s := &fixture{T: t, Platform: p, ctx: ctx, newChat: newChat}
+				s := &fixture{T: t, Platform: p, ctx: ctx, newChat: newChat, lacks: lacks}
 				s.bot, s.alice = p.AddBot("planner"), p.AddPerson("Alice")
 				s.room = adapters.Location{Scene: p.AddChannel("general")}
 				s.chat = newChat(t, p, s.bot)
@@ -61,6 +62,7 @@ type fixture struct {
 	Platform
 	ctx     context.Context
 	newChat func(*testing.T, Platform, Bot) adapters.Chat
+	lacks   []adapters.Feature
 
 	bot   Bot
 	chat  adapters.Chat
@@ -88,6 +90,16 @@ func capability[C any](s *fixture, chat adapters.Chat) C {
 		s.Skipf("the adapter is no %s", reflect.TypeFor[C]())
 	}
 	return c
+}
+
+func (s *fixture) has(f adapters.Feature) bool { return !slices.Contains(s.lacks, f) }
+
+// needs skips the rest of the check if the platform lacks a feature.
+func (s *fixture) needs(f adapters.Feature) {
+	s.Helper()
+	if !s.has(f) {
+		s.Skipf("the platform has no %s", f)
+	}
 }
 
 func (s *fixture) say(in adapters.Location, text string) adapters.MessageID {

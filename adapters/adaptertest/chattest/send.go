@@ -53,7 +53,7 @@ var sendChecks = slices.Concat(
 		part.Persona = persona
 		p := s.post(part)
 		equal(s, "thread", p.Location, in)
-		if in.Scene != s.room.Scene && strings.HasPrefix(strings.TrimLeft(p.Text, "*"), persona.Name) {
+		if (in.Scene != s.room.Scene || !s.has(adapters.Personas)) && strings.HasPrefix(strings.TrimLeft(p.Text, "*"), persona.Name) {
 			return // A direct chat may be unable to show one.
 		}
 		equal(s, "post", p, Post{ID: p.ID, Location: in, Bot: s.bot.ID, Name: persona.Name, AvatarURL: persona.AvatarURL, Text: "hello"})
@@ -72,6 +72,7 @@ var sendChecks = slices.Concat(
 			equal(s, "a post has the file", slices.ContainsFunc(posts, func(p Post) bool { return len(p.Files) == 1 }), true)
 		}},
 		{"a title starts the thread once", func(s *fixture) {
+			s.needs(adapters.MessageThreads)
 			thread := adapters.Location{Scene: s.room.Scene, Thread: adapters.ThreadID(s.say(s.room, "a request"))}
 			for _, by := range []adapters.Chat{s.chat, s.chat, s.otherBot()} {
 				part := s.part(thread, "an answer")

@@ -1,4 +1,4 @@
-// Package markdown converts agents' Markdown to the markup of Discord and of Slack, in parts that
+// Package markdown converts agents' Markdown to the markup of Discord, Slack or Telegram, in parts that
 // each fit one post. Nothing in the source pings or becomes a platform's markup by accident.
 //
 // The source is parsed (parse.go) and laid out as blocks of styled lines (layout.go). A dialect
@@ -23,6 +23,19 @@ func Discord(source string, limit int) []string { return convert(discord, source
 // Slack converts source to mrkdwn for a message's text field, in parts of at most limit UTF-16
 // units. A limit below 16 counts as 16. A blank source gives no parts.
 func Slack(source string, limit int) []string { return convert(slack, source, limit) }
+
+// Telegram converts source to the Bot API's HTML, in parts that each show at most limit UTF-16 units.
+// A limit below 16 counts as 16. A blank source gives no parts.
+func Telegram(source string, limit int) []string {
+	parts := convert(telegram, source, limit)
+	for i, part := range parts {
+		parts[i] = telegramBlocks(part)
+	}
+	return parts
+}
+
+// EscapeTelegram returns one line that Telegram shows as the plain text, such as a name.
+func EscapeTelegram(plain string) string { return telegram.escapeName(plain) }
 
 // EscapeDiscord returns one line that Discord shows as the plain text, such as a name.
 func EscapeDiscord(plain string) string { return discord.escapeName(plain) }
@@ -49,8 +62,8 @@ var broadcast = regexp.MustCompile(`@(everyone|here|channel)`)
 type dialect struct {
 	// size measures text as the platform's limit does.
 	size func(string) int
-	// marks open and close each style.
-	marks map[rune]string
+	// marks open each style, and close it unless there are closingMarks.
+	marks, closingMarks map[rune]string
 	// marksNeedGap is set if a mark that touches a letter on its outer side is not read as one.
 	marksNeedGap bool
 	// headings is the number of heading levels; deeper ones are bold.

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -93,6 +94,9 @@ func inWord(r rune) bool { return isAlphanumeric(r) || r > unicode.MaxASCII }
 
 func (f format) closing(s style) string {
 	marks := f.marksOf(s)
+	for i, letter := range s {
+		marks[i] = cmp.Or(f.closingMarks[letter], marks[i])
+	}
 	slices.Reverse(marks)
 	return strings.Join(marks, "")
 }

@@ -15,7 +15,7 @@ import (
 func TestThePlatformDocsYAMLPassesCheck(t *testing.T) {
 	t.Parallel()
 	blocks := regexp.MustCompile("(?s)( *)```yaml\n(.*?)```")
-	for _, page := range []string{"discord.md", "slack.md"} {
+	for _, page := range []string{"discord.md", "slack.md", "telegram.md"} {
 		text, err := os.ReadFile(filepath.Join(rig.Root(), "docs", page))
 		if err != nil {
 			t.Fatal(err)
@@ -30,7 +30,7 @@ func TestThePlatformDocsYAMLPassesCheck(t *testing.T) {
 				_, rest, _ := strings.Cut(files[0], "\nai:")
 				files = append(files, yaml+"\nai:"+rest)
 			default:
-				files = append(files, regexp.MustCompile(`conversation: .*\n`).ReplaceAllLiteralString(files[0], yaml))
+				files = append(files, regexp.MustCompile(`conversation: .*\n`).ReplaceAllLiteralString(files[0], strings.ReplaceAll(yaml, "\naccess:", "\n      access:")))
 			}
 		}
 		if len(files) != 3 {
@@ -42,6 +42,8 @@ func TestThePlatformDocsYAMLPassesCheck(t *testing.T) {
 				prefix := "xoxb-"
 				if strings.Contains(name[1], "APP") {
 					prefix = "xapp-"
+				} else if page == "telegram.md" {
+					prefix = "123:"
 				}
 				site.Env = append(site.Env, name[1]+"="+prefix+name[1])
 			}

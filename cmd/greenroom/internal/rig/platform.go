@@ -12,11 +12,12 @@ import (
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakeslack"
+	"github.com/greenroom/greenroom/adapters/adaptertest/faketelegram"
 )
 
 // Setup is a way to put the team on a chat platform.
 type Setup struct {
-	// Platform is "discord" or "slack".
+	// Platform is "discord", "slack" or "telegram".
 	Platform string
 	// Personas puts the builder and the reviewer on the planner's token.
 	Personas bool
@@ -31,6 +32,11 @@ var (
 
 	SeparateBots = []Setup{DiscordBots, SlackBots}
 	AllSetups    = []Setup{DiscordBots, DiscordPersonas, SlackBots, SlackPersonas}
+
+	// The tests of AllSetups need history and threads under messages, which Telegram lacks.
+	TelegramBots     = Setup{Platform: "telegram"}
+	TelegramPersonas = Setup{Platform: "telegram", Personas: true}
+	TelegramSetups   = []Setup{TelegramBots, TelegramPersonas}
 )
 
 func (s Setup) String() string {
@@ -46,9 +52,10 @@ func (s Setup) String() string {
 type Community struct {
 	chattest.Platform
 	Setup Setup
-	// One of Discord and Slack is the Platform, and the other is nil.
-	Discord *fakediscord.Server
-	Slack   *fakeslack.Server
+	// One of these is the Platform, and the others are nil.
+	Discord  *fakediscord.Server
+	Slack    *fakeslack.Server
+	Telegram *faketelegram.Server
 	// Bots holds the bot that carries each agent's posts.
 	Bots    map[string]chattest.Bot
 	Channel adapters.Location
@@ -63,10 +70,14 @@ var team = []struct{ agent, name string }{{"planner", "Planner"}, {"builder", "B
 func NewCommunity(tb testing.TB, setup Setup) *Community {
 	tb.Helper()
 	c := &Community{Setup: setup, Bots: map[string]chattest.Bot{}, tb: tb}
-	if setup.Platform == "discord" {
+	switch setup.Platform {
+	case "discord":
 		c.Discord = fakediscord.New(tb)
 		c.Platform = c.Discord
-	} else {
+	case "telegram":
+		c.Telegram = faketelegram.New(tb)
+		c.Platform = c.Telegram
+	default:
 		c.Slack = fakeslack.New(tb)
 		c.Platform = c.Slack
 	}
