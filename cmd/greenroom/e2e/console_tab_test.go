@@ -7,7 +7,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,6 +27,8 @@ import (
 type browserTab struct {
 	t   *testing.T
 	ctx context.Context
+	// loadsMayFail is set by a test that stops the gateway, or opens a page that is not there.
+	loadsMayFail *atomic.Bool
 }
 
 // oneBrowser keeps the tests to one Chromium at a time.
@@ -49,11 +53,18 @@ func openBrowser(t *testing.T) browserTab {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	)
 	allocator, release := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	ctx, quit := chromedp.NewContext(allocator)
+	t.Cleanup(release)
+	return openTab(t, allocator)
+}
+
+// openTab takes a browser's context, or that of another of its tabs.
+func openTab(t *testing.T, parent context.Context) browserTab {
+	t.Helper()
+	ctx, quit := chromedp.NewContext(parent)
+	b := browserTab{t, ctx, new(atomic.Bool)}
 	var listening sync.WaitGroup
 	t.Cleanup(func() {
 		quit()
-		release()
 		listening.Wait()
 	})
 	if err := chromedp.Do(ctx); err != nil {
@@ -65,12 +76,15 @@ func openBrowser(t *testing.T) browserTab {
 			if err != nil {
 				return
 			}
+			if b.loadsMayFail.Load() && strings.Contains(fmt.Sprint(m), "Failed to load resource") {
+				continue
+			}
 			if m.Type == chromedp.ConsoleError || m.IsException() {
 				t.Errorf("the browser reported %s (%s)", m, m.URL)
 			}
 		}
 	})
-	return browserTab{t, ctx}
+	return b
 }
 
 func inTab[T any](b browserTab, action chromedp.Action[T]) T {
@@ -174,13 +188,32 @@ func (b browserTab) await(selector, property string, want ...string) {
 	}
 }
 
+// awaitContains waits until the elements that are shown hold every one of some texts.
+func (b browserTab) awaitContains(selector string, want ...string) {
+	b.t.Helper()
+	script := fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText).join("\n")`, selector)
+	if got, ok := pollTab(b, script, func(got string) bool {
+		return !slices.ContainsFunc(want, func(text string) bool { return !strings.Contains(got, text) })
+	}); !ok {
+		b.t.Fatalf("%s has the text %q, want %q in it", selector, got, want)
+	}
+}
+
+// awaitTrue waits until a script's result is true.
+func (b browserTab) awaitTrue(script string) {
+	b.t.Helper()
+	if _, ok := pollTab(b, script, func(holds bool) bool { return holds }); !ok {
+		b.t.Fatalf("never true: %s", script)
+	}
+}
+
 // inspect checks that the page fits a phone and a desktop screen. If GREENROOM_TEST_SCREENSHOTS names
 // a folder, it saves how each looks there, light and dark.
 func (b browserTab) inspect(name string) {
 	b.t.Helper()
-	for _, screen := range []struct{ width, height int64 }{{375, 760}, {1280, 800}} {
+	for _, screen := range []struct{ width, height int64 }{{360, 760}, {1280, 800}} {
 		inTab(b, chromedp.EmulateViewport(screen.width, screen.height))
-		if inTab(b, chromedp.Evaluate[bool](`document.documentElement.scrollWidth > innerWidth`)) {
+		if inTab(b, chromedp.Evaluate[bool](`[...document.querySelectorAll("html, #scroller")].some(e => e.scrollWidth > e.clientWidth)`)) {
 			b.t.Errorf("%s is wider than a screen of %d pixels", name, screen.width)
 		}
 		folder := os.Getenv("GREENROOM_TEST_SCREENSHOTS")

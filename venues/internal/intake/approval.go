@@ -14,21 +14,33 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-// ErrNotWaiting means that an approval has been decided already, or never existed.
+// ErrNotWaiting means that an approval or a question has been answered already, or never existed.
 var ErrNotWaiting = errors.New("that approval is not waiting")
 
-// Decide decides an approval for the gateway's operator, who is in no chat and needs no access.
+// operator runs the gateway, is in no chat, and needs no access.
+var operator = event.Person{ID: "console:operator", Name: "the gateway's operator"}
+
+// Decide decides an approval for the gateway's operator.
 func (in *Intake) Decide(ctx context.Context, id event.EngagementID, question event.QuestionID, approve bool) error {
+	return in.respond(ctx, id, event.Approval, question, engagement.AnswerApproval{Question: question, By: operator, Approve: approve})
+}
+
+// Answer answers a question for the gateway's operator.
+func (in *Intake) Answer(ctx context.Context, id event.EngagementID, question event.QuestionID, text string) error {
+	say := engagement.Say{Text: in.engine.Roster().Mask.Text(text)}
+	return in.respond(ctx, id, event.Question, question, engagement.Answer{Question: question, By: operator, ByAdmin: true, Say: say})
+}
+
+func (in *Intake) respond(ctx context.Context, id event.EngagementID, kind event.QuestionKind, question event.QuestionID, response engagement.Command) error {
 	if in.engine.Draining() {
 		return ErrDraining
 	}
 	change := in.engine.Begin(time.Now())
 	defer change.Release()
-	if !awaits(change.Lock(id), event.Approval, question) {
+	if !awaits(change.Lock(id), kind, question) {
 		return ErrNotWaiting
 	}
-	operator := event.Person{ID: "console:operator", Name: "the gateway's operator"}
-	if err := change.Apply(id, engagement.AnswerApproval{Question: question, By: operator, Approve: approve}); err != nil {
+	if err := change.Apply(id, response); err != nil {
 		return err
 	}
 	return change.Commit(ctx, nil)

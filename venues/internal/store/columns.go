@@ -47,6 +47,9 @@ func (d *jsonColumn[T]) Scan(column any) error {
 	return json.Unmarshal(data, &d.value)
 }
 
+// hasText is the condition that a jsonColumn of a string holds more than its quotes.
+func hasText(column string) string { return "LENGTH(" + column + ") > 2" }
+
 // millis is a time as it is stored. The zero time is 0.
 type millis int64
 

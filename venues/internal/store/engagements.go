@@ -128,14 +128,22 @@ type Filter struct {
 	// Rated chooses those that somebody gave the rating, and PromptHash those that closed with that prompt.
 	Rated      Rating
 	PromptHash string
+	// Parked, if set, chooses those that are parked, or those that are not.
+	Parked *bool
 	// Before is the Seq where the previous page ended.
 	Before int64
 	Limit  int
 }
 
-// Engagements lists engagements, newest first.
-func (r *Reader) Engagements(ctx context.Context, f Filter) ([]Engagement, error) {
-	query := r.db.WithContext(ctx).Order("seq DESC")
+var isParked = "state IN ('running', 'frozen') AND " + hasText("parked")
+
+// choose applies all of a filter but its page.
+func (f Filter) choose(query *gorm.DB) *gorm.DB {
+	if f.Parked != nil && *f.Parked {
+		query = query.Where(isParked)
+	} else if f.Parked != nil {
+		query = query.Where("NOT (" + isParked + ")")
+	}
 	if f.Venue != "" {
 		query = query.Where("venue = ?", f.Venue)
 	}
@@ -154,6 +162,24 @@ func (r *Reader) Engagements(ctx context.Context, f Filter) ([]Engagement, error
 	if f.PromptHash != "" {
 		query = query.Where("seq IN (SELECT e.seq FROM engagement_prompts JOIN engagements e ON e.id = engagement_id WHERE prompt_hash = ?)", f.PromptHash)
 	}
+	return query
+}
+
+// CountEngagements counts the engagements on all of a filter's pages.
+func (r *Reader) CountEngagements(ctx context.Context, f Filter) (n int64, err error) {
+	err = f.choose(r.db.WithContext(ctx).Model(&engagementRow{})).Count(&n).Error
+	return n, err
+}
+
+// EngagementVenues returns the venues that have engagements, in order.
+func (r *Reader) EngagementVenues(ctx context.Context) (venues []string, err error) {
+	err = r.db.WithContext(ctx).Raw("SELECT DISTINCT venue FROM engagements ORDER BY venue").Scan(&venues).Error
+	return venues, err
+}
+
+// Engagements lists engagements, newest first.
+func (r *Reader) Engagements(ctx context.Context, f Filter) ([]Engagement, error) {
+	query := f.choose(r.db.WithContext(ctx)).Order("seq DESC")
 	if f.Before != 0 {
 		query = query.Where("seq < ?", f.Before)
 	}

@@ -164,6 +164,17 @@ func (r *Reader) OutboxItems(ctx context.Context) ([]OutboxItem, error) {
 	return mapped(rows, outboxRow.item), err
 }
 
+// FailedItems returns the items that have a LastError, oldest first, without their Data. An empty id chooses all.
+func (r *Reader) FailedItems(ctx context.Context, id event.EngagementID) ([]OutboxItem, error) {
+	query := r.db.WithContext(ctx).Omit("data").Where(hasText("fault")).Order("seq")
+	if id != "" {
+		query = query.Where("engagement_id = ?", id)
+	}
+	var rows []outboxRow
+	err := query.Find(&rows).Error
+	return mapped(rows, outboxRow.item), err
+}
+
 // Backlog counts what the outbox holds for one destination.
 type Backlog struct {
 	Waiting, GivenUp int64

@@ -81,16 +81,24 @@ func TestOverview(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, url string) {
 		now := time.Date(2026, time.March, 2, 9, 0, 0, 0, time.UTC)
 		db := seededStore(t, url, func(tx *store.Tx) (err error) {
-			for i, state := range []string{"running", "frozen", "frozen", "closed"} {
+			for i, state := range []string{"running", "frozen", "frozen", "closed", "running"} {
 				err = errors.Join(err, tx.AddEngagement(store.Engagement{ID: event.EngagementID(fmt.Sprint("e", i)), State: state}, nil))
 			}
 			data := []byte("{}")
-			return errors.Join(err,
+			return errors.Join(err, tx.SetParked("e4", "broken"),
 				tx.AddUsage(usage(now, "a", "ann", 5)), tx.AddUsage(usage(now, "b", "bob", 7)), tx.AddUsage(usage(now.AddDate(0, 0, -1), "a", "ann", 100)),
 				tx.Enqueue(store.OutboxItem{CreatedAt: now, Data: data}, store.OutboxItem{CreatedAt: now.Add(time.Hour), Data: data}),
 				tx.UpdateItem(store.OutboxItem{Seq: 2, State: store.GivenUp, Attempts: 3, LastError: "gone", Data: data}))
 		})
-		want := store.Overview{Running: 1, Frozen: 2, Tokens: 12, Waiting: 1, GivenUp: 1, Oldest: now, LastError: "gone"}
+		want := store.Overview{Running: 1, Frozen: 2, Parked: 1, Tokens: 12, Waiting: 1, GivenUp: 1, Oldest: now}
+		if failed, err := db.FailedItems(t.Context(), ""); err != nil || len(failed) != 1 || failed[0].LastError != "gone" {
+			t.Errorf("the failed items are %+v, %v", failed, err)
+		}
+		for parked, want := range map[bool]int64{true: 1, false: 4} {
+			if got, err := db.CountEngagements(t.Context(), store.Filter{Parked: &parked}); err != nil || got != want {
+				t.Errorf("%d engagements have parked %v, want %d: %v", got, parked, want, err)
+			}
+		}
 		if got, err := db.Overview(t.Context(), now); err != nil || got != want {
 			t.Errorf("the overview is %+v, %v; want %+v", got, err, want)
 		}

@@ -43,36 +43,28 @@ func (r *Reader) MonthUsage(ctx context.Context, at time.Time) (rows []Usage, er
 
 // Overview holds totals over all venues.
 type Overview struct {
-	Running, Frozen int64
+	// A parked engagement counts as neither running nor frozen.
+	Running, Frozen, Parked int64
 	// Tokens were spent on one UTC day.
 	Tokens int64
 	// Waiting counts the outbox items that will be sent, and GivenUp those that failed permanently.
 	Waiting, GivenUp int64
-	// Oldest is when the first of either was enqueued, and LastError is the error of the first that failed.
-	Oldest    time.Time
-	LastError string
+	// Oldest is when the first of either was enqueued.
+	Oldest time.Time
 }
 
 // Overview returns the current totals, with the tokens of the UTC day of at.
 func (r *Reader) Overview(ctx context.Context, at time.Time) (Overview, error) {
 	var row struct {
-		Running, Frozen, Tokens, Waiting, GivenUp int64
-		Oldest                                    millis
+		Running, Frozen, Parked, Tokens, Waiting, GivenUp int64
+		Oldest                                            millis
 	}
-	db := r.db.WithContext(ctx)
-	err := db.Raw(`SELECT
-		(SELECT COUNT(*) FROM engagements WHERE state = 'running') AS running,
-		(SELECT COUNT(*) FROM engagements WHERE state = 'frozen') AS frozen,
+	err := r.db.WithContext(ctx).Raw(`SELECT
+		(SELECT COUNT(*) FROM engagements WHERE state = 'running' AND NOT (`+isParked+`)) AS running,
+		(SELECT COUNT(*) FROM engagements WHERE state = 'frozen' AND NOT (`+isParked+`)) AS frozen,
+		(SELECT COUNT(*) FROM engagements WHERE `+isParked+`) AS parked,
 		(SELECT COALESCE(SUM(tokens), 0) FROM daily_usage WHERE day = ?) AS tokens,
 		COUNT(CASE WHEN state <> ? THEN 1 END) AS waiting, COUNT(CASE WHEN state = ? THEN 1 END) AS given_up,
 		COALESCE(MIN(created_at), 0) AS oldest FROM outbox`, dayOf(at), GivenUp, GivenUp).Scan(&row).Error
-	o := Overview{row.Running, row.Frozen, row.Tokens, row.Waiting, row.GivenUp, row.Oldest.time(), ""}
-	if err != nil || o.Waiting+o.GivenUp == 0 {
-		return o, err
-	}
-	var failed []outboxRow
-	if err = db.Select("fault").Where("attempts > 0").Order("seq").Limit(1).Find(&failed).Error; len(failed) > 0 {
-		o.LastError = failed[0].LastError.value
-	}
-	return o, err
+	return Overview{row.Running, row.Frozen, row.Parked, row.Tokens, row.Waiting, row.GivenUp, row.Oldest.time()}, err
 }

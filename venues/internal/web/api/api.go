@@ -50,6 +50,7 @@ func (a *API) Register(mux *http.ServeMux) {
 		"/api/engagements":                                      {http.MethodGet: a.listEngagements},
 		"/api/engagements/{id}":                                 {http.MethodGet: a.showEngagement},
 		"/api/engagements/{id}/approvals/{question}/{decision}": {http.MethodPost: a.decideApproval},
+		"/api/engagements/{id}/questions/{question}/answer":     {http.MethodPost: a.answerQuestion},
 		"/api/attachments/{id}/{name}":                          {http.MethodGet: a.serveAttachment},
 		"/api/engagements/{id}/feedback":                        {http.MethodPost: a.giveFeedback},
 		"/api/usage":                                            {http.MethodGet: a.showUsage},

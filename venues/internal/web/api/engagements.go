@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -102,6 +103,27 @@ func (a *API) decideApproval(w http.ResponseWriter, r *http.Request) error {
 		Reply(w, http.StatusOK, struct {
 			Approved bool `json:"approved"`
 		}{approve})
+	}
+	return err
+}
+
+// answerQuestion names its question, as decideApproval does.
+func (a *API) answerQuestion(w http.ResponseWriter, r *http.Request) error {
+	var answer struct {
+		Text string `json:"text"`
+	}
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(&answer)
+	if err != nil || strings.TrimSpace(answer.Text) == "" || len(answer.Text) > maxTextBytes {
+		return refuse(http.StatusBadRequest, `the body must be a JSON object with a "text" of at most 64 KiB`)
+	}
+	err = a.Intake.Answer(r.Context(), event.EngagementID(r.PathValue("id")), event.QuestionID(r.PathValue("question")), answer.Text)
+	if errors.Is(err, intake.ErrNotWaiting) {
+		return refuse(http.StatusConflict, "that question is not waiting")
+	}
+	if err == nil {
+		Reply(w, http.StatusOK, struct {
+			Answered bool `json:"answered"`
+		}{true})
 	}
 	return err
 }

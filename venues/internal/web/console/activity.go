@@ -19,7 +19,10 @@ type activity struct {
 	Typing []string
 	// BusyThread links to a thread below where work is going on.
 	BusyThread string
-	Questions  []question
+	// Questions are those that the person may answer.
+	Questions []question
+	// Excluded is the person's name, if they may not use the venue.
+	Excluded string
 }
 
 // question is a question that waits for a person.
@@ -30,10 +33,16 @@ type question struct {
 	For string
 	// ThreadLink links to its thread, if that is not the one shown.
 	ThreadLink string
+	Engagement event.EngagementID
+	// InOtherChat is set if it was asked in someone else's direct chat, where no reply reaches.
+	InOtherChat bool
 }
 
 func (r room) activity(open []*engagement.State) activity {
 	var all activity
+	if !r.rules.Allows(r.speaker()) {
+		all.Excluded = r.Person
+	}
 	// The oldest question is first, so that a new one moves no button.
 	slices.SortFunc(open, func(a, b *engagement.State) int {
 		return cmp.Or(askedAt(a).Compare(askedAt(b)), cmp.Compare(a.ID, b.ID))
@@ -49,8 +58,8 @@ func (r room) activity(open []*engagement.State) activity {
 			threadLink = r.Link(thread)
 		}
 		switch q := s.Asking(); {
-		case q != nil && len(all.Questions) < questionsShown:
-			all.Questions = append(all.Questions, question{q, r.Avatar(q.Agent), wording.Person(s.Principal), threadLink})
+		case q != nil && len(all.Questions) < questionsShown && r.mayAnswer(s):
+			all.Questions = append(all.Questions, question{q, r.Avatar(q.Agent), wording.Person(s.Principal), threadLink, s.ID, s.Origin.Scene != r.location.Scene})
 		case !typing.Working(s):
 		case threadLink != "":
 			all.BusyThread = threadLink
@@ -63,6 +72,14 @@ func (r room) activity(open []*engagement.State) activity {
 	slices.Sort(all.Typing)
 	all.Typing = slices.Compact(all.Typing)
 	return all
+}
+
+func (r room) mayAnswer(s *engagement.State) bool {
+	person, q := r.speaker(), s.Asking()
+	if q.Kind == event.Approval {
+		return r.rules.MayApprove(person, s.Opened)
+	}
+	return r.rules.Allows(person) && r.rules.MayAnswer(person, s.Principal, q.QuestionOpened)
 }
 
 func askedAt(s *engagement.State) (at time.Time) {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"net/http"
 	"slices"
@@ -27,13 +28,13 @@ type chatPage struct {
 }
 
 func (c *Console) chat(r *http.Request) (view, error) {
-	ctx, cfg := r.Context(), c.Engine.Settings()
-	page := chatPage{Rooms: sandboxes(cfg)}
+	ctx, all := r.Context(), c.Engine.Roster()
+	page := chatPage{Rooms: sandboxes(all.Config)}
 	if len(page.Rooms) == 0 {
 		return view{template: "no-sandbox", Title: "Chat", Section: "chat"}, nil
 	}
 	var err error
-	if page.Room, err = roomOf(cfg, r); err != nil {
+	if page.Room, err = roomOf(all, r); err != nil {
 		return view{}, err
 	}
 	venue := string(page.Room.ID)
@@ -44,6 +45,9 @@ func (c *Console) chat(r *http.Request) (view, error) {
 	}
 	if page.History, err = c.scrollback(ctx, page.Room, last+1); err != nil {
 		return view{}, err
+	}
+	if thread := page.Room.Thread(); thread != "" && len(page.History.Posts) == 0 {
+		return view{}, pageError{http.StatusNotFound, "No such thread", fmt.Sprintf("%s has no thread %.64q; retention may have deleted it", page.Room.DisplayName(), thread)}
 	}
 	if page.Notice, err = c.notice(ctx, page.Room); err != nil {
 		return view{}, err
@@ -94,7 +98,7 @@ func (c *Console) roomAt(r *http.Request, bound string) (room, int64, error) {
 	if err != nil {
 		return room{}, 0, pageError{http.StatusBadRequest, "No such page", bound + " must be a whole number"}
 	}
-	room, err := roomOf(c.Engine.Settings(), r)
+	room, err := roomOf(c.Engine.Roster(), r)
 	return room, seq, err
 }
 

@@ -6,6 +6,7 @@
 package console
 
 import (
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -35,10 +36,14 @@ type Console struct {
 	// Closing ends the streams.
 	Closing <-chan struct{}
 	Logger  *slog.Logger
+
+	// start differs each time the gateway starts, when its database and its pages may have changed.
+	start string
 }
 
 // Register adds the pages, and all that they load.
 func (c *Console) Register(mux *http.ServeMux) {
+	c.start = rand.Text()
 	mux.Handle("GET /{$}", c.page(c.chat))
 	mux.Handle("GET /console/older", c.page(c.older))
 	mux.Handle("POST /console/click", c.page(c.click))
@@ -46,9 +51,11 @@ func (c *Console) Register(mux *http.ServeMux) {
 
 	mux.Handle("GET /workrooms", c.page(c.list))
 	mux.Handle("GET /console/live/workrooms", c.stream(c.listFeed))
-	mux.HandleFunc("GET /features/ai/workrooms", func(w http.ResponseWriter, r *http.Request) {
-		http.Redirect(w, r, link("/workrooms", r.URL.Query()), http.StatusMovedPermanently)
-	})
+	for _, path := range []string{"/features/ai/workrooms", "/workrooms/{$}"} {
+		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, link("/workrooms", r.URL.Query()), http.StatusMovedPermanently)
+		})
+	}
 
 	mux.Handle("GET /workrooms/{id}", c.page(c.engagement))
 	mux.Handle("GET /console/live/workrooms/{id}", c.stream(c.engagementFeed))
@@ -67,10 +74,10 @@ type view struct {
 	Title    string
 	// Section is the part of the navigation that the page belongs to.
 	Section string
-	// Stream keeps the page current.
-	Stream   string
-	SignedIn bool
-	Body     any
+	// Stream keeps the page current, for as long as the gateway has this Start.
+	Stream, Start string
+	SignedIn      bool
+	Body          any
 }
 
 // pageError is an error that is shown to the visitor.
@@ -89,7 +96,7 @@ func (c *Console) page(read func(*http.Request) (view, error)) http.HandlerFunc 
 			failure := c.explain(r, err)
 			v, status = view{template: "error", Title: failure.Title, Body: failure}, failure.status
 		}
-		v.SignedIn = c.Guard.HasToken()
+		v.SignedIn, v.Start = c.Guard.HasToken(), c.start
 		c.show(w, status, v)
 	}
 }

@@ -81,6 +81,9 @@ func (p engagementPage) Diagram() diagram {
 		switch {
 		case s.IsArrow:
 			s.X2, s.Label = lanes[st.To].Middle, summary(cmp.Or(st.Text, st.Verbatim))
+			if st.IsTyped {
+				s.Label = title(st.Text)
+			}
 			s.Left, s.Width = min(s.X1, s.X2), max(s.X1-s.X2, s.X2-s.X1)
 			d.Height += arrowHeight
 		case s.X1 > 50:

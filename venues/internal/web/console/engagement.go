@@ -30,7 +30,8 @@ type engagementPage struct {
 	RoomLink string
 	Checks   []string
 	// Record is the issue's body, then its comments. It is empty if the engagement gets no issue.
-	Record []record.Wording
+	Record   []record.Wording
+	Failures failures
 }
 
 // IsExposed reports whether the request came from a caller of an exposed agent.
@@ -38,6 +39,22 @@ func (p engagementPage) IsExposed() bool { return p.Venue == roster.ExposedVenue
 
 // Asker is the person whose request it is.
 func (p engagementPage) Asker() string { return wording.Person(p.Principal) }
+
+// NextStep is what the room was told of the ending, in Markdown. It is empty if the answer says all.
+func (p engagementPage) NextStep() string {
+	if p.Ending == nil || len(p.Mail) == 0 {
+		return ""
+	}
+	return wording.Ending(p.State)
+}
+
+// Loop says why the guard asks the open question. It is empty if an agent asks.
+func (p engagementPage) Loop() string {
+	if q := p.Asking(); q != nil && q.Rule.IsLoop() {
+		return wording.Refusal(q.Rule)
+	}
+	return ""
+}
 
 func (c *Console) find(r *http.Request) (timeline.Subject, error) {
 	subject, err := archive.Find(r.Context(), &c.Store.Reader, r.PathValue("id"))
@@ -56,7 +73,8 @@ func (c *Console) engagement(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	page := engagementPageOf(c.Engine.Settings(), subject)
-	return view{template: "engagement", Title: page.Title, Section: "engagements", Stream: "/console/live/workrooms/" + string(page.ID), Body: page}, nil
+	page.Failures, err = c.failures(r.Context(), page.ID)
+	return view{template: "engagement", Title: page.Title, Section: "engagements", Stream: "/console/live/workrooms/" + string(page.ID), Body: page}, err
 }
 
 func (c *Console) engagementFeed(r *http.Request) (feed, error) {
@@ -65,7 +83,7 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 		return nil, err
 	}
 	id, venue := subject.State.ID, subject.State.Venue
-	// shown is the open state that was last sent, unless its issue was still being created.
+	// shown is the open state that was last sent, unless the outbox had items of it.
 	var shown *engagement.State
 	return func(ctx context.Context) (update, error) {
 		u := update{stepped: c.Engine.Stepped.Changed(venue)}
@@ -84,10 +102,14 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 		if subject.State.Ending != nil || subject.Parked != "" {
 			u.stepped = nil
 		}
-		if shown = open; len(unsent) > 0 && subject.IssueURL == "" {
+		page := engagementPageOf(c.Engine.Settings(), subject)
+		if page.Failures, err = c.failures(ctx, id); err != nil {
+			return u, err
+		}
+		if shown = open; len(unsent)+len(page.Failures) > 0 {
 			shown, u.due = nil, time.After(outboxInterval)
 		}
-		u.html, err = render("engagement-update", engagementPageOf(c.Engine.Settings(), subject))
+		u.html, err = render("engagement-update", page)
 		return u, err
 	}, nil
 }
@@ -106,7 +128,7 @@ func engagementPageOf(cfg *config.Config, subject timeline.Subject) engagementPa
 	if len(s.Mail) == 0 {
 		return page // Its journal cannot be read.
 	}
-	page.Title = cmp.Or(summary(s.Root().Text), page.Title)
+	page.Title = cmp.Or(title(s.Root().Text), page.Title)
 	if venue := cfg.Venue(config.VenueID(s.Venue)); venue != nil && venue.Conversation.Platform == config.Sandbox {
 		page.RoomLink = room{Venue: venue, Person: string(s.Principal.ID)}.Link(s.Origin.Thread)
 	}

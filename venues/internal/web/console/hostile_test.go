@@ -44,6 +44,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	cfg := s.Engine.Settings()
 	cfg.Agents["planner"].DisplayName, cfg.Agents["planner"].Description = hostile, hostile
 	cfg.AI.Venues[0].Members[0].Aliases = []string{hostileLine}
+	cfg.AI.Venues[0].Access.Admins = []string{defaultPerson}
 	eve := event.Person{ID: hostileLine, Name: hostile}
 	attached := []event.Attachment{
 		{Name: hostile, MediaType: "image/png", Blob: event.BlobID(strings.Repeat("a", 64))},
@@ -80,7 +81,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	quoted := url.QueryEscape(hostileLine)
 	for _, path := range []string{
 		"/", "/?thread=" + quoted, "/?as=" + quoted, "/?venue=" + quoted, "/console/older?before=9",
-		"/workrooms", "/workrooms?venue=" + quoted, "/workrooms?state=" + quoted, "/workrooms/" + string(p.ID), "/workrooms/" + url.PathEscape("<evil>"),
+		"/workrooms", "/workrooms?venue=" + quoted, "/workrooms?state=" + quoted, "/workrooms?q=" + quoted, "/workrooms/" + string(p.ID), "/workrooms/" + url.PathEscape("<evil>"),
 	} {
 		response := s.request(path)
 		wantInert(t, path, response.Body.String())

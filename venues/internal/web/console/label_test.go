@@ -21,8 +21,9 @@ func TestAVenueIsShownByItsLabel(t *testing.T) {
 		s := newSite(t)
 		s.Engine.Settings().Venue(exampleRoom).Label = label
 		s.keep(p.State)
+		s.post(said("1", "t", "In a thread"))
 		wantText(t, s.get("/"), "<title>#"+shown, "#</span>"+shown+"</h1>", "<span>"+shown+"</span>", "Message #"+shown, `href="/?venue=product-room"`)
-		wantText(t, s.get("/?thread=t"), shown+"</a>")
+		wantText(t, s.get("/?thread=t"), shown+"</span></a>")
 		wantText(t, s.get("/workrooms"), `<option value="product-room">`+shown, "</code> · "+shown)
 		wantText(t, s.get("/workrooms/"+p.ID.Short()), "#"+shown)
 

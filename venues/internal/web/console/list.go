@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/greenroom/greenroom/config"
@@ -17,15 +18,24 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/timeline"
 	"github.com/greenroom/greenroom/venues/internal/web/api"
+	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-const rowsPerPage = 50
+const (
+	rowsPerPage = 50
+	// rowsSearched bounds a search, which reads every row.
+	rowsSearched = 10_000
+	parkedState  = "parked"
+)
 
 type listPage struct {
 	store.Overview
 	Endpoints []connection.Status
-	Filter    store.Filter
-	Venues    []venueChoice
+	Failures  failures
+	Filter    listFilter
+	// Matches counts the rows of all pages. Searched is set if a search read only so many.
+	Matches, Searched int64
+	Venues            []venueChoice
 	// HasChat is set if there is a sandbox venue to ask in.
 	HasChat bool
 	Rows    []row
@@ -48,13 +58,15 @@ type row struct {
 
 // venueChoice is a venue that the list can be narrowed to. That of an exposed agent has no platform.
 type venueChoice struct {
-	ID, Name string
-	Platform config.Platform
+	ID, Name  string
+	Platform  config.Platform
+	IsRemoved bool
 }
 
-func venueChoices(cfg *config.Config) (all []venueChoice) {
+// venueChoices lists the configured venues, and then those of the others that are not.
+func venueChoices(cfg *config.Config, others []string) (all []venueChoice) {
 	for _, v := range cfg.AI.Venues {
-		all = append(all, venueChoice{string(v.ID), v.DisplayName(), v.Conversation.Platform})
+		all = append(all, venueChoice{string(v.ID), v.DisplayName(), v.Conversation.Platform, false})
 	}
 	for _, e := range cfg.A2A.Mailbox.Expose {
 		id := roster.ExposedVenue(e.Agent)
@@ -62,16 +74,39 @@ func venueChoices(cfg *config.Config) (all []venueChoice) {
 			all = append(all, choice)
 		}
 	}
+	for _, id := range others {
+		if id != "" && !slices.ContainsFunc(all, func(v venueChoice) bool { return v.ID == id }) {
+			all = append(all, venueChoice{ID: id, Name: id, IsRemoved: true})
+		}
+	}
 	return all
 }
 
-func filterOf(r *http.Request) (store.Filter, error) {
-	filter, err := api.FilterOf(r)
-	if err != nil {
-		return filter, pageError{http.StatusBadRequest, "That filter cannot be used", err.Error()}
+// listFilter is a store.Filter, with a text to search for.
+type listFilter struct {
+	store.Filter
+	Text string
+	// Tab is the state as the address has it, which may be parkedState.
+	Tab string
+}
+
+func filterOf(r *http.Request) (f listFilter, err error) {
+	query := r.URL.Query()
+	f.Text, f.Tab = strings.TrimSpace(query.Get("q")), strings.ToLower(query.Get("state"))
+	if f.Tab == parkedState {
+		query.Del("state")
 	}
-	filter.Limit = rowsPerPage + 1
-	return filter, nil
+	if f.Filter, err = api.FilterOf(&http.Request{URL: &url.URL{RawQuery: query.Encode()}}); err != nil {
+		return f, pageError{http.StatusBadRequest, "That filter cannot be used", err.Error()}
+	}
+	if f.Limit = rowsPerPage + 1; f.Tab != "" {
+		f.Parked = new(f.Tab == parkedState)
+	}
+	return f, nil
+}
+
+func (f listFilter) query() url.Values {
+	return url.Values{"venue": {f.Venue}, "state": {f.Tab}, "feedback": {string(f.Rated)}, "prompt": {f.PromptHash}, "q": {f.Text}}
 }
 
 func (c *Console) list(r *http.Request) (view, error) {
@@ -80,6 +115,11 @@ func (c *Console) list(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	page, err := c.loadList(r.Context(), filter)
+	if err != nil {
+		return view{}, err
+	}
+	stored, err := c.Store.EngagementVenues(r.Context())
+	page.Venues = venueChoices(c.Engine.Settings(), append(stored, filter.Venue))
 	return view{template: "list", Title: "Engagements", Section: "engagements", Stream: link("/console/live/workrooms", r.URL.Query()), Body: page}, err
 }
 
@@ -91,7 +131,7 @@ func (c *Console) listFeed(r *http.Request) (feed, error) {
 		if err != nil {
 			return u, err
 		}
-		if page.Waiting > 0 {
+		if page.Waiting+page.GivenUp > 0 {
 			u.due = time.After(outboxInterval)
 		}
 		u.html, err = render("list-update", page)
@@ -99,22 +139,49 @@ func (c *Console) listFeed(r *http.Request) (feed, error) {
 	}, err
 }
 
-func (c *Console) loadList(ctx context.Context, filter store.Filter) (page listPage, err error) {
+// matches returns the engagements from the start of a page on, and counts those of all pages.
+func (c *Console) matches(ctx context.Context, page *listPage) (found []store.Engagement, err error) {
+	f := page.Filter
+	if page.Matches, err = c.Store.CountEngagements(ctx, f.Filter); err != nil {
+		return nil, err
+	}
+	if f.Text == "" {
+		return c.Store.Engagements(ctx, f.Filter)
+	}
+	if page.Matches > rowsSearched {
+		page.Searched = rowsSearched
+	}
+	latest, words := f.Filter, strings.Fields(strings.ToLower(f.Text))
+	latest.Before, latest.Limit = 0, rowsSearched
+	found, err = c.Store.Engagements(ctx, latest)
+	found = slices.DeleteFunc(found, func(e store.Engagement) bool {
+		text := strings.ToLower(e.Title + " " + wording.Person(e.Principal))
+		return slices.ContainsFunc(words, func(word string) bool {
+			return !strings.Contains(text, word) && word != string(e.ID) && word != e.ID.Short()
+		})
+	})
+	page.Matches = int64(len(found))
+	return slices.DeleteFunc(found, func(e store.Engagement) bool { return f.Before != 0 && e.Seq >= f.Before }), err
+}
+
+func (c *Console) loadList(ctx context.Context, filter listFilter) (page listPage, err error) {
 	cfg := c.Engine.Settings()
-	page = listPage{Endpoints: c.Endpoints(), Filter: filter, Venues: venueChoices(cfg), HasChat: len(sandboxes(cfg)) > 0}
+	page = listPage{Endpoints: c.Endpoints(), Filter: filter, HasChat: len(sandboxes(cfg)) > 0}
 	if page.Overview, err = c.Store.Overview(ctx, time.Now()); err != nil {
 		return page, err
 	}
-	stored, err := c.Store.Engagements(ctx, filter)
-	if len(stored) > rowsPerPage {
-		stored = stored[:rowsPerPage]
-		page.Older = link("/workrooms", url.Values{
-			"venue": {filter.Venue}, "state": {filter.State}, "feedback": {string(filter.Rated)}, "prompt": {filter.PromptHash},
-			"before": {strconv.FormatInt(stored[rowsPerPage-1].Seq, 10)},
-		})
+	if page.Failures, err = c.failures(ctx, ""); err != nil {
+		return page, err
 	}
+	stored, err := c.matches(ctx, &page)
 	if err != nil {
 		return page, err
+	}
+	if len(stored) > rowsPerPage {
+		stored = stored[:rowsPerPage]
+		query := filter.query()
+		query.Set("before", strconv.FormatInt(stored[rowsPerPage-1].Seq, 10))
+		page.Older = link("/workrooms", query)
 	}
 	ids := make([]event.EngagementID, len(stored))
 	for i, e := range stored {
@@ -138,15 +205,20 @@ type tab struct {
 	Current     bool
 }
 
-// Tabs keep the choice of venue.
-func (p listPage) Tabs() []tab {
-	of := func(label string, state engagement.Phase) tab {
-		return tab{label, p.Newest(string(state)), p.Filter.State == string(state)}
+// Tabs keep the rest of the filter. Parked is there only when it is of use.
+func (p listPage) Tabs() (tabs []tab) {
+	for _, label := range []string{"All", "Running", "Frozen", "Parked", "Closed"} {
+		state := strings.TrimPrefix(strings.ToLower(label), "all")
+		if current := p.Filter.Tab == state; state != parkedState || current || p.Parked > 0 {
+			tabs = append(tabs, tab{label, p.Newest(state), current})
+		}
 	}
-	return []tab{of("All", ""), of("Running", engagement.Running), of("Frozen", engagement.Frozen), of("Closed", engagement.Closed)}
+	return tabs
 }
 
 // Newest is the address of the first page of a state.
 func (p listPage) Newest(state string) string {
-	return link("/workrooms", url.Values{"venue": {p.Filter.Venue}, "state": {state}, "feedback": {string(p.Filter.Rated)}, "prompt": {p.Filter.PromptHash}})
+	query := p.Filter.query()
+	query.Set("state", state)
+	return link("/workrooms", query)
 }

@@ -30,7 +30,7 @@ func (c *Console) livePosts(r room) (posts []livePost) {
 
 // click handles a button of a post, and returns what only the person who clicked is told.
 func (c *Console) click(r *http.Request) (view, error) {
-	room, err := roomOf(c.Engine.Settings(), r)
+	room, err := roomOf(c.Engine.Roster(), r)
 	if err != nil {
 		return view{}, err
 	}

@@ -56,3 +56,24 @@ func TestCostlyMarkdownIsShownAsTyped(t *testing.T) {
 		t.Error("a long, ordinary report counts as costly")
 	}
 }
+
+func TestTitlesLoseOnlyMarkdown(t *testing.T) {
+	t.Parallel()
+	const code = `__init__.py 2*3*4 2**3**4 C:\Users\_me f(**a, **b) src/**/*.go *.md #7`
+	for text, want := range map[string]string{
+		code: code,
+		"## Fix **the** `a_b` in *our* [shop](https://a.example)\n```go\nx\n```": "Fix the a_b in our shop x",
+	} {
+		if got := title(text); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTypedTextHasLinks(t *testing.T) {
+	t.Parallel()
+	const address = "https://a.example/_a_"
+	if got, want := string(typed("<b> *See* ("+address+").")), `<p class="typed">&lt;b&gt; *See* (`+anchor(address)+address+"</a>).</p>"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -22,7 +22,7 @@ import (
 
 func (s site) room(path string) room {
 	s.tb.Helper()
-	r, err := roomOf(s.Engine.Settings(), httptest.NewRequest(http.MethodGet, path, nil))
+	r, err := roomOf(s.Engine.Roster(), httptest.NewRequest(http.MethodGet, path, nil))
 	if err != nil {
 		s.tb.Fatal(err)
 	}
@@ -36,7 +36,7 @@ func TestBadAddressesAreExplained(t *testing.T) {
 		return tx.AddEngagement(listed(i, exampleRoom, engagement.Closed), nil)
 	})
 	for path, want := range map[string]int{
-		"/?venue=none": 404, "/?thread=%00": 400, "/?as=%ff": 400, "/console/older?before=x": 400, "/console/live/chat": 400,
+		"/?venue=none": 404, "/?thread=none": 404, "/workrooms/": 301, "/?thread=%00": 400, "/?as=%ff": 400, "/console/older?before=x": 400, "/console/live/chat": 400,
 		"/workrooms?state=busy": 400, "/workrooms?before=-1": 400, "/console/live/workrooms?state=busy": 400,
 		"/workrooms/none": 404, "/workrooms/%00": 404, "/workrooms/e0": 409, "/console/live/workrooms/none": 404,
 	} {
@@ -126,8 +126,8 @@ func TestTheOverviewShowsTrouble(t *testing.T) {
 		return errors.Join(tx.Enqueue(item, item, item), tx.UpdateItem(givenUp))
 	})
 	page := s.get("/workrooms")
-	wantAll(t, page, `class="badge \w+">(\w+)`, "Up", "Stopped")
-	wantText(t, page, "the token is wrong", `<h2>Outbox</h2><b class="warning">2</b>`, "gave up on 1 message:</b> the channel is gone", `id="retry"`)
+	wantAll(t, page, `class="badge \w+">(\w+)`, "Given", "Up", "Stopped")
+	wantText(t, page, "the token is wrong", `<h2>Outbox</h2><b class="warning">2</b>`, "the channel is gone", ">Given up<", `id="retry"`)
 }
 
 func TestEveryKindOfEngagementIsShown(t *testing.T) {

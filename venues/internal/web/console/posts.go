@@ -19,6 +19,8 @@ type post struct {
 	By avatar
 	// Quoted is the message that it replies to, if that is still kept.
 	Quoted *post
+	// QuotedPage is the page that has Quoted, if that is not this one.
+	QuotedPage string
 	// ThreadLink is empty if it can have no thread.
 	ThreadLink string
 	// Rating is what the current person gave its engagement.
@@ -43,6 +45,14 @@ func (p post) Words() string {
 	default:
 		return p.Text
 	}
+}
+
+// Summary is the start of its words, as one line.
+func (p post) Summary() string {
+	if p.From != nil {
+		return title(p.Words())
+	}
+	return summary(p.Words())
 }
 
 func (r room) post(m store.Rooted) post {
@@ -78,6 +88,9 @@ func (c *Console) posts(ctx context.Context, r room, messages []store.Rooted) ([
 		switch quoted, err := c.Store.Message(ctx, r.location, m.ReplyTo); {
 		case err == nil:
 			posts[i].Quoted = new(r.post(store.Rooted{Message: quoted}))
+			if !r.shows(quoted) && adapters.ThreadID(quoted.ID) != r.Thread() {
+				posts[i].QuotedPage = r.Link(quoted.Location.Thread)
+			}
 		case !errors.Is(err, store.ErrNotFound):
 			return nil, err
 		}
@@ -144,7 +157,7 @@ func (c *Console) threads(ctx context.Context, r room) ([]thread, error) {
 		if err != nil {
 			return nil, err
 		}
-		threads[i] = thread{Title: summary(cmp.Or(post{Rooted: root}.Words(), string(id))), Link: r.Link(id), Current: id == r.Thread()}
+		threads[i] = thread{Title: cmp.Or(post{Rooted: root}.Summary(), string(id)), Link: r.Link(id), Current: id == r.Thread()}
 	}
 	return threads, nil
 }

@@ -21,6 +21,8 @@ var files embed.FS
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"markdown": markdown,
 	"summary":  summary,
+	"typed":    typed,
+	"title":    title,
 	"number":   wording.Number,
 	"count":    wording.Count,
 	"cost":     wording.Cost,

@@ -13,20 +13,19 @@ import (
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/web/api"
 )
 
-const (
-	defaultPerson = "operator"
-	// personCookie is set by the page. It is a convenience, and proves nothing.
-	personCookie = "greenroom_person"
-)
+const defaultPerson = "operator"
 
 // room is one thread of a sandbox venue, as one person sees it.
 type room struct {
 	*config.Venue
 	cfg    *config.Config
+	rules  *roster.Venue
 	Person string
 	// top is the venue's own conversation. location is the same, or a thread below it.
 	top, location adapters.Location
@@ -49,7 +48,8 @@ func venueName(cfg *config.Config, id string) string {
 	return id
 }
 
-func roomOf(cfg *config.Config, r *http.Request) (room, error) {
+func roomOf(all *roster.Roster, r *http.Request) (room, error) {
+	cfg := all.Config
 	query, known := r.URL.Query(), sandboxes(cfg)
 	id := config.VenueID(query.Get("venue"))
 	if id == "" && len(known) > 0 {
@@ -58,24 +58,14 @@ func roomOf(cfg *config.Config, r *http.Request) (room, error) {
 	if !slices.ContainsFunc(known, func(v *config.Venue) bool { return v.ID == id }) {
 		return room{}, pageError{http.StatusNotFound, "No such room", fmt.Sprintf("there is no sandbox venue %.64q", id)}
 	}
-	venue, person, thread := cfg.Venue(id), personOf(r), query.Get("thread")
+	venue, person, thread := cfg.Venue(id), cmp.Or(query.Get("as"), defaultPerson), query.Get("thread")
 	if !isName(thread) || !isName(person) {
 		return room{}, pageError{http.StatusBadRequest, "No such thread", "a thread's or a person's name can hold no control characters"}
 	}
 	locationOf := func(thread string) adapters.Location {
 		return api.SandboxThread(venue, person, cmp.Or(venue.Conversation.ThreadID, thread)).On(string(config.Sandbox))
 	}
-	return room{Venue: venue, cfg: cfg, Person: person, top: locationOf(""), location: locationOf(thread)}, nil
-}
-
-func personOf(r *http.Request) string {
-	var remembered string
-	if cookie, err := r.Cookie(personCookie); err == nil {
-		if name, err := url.PathUnescape(cookie.Value); err == nil && isName(name) {
-			remembered = name
-		}
-	}
-	return cmp.Or(r.URL.Query().Get("as"), remembered, defaultPerson)
+	return room{Venue: venue, cfg: cfg, rules: all.ByID[string(id)], Person: person, top: locationOf(""), location: locationOf(thread)}, nil
 }
 
 func isName(text string) bool {
@@ -94,6 +84,10 @@ func (r room) Thread() adapters.ThreadID {
 func (r room) IsDirect() bool { return r.Conversation.SceneID == config.AnyScene }
 
 func (r room) isAdmin() bool { return slices.Contains(r.Access.Admins, r.Person) }
+
+func (r room) speaker() event.Person {
+	return event.Person{ID: adapters.UserID(r.Person), Name: r.Person}
+}
 
 // allowsThreads reports whether the messages shown can start threads.
 func (r room) allowsThreads() bool { return r.location.Thread == "" }
@@ -123,6 +117,7 @@ func (r room) query(thread adapters.ThreadID) url.Values {
 // at returns a route's address for this thread, with a cursor into its messages.
 func (r room) at(path, bound string, seq int64) string {
 	query := r.query(r.Thread())
+	query.Set("as", r.Person)
 	query.Set(bound, fmt.Sprint(seq))
 	return link(path, query)
 }

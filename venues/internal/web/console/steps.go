@@ -20,12 +20,18 @@ type step struct {
 	After time.Duration
 	By    avatar
 	Note  string
+	// IsTyped is set if a person typed its text in a chat.
+	IsTyped bool
 }
 
 func (p engagementPage) steps() []step {
-	steps := make([]step, len(p.Entries))
+	var steps []step
 	for i, e := range p.Entries {
+		if p.Parked != "" && e.Kind == timeline.Activity {
+			continue
+		}
 		s := step{Entry: e, Anchor: fmt.Sprint("step-", i+1), After: e.At.Sub(p.Journal[0].At), By: personAvatar(e.Person), Note: strings.Join(e.Notes, " · ")}
+		s.IsTyped = e.Who == agents.Human && !p.External
 		if e.Who != agents.Human {
 			s.By = p.Avatar(e.Who)
 		}
@@ -41,7 +47,7 @@ func (p engagementPage) steps() []step {
 		if e.Run != nil && e.Level == timeline.Bad {
 			s.Note = "failed · " + s.Note
 		}
-		steps[i] = s
+		steps = append(steps, s)
 	}
 	return steps
 }

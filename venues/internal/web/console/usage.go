@@ -31,7 +31,7 @@ func (c *Console) usage(r *http.Request) (view, error) {
 		return view{}, pageError{http.StatusBadRequest, "That filter cannot be used", err.Error()}
 	}
 	ctx, cfg, db := r.Context(), c.Engine.Settings(), &c.Store.Reader
-	page := usagePage{Venue: q.Venue, Venues: venueChoices(cfg)}
+	page := usagePage{Venue: q.Venue, Venues: venueChoices(cfg, nil)}
 	if page.Report, err = usage.Read(ctx, db, q); err != nil {
 		return view{}, err
 	}

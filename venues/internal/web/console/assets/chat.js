@@ -1,9 +1,14 @@
 // The chat's composer and buttons.
 import { complete } from "./complete.js";
+import { loadDraft, saveDraft } from "./draft.js";
 import { isDeliberate } from "./decide.js";
 import "./feedback.js";
 import { byId, followStream, parse } from "./live.js";
-import { changeMessage, newId, sendMessage } from "./send.js";
+import { reveal, showOlder } from "./older.js";
+import { adoptPerson, setPerson } from "./person.js";
+import { changeMessage, newId, readFile, sendMessage } from "./send.js";
+
+/** @typedef {import("./draft.js").Draft} Draft */
 
 /** @type {HTMLFormElement} */ const form = byId("composer");
 /** @type {HTMLTextAreaElement} */ const textarea = byId("text");
@@ -12,29 +17,26 @@ import { changeMessage, newId, sendMessage } from "./send.js";
 /** @type {HTMLButtonElement} */ const sendButton = byId("send");
 const { venue = "", thread = "" } = form.dataset;
 
-/**
- * What is sent with the text.
- * @typedef {object} Draft
- * @property {string} id It changes only with the message, so a retry after a lost response is not a duplicate.
- * @property {File[]} files
- * @property {HTMLElement | null} [replyTo] The post that it replies to.
- * @property {HTMLElement | null} [editing] The message whose text it replaces.
- */
-
-/** @type {Draft} */
-const draft = { id: newId(), files: [] };
-const draftKey = JSON.stringify(["draft", venue, thread]);
+const isDirect = "direct" in form.dataset;
+const draftKey = JSON.stringify([venue, thread]);
+const draft = loadDraft(draftKey);
+/** Settles once the chosen files have been read. */
+let attaching = Promise.resolve();
 
 /** @param {Partial<Draft>} [change] */
 function updateDraft(change) {
-  Object.assign(draft, change, { id: newId() });
-  sessionStorage.setItem(draftKey, textarea.value);
+  Object.assign(draft, change, { id: newId(), text: textarea.value });
+  if (!saveDraft(draftKey, draft, change?.files !== undefined)) showError("This draft will be lost if you leave the page", "the browser has no room for it");
   if (!change) return;
+  showChips();
+  textarea.focus();
+}
+
+function showChips() {
   const chips = draft.files.map((file) => chip(file.name, () => ({ files: draft.files.filter((other) => other !== file) })));
-  if (draft.replyTo) chips.unshift(chip(`Replying to ${draft.replyTo.dataset.by}`, () => ({ replyTo: null })));
+  if (draft.replyTo) chips.unshift(chip(`Replying to ${draft.replyTo.by}`, () => ({ replyTo: null })));
   if (draft.editing) chips.unshift(chip("Editing a message", () => ({ editing: null })));
   byId("chips").replaceChildren(...chips);
-  textarea.focus();
 }
 
 /** @param {string} label @param {() => Partial<Draft>} removal */
@@ -56,24 +58,42 @@ async function runRequest(button, failure, request) {
   try {
     await request();
   } catch (error) {
-    Object.assign(byId("error"), { hidden: false, textContent: `${failure}: ${error instanceof Error ? error.message : error}.` });
+    showError(failure, error);
   }
   button.disabled = false;
 }
 
-/** @param {string} text @param {Draft} extras */
-async function send(text, { id, files, replyTo, editing }) {
-  if (editing) return changeMessage(venue, editing.dataset, text);
-  await sendMessage(venue, { id, user: person.value.trim(), text, threadId: thread, replyTo: replyTo?.dataset.id }, files);
+/** @param {string} failure @param {unknown} error */
+function showError(failure, error) {
+  Object.assign(byId("error"), { hidden: false, textContent: `${failure}: ${error instanceof Error ? error.message : error}.` });
+}
+
+/** @param {Draft} message */
+async function send({ id, text, files, replyTo, editing }) {
+  if (editing) return changeMessage(venue, editing, text);
+  const user = person.value.trim();
+  if (document.getElementById("excluded")?.dataset.person === user) throw new Error(`${user} may not use this venue`);
+  await sendMessage(venue, { id, user, text, threadId: thread, replyTo: replyTo?.id }, files);
   byId("scroller").scrollTop = 0; // The column is reversed, so 0 is the bottom.
 }
 
-/** @param {HTMLButtonElement} button */
-async function showOlder(button) {
-  const response = await fetch(button.dataset.from ?? "");
-  if (!response.ok) throw new Error(`the gateway answered ${response.status}`);
-  button.replaceWith(parse(await response.text()));
-  (document.getElementById("older") ?? byId("scroller")).focus({ preventScroll: true });
+/** @param {Element} inside @returns {import("./draft.js").Post} */
+function postOf(inside) {
+  const { id, by, user } = inside.closest("article")?.dataset ?? {};
+  return { id, by, user };
+}
+
+/** @param {string} hash Of a link, which may be to a post. */
+function followLink(hash) {
+  if (/^#post-\d+$/.test(hash)) reveal(hash).catch((error) => showError("That message cannot be shown", error));
+}
+
+/** Puts a starter in place of another, and anything else before what has been typed. @param {string} words */
+function insertWords(words) {
+  const starters = [...document.querySelectorAll(".suggestions button")].map((button) => button.getAttribute("data-insert"));
+  const typed = starters.includes(textarea.value) ? "" : textarea.value;
+  textarea.value = typed ? `${words.trim()} ${typed}` : words;
+  updateDraft({});
 }
 
 /** Clicks a post's button, and shows what only this person is told. @param {string} button */
@@ -89,24 +109,27 @@ async function click(button) {
 function attach(files, event) {
   if (!files?.length) return;
   event.preventDefault();
-  updateDraft({ files: [...draft.files, ...files] });
+  const read = Promise.all([attaching, ...[...files].map(readFile)]);
+  attaching = read.then(([, ...uploads]) => updateDraft({ files: [...draft.files, ...uploads] }), (error) => showError("Not attached", error));
   picker.value = "";
 }
 
-form.addEventListener("submit", (event) => {
+form.addEventListener("submit", async (event) => {
   event.preventDefault();
+  await attaching;
   const text = textarea.value;
   if (text.trim() === "" && draft.files.length === 0) return;
   runRequest(sendButton, "Not sent", async () => {
-    const sent = { ...draft };
-    await send(text, sent);
+    const sent = { ...draft, text };
+    await send(sent);
     if (textarea.value.startsWith(text)) textarea.value = textarea.value.slice(text.length); // What was typed meanwhile stays.
     updateDraft({ files: draft.files.filter((file) => sent.editing || !sent.files.includes(file)), replyTo: null, editing: null });
   });
 });
 
 complete(textarea, byId("completions"));
-textarea.value = sessionStorage.getItem(draftKey) ?? textarea.value;
+textarea.value = draft.text || textarea.value;
+showChips();
 textarea.addEventListener("input", () => updateDraft());
 textarea.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.isComposing) return;
@@ -129,42 +152,52 @@ person.addEventListener("keydown", (event) => {
 });
 person.addEventListener("change", () => {
   const name = person.value.trim();
-  document.cookie = `greenroom_person=${encodeURIComponent(name)}; path=/; max-age=31536000; samesite=lax`;
+  if (!name) return;
+  setPerson(name);
+  byId("reply").replaceChildren();
   updateDraft();
-  if ("direct" in form.dataset) location.search = String(new URLSearchParams({ venue, as: name }));
+  if (isDirect) location.search = String(new URLSearchParams({ venue, as: name }));
+  else refresh?.({ as: name });
 });
 
 document.addEventListener("click", (event) => {
+  const quotation = event.target instanceof Element && event.target.closest('.quoted[href^="#"]');
+  if (quotation) {
+    event.preventDefault();
+    followLink(quotation.getAttribute("href") ?? "");
+  }
   const button = event.target instanceof Element && event.target.closest("button");
   if (!button) return;
-  const { insert, send: command, answer, reply } = button.dataset;
+  const { insert, send: command, answer, engagement, reply } = button.dataset;
   if (insert) {
     byId("drawer").togglePopover(false);
-    textarea.value = insert + textarea.value;
-    updateDraft({});
+    insertWords(insert);
   } else if (command) {
-    if (isDeliberate(event, button)) runRequest(button, "Not sent", () => send(command, { id: newId(), files: [] }));
+    if (isDeliberate(event, button)) runRequest(button, "Not sent", () => send({ id: newId(), text: command, files: [] }));
   } else if (button.dataset.button) {
     const value = button.dataset.button;
     if (isDeliberate(event, button)) runRequest(button, "Not done", () => click(value));
   } else if ("dismiss" in button.dataset) {
     byId("reply").replaceChildren();
   } else if (answer) {
-    updateDraft({ replyTo: /** @type {HTMLElement | null} */ (document.querySelector(`[data-question="${CSS.escape(answer)}"]`)) });
+    const asking = `[data-question="${CSS.escape(answer)}"]:has(a[href="/workrooms/${engagement}"])`;
+    runRequest(button, "Answer on the engagement's page, as the question cannot be shown", async () => updateDraft({ replyTo: postOf(await reveal(asking)), editing: null }));
   } else if (reply !== undefined) {
-    updateDraft({ replyTo: button.closest("article"), editing: null });
+    updateDraft({ replyTo: postOf(button), editing: null });
   } else if ("edit" in button.dataset) {
-    const editing = button.closest("article");
-    textarea.value = editing?.querySelector(".body")?.getAttribute("data-text") ?? "";
-    updateDraft({ editing, replyTo: null });
+    textarea.value = button.closest("article")?.querySelector(".body")?.getAttribute("data-text") ?? "";
+    updateDraft({ editing: postOf(button), replyTo: null });
   } else if ("delete" in button.dataset) {
-    const message = button.closest("article")?.dataset ?? {};
-    if (confirm("Delete this message?")) runRequest(button, "Not deleted", () => changeMessage(venue, message));
+    if (confirm("Delete this message?")) runRequest(button, "Not deleted", () => changeMessage(venue, postOf(button)));
   } else if (button.id === "attach") {
     picker.click();
   } else if (button.id === "older") {
-    runRequest(button, "Older messages could not be loaded", () => showOlder(button));
+    runRequest(button, "Older messages could not be loaded", async () => {
+      await showOlder();
+      (document.getElementById("older") ?? byId("scroller")).focus({ preventScroll: true });
+    });
   }
 });
 
-followStream();
+const refresh = adoptPerson(person.defaultValue) ? followStream() : null;
+if (refresh) followLink(location.hash);

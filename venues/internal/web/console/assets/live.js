@@ -92,45 +92,69 @@ function apply(html) {
   }
 }
 
-/** @param {"Live" | "Reconnecting"} state */
+/** @param {"Live" | "Reconnecting" | "Not responding"} state */
 function showConnection(state) {
   byId("connection").textContent = state;
   byId("connection").className = state === "Live" ? "badge good" : "badge warning";
 }
 
-/** Goes to the sign-in page if that is where this page now leads. */
-async function checkSession() {
+/** Reloads if this page now leads to the sign-in page, or is gone. */
+async function checkPage() {
   const response = await fetch(location.href).catch(() => null);
-  if (response?.redirected) location.reload();
+  if (response?.redirected || response?.status === 404) location.reload();
 }
+
+/** After how many milliseconds without an event the gateway counts as hung. It sends one every five seconds. */
+const silence = 12_000;
 
 /**
  * Follows the page's stream while the tab is in view: a browser has only six connections for all its tabs.
- * @returns {() => void} Reconnects, which brings the page up to date.
+ * @returns {(query?: Record<string, string>) => void} Reconnects, with any changes to the stream's query, which brings the page up to date.
  */
 export function followStream() {
   const address = new URL(document.body.dataset.stream ?? "", location.href);
+  address.searchParams.set("start", document.body.dataset.start ?? "");
   /** @type {EventSource | undefined} */
   let source;
-  let retry = 0;
+  let timer = 0;
   let delay = 500;
 
+  /** Replaces the one thing that is scheduled. @param {number} wait @param {() => void} action */
+  function schedule(wait, action) {
+    clearTimeout(timer);
+    timer = setTimeout(action, wait);
+  }
+
+  function expectEvent() {
+    schedule(silence, () => {
+      showConnection("Not responding");
+      connect();
+    });
+  }
+
   function connect() {
-    clearTimeout(retry);
+    clearTimeout(timer);
     source?.close();
     if (document.hidden) return;
     source = new EventSource(address);
+    expectEvent();
+    source.addEventListener("alive", expectEvent);
+    source.addEventListener("restarted", () => {
+      source?.close();
+      location.reload();
+    });
     source.onmessage = (event) => {
       apply(JSON.parse(event.data));
       address.searchParams.set("after", event.lastEventId);
       delay = 500;
+      expectEvent();
       showConnection("Live");
     };
     source.onerror = () => {
-      if (source?.readyState === EventSource.CLOSED) checkSession();
+      if (source?.readyState === EventSource.CLOSED) checkPage();
       source?.close();
       showConnection("Reconnecting");
-      retry = setTimeout(connect, delay);
+      schedule(delay, connect);
       delay = Math.min(2 * delay, 10_000);
     };
   }
@@ -138,5 +162,8 @@ export function followStream() {
   localize(document);
   document.addEventListener("visibilitychange", connect);
   connect();
-  return connect;
+  return (query = {}) => {
+    for (const [name, value] of Object.entries(query)) address.searchParams.set(name, value);
+    connect();
+  };
 }
