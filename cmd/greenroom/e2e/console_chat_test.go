@@ -113,7 +113,7 @@ func TestConsoleKeepsDraftsAndNames(t *testing.T) {
 
 	t.Log("Each tab keeps its name.")
 	b.speakAs("guest")
-	other := openTab(t, b.ctx)
+	other := openTab(b.ctx, t)
 	other.visit(g.URL)
 	other.await("#person", "value", "operator")
 	other.speakAs("stranger")

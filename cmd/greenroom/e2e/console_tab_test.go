@@ -54,11 +54,11 @@ func openBrowser(t *testing.T) browserTab {
 	)
 	allocator, release := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(release)
-	return openTab(t, allocator)
+	return openTab(allocator, t)
 }
 
 // openTab takes a browser's context, or that of another of its tabs.
-func openTab(t *testing.T, parent context.Context) browserTab {
+func openTab(parent context.Context, t *testing.T) browserTab {
 	t.Helper()
 	ctx, quit := chromedp.NewContext(parent)
 	b := browserTab{t, ctx, new(atomic.Bool)}
