@@ -27,7 +27,7 @@ const (
 var (
 	masker = mask.New(own, "short")
 	keys   = []string{
-		own, github, pem, "github_pat_11" + random + "_" + random, "xoxb-" + "1234567890-1234567890-" + random, "xapp-1-A1-" + random,
+		":AA" + random + "b", own, github, pem, "github_pat_11" + random + "_" + random, "xoxb-" + "1234567890-1234567890-" + random, "xapp-1-A1-" + random,
 		"sk-" + random, "sk-ant-api03-" + random + "-_" + random, "sk-proj-" + random, "sk_live_" + random, "AIza" + random + "-_a",
 		"AKIA" + "ZQ7XW2LP4RT4VB6N", "eyJ" + random + ".eyJ" + random + "." + random, "MTIzNDU2Nzg5MDEyMzQ1Njc4" + ".Gabcde." + random,
 		"SG." + random[:22] + "." + random + random[:11], "hf_" + random, "npm_" + random, "glpat-" + random[:20],

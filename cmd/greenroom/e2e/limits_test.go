@@ -175,7 +175,7 @@ func TestTheLimitOnOpenEngagements(t *testing.T) {
 	for i := range most / members {
 		l.equal("engagements", len(l.as(fmt.Sprint("user", i)).in(fmt.Sprint(i)).send(everyone+"hold").Engagements), members)
 	}
-	l.expect("one more", l.as("ann").notice("@planner hold"), "limit of 10,000 open engagements")
+	l.expect("one more", l.as("ann").notice("@planner hold"), "Too many requests are open")
 	l.as("user7").in("7").send("!stop")
 	l.as("ann").start("hold")
 }
