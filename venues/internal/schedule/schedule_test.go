@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -312,15 +313,16 @@ func TestARunStopsAtItsCreatorsLimit(t *testing.T) {
 
 type roleChat struct {
 	adapters.Chat
-	roles *[]string
+	roles *atomic.Pointer[[]string]
 }
 
 func (c roleChat) Roles(context.Context, adapters.SceneID, adapters.UserID) ([]string, error) {
-	return *c.roles, nil
+	return *c.roles.Load(), nil
 }
 
 func TestARoleCountsOnlyWhileItsHolderHasIt(t *testing.T) {
-	roles := []string{"staff"}
+	var roles atomic.Pointer[[]string]
+	roles.Store(&[]string{"staff"})
 	chats := map[config.EndpointName]adapters.Chat{"builder-bot": roleChat{roles: &roles}}
 	options := enginetest.Options{
 		YAML: yaml("access: {admins: [staff], tools: {everyone: [schedule]}}"), Model: play, Tools: agents.Tools{deploy{}}, Chats: chats, Schedules: true,
@@ -328,12 +330,12 @@ func TestARoleCountsOnlyWhileItsHolderHasIt(t *testing.T) {
 	enginetest.Run(t, options, func(g *enginetest.Gateway) {
 		for _, at := range []string{"1h", "3h"} {
 			m := g.Message("ann", `{"prompt": "tools", "at": "`+at+`"}`)
-			m.Author.Roles = roles
+			m.Author.Roles = *roles.Load()
 			g.Receive(m)
 		}
 		gateway{g}.wait(2 * time.Hour)
 		g.WantLastPost("deploy true")
-		roles = nil
+		roles.Store(new([]string))
 		gateway{g}.wait(2 * time.Hour)
 		g.WantLastPost("deploy false")
 	})

@@ -196,7 +196,9 @@ func TestAPreviewThatMeetsARateLimitIsDropped(t *testing.T) {
 		r.limit = func(adapters.RequestKind, adapters.Location) time.Duration { return time.Minute }
 		r.write("ann", "", "hello")
 		r.after(9 * time.Second)
+		r.mu.Lock()
 		r.limit = nil
+		r.mu.Unlock()
 		_, others := r.after(1200 * time.Millisecond)
 		if r.want(others, long); r.refused > 2 {
 			r.Errorf("%d requests were refused", r.refused)

@@ -204,7 +204,7 @@ func TestStaysInsideGitHubsLimits(t *testing.T) {
 	})
 }
 
-func TestFarewell(t *testing.T) {
+func TestRetentionNotice(t *testing.T) {
 	tests := map[string]struct {
 		end   func(*play)
 		adds  int
@@ -220,7 +220,7 @@ func TestFarewell(t *testing.T) {
 				p := r.open().consult()
 				test.end(p)
 				if items, _ := recorder.RetentionNotice(store.Engagement{ID: p.ID, Summary: store.Summary{Outcome: p.Ending.Outcome}}, time.Now()); items != nil {
-					t.Error("an engagement with no issue has a farewell")
+					t.Error("an engagement with no issue has a retention notice")
 				}
 				p.commit()
 				r.start()

@@ -36,7 +36,7 @@ type rig struct {
 	store    *store.Store
 	options  recorder.Options
 	recorder *recorder.Recorder
-	log      strings.Builder
+	log      logBuffer
 	stop     func()
 	plays    int
 }
@@ -205,4 +205,22 @@ func (r *rig) wantRecord(p *play, decisions int, state adapters.IssueState) *iss
 		r.t.Errorf("got %d decisions and %v in one of %d issues, want %d and %v", len(headings), got.state, len(r.issues), decisions, state)
 	}
 	return got
+}
+
+// logBuffer is read while the recorder writes to it.
+type logBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *logBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *logBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
 }
