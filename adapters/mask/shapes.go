@@ -25,7 +25,7 @@ func shapes() (rules []rule) {
 	add(token(word, 20), "github_pat_", "glpat-", "glrt-", "gldt-", "dckr_pat_", "GOCSPX-", "AGE-SECRET-KEY-") // GitHub, GitLab, Docker, Google, age
 	add(token(word, 20), "xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxc-", "xoxe-", "xapp-")               // Slack
 	add(token(word, 50), "pypi-AgE")
-	add(token(word, 33), ":AA") // Telegram, after the bot's id
+	add(token(word, 33), ":AA")                                                                  // Telegram, after the bot's id
 	add(wordStart(token(word, 20)), "sk-ant-", "sk-proj-", "sk-svcacct-", "sk-admin-", "sk-or-") // Anthropic, OpenAI, OpenRouter
 	add(wordStart(token(alphanumeric, 20)), "sk-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_")
 	add(wordStart(token(alphanumeric, 30)), "hf_", "npm_", "gsk_", "xai-", "pplx-", "r8_", "shpat_", "dop_v1_", "lin_api_", "ntn_")
