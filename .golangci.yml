@@ -2,6 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
+  build-tags: [goolm]
 
 formatters:
   enable: [gofumpt, goimports]
@@ -51,6 +52,7 @@ linters:
             - {pkg: github.com/bwmarrin/discordgo, desc: belongs to adapters/discord}
             - {pkg: github.com/slack-go, desc: belongs to adapters/slack}
             - {pkg: github.com/PaulSonOfLars/gotgbot, desc: belongs to adapters/telegram}
+            - {pkg: maunium.net/go/mautrix, desc: belongs to adapters/matrix}
             - {pkg: github.com/google/go-github, desc: belongs to adapters/github}
             - {pkg: github.com/openai, desc: belongs to adapters/openai}
             - {pkg: github.com/anthropics, desc: belongs to adapters/anthropic}

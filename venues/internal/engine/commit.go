@@ -29,6 +29,9 @@ func (c *Change) store(tx *store.Tx, write func(*store.Tx) error, posts delivery
 		if err := tx.Enqueue(st.records...); err != nil {
 			return err
 		}
+		if err := st.storeJobs(tx); err != nil {
+			return err
+		}
 	}
 	return nil
 }
