@@ -18,6 +18,7 @@ import (
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/adapters/envelope"
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
+	"github.com/greenroom/greenroom/migrations/testdata/dbtest"
 )
 
 var goldenWrite = flag.String("golden.write", "", "the folder of testdata/golden that TestGolden first makes afresh; never that of a released format")
@@ -36,16 +37,16 @@ type goldenWorld struct {
 	slack *rig.Community
 }
 
-func newGoldenWorld(t *testing.T, play func(fakemodel.Call) fakemodel.Reply) goldenWorld {
+func newGoldenWorld(t *testing.T, database string, play func(fakemodel.Call) fakemodel.Reply) goldenWorld {
 	hub, c := rig.NewGitHub(t), rig.NewCommunity(t, rig.SlackPersonas)
-	site := rig.NewSiteOn(t, "", rig.GitHubYAML(hub.URL)+endpointsApart(c, c.EndpointsYAML())+
+	site := rig.NewSiteOn(t, database, rig.GitHubYAML(hub.URL)+endpointsApart(c, c.EndpointsYAML())+
 		rig.SandboxYAML(fakemodel.New(t, play), "historyTokens: 0", `github: {record: "off"}`, openWorkspace)+
 		endpointsApart(c, c.VenueYAML("slack", c.Channel.Scene, openWorkspace))+"  tools: {workspace: {root: work, approval: never}}\n")
 	site.Write("work/notes.md", "notes")
 	return goldenWorld{site, hub, c}
 }
 
-// TestGolden opens the database of each stored format, as an upgrade would.
+// TestGolden opens the database of each stored format, on each kind of database, as an upgrade would.
 func TestGolden(t *testing.T) {
 	t.Parallel()
 	if *goldenWrite != "" {
@@ -56,11 +57,13 @@ func TestGolden(t *testing.T) {
 		t.Fatal("there is no golden database: ", err)
 	}
 	for _, format := range formats {
-		t.Run(format.Name(), func(t *testing.T) { resumeGolden(t, filepath.Join(goldenRoot, format.Name())) })
+		t.Run(format.Name(), func(t *testing.T) {
+			dbtest.Each(t, func(t *testing.T, database string) { resumeGolden(t, filepath.Join(goldenRoot, format.Name()), database) })
+		})
 	}
 }
 
-func resumeGolden(t *testing.T, dir string) {
+func resumeGolden(t *testing.T, dir, database string) {
 	read := func(name string) []byte {
 		content, err := os.ReadFile(filepath.Join(dir, name))
 		if err != nil {
@@ -68,13 +71,23 @@ func resumeGolden(t *testing.T, dir string) {
 		}
 		return content
 	}
-	w := newGoldenWorld(t, func(call fakemodel.Call) fakemodel.Reply {
+	onServer := !strings.HasPrefix(database, "sqlite:")
+	if !onServer {
+		database = ""
+	}
+	w := newGoldenWorld(t, database, func(call fakemodel.Call) fakemodel.Reply {
 		if call.Mentions("frozen") {
 			return askThePerson(call)
 		}
 		return rig.Standard(call)
 	})
 	w.Write("greenroom.db", string(read(goldenDatabase)))
+	file := "sqlite:" + filepath.Join(w.Dir, "greenroom.db")
+	transcript := dbtest.Rows(t, dbtest.Connect(t, file), `SELECT id, CAST(data AS TEXT) ->> 'text' FROM messages
+		WHERE venue = 'room' AND CAST(data AS TEXT) ->> 'status' IS NULL ORDER BY seq`)
+	if onServer {
+		dbtest.Copy(t, file, database)
+	}
 	stored := map[string]rig.Engagement{}
 	var openedAt time.Time
 	for _, name := range []string{"tour", "stopped", "frozen", "running", "unsent"} {
@@ -112,6 +125,11 @@ func resumeGolden(t *testing.T, dir string) {
 
 	var page struct{ Messages []rig.Message }
 	g.Get("/api/venues/room/messages", &page)
+	for i, was := range transcript {
+		if is := page.Messages[i]; is.ID != was[0] || is.Text != was[1] {
+			t.Errorf("message %d is %+v, want %q", i, is, was)
+		}
+	}
 	if file := g.AwaitStatus(page.Messages[0].Attachments[0].URL, http.StatusOK); file != goldenFile {
 		t.Errorf("the attachment reads %q", file)
 	}
@@ -151,7 +169,7 @@ func goldenTour() func(fakemodel.Call) fakemodel.Reply {
 // writeGolden has the binary make a database, kills it, and keeps that with each engagement's journal.
 func writeGolden(t *testing.T, dir string) {
 	tour, hanging := goldenTour(), make(chan struct{}, 1)
-	w := newGoldenWorld(t, func(call fakemodel.Call) fakemodel.Reply {
+	w := newGoldenWorld(t, "", func(call fakemodel.Call) fakemodel.Reply {
 		switch isBuilder := rig.AgentOf(call) == "builder"; {
 		case call.Mentions("frozen"), call.Mentions("stopped"):
 			return askThePerson(call)
