@@ -8,12 +8,11 @@ COPY adapters adapters
 COPY agents agents
 COPY cmd cmd
 COPY config config
-COPY mask mask
 COPY migrations migrations
 COPY venues venues
 ARG TARGETOS TARGETARCH VERSION
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X main.stampedVersion=$VERSION" -o /out/greenroom ./cmd/greenroom \
+    go build -tags goolm -trimpath -ldflags "-s -w -X main.stampedVersion=$VERSION" -o /out/greenroom ./cmd/greenroom \
     && mkdir /out/data
 
 # With --target tools: git and a shell, for commands and MCP programs. Landlock confines them.
