@@ -1,0 +1,2 @@
+-- +goose Up
+-- Only PostgreSQL has workers. This file keeps the versions of the dialects equal.
