@@ -21,6 +21,8 @@ type sideEffect struct {
 	started bool
 	// free is set if it ran, and could change only a working copy.
 	free bool
+	// delivers is set if it publishes the working copy, as a person saw and approved it.
+	delivers bool
 	// permission is set on a coding agent's request. Only one that was not granted counts.
 	permission bool
 	deniedBy   string
@@ -35,6 +37,9 @@ func (e *sideEffect) done() bool { return e.started && (!e.result.IsError || e.r
 func (e *sideEffect) replacedBy(later *sideEffect) bool {
 	if e.free && e.file == "" { // What it was to do shows in the diff and the checks.
 		return later.done()
+	}
+	if e.free && later.delivers && later.done() {
+		return true
 	}
 	corrects := !e.started && e.deniedBy == "" && (e.file == "" || path.Base(later.file) == path.Base(e.file))
 	return later.done() && (later.tool == e.tool || e.file != "" && later.file != "") && (later.file == e.file || corrects)
@@ -62,7 +67,7 @@ func (d *decision) sideEffects() (ended []*sideEffect) {
 	calls, questions, working := map[event.CallID]*sideEffect{}, map[event.QuestionID]event.CallID{}, map[agents.Name]event.MailID{}
 	add := func(agent agents.Name, c event.ToolCall) {
 		if spec, known := d.policy.tool(c.Name); known && spec.SideEffect {
-			calls[c.ID] = &sideEffect{agent: agent, mail: working[agent], tool: c.Name}
+			calls[c.ID] = &sideEffect{agent: agent, mail: working[agent], tool: c.Name, delivers: spec.Publishes && spec.InWorkspace}
 			if file, _ := parseDeclared(toolCall{ToolCall: c}, spec); file != "" {
 				calls[c.ID].file = path.Clean(file)
 			}
