@@ -68,10 +68,26 @@ func (e *erasure) venuesOfPlatform() (ids []string) {
 	return ids
 }
 
+// writeInVenues commits a change to the person's rows in the venues of their platform. No venues means all,
+// even those that have left the file.
+func (e *erasure) writeInVenues(ctx context.Context, change func(tx *store.Tx, venues []string) error) error {
+	var venues []string
+	if e.person.Platform != "" {
+		if venues = e.venuesOfPlatform(); venues == nil {
+			return nil
+		}
+	}
+	return e.Store.Write(ctx, func(tx *store.Tx) error { return change(tx, venues) })
+}
+
+// eraseName follows their engagements, whose last calls would store it again.
+func (e *erasure) eraseName(ctx context.Context) error {
+	return e.writeInVenues(ctx, func(tx *store.Tx, venues []string) error { return tx.EraseNameInTotals(e.person.Person, venues...) })
+}
+
 // eraseSchedules comes first, so that no run starts meanwhile.
 func (e *erasure) eraseSchedules(ctx context.Context) error {
-	venues := e.venuesOfPlatform()
-	for _, venue := range venues {
+	for _, venue := range e.venuesOfPlatform() {
 		schedules, err := e.Store.Schedules(ctx, venue)
 		if err != nil {
 			return err
@@ -83,12 +99,7 @@ func (e *erasure) eraseSchedules(ctx context.Context) error {
 			}
 		}
 	}
-	if e.person.Platform == "" {
-		venues = nil // All, even those that have left the file.
-	} else if venues == nil {
-		return nil
-	}
-	return e.Store.Write(ctx, func(tx *store.Tx) error {
+	return e.writeInVenues(ctx, func(tx *store.Tx, venues []string) error {
 		erased, err := tx.EraseSchedules(e.person.Person, venues...)
 		e.report.Schedules = int(erased)
 		return err

@@ -100,7 +100,7 @@ func (f *Forgetter) erase(ctx context.Context, person store.Forgotten) (Report, 
 	for _, step := range []func(context.Context) error{
 		e.eraseSchedules, e.findEngagements, e.readNotes, e.readMessages,
 		e.unquoteJournals, e.unquoteOutbox, e.unquoteMessages, e.eraseFolders,
-		e.eraseEngagements, e.eraseNotes, e.eraseMessages, f.Index.Follow, e.compact,
+		e.eraseEngagements, e.eraseNotes, e.eraseMessages, e.eraseName, f.Index.Follow, e.compact,
 	} {
 		if err := step(ctx); err != nil {
 			return Report{}, err

@@ -67,5 +67,5 @@ func (r Report) text(your, you string) string {
 	if r.Unreadable > 0 {
 		lines = append(lines, fmt.Sprintf("- any quotations in %s by others that I cannot read", count(r.Unreadable, "request")))
 	}
-	return strings.Join(append(lines, "", fmt.Sprintf("What was spent for %s still counts, under %s name and id.", you, your)), "\n")
+	return strings.Join(append(lines, "", fmt.Sprintf("What was spent for %s still counts, under %s id.", you, your)), "\n")
 }
