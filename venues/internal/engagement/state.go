@@ -309,6 +309,17 @@ func (s *State) Children(id event.MailID) iter.Seq[*Mail] {
 	}
 }
 
+// OpenMail yields the mail that has no result yet, in order.
+func (s *State) OpenMail() iter.Seq[*Mail] {
+	return func(yield func(*Mail) bool) {
+		for i := range s.Mail {
+			if s.Mail[i].Result == nil && !yield(&s.Mail[i]) {
+				return
+			}
+		}
+	}
+}
+
 func (s *State) nextMailID() event.MailID { return event.MailID(len(s.Mail) + 1) }
 
 func (t *Turn) call(id event.CallID) *Call {
