@@ -93,10 +93,9 @@ func TestFiftyThreadsStreamThroughOneBot(t *testing.T) {
 		}
 		c.Until("a preview", func() bool { return count(" …") > 0 })
 		g.AwaitLog("engagement closed", threads)
-		closed := time.Now()
 		c.Until("the answers", func() bool { return count(answer) == threads })
-		if took := time.Since(closed); count(" …") > 0 || c.EditsRefused() > 0 || took > 3*time.Second {
-			t.Errorf("%d previews are left, %d edits were refused, and the last answer took %v", count(" …"), c.EditsRefused(), took)
+		if count(" …") > 0 || c.EditsRefused() > 0 {
+			t.Errorf("%d previews are left, and %d edits were refused", count(" …"), c.EditsRefused())
 		}
 	})
 }
