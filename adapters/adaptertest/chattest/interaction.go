@@ -101,6 +101,9 @@ var interactionChecks = slices.Concat(
 			equal(s, "posts", s.Posts(), nil)
 		}},
 		{"edits have a rate limit", func(s *fixture) {
+			if lenient, ok := s.Platform.(interface{ EnforceRateLimit() }); ok {
+				lenient.EnforceRateLimit()
+			}
 			part := s.part(s.room, "first")
 			posted, err := s.send(s.chat, part), error(nil)
 			for n := 0; err == nil && n < 100; n++ {

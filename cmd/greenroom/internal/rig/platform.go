@@ -9,6 +9,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/adaptertest/chattest"
+	"github.com/greenroom/greenroom/adapters/adaptertest/dendrite"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakediscord"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakeslack"
@@ -17,10 +18,12 @@ import (
 
 // Setup is a way to put the team on a chat platform.
 type Setup struct {
-	// Platform is "discord", "slack" or "telegram".
+	// Platform is "discord", "matrix", "slack" or "telegram".
 	Platform string
 	// Personas puts the builder and the reviewer on the planner's token.
 	Personas bool
+	// Encrypted encrypts the channel on Matrix. OwnServer gives it a homeserver that the test may restart.
+	Encrypted, OwnServer bool
 }
 
 // The setups.
@@ -37,16 +40,24 @@ var (
 	TelegramBots     = Setup{Platform: "telegram"}
 	TelegramPersonas = Setup{Platform: "telegram", Personas: true}
 	TelegramSetups   = []Setup{TelegramBots, TelegramPersonas}
+
+	MatrixBots     = Setup{Platform: "matrix"}
+	MatrixPersonas = Setup{Platform: "matrix", Personas: true}
+	MatrixSetups   = []Setup{MatrixBots, MatrixPersonas}
 )
 
 func (s Setup) String() string {
+	name := s.Platform + " bots"
 	if s.Personas {
-		return s.Platform + " personas"
+		name = s.Platform + " personas"
 	}
-	return s.Platform + " bots"
+	if s.Encrypted {
+		name += " encrypted"
+	}
+	return name
 }
 
-// Community is a fake platform with a channel, a person, and a Site's team. In every setup, the
+// Community is a local platform with a channel, a person, and a Site's team. In every setup, the
 // endpoints are planner-bot, builder-bot and reviewer-bot, and posts appear under the names
 // Planner, Builder and Reviewer.
 type Community struct {
@@ -54,6 +65,7 @@ type Community struct {
 	Setup Setup
 	// One of these is the Platform, and the others are nil.
 	Discord  *fakediscord.Server
+	Matrix   *dendrite.Server
 	Slack    *fakeslack.Server
 	Telegram *faketelegram.Server
 	// Bots holds the bot that carries each agent's posts.
@@ -74,6 +86,13 @@ func NewCommunity(tb testing.TB, setup Setup) *Community {
 	case "discord":
 		c.Discord = fakediscord.New(tb)
 		c.Platform = c.Discord
+	case "matrix":
+		start := dendrite.New
+		if setup.OwnServer {
+			start = dendrite.NewOwn
+		}
+		c.Matrix = start(tb)
+		c.Platform = c.Matrix
 	case "telegram":
 		c.Telegram = faketelegram.New(tb)
 		c.Platform = c.Telegram
@@ -88,7 +107,12 @@ func NewCommunity(tb testing.TB, setup Setup) *Community {
 			c.Bots[m.agent] = c.AddBot(m.name)
 		}
 	}
-	c.Channel, c.Ann = adapters.Location{Scene: c.AddChannel("general")}, c.AddPerson("Ann")
+	if setup.Encrypted {
+		c.Channel.Scene = c.Matrix.AddRoom(dendrite.Room{Name: "general", Encrypted: true})
+	} else {
+		c.Channel.Scene = c.AddChannel("general")
+	}
+	c.Ann = c.AddPerson("Ann")
 	return c
 }
 
