@@ -28,8 +28,9 @@ func newChat(global *globals) *cobra.Command {
 		Long: `Talk to a sandbox venue in the terminal.
 
 With a message, chat shows the room until that engagement ends or asks a question, and fails
-if no agent takes the message, or the work ends in anything but Success or No-op. To answer a
-question, run it again. Without a message, it is a prompt; Ctrl-D exits once the agents are idle.
+if no agent takes the message, or the work ends in anything but Success, No-op or a pull request.
+To answer a question, run it again.
+Without a message, it is a prompt; Ctrl-D exits once the agents are idle.
 
 With --url, the token is $GREENROOM_TOKEN, else the venues file's http.token.`,
 		RunE: func(command *cobra.Command, args []string) error {

@@ -156,7 +156,7 @@ func (t *terminal) handleUpdate(ctx context.Context, n update) error {
 		t.onFailure(fmt.Errorf("engagement %s is parked: %s", e.ID, e.Parked))
 	case e.State == "frozen" && t.thread != "" && !t.interactive:
 		t.notice("To answer from another chat, pass --thread " + t.thread)
-	case e.State == "frozen", e.Outcome == "Success", e.Outcome == "No-op":
+	case e.State == "frozen", e.Outcome == "Success", e.Outcome == "No-op", e.Cause == "open_pull_request":
 	case e.Cause == "stopped" && t.lastRule == "command": // That is what was asked for.
 	default:
 		t.onFailure(fmt.Errorf("engagement %s ended as %s", e.ID, e.Outcome))

@@ -7,5 +7,6 @@ ai:
   venues:
     - id: dev
       conversation: {platform: sandbox, sceneId: dev}
+      visibility: summary
       members: [{agent: builder}, {agent: reviewer}]
       access: {admins: [ann]}

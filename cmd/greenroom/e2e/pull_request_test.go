@@ -352,7 +352,7 @@ func TestTheWorkedCaseOfARepository(t *testing.T) {
 	chat := func(text string) rig.Result { return site.Run("chat", "-c", "mean/venues.yaml", "--user", "ann", text) }
 	asked := chat(strings.TrimPrefix(fixRequest, "@builder "))
 	approval := regexp.MustCompile(`!approve [\w-]+`).FindString(asked.Stdout)
-	if done := chat(approval); done.Exit != 0 || !strings.Contains(done.Stdout, "Pushed the branch") {
+	if done := chat(approval); done.Exit != 0 || !strings.Contains(done.Stdout, "I fixed the divisor") {
 		t.Fatalf("it went\n%+v\nand then\n%+v", asked, done)
 	}
 	log, _ := exec.Command("git", "-C", filepath.Join(dir, "mean.git"), "log", "--all", "--patch", "-1").Output()

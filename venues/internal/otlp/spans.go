@@ -35,7 +35,7 @@ func spansOf(s *engagement.State, cfg *config.Config, content bool) []*tracepb.S
 	root.EndTimeUnixNano = 0
 	root.Attributes = append(root.Attributes, text("greenroom.engagement", string(s.ID)), text("greenroom.venue", s.Venue), text("greenroom.outcome", string(end.Outcome)))
 	addUSD(root, s.Money())
-	if end.Outcome != event.Success && end.Outcome != event.NoOp && root.Status == nil {
+	if !end.Succeeded() && root.Status == nil {
 		fail(root, string(end.Cause))
 	}
 	for _, span := range b.spans {

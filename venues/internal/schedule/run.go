@@ -95,7 +95,7 @@ func (s *Scheduler) countRun(ctx context.Context, r *roster.Roster, one store.Sc
 
 // failed leaves out a run that a person stopped, and one that only reports a failing check.
 func failed(end event.Closed) bool {
-	return end.Outcome != event.Success && end.Outcome != event.NoOp && end.Cause != event.CauseStopped && !end.Unchanged
+	return !end.Succeeded() && end.Cause != event.CauseStopped && !end.Unchanged
 }
 
 // countFailure pauses a schedule that keeps failing, in the commit that tells the admins.

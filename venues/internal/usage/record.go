@@ -56,7 +56,7 @@ func countsOf(c engagement.Cost) store.Counts {
 
 // PromptsOf returns the prompt of each agent's first answer. A later one may differ only because a last call has no tools.
 func PromptsOf(s *engagement.State) (uses []store.PromptUse) {
-	succeeded := s.Ending != nil && (s.Ending.Outcome == event.Success || s.Ending.Outcome == event.NoOp)
+	succeeded := s.Ending != nil && s.Ending.Succeeded()
 	for _, r := range s.Journal {
 		e, ok := r.Event.(event.ModelAnswered)
 		if ok && e.PromptHash != "" && !slices.ContainsFunc(uses, func(u store.PromptUse) bool { return u.Agent == e.Agent }) {

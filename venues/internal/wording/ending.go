@@ -22,6 +22,8 @@ func Ending(s *engagement.State) string {
 	switch cause := s.Ending.Cause; {
 	case happened == "":
 		return ""
+	case cause == event.CauseOpenPullRequest:
+		return happened
 	case cause == event.CauseReview || cause == event.CauseWithdrawn || cause == event.CauseVenueRemoved:
 	case s.Assignment != nil:
 		next = "Its issue on GitHub says how to go on."
@@ -29,6 +31,9 @@ func Ending(s *engagement.State) string {
 		next = "This run is not repeated."
 	case s.External:
 		next = "To go on, its sender has to ask again."
+	}
+	if s.PullRequest != nil {
+		next += " The pull request so far: " + s.PullRequest.URL
 	}
 	return happened + " " + next
 }
@@ -63,11 +68,13 @@ func ending(s *engagement.State) (happened, next string) {
 		return "I stopped because this team no longer works here.", "Ask an admin where to send your request."
 	case event.CauseReview:
 		return "My part is over: " + Plain(end.Reason) + ".", "Review it on GitHub."
+	case event.CauseOpenPullRequest:
+		return "The pull request is ready for your review: " + s.PullRequest.URL, ""
 	case event.CauseWithdrawn:
 		return "I stopped this work because " + Plain(end.Reason) + ".", "If it is still wanted, ask again."
-	default:
-		return "I stopped before the work was finished.", "Ask again if you still want it."
 	}
+	// This is no default case, so that the linter asks for the words of each new cause.
+	return "I stopped before the work was finished.", "Ask again if you still want it."
 }
 
 // outOfBudget takes nil if no mail ran out, but an action could not be paid for.
@@ -105,9 +112,9 @@ func failingCheck(end event.Closed) (happened, next string) {
 // Verdict says how a check ended. It follows the check's name.
 func Verdict(c event.Check) string {
 	if c.ExitCode == 0 {
-		return "passed"
+		return "passed" + c.Note()
 	}
-	return "failed"
+	return "failed" + c.Note()
 }
 
 // failure is a kind of error, as a room is told of it.

@@ -3,4 +3,4 @@
 - run_tests: {}
 - ask: {agent: reviewer, question: "Please review my fix of mean."}
 - open_pull_request: {title: "Fix the divisor in mean", body: "It divided by one more than the number of values."}
-- reply: "{{last}}"
+- reply: "`mean` divided by one too many, so I fixed the divisor."

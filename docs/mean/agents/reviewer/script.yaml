@@ -1,3 +1,3 @@
 - show_diff: {}
 - run_tests: {}
-- reply: "A scripted review. I read the diff, and ran the tests: {{last}}"
+- reply: "I read the diff, and ran the tests again."

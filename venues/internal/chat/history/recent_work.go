@@ -129,6 +129,8 @@ func standing(s *engagement.State) (text string) {
 	switch q := s.Asking(); {
 	case s.Ending != nil && s.Ending.Outcome == event.Success:
 		text = "done"
+	case s.Ending != nil && s.Ending.Cause == event.CauseOpenPullRequest:
+		text = "ended with the pull request " + s.PullRequest.URL
 	case s.Ending != nil:
 		text = fmt.Sprintf("ended as %s, by the cause %q", s.Ending.Outcome, s.Ending.Cause)
 	case q != nil && q.Kind == event.Approval:

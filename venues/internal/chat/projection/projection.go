@@ -93,7 +93,7 @@ func (v view) ending() string {
 
 // failedSchedule says which run did not succeed, since no message above shows it. So a reminder still arrives.
 func (v view) failedSchedule() string {
-	if v.Schedule == nil || v.Ending.Reason == "" || v.Ending.Cause == event.CauseStopped || v.Ending.Cause == event.CauseDeleted {
+	if v.Schedule == nil || v.Ending.Reason == "" || v.Ending.Succeeded() || v.Ending.Cause == event.CauseStopped || v.Ending.Cause == event.CauseDeleted {
 		return ""
 	}
 	return "\n\nThis was the schedule " + wording.Code(v.Schedule.ID) + ": " + wording.Plain(wording.Excerpt(v.Root().Text, 300))

@@ -390,3 +390,34 @@ func TestTheSummaryHasTheCostInDollarsOnlyIfEveryCallHasAPrice(t *testing.T) {
 		}
 	}
 }
+
+func TestThePullRequestIsLinkedHoweverTheWorkEnds(t *testing.T) {
+	const url = "https://github.com/acme/shop/pull/2"
+	for want, end := range map[string]func(*scenario.Play){
+		"The pull request is ready for your review: " + url:         func(p *scenario.Play) { p.Replies(builder, "Fixed.") },
+		"Say `!continue` to go on. The pull request so far: " + url: func(p *scenario.Play) { p.Stop() },
+	} {
+		p := scenario.New(t)
+		p.Setting.Lead = builder
+		p.Open("Fix it")
+		p.Calls(builder, scenario.Call(scenario.GenerateImage, scenario.Args{}))
+		p.Reports(builder, engagement.Report{PullRequest: &event.PullRequest{Repo: "acme/shop", Number: 2, URL: url}})
+		end(p)
+		if posts := projection.Posts(p.State, 0); !strings.HasSuffix(posts[len(posts)-1].Text, want) {
+			t.Errorf("the room reads %q, want %q", posts[len(posts)-1].Text, want)
+		}
+	}
+}
+
+func TestTheSummarySaysThatACheckIsOutOfDate(t *testing.T) {
+	p := scenario.New(t)
+	p.Setting.Visibility, p.Setting.Lead = event.Summary, builder
+	p.Open("Fix it")
+	p.Calls(builder, scenario.Call(scenario.RunTests, scenario.Args{}), scenario.Ask(reviewer, "Look."))
+	p.Reports(builder, engagement.Report{Check: &event.Check{Tool: scenario.RunTests, Evidence: "L1", Content: "before"}, Content: "after"})
+	p.Replies(reviewer, "Fine.")
+	p.Replies(builder, "Green.")
+	if got := projection.Posts(p.State, 0)[0].Text; !strings.Contains(got, "`run_tests` passed, but has not run since the last change.") {
+		t.Errorf("the summary is %q", got)
+	}
+}

@@ -53,7 +53,7 @@ func ending(end event.Closed) string {
 		return "Done"
 	case end.Cause == event.CauseStopped:
 		return wording.Plain(wording.Excerpt(end.Reason, 100))
-	case end.Cause == event.CauseReview:
+	case end.Cause == event.CauseReview || end.Cause == event.CauseOpenPullRequest:
 		return "Ready for review"
 	default:
 		return "Not finished"

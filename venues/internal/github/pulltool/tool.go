@@ -149,7 +149,7 @@ func (t Tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, e
 	if err != nil {
 		return agents.Result{}, fmt.Errorf("the branch %s is pushed, but: %w", p.Branch, err)
 	}
-	return agents.Result{Text: "The pull request is " + pull.URL + " . Put that link in your reply. Only a person merges it.", PullRequest: &pull}, nil
+	return agents.Result{Text: "The pull request is " + pull.URL + " . The room gets that link after your reply. Only a person merges it.", PullRequest: &pull}, nil
 }
 
 // open saves the pull request, and has the inbox watch it.
