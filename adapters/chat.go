@@ -12,7 +12,7 @@ import (
 // It is safe for concurrent use. No error holds the bot's token.
 //
 // It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Linker, a Typer, a RoleReader,
-// a DirectChatOpener and a CommandRegistrar, as far as its platform allows.
+// an EncryptionReader, a DirectChatOpener and a CommandRegistrar, as far as its platform allows.
 type Chat interface {
 	// Identify returns the bot's own account, as a Mention of it names it.
 	Identify(ctx context.Context) (Person, error)
@@ -89,6 +89,12 @@ type RoleReader interface {
 	Roles(ctx context.Context, in SceneID, of UserID) ([]string, error)
 }
 
+// EncryptionReader is a Chat whose scenes may be encrypted. A scheduled run has no message that would say so.
+type EncryptionReader interface {
+	// IsEncrypted reports whether a scene is end-to-end encrypted.
+	IsEncrypted(ctx context.Context, scene SceneID) (bool, error)
+}
+
 // DirectChatOpener is a Chat that can write to a person first. Without it, admins are told in a shared chat.
 type DirectChatOpener interface {
 	// OpenDirectChat returns the scene that only the person and the bot are in. It is safe to repeat.
@@ -122,6 +128,20 @@ type Served struct {
 	Bots map[SceneID]int
 	// Commands are those that a CommandRegistrar is given, whichever bot that is.
 	Commands []Subcommand
+	// TakesDirectChat reports whether a person has a use for a direct chat with it: a venue for
+	// all direct chats allows them, or they are an admin.
+	TakesDirectChat func(UserID) bool
+	// Outdated is closed by the next reload.
+	Outdated <-chan struct{}
+}
+
+// PositionListener is a Listener that stores how far a stream of events has been read, for a platform that does not.
+// Its methods may be called at any time.
+type PositionListener interface {
+	// Position returns "" for a stream that has none.
+	Position(ctx context.Context, stream string) (string, error)
+	// SavePosition is called only once all before the position is acknowledged.
+	SavePosition(ctx context.Context, stream, position string) error
 }
 
 // UpdateKind says what happened to a message.
@@ -201,7 +221,8 @@ type Message struct {
 	Title string
 	// Private is set in a direct chat between the person and this bot.
 	Private bool
-	// GroupChat is set in a direct chat among several people, and where the adapter cannot rule one out.
+	// GroupChat is set in a direct chat among several people, where the adapter cannot rule one out, and
+	// in an encrypted scene. By default, what is said there stays out of the record.
 	GroupChat bool
 	// InPublicThread is set, on a platform with PrivateThreads, in a thread that all who read its scene can read.
 	InPublicThread bool

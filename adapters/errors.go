@@ -18,6 +18,12 @@ func (e *RateLimitError) Error() string {
 	return fmt.Sprintf("rate limited for %s", e.RetryAfter)
 }
 
+// IsPermanent reports whether err is or wraps a *PermanentError.
+func IsPermanent(err error) bool {
+	_, ok := errors.AsType[*PermanentError](err)
+	return ok
+}
+
 // PermanentError means that nothing was done, and that trying again will not help until a person
 // fixes the cause.
 type PermanentError struct {

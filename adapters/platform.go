@@ -16,7 +16,7 @@ type Platform struct {
 	// New returns one bot's adapter. It makes no request.
 	New func(ChatOptions) (Chat, error)
 
-	// Credentials are the endpoint keys that a bot takes: token, and perhaps appToken.
+	// Credentials are the endpoint keys that a bot takes: token, and perhaps appToken or apiUrl.
 	Credentials []Setting
 	// CheckCredentials returns a message for each key whose value is missing or wrong, without
 	// quoting the value. It may normalize the values.
@@ -26,6 +26,9 @@ type Platform struct {
 	// A sceneId that matches SceneName is refused. One that does not match SceneID gets a warning.
 	// An id in an access list must match PersonID. A nil pattern turns its check off.
 	SceneName, SceneID, PersonID *regexp.Regexp
+
+	// KeepsState is set if a bot keeps files in its ChatOptions.StateDir.
+	KeepsState bool
 
 	// Lacks lists what the platform does not have. The conformance suite leaves out only that.
 	Lacks []Feature
@@ -59,6 +62,7 @@ const (
 	DeletionEvents Feature = "events for deleted messages"
 	Cards          Feature = "cards from webhooks"
 	WritingFirst   Feature = "direct chats that a bot begins"
+	SlashCommands  Feature = "slash commands"
 )
 
 // StartsThreads reports whether an answer can go into a new thread under its request.
@@ -98,7 +102,9 @@ type Setting struct{ Key, Variable, Help string }
 // ChatOptions are an endpoint's connection settings.
 type ChatOptions struct {
 	Token, AppToken, APIURL string
-	Logger                  *slog.Logger
+	// StateDir is a folder that may not exist yet, and that other bots may share.
+	StateDir string
+	Logger   *slog.Logger
 }
 
 var platforms = map[string]Platform{}

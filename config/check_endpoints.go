@@ -2,7 +2,9 @@ package config
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/greenroom/greenroom/adapters"
 )
@@ -21,6 +23,7 @@ func (l *loader) checkEndpoints(at *position) {
 		checkPlatform(at.Key("platform"), &e.Platform)
 		if e.Via == "" {
 			checkBot(at, e)
+			l.checkStateDir(at.Key("stateDir"), e)
 			claimToken(at, e, owners)
 		}
 		l.endpoints[e.Name] = *e
@@ -65,7 +68,25 @@ func checkBot(at *position, e *Endpoint) {
 		}
 		credential(at.Key(c.key), c.value)
 	}
+	if wrong["apiUrl"] != "" {
+		at.Key("apiUrl").Errorf("%s", wrong["apiUrl"])
+	}
 	checkURL(at.Key("apiUrl"), e.APIURL)
+}
+
+// checkStateDir defaults to a folder beside the SQLite file, or else beside the venues file.
+func (l *loader) checkStateDir(at *position, e *Endpoint) {
+	if p := e.Platform.Describe(); !p.KeepsState {
+		if e.StateDir != "" && p.Name != "" {
+			at.Errorf("%s takes no stateDir", p.Title)
+		}
+		return
+	}
+	beside, isFile := strings.CutPrefix(l.Database, "sqlite:")
+	if !isFile {
+		beside = l.Path
+	}
+	e.StateDir = l.absolute(cmp.Or(e.StateDir, filepath.Join(filepath.Dir(beside), "greenroom-"+string(e.Platform))))
 }
 
 type setting struct{ key, value string }
@@ -120,7 +141,7 @@ func (l *loader) onSandbox(name EndpointName) bool {
 
 // refuseConnection reports the settings that mean nothing where no connection is made.
 func refuseConnection(at *position, e *Endpoint, what string) {
-	for _, s := range append(e.credentials(), setting{"apiUrl", e.APIURL}) {
+	for _, s := range append(e.credentials(), setting{"apiUrl", e.APIURL}, setting{"stateDir", e.StateDir}) {
 		if s.value != "" {
 			at.Key(s.key).Errorf("%s takes no %s", what, s.key)
 		}

@@ -73,6 +73,8 @@ type Endpoint struct {
 	Token    string `koanf:"token" secret:"whole"`
 	AppToken string `koanf:"appToken" secret:"whole"`
 	APIURL   string `koanf:"apiUrl" secret:"url"`
+	// StateDir is absolute, or empty on a platform whose bots keep no files.
+	StateDir string `koanf:"stateDir"`
 	// Via names an endpoint that has a token.
 	Via     EndpointName `koanf:"via"`
 	Persona Persona      `koanf:"persona"`

@@ -76,8 +76,3 @@ func supergroupIn(err error) int64 {
 	}
 	return 0
 }
-
-func isPermanent(err error) bool {
-	_, ok := errors.AsType[*adapters.PermanentError](err)
-	return ok
-}

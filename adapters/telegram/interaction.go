@@ -10,6 +10,7 @@ import (
 	"github.com/PaulSonOfLars/gotgbot/v2"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/markdown"
 )
 
 // alertLimit is the most characters that the answer to a click can show.
@@ -89,7 +90,7 @@ func (s *session) click(ctx context.Context, to adapters.InteractionListener, q 
 		i.Button = q.Data
 		texts := s.Render(to.Interact(ctx, i))
 		alert = html.UnescapeString(htmlTag.ReplaceAllString(strings.Join(texts, "\n"), ""))
-		if short := shorten(alert, alertLimit); short != alert {
+		if short := markdown.Shorten(alert, alertLimit); short != alert {
 			opts := gotgbot.SendMessageOpts{MessageThreadId: topicOf(i.Location)}
 			if !i.Private {
 				opts.EphemeralMessageParameters = &gotgbot.EphemeralMessageParameters{ReceiverUserId: q.From.Id, CallbackQueryId: q.Id}

@@ -53,7 +53,7 @@ func (c *chat) Listen(ctx context.Context, to adapters.Listener) error {
 	s := &session{chat: c, to: to, queue: make(chan []*update, maxUpdates), finished: make(chan struct{}, 1)}
 	for scene := range s.served().Bots {
 		if _, moved := c.supergroups.Load(chatIn(scene)); !moved && isBasicGroup(chatIn(scene)) {
-			if _, err := c.findSupergroup(ctx, chatIn(scene)); err != nil && !isPermanent(err) {
+			if _, err := c.findSupergroup(ctx, chatIn(scene)); err != nil && !adapters.IsPermanent(err) {
 				return err
 			}
 		}

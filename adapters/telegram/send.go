@@ -48,7 +48,7 @@ func (c *chat) Send(ctx context.Context, part adapters.Part) (adapters.Receipt, 
 	for ; done.files < len(part.Uploads); done.files++ {
 		file := part.Uploads[done.files]
 		err := c.sendFile(ctx, part.Location, file)
-		if isPermanent(err) {
+		if adapters.IsPermanent(err) {
 			c.log.Warn("a file could not be attached", "error", err)
 			_, err = c.sendText(ctx, adapters.Part{Location: part.Location, Text: "Could not attach: " + escapeName(file.Name)})
 		}
@@ -154,14 +154,8 @@ func (c *chat) nameOf(ctx context.Context, chatID, person int64) string {
 	return cmp.Or(personOf(user).Name, decimal(person))
 }
 
-func escapeName(name string) string { return markdown.EscapeTelegram(shorten(name, nameLimit)) }
-
-// shorten cuts a text to at most limit characters.
-func shorten(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
+func escapeName(name string) string {
+	return markdown.EscapeTelegram(markdown.Shorten(name, nameLimit))
 }
 
 // keyboard gives each button a row, since a phone cuts the labels of buttons that share one.

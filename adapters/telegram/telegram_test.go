@@ -236,14 +236,14 @@ var scenarios = map[string]func(*fixture){
 		w.Mute(w.bot, w.room.Scene)
 		w.SetWebhook(w.bot)
 		w.diagnose(at(w.room.Scene), "may not post", "deleteWebhook")
-		w.equal(isPermanent(w.listen().Wait()), true)
+		w.equal(adapters.IsPermanent(w.listen().Wait()), true)
 	},
 	"a second poller is a transient error": func(w *fixture) {
 		l := w.listen()
 		w.await(func() bool { return w.Connected(w.bot) })
 		chattest.Listen(w.t, connect(w.t, w, w.bot), nil)
 		err := l.Wait()
-		w.equal(!isPermanent(err) && strings.Contains(err.Error(), "another program"), true)
+		w.equal(!adapters.IsPermanent(err) && strings.Contains(err.Error(), "another program"), true)
 	},
 }
 

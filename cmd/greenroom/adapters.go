@@ -87,7 +87,9 @@ func buildChats(cfg *config.Config, log *slog.Logger) (map[config.EndpointName]a
 		if e.Via != "" || e.Platform == config.Sandbox {
 			continue
 		}
-		chat, err := e.Platform.Describe().New(adapters.ChatOptions{Token: e.Token, AppToken: e.AppToken, APIURL: e.APIURL, Logger: log.With("endpoint", e.Name)})
+		chat, err := e.Platform.Describe().New(adapters.ChatOptions{
+			Token: e.Token, AppToken: e.AppToken, APIURL: e.APIURL, StateDir: e.StateDir, Logger: log.With("endpoint", e.Name),
+		})
 		if err != nil {
 			return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
 		}

@@ -1,5 +1,5 @@
-// Package markdown converts agents' Markdown to the markup of Discord, Slack or Telegram, in parts that
-// each fit one post. Nothing in the source pings or becomes a platform's markup by accident.
+// Package markdown converts agents' Markdown to the markup of Discord, Matrix, Slack or Telegram, in parts
+// that each fit one post. Nothing in the source pings or becomes a platform's markup by accident.
 //
 // The source is parsed (parse.go) and laid out as blocks of styled lines (layout.go). A dialect
 // escapes each line into atoms (atom.go), which are wrapped into rows (wrap.go) and packed into
@@ -26,13 +26,16 @@ func Slack(source string, limit int) []string { return convert(slack, source, li
 
 // Telegram converts source to the Bot API's HTML, in parts that each show at most limit UTF-16 units.
 // A limit below 16 counts as 16. A blank source gives no parts.
-func Telegram(source string, limit int) []string {
-	parts := convert(telegram, source, limit)
-	for i, part := range parts {
-		parts[i] = telegramBlocks(part)
-	}
-	return parts
+func Telegram(source string, limit int) []string { return htmlBlocks(convert(telegram, source, limit)) }
+
+// Matrix converts source to HTML whose lines end in newlines. After MatrixLines, each part takes at most
+// limit bytes as a JSON string. A limit below 256 counts as 256. A blank source gives no parts.
+func Matrix(source string, limit int) []string {
+	return htmlBlocks(convert(matrix, source, max(limit, matrixMinLimit)-matrixBlockSize))
 }
+
+// EscapeMatrix returns one line of HTML that shows as the plain text, such as a name.
+func EscapeMatrix(plain string) string { return matrix.escapeName(plain) }
 
 // EscapeTelegram returns one line that Telegram shows as the plain text, such as a name.
 func EscapeTelegram(plain string) string { return telegram.escapeName(plain) }
@@ -109,4 +112,12 @@ func breakFences(code string) string {
 	return fenceLike.ReplaceAllStringFunc(code, func(run string) string {
 		return strings.Join(strings.Split(run, ""), zeroWidth)
 	})
+}
+
+// Shorten cuts a plain text to at most limit characters.
+func Shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
 }

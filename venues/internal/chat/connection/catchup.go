@@ -93,7 +93,7 @@ func (c *catchUp) ensureAll(ctx context.Context, locations iter.Seq[adapters.Loc
 		if _, limited := errors.AsType[*adapters.RateLimitError](err); limited || ctx.Err() != nil {
 			return err
 		}
-		if failure == nil && !isPermanent(err) {
+		if failure == nil && !adapters.IsPermanent(err) {
 			failure = err
 		}
 	}
@@ -148,7 +148,7 @@ func (c *catchUp) ensure(ctx context.Context, p adapters.Location) error {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if isPermanent(err) {
+	if adapters.IsPermanent(err) {
 		c.log.Warn("a channel or thread cannot be read, so what is written there during downtime is missed", "thread", p, "error", err)
 		c.behind[p] = refusal{err, time.Now()}
 	} else if err == nil {

@@ -211,7 +211,7 @@ func (b *bot) repeat(ctx context.Context, attempt func(context.Context) error) b
 		if err == nil || ctx.Err() != nil {
 			return err == nil
 		}
-		permanent := isPermanent(err)
+		permanent := adapters.IsPermanent(err)
 		b.report(Status{Stopped: permanent, Problem: err.Error()})
 		if permanent {
 			b.log.Error("the endpoint has stopped; fix this and restart", "error", err)
@@ -237,18 +237,13 @@ func (b *bot) identify(ctx context.Context) error {
 
 // listen holds one connection. It always ends in an error.
 func (b *bot) listen(ctx context.Context) error {
-	l := &listener{bot: b, ctx: ctx, slots: make(chan struct{}, maxQueued), downloads: make(chan struct{}, maxDownloads)}
+	l := &listener{bot: b, ctx: ctx, slots: make(chan struct{}, maxQueued), downloads: make(chan struct{}, maxDownloads), outdated: make(chan struct{})}
 	b.listening.Store(l)
 	defer l.endCatchUp()
 	if err := b.chat.Listen(ctx, l); err != nil {
 		return err
 	}
 	return fmt.Errorf("%s closed the connection", b.platform)
-}
-
-func isPermanent(err error) bool {
-	_, permanent := errors.AsType[*adapters.PermanentError](err)
-	return permanent
 }
 
 func newBackOff() *backoff.ExponentialBackOff {

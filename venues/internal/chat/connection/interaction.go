@@ -35,7 +35,7 @@ func (b *bot) registerCommand(ctx context.Context) {
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if b.log.Warn("the slash command could not be registered", "error", err); isPermanent(err) {
+		if b.log.Warn("the slash command could not be registered", "error", err); adapters.IsPermanent(err) {
 			return
 		}
 		sleep(ctx, waitAfter(err, retry))

@@ -23,6 +23,8 @@ type listener struct {
 	stop    context.CancelFunc
 	// queue is in order of arrival.
 	queue []*queued
+	// outdated is closed and replaced by each reload.
+	outdated chan struct{}
 }
 
 func (l *listener) Connected() {
@@ -35,6 +37,8 @@ func (l *listener) Connected() {
 func (l *listener) refresh() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	close(l.outdated)
+	l.outdated = make(chan struct{})
 	if l.current != nil {
 		l.startCatchUp()
 	}
@@ -76,7 +80,7 @@ func (l *listener) handle(ctx context.Context, m input) error {
 // caughtUp reads the scene first, since only that shows whether a thread that is new to us is behind.
 func (c *catchUp) caughtUp(ctx context.Context, p adapters.Location) bool {
 	if p.Thread != "" {
-		if err := c.ensure(ctx, p.TopLevel()); err != nil && !isPermanent(err) {
+		if err := c.ensure(ctx, p.TopLevel()); err != nil && !adapters.IsPermanent(err) {
 			return false
 		}
 	}

@@ -22,7 +22,7 @@ func (a *attempt) openDirectChat(ctx context.Context) (err error) {
 // isRole reports whether an id is a role's: only a person has a direct chat. Its error is transient.
 func isRole(ctx context.Context, chat adapters.Chat, id adapters.UserID) (bool, error) {
 	opener, ok := chat.(adapters.DirectChatOpener)
-	if !ok {
+	if _, hasRoles := chat.(adapters.RoleReader); !ok || !hasRoles { // On Matrix, opening one invites the person.
 		return false, nil
 	}
 	_, err := opener.OpenDirectChat(ctx, id)
