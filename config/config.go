@@ -74,7 +74,7 @@ type Endpoint struct {
 	AppToken string `koanf:"appToken" secret:"whole"`
 	APIURL   string `koanf:"apiUrl" secret:"url"`
 	// StateDir is absolute, or empty on a platform whose bots keep no files.
-	StateDir string `koanf:"stateDir"`
+	StateDir string `koanf:"-"`
 	// Via names an endpoint that has a token.
 	Via     EndpointName `koanf:"via"`
 	Persona Persona      `koanf:"persona"`

@@ -15,7 +15,9 @@ var appManifest []byte
 func init() {
 	adapters.RegisterPlatform(adapters.Platform{
 		Name: "slack", Title: "Slack",
-		New: func(o adapters.ChatOptions) (adapters.Chat, error) { return New(Options(o)) },
+		New: func(o adapters.ChatOptions) (adapters.Chat, error) {
+			return New(Options{Token: o.Token, AppToken: o.AppToken, APIURL: o.APIURL, Logger: o.Logger})
+		},
 		Credentials: []adapters.Setting{
 			{Key: "token", Variable: "SLACK_BOT_TOKEN", Help: "xoxb-…, under Install App"},
 			{Key: "appToken", Variable: "SLACK_APP_TOKEN", Help: "xapp-…, with connections:write, under Basic Information, App-Level Tokens"},
