@@ -88,6 +88,7 @@ var interactionChecks = slices.Concat(
 			equal(s, "pings", post.Pings, []string{string(s.alice.ID)})
 		}},
 		{"a slash command is answered in private", func(s *fixture) {
+			s.needs(adapters.SlashCommands)
 			if registrar, must := s.chat.(adapters.CommandRegistrar); must {
 				for range 2 {
 					s.must(registrar.RegisterCommand(s.ctx, []adapters.Subcommand{{Name: "status", Description: "what is going on"}}))
