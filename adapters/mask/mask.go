@@ -37,8 +37,7 @@ func New(secrets ...string) *Masker {
 	m := &Masker{rules: map[uint16][]rule{}}
 	for _, secret := range secrets {
 		if len(secret) >= MinBytes {
-			quoted, _ := json.Marshal(secret) // A string cannot fail.
-			m.literals = append(m.literals, secret, string(quoted[1:len(quoted)-1]), url.QueryEscape(secret))
+			m.literals = append(m.literals, secret, inJSON(secret, true), inJSON(secret, false), url.QueryEscape(secret), url.PathEscape(secret))
 		}
 	}
 	m.literals = slices.Compact(slices.Sorted(slices.Values(m.literals)))
@@ -54,6 +53,14 @@ func New(secrets ...string) *Masker {
 	return m
 }
 
+func inJSON(text string, escapeHTML bool) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(escapeHTML)
+	_ = encoder.Encode(text) // A string cannot fail.
+	return quoted.String()[len(`"`) : quoted.Len()-len("\"\n")]
+}
+
 func pairAt(text string, i int) uint16 { return uint16(text[i])<<8 | uint16(text[i+1]) }
 
 // span is text[start:end]. The zero span is no match.
@@ -65,21 +72,30 @@ func (m *Masker) find(text string) iter.Seq[span] {
 		m = shapesOnly
 	}
 	return func(yield func(span) bool) {
-		var last span
+		// lastKey is the last shape that is one word. Only a literal can add to it: trying
+		// a shape inside it again would take quadratic time.
+		var last, lastKey span
 		for i := 0; i < len(text)-1; i++ {
 			pair := pairAt(text, i)
 			if m.starts[pair/64]&(1<<(pair%64)) == 0 {
 				continue
 			}
 			for _, r := range m.rules[pair] {
-				// Inside a secret only a literal can add to it. Trying a shape there again would take quadratic time.
-				if !strings.HasPrefix(text[i:], r.prefix) || last.start < i && i < last.end && !slices.Contains(m.literals, r.prefix) {
+				if !strings.HasPrefix(text[i:], r.prefix) {
 					continue
 				}
-				switch found := r.match(text, i, i+len(r.prefix)); {
+				isKey := r.prefix != pemBegin && !slices.Contains(m.literals, r.prefix)
+				if isKey && lastKey.start < i && i < lastKey.end {
+					continue
+				}
+				found := r.match(text, i, i+len(r.prefix))
+				if isKey && found.end > lastKey.end {
+					lastKey = found
+				}
+				switch {
 				case found.end == 0:
 				case found.start < last.end:
-					last.end = max(last.end, found.end)
+					last = span{min(last.start, found.start), max(last.end, found.end)}
 				case last.end > 0 && !yield(last):
 					return
 				default:
