@@ -107,8 +107,9 @@ func (s *chatStream) callFor(part answerCall) *streamedCall {
 			continue
 		}
 		named := part.Function.Name != "" && call.Function.Name != ""
+		isPadding := part.ID != "" && provider.Blank(string(part.Function.Arguments))
 		another := part.ID != "" && call.ID != "" && part.ID != call.ID || part.Function.Name != call.Function.Name ||
-			part.Function.Arguments != "" && isWholeObject(call.arguments.String())
+			part.Function.Arguments != "" && !isPadding && isWholeObject(call.arguments.String())
 		if !named || !another {
 			return call
 		}
@@ -119,7 +120,9 @@ func (s *chatStream) callFor(part answerCall) *streamedCall {
 	return s.calls[len(s.calls)-1]
 }
 
-func isWholeObject(text string) bool { return strings.HasSuffix(text, "}") && json.Valid([]byte(text)) }
+func isWholeObject(text string) bool {
+	return strings.HasSuffix(strings.TrimSpace(text), "}") && json.Valid([]byte(text))
+}
 
 func (s *chatStream) addReasoning(delta opaque) {
 	var reasoning string

@@ -32,6 +32,7 @@ var (
 	callName = regexp.MustCompile(`(?:<function=|invoke name="|functions\.|\[TOOL_CALLS\]|<tool_call>\s*|<｜tool▁sep｜>|<｜tool▁call▁begin｜>|\bcall:)([A-Za-z_][\w-]*)`)
 	argument = regexp.MustCompile(`(?s)<parameter=([\w-]+)>(.*?)</parameter>|parameter name="([\w-]+)"[^>]*>(.*?)</[^<>]*parameter>|` +
 		`<arg_key>([\w-]+)</arg_key>\s*<arg_value>(.*?)</arg_value>`)
+	argumentsOrName = regexp.MustCompile(callName.String() + `|\{|` + argument.String())
 )
 
 // cutToolCalls takes the tool calls that a model wrote as text out of it. They pass the same guard
@@ -57,24 +58,44 @@ func cutToolCalls(text string, tools []agents.ToolSpec) (rest string, calls []ag
 }
 
 func readCalls(markup string, tools []agents.ToolSpec) []agents.ToolCall {
-	names := callName.FindAllStringSubmatchIndex(markup, -1)
-	if brace := strings.IndexByte(markup, '{'); len(names) == 0 || brace >= 0 && brace < names[0][0] {
+	first := callName.FindStringSubmatchIndex(markup)
+	if brace := strings.IndexByte(markup, '{'); first == nil || brace >= 0 && brace < first[0] {
 		if calls := jsonCalls(markup); len(calls) > 0 {
 			return calls
 		}
 		return []agents.ToolCall{{Name: brokenCallName(markup), Arguments: markup}}
 	}
 	var calls []agents.ToolCall
-	for i, at := range names {
+	for at := first; at != nil; {
 		name, body := markup[at[2]:at[3]], markup[at[3]:]
-		if i+1 < len(names) {
-			body = markup[at[3]:names[i+1][0]]
+		markup = body[argumentsLength(body):]
+		if at = callName.FindStringSubmatchIndex(markup); at != nil {
+			body = body[:len(body)-len(markup)+at[0]]
 		}
 		if name != "function" { // DeepSeek names the kind of call first.
 			calls = append(calls, agents.ToolCall{Name: name, Arguments: readArguments(body, specOf(tools, name))})
 		}
 	}
 	return calls
+}
+
+// argumentsLength returns where the arguments that follow a call's name end, as far as they can be read.
+// What looks like a name inside them is none.
+func argumentsLength(body string) (n int) {
+	for {
+		at := argumentsOrName.FindStringSubmatchIndex(body[n:])
+		switch {
+		case at == nil || at[2] >= 0:
+			return n
+		case body[n+at[0]] != '{':
+			n += at[1]
+		default:
+			if object, rest := firstObject(body[n+at[0]:]); object != nil {
+				return len(body) - len(rest)
+			}
+			return n
+		}
+	}
 }
 
 var nameInJSON = regexp.MustCompile(`"name"\s*:\s*"([\w-]+)"`)
