@@ -60,7 +60,7 @@ func (a chatAPI) request(c *call) request {
 		r.Messages = append(r.Messages, message{Role: "system", Content: c.System})
 	}
 	toolOf := map[string]string{} // by call id
-	for _, m := range provider.JoinUserMessages(c.Messages) {
+	for m := range provider.JoinUserMessages(c.Messages) {
 		out := message{Role: m.Role, Content: m.Text, ToolCallID: m.CallID, ToolName: toolOf[m.CallID]}
 		if m.Opaque.API == opaqueAPI {
 			_ = json.Unmarshal(m.Opaque.Data, &out.Thinking) // The call works without it.

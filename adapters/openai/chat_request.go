@@ -99,7 +99,7 @@ func newChatRequest(model string, call *chatCall) chatRequest {
 		r.Messages = append(r.Messages, message{Role: "system", Content: call.System})
 	}
 	ids := callIDs{sentAs: map[string]string{}, used: map[string]bool{}}
-	for _, m := range provider.JoinUserMessages(call.Messages) {
+	for m := range provider.JoinUserMessages(call.Messages) {
 		switch m.Role {
 		case agents.RoleAssistant:
 			r.Messages = append(r.Messages, assistantMessage(call, m, ids))

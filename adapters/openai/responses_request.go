@@ -42,7 +42,7 @@ func newResponsesRequest(model string, call *responsesCall) responses.ResponseNe
 		r.Tools = append(r.Tools, responses.ToolUnionParam{OfFunction: &f})
 	}
 	items := &r.Input.OfInputItemList
-	for _, m := range provider.JoinUserMessages(call.Messages) {
+	for m := range provider.JoinUserMessages(call.Messages) {
 		switch m.Role {
 		case agents.RoleAssistant:
 			*items = append(*items, assistantItems(m, call.WithoutOpaque)...)

@@ -23,6 +23,7 @@ var errBadAddress = errors.New("the model's baseUrl is not a valid address")
 var transport = func() *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
 	t.MaxIdleConns, t.MaxIdleConnsPerHost = 1024, 128
+	t.WriteBufferSize = 32 << 10 // Most prompts then leave in one write.
 	return t
 }()
 

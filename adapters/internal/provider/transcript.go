@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"iter"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,10 +15,7 @@ import (
 
 const defaultOutputTokens = 8192
 
-var (
-	imageTypes    = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
-	notInToolName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
-)
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 // outputTokens is the most that a call may write, given the model's setting and what the budget
 // has left. Zero is unset for either.
@@ -67,7 +64,12 @@ func dropImages(transcript []agents.Message) (dropped bool) {
 }
 
 func repair(call *agents.ToolCall) {
-	name := notInToolName.ReplaceAllString(cmp.Or(call.Name, "unnamed"), "_")
+	name := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, cmp.Or(call.Name, "unnamed"))
 	call.Name = name[:min(len(name), 64)]
 	if !strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") || !json.Valid([]byte(call.Arguments)) {
 		call.Arguments = "{}"
@@ -119,16 +121,17 @@ func DataURL(mediaType string, data []byte) string {
 
 // JoinUserMessages makes one message of each run of user messages. The chat templates of Gemma
 // and Mistral refuse two in a row.
-func JoinUserMessages(messages []agents.Message) []agents.Message {
-	joined := make([]agents.Message, 0, len(messages))
-	for _, m := range messages {
-		if n := len(joined) - 1; n >= 0 && m.Role == agents.RoleUser && joined[n].Role == agents.RoleUser {
-			joined[n].Text += "\n\n" + m.Text
-			joined[n].Images = slices.Concat(joined[n].Images, m.Images)
-			joined[n].PDFs = slices.Concat(joined[n].PDFs, m.PDFs)
-		} else {
-			joined = append(joined, m)
+func JoinUserMessages(messages []agents.Message) iter.Seq[agents.Message] {
+	return func(yield func(agents.Message) bool) {
+		for rest := messages; len(rest) > 0; {
+			m := rest[0]
+			for rest = rest[1:]; m.Role == agents.RoleUser && len(rest) > 0 && rest[0].Role == agents.RoleUser; rest = rest[1:] {
+				m.Text += "\n\n" + rest[0].Text
+				m.Images, m.PDFs = slices.Concat(m.Images, rest[0].Images), slices.Concat(m.PDFs, rest[0].PDFs)
+			}
+			if !yield(m) {
+				return
+			}
 		}
 	}
-	return joined
 }

@@ -32,9 +32,11 @@ func BenchmarkHops(b *testing.B) {
 		cpuFor := func(engagements, hops int) time.Duration {
 			before := cpuTime(b, g)
 			for range engagements {
-				e := g.AwaitIdle(g.Send(venueID(room), rig.Input{User: "ann", Text: fmt.Sprintf("Make %d hops.", hops)}).Engagements[0])
-				if room++; e.Outcome != "Success" {
-					b.Fatalf("an engagement of %d hops is %s %s", hops, e.State, e.Outcome)
+				g.Send(venueID(room), rig.Input{User: "ann", Text: fmt.Sprintf("Make %d hops.", hops)})
+				room++
+				g.AwaitLog("engagement closed", room) // Reading the engagement would cost CPU too.
+				if end := fmt.Sprintf("venue=%s outcome=Success cause=answered modelCalls=%d ", venueID(room-1), 2*hops+1); !strings.Contains(g.Log(), end) {
+					b.Fatalf("the log lacks %q", end)
 				}
 			}
 			return cpuTime(b, g) - before

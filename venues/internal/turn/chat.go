@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -66,7 +67,7 @@ func (r *Runner) readChat(ctx context.Context, s *engagement.State, run event.To
 }
 
 func (r *Runner) promptFor(s *engagement.State, reader agents.Name) *promptBuilder {
-	return &promptBuilder{blobs: r.Blobs, chat: r.Chat, state: s, reader: reader}
+	return &promptBuilder{blobs: r.Blobs, chat: r.Chat, state: s, reader: reader, zone: ZoneOf(s)}
 }
 
 // partNames say what each part of the chat is, in the order that they are shown.
@@ -88,17 +89,23 @@ func (n *promptBuilder) showChat(ctx context.Context, message *agents.Message, l
 	if len(lines) == 0 { // A tool's own result stays as it is, even a file's first blank line.
 		return
 	}
-	resolved := slices.DeleteFunc(n.resolve(ctx, lines), func(l ChatLine) bool { // The message replied to is shown once.
-		return l.Part != event.RepliedTo && l.Message != 0 && l.File == "" && !l.Withheld &&
-			slices.ContainsFunc(lines, func(other event.HistoryLine) bool { return other.Part == event.RepliedTo && other.Message == l.Message })
-	})
+	resolved := n.resolve(ctx, lines)
+	for _, reply := range lines {
+		if reply.Part == event.RepliedTo && reply.Message != 0 { // The message replied to is shown once.
+			resolved = slices.DeleteFunc(resolved, func(l ChatLine) bool {
+				return l.Message == reply.Message && l.Part != event.RepliedTo && l.File == "" && !l.Withheld
+			})
+		}
+	}
+	said := make([]*ChatLine, 0, len(resolved))
 	for _, name := range partNames {
 		if name.part == "" && n.state.Origin.Thread != "" {
 			name.of = "this thread, before the mail"
 		}
-		var said, files []ChatLine
-		for _, line := range resolved {
-			if line.Part == name.part && line.File == "" {
+		var files []*ChatLine
+		said = said[:0]
+		for i := range resolved {
+			if line := &resolved[i]; line.Part == name.part && line.File == "" {
 				said = append(said, line)
 			} else if line.Part == name.part {
 				files = append(files, line)
@@ -108,10 +115,10 @@ func (n *promptBuilder) showChat(ctx context.Context, message *agents.Message, l
 		if name.part == event.Remembered {
 			text = notes(said, n.state)
 		} else {
-			text = history(said, n.reader, ZoneOf(n.state))
+			text = history(said, n.reader, n.zone)
 		}
 		if text != "" {
-			addText(message, tagged("history", fmt.Sprintf("of=%q", name.of), text))
+			addText(message, tagged("history", "of="+strconv.Quote(name.of), text))
 		}
 		for _, line := range files {
 			if file, ok := line.file(); ok {
@@ -148,49 +155,71 @@ func (n *promptBuilder) resolve(ctx context.Context, lines []event.HistoryLine) 
 
 // history gives each message a speaker, after its time if a minute has passed since the last that was given.
 // Its further lines are indented, so none can pose as another speaker's.
-func history(lines []ChatLine, reader agents.Name, zone *time.Location) string {
+func history(lines []*ChatLine, reader agents.Name, zone *time.Location) string {
 	const withheld = "(Left out: what someone wrote who may not use this room.)"
-	var texts []string
+	const speakerBytes = 24
+	var text strings.Builder
+	size := 0
+	for _, line := range lines {
+		size += speakerBytes + len(line.Text)
+	}
+	text.Grow(size)
 	var shown time.Time
+	speakers := map[speaker]string{}
 	for _, line := range lines {
 		switch {
 		case line.Gone && (line.Part == event.Root || line.Part == event.RepliedTo):
-			texts = append(texts, "(It has been deleted.)")
+			text.WriteString("(It has been deleted.)")
 		case line.Gone:
+			continue
 		case line.Withheld:
-			texts = append(texts, withheld)
+			text.WriteString(withheld)
 		case line.Note:
-			if texts = append(texts, "("+line.Text+")"); line.Part == event.Found { // Each hit has its date.
+			if text.WriteString("(" + line.Text + ")"); line.Part == event.Found { // Each hit has its date.
 				shown = time.Time{}
 			}
 		default:
 			if !line.At.IsZero() && line.At.Sub(shown).Abs() >= time.Minute {
 				shown = line.At
-				texts = append(texts, shown.In(zone).Format("(Mon 2006-01-02 15:04)"))
+				text.WriteString(shown.In(zone).Format("(Mon 2006-01-02 15:04)\n"))
 			}
-			words := []string{speakerOf(line, reader) + ":", indented(line.Text)}
+			who := speaker{line.Agent, line.Person, line.ByBot, line.Edited}
+			label, known := speakers[who]
+			if !known {
+				label = who.shownTo(reader) + ": "
+				speakers[who] = label
+			}
+			text.WriteString(label)
+			text.WriteString(indented(line.Text))
 			for i, file := range line.Files {
-				words = append(words, fmt.Sprintf("[attached %q, id %d.%d]", file.Name, line.Message, i+1))
+				fmt.Fprintf(&text, " [attached %q, id %d.%d]", file.Name, line.Message, i+1)
 			}
-			texts = append(texts, strings.Join(words, " "))
 		}
+		text.WriteByte('\n')
 	}
-	return strings.Join(texts, "\n")
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
-func speakerOf(line ChatLine, reader agents.Name) string {
-	name, kind := engagement.Brackets.Replace(wording.Line(line.Person)), "person"
+// speaker is what a history says before a message.
+type speaker struct {
+	agent         agents.Name
+	person        string
+	byBot, edited bool
+}
+
+func (s speaker) shownTo(reader agents.Name) string {
+	name, kind := engagement.Brackets.Replace(wording.Line(s.person)), "person"
 	switch {
-	case line.Agent == reader:
-		name, kind = string(line.Agent), "you"
-	case line.Agent != "":
-		name, kind = string(line.Agent), "agent"
-	case line.Person == "":
+	case s.agent == reader:
+		name, kind = string(s.agent), "you"
+	case s.agent != "":
+		name, kind = string(s.agent), "agent"
+	case s.person == "":
 		return "(the thread's title)"
-	case line.ByBot:
+	case s.byBot:
 		kind = "bot"
 	}
-	if line.Edited {
+	if s.edited {
 		kind += ", edited"
 	}
 	return name + " (" + kind + ")"

@@ -3,6 +3,7 @@ package turn
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -14,7 +15,16 @@ const turnTagTokens = 50
 
 // turnTag says when and where a turn began, and what it may spend. It reads only the journal,
 // so it is the same in every later prompt.
-func turnTag(s *engagement.State, o *engagement.Opening) string {
+func (n *promptBuilder) turnTag(o *engagement.Opening) string {
+	if minute := o.At.Truncate(time.Minute); n.turnHead == "" || !minute.Equal(n.turnMinute) {
+		n.turnHead, n.turnMinute = turnHead(n.state, o.At.In(n.zone)), minute
+	}
+	number := func(value int64) string { return strconv.FormatInt(value, 10) }
+	return n.turnHead + ` budget="model calls: ` + number(o.Budget.ModelCalls) + ", tokens: " + number(o.Budget.Tokens) +
+		", side effects: " + number(o.Budget.SideEffects) + ", seconds: " + number(int64(max(o.TimeLeft, 0)/1000)) + `"/>`
+}
+
+func turnHead(s *engagement.State, at time.Time) string {
 	where := fmt.Sprintf("platform=%q channel=%q", s.Origin.Platform, cmp.Or(s.Channel, s.VenueLabel, s.Venue))
 	switch {
 	case s.Assignment != nil:
@@ -24,13 +34,11 @@ func turnTag(s *engagement.State, o *engagement.Opening) string {
 	case s.Private:
 		where = fmt.Sprintf(`platform=%q chat="direct"`, s.Origin.Platform)
 	}
-	zone := ZoneOf(s)
-	now := o.At.In(zone).Format("Monday 2006-01-02 15:04 ") + zone.String()
-	if zone != time.UTC {
-		now += o.At.In(zone).Format(" (UTC-07:00)")
+	now := at.Format("Monday 2006-01-02 15:04 ") + at.Location().String()
+	if at.Location() != time.UTC {
+		now += at.Format(" (UTC-07:00)")
 	}
-	return fmt.Sprintf(`<turn time=%q %s budget="model calls: %d, tokens: %d, side effects: %d, seconds: %d"/>`,
-		now, angles.Replace(where), o.Budget.ModelCalls, o.Budget.Tokens, o.Budget.SideEffects, max(o.TimeLeft, 0)/1000)
+	return fmt.Sprintf("<turn time=%q %s", now, angles.Replace(where))
 }
 
 // scheduleAttributes tell the lead that its request comes from a schedule, and is to be carried out now.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
@@ -19,13 +21,21 @@ type promptBuilder struct {
 	chat   Chat
 	state  *engagement.State
 	reader agents.Name
+	zone   *time.Location
 	// mediaBytes counts the images and PDFs shown so far.
 	mediaBytes int64
+	// turnHead is how the tag of each turn in turnMinute begins.
+	turnHead   string
+	turnMinute time.Time
 }
 
-// openingMessages writes the start of a turn: what the agent has not yet seen, then its mail.
-func (n *promptBuilder) openingMessages(ctx context.Context, s *engagement.State, o *engagement.Opening) []agents.Message {
-	background := agents.Message{Role: agents.RoleUser}
+func (n *promptBuilder) openingMessages(ctx context.Context, _ *engagement.State, o *engagement.Opening) []agents.Message {
+	return n.appendOpening(ctx, nil, o)
+}
+
+// appendOpening writes the start of a turn: what the agent has not yet seen, then its mail.
+func (n *promptBuilder) appendOpening(ctx context.Context, messages []agents.Message, o *engagement.Opening) []agents.Message {
+	s, background := n.state, agents.Message{Role: agents.RoleUser}
 	if len(o.Memory) > 0 {
 		addText(&background, memory(s, o))
 	}
@@ -33,7 +43,7 @@ func (n *promptBuilder) openingMessages(ctx context.Context, s *engagement.State
 	if o.Request != 0 {
 		lines = s.MailByID(o.Request).Refs
 	} else if o.Result == 0 {
-		lines = slices.Concat(lines, s.MailByID(o.Mail).Refs)
+		lines = append(slices.Clip(lines), s.MailByID(o.Mail).Refs...)
 	}
 	n.showChat(ctx, &background, lines)
 	if o.Request != 0 {
@@ -46,16 +56,15 @@ func (n *promptBuilder) openingMessages(ctx context.Context, s *engagement.State
 	if len(o.Board) > 0 {
 		addText(&background, board(o.Board))
 	}
-	addText(&background, turnTag(s, o))
-	messages := []agents.Message{background}
+	addText(&background, n.turnTag(o))
 	if o.Result != 0 {
-		return append(messages, resultMessage(s.MailByID(o.Result)))
+		return append(messages, background, resultMessage(s.MailByID(o.Result)))
 	}
-	return append(messages, n.mailMessage(ctx, s, s.MailByID(o.Mail)))
+	return append(messages, background, n.mailMessage(ctx, s, s.MailByID(o.Mail)))
 }
 
 func (n *promptBuilder) mailMessage(ctx context.Context, s *engagement.State, m *engagement.Mail) agents.Message {
-	attributes := fmt.Sprintf("kind=%q from=%q", m.Kind, m.From)
+	attributes := `kind="` + string(m.Kind) + `" from=` + strconv.Quote(string(m.From))
 	text := m.Text
 	switch {
 	case m.Kind == event.Human:
@@ -121,7 +130,7 @@ var (
 
 // tagged wraps text in a tag that it cannot close or imitate.
 func tagged(tag, attributes, text string) string {
-	return fmt.Sprintf("<%s %s>\n%s\n</%s>", tag, angles.Replace(attributes), escapeTags(text), tag)
+	return "<" + tag + " " + angles.Replace(attributes) + ">\n" + escapeTags(text) + "\n</" + tag + ">"
 }
 
 // escapeTags escapes the gateway's own tags, and leaves all other markup as it was written.

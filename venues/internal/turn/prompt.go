@@ -77,6 +77,8 @@ func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.
 		transcript = engagement.WithStubs(transcript, limit)
 	}
 	shown := withinWindow(transcript, member.Turn.TurnStarted, limit)
+	const notices = 2
+	req.Messages = make([]agents.Message, 0, messageCount(shown)+notices)
 	if len(shown) < len(member.Transcript) {
 		req.Messages = append(req.Messages, agents.Message{Role: agents.RoleUser, Text: trimNotice})
 	}
@@ -86,9 +88,9 @@ func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.
 		case entry.Corrections != nil:
 			req.Messages = append(req.Messages, n.correctionMessage(ctx, entry.Corrections, shown[max(i-1, 0)]))
 		case entry.Opening != nil:
-			req.Messages = append(req.Messages, n.openingMessages(ctx, s, entry.Opening)...)
+			req.Messages = n.appendOpening(ctx, req.Messages, entry.Opening)
 		default:
-			req.Messages = append(req.Messages, n.exchangeMessages(ctx, entry)...)
+			req.Messages = n.appendExchange(ctx, req.Messages, entry)
 		}
 	}
 	if limit > 0 {
@@ -101,13 +103,28 @@ func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.
 	return req, window
 }
 
+// messageCount is how many messages entries make, unless their results bring files.
+func messageCount(entries []engagement.Entry) (n int) {
+	for _, entry := range entries {
+		if n += 1 + len(entry.Results); entry.Opening != nil {
+			n++
+		}
+	}
+	return n
+}
+
 func (n *promptBuilder) exchangeMessages(ctx context.Context, entry engagement.Entry) []agents.Message {
+	return n.appendExchange(ctx, nil, entry)
+}
+
+// appendExchange writes a response, and the results of its calls.
+func (n *promptBuilder) appendExchange(ctx context.Context, messages []agents.Message, entry engagement.Entry) []agents.Message {
 	response := agents.Message{Role: agents.RoleAssistant, Text: entry.Response.Text, Opaque: sentOpaque(entry.Response.Opaque)}
 	for _, c := range entry.Response.Calls {
 		response.ToolCalls = append(response.ToolCalls,
 			agents.ToolCall{ID: string(c.ID), Name: c.Name, Arguments: c.Arguments, Opaque: sentOpaque(c.Opaque)})
 	}
-	messages := []agents.Message{response}
+	messages = append(messages, response)
 	files := agents.Message{Role: agents.RoleUser} // A tool's result cannot carry an image.
 	for _, result := range entry.Results {
 		message := agents.Message{Role: agents.RoleTool, Text: result.Text, CallID: string(result.Call), IsError: result.IsError}

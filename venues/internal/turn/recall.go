@@ -63,7 +63,7 @@ func withArguments[A any](
 }
 
 // notes quotes each note on one line, so none can pose as another or as a rule.
-func notes(lines []ChatLine, s *engagement.State) string {
+func notes(lines []*ChatLine, s *engagement.State) string {
 	var texts []string
 	for _, line := range lines {
 		if line.Gone || line.Withheld {
