@@ -3,6 +3,7 @@ package config
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config/cron"
@@ -21,7 +22,8 @@ type Schedule struct {
 	Prompt string      `koanf:"prompt"`
 }
 
-var scheduleID = regexp.MustCompile(`^[\pL\pN_-]{1,40}$`)
+// scheduleID leaves the length out, since each repeat would hold a table of all letters.
+var scheduleID = regexp.MustCompile(`^[\pL\pN_-]+$`)
 
 func (l *loader) checkSchedules(venues *position) {
 	for i := range l.AI.Venues {
@@ -34,7 +36,7 @@ func (l *loader) checkSchedules(venues *position) {
 			s, at := &v.Schedules[j], at.Index(j)
 			switch s.ID = strings.ToLower(s.ID); {
 			case !required(at.Key("id"), s.ID):
-			case !scheduleID.MatchString(s.ID):
+			case !scheduleID.MatchString(s.ID) || utf8.RuneCountInString(s.ID) > 40:
 				at.Key("id").Errorf(`has at most 40 letters, digits, "_" and "-"`)
 			case !ids.add(s.ID):
 				at.Key("id").Errorf("another schedule is already called %q", s.ID)

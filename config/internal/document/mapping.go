@@ -3,6 +3,7 @@ package document
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -32,7 +33,7 @@ func entries(at *Position, mapping *yaml.Node, identity func(string) string) []e
 				merged = append(merged, value.Content...)
 			case key.ShortTag() == "!!merge":
 				merged = append(merged, value)
-			case isNull(value) && !plainWord.MatchString(key.Value):
+			case isNull(value) && !isPlainWord(key.Value):
 				at.onLine(line).Errorf("%s", strayText(key.Value))
 			case firstLine[id] != 0:
 				at.onLine(line).Errorf("key %q is given twice; the first is on line %d", key.Value, firstLine[id])
@@ -56,12 +57,17 @@ func entries(at *Position, mapping *yaml.Node, identity func(string) string) []e
 	return all
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_$-]{1,24}$`)
+// plainWord leaves the length out, since each repeat would hold a table of all letters.
+var plainWord = regexp.MustCompile(`^[\pL\pN_$-]+$`)
+
+func isPlainWord(text string) bool {
+	return utf8.RuneCountInString(text) <= 24 && plainWord.MatchString(text)
+}
 
 // strayText describes a key with no value that is no word, such as the whole of {token:abc}.
 // It may hold a secret, so it is not repeated.
 func strayText(text string) string {
-	if key, _, found := strings.Cut(text, ":"); found && plainWord.MatchString(key) {
+	if key, _, found := strings.Cut(text, ":"); found && isPlainWord(key) {
 		return `put a space after "` + key + `:"`
 	}
 	return `has text where "key: value" belongs`
