@@ -3,8 +3,10 @@ package matrix
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
 	"maunium.net/go/mautrix"
@@ -55,7 +57,7 @@ func (c *chat) Diagnose(ctx context.Context, required adapters.Requirements) []a
 func (c *chat) signInProblem(ctx context.Context, err error) error {
 	if statusOf(err) != 0 && homeserverSays(err) == 0 {
 		var known mautrix.ClientWellKnown
-		_, _ = c.client.MakeRequest(ctx, "GET", c.client.BuildURL(mautrix.BaseURLPath{".well-known", "matrix", "client"}), nil, &known)
+		_, _ = c.client.MakeRequest(ctx, http.MethodGet, c.client.BuildURL(mautrix.BaseURLPath{".well-known", "matrix", "client"}), nil, &known)
 		if address := known.Homeserver.BaseURL; address != "" {
 			return &adapters.PermanentError{Cause: "no homeserver answers at apiUrl", Fix: fmt.Sprintf("set apiUrl to %q, which it points to", address)}
 		}
@@ -72,7 +74,7 @@ func (d *diagnosis) checkRoom(ctx context.Context, at adapters.Location) (detail
 	d.used = append(d.used, roomID)
 	if invited := d.Invite[roomID]; invited != nil {
 		if newRoom(roomID, d.client.UserID, invited.State.Events).encryption != nil && d.keysErr != nil {
-			return "", fmt.Errorf("it is encrypted, but %w", d.keysErr)
+			return "", d.encryptedRoomError()
 		}
 		return "the bot is invited, and joins when the gateway starts", nil
 	} else if d.Join[roomID] == nil {
@@ -94,7 +96,7 @@ func (d *diagnosis) checkRoom(ctx context.Context, at adapters.Location) (detail
 	case r.successor != "":
 		return wrong("it has been upgraded", "invite the bot to the new room, and set sceneId to "+string(r.successor))
 	case r.encryption != nil && d.keysErr != nil:
-		return "", fmt.Errorf("it is encrypted, but %w", d.keysErr)
+		return "", d.encryptedRoomError()
 	case levels != nil && levels.GetUserLevel(d.client.UserID) < levels.GetEventLevel(kind):
 		return wrong("the bot may not post", fmt.Sprintf("give it the power level %d", levels.GetEventLevel(kind)))
 	case at.Thread == "":
@@ -105,6 +107,13 @@ func (d *diagnosis) checkRoom(ctx context.Context, at adapters.Location) (detail
 		return wrong("it has no message "+string(at.Thread), "set threadId to the id of the thread's first message, which starts with $")
 	}
 	return detail, err
+}
+
+func (d *diagnosis) encryptedRoomError() error {
+	if refusal, ok := errors.AsType[*adapters.PermanentError](d.keysErr); ok {
+		return &adapters.PermanentError{Cause: "it is encrypted, but " + refusal.Cause, Fix: refusal.Fix}
+	}
+	return d.keysErr
 }
 
 // powerLevels returns nil for a room that has none.

@@ -2,6 +2,7 @@ package matrix
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
@@ -46,7 +47,7 @@ func (c *chat) translated(ctx context.Context, err error) error {
 		return &adapters.RateLimitError{RetryAfter: retryafter.Parse(failure.Response.Header.Get("Retry-After"), wait)}
 	case status == http.StatusRequestEntityTooLarge:
 		return &adapters.PermanentError{Cause: cause, Fix: "raise the size limit of the homeserver, or of its proxy"}
-	case status == 0 || status >= http.StatusInternalServerError:
+	case status < http.StatusMultipleChoices && !isNoJSON(err) || status >= http.StatusInternalServerError:
 		return errors.New(cause)
 	case failure.RespError == nil: // A proxy may answer so while the homeserver restarts.
 		return errors.New(cause + ": " + fixAddress)
@@ -58,6 +59,12 @@ func (c *chat) translated(ctx context.Context, err error) error {
 		return &adapters.PermanentError{Cause: cause, Fix: fixRoom}
 	}
 	return &adapters.PermanentError{Cause: cause, Fix: "run greenroom doctor"}
+}
+
+// isNoJSON reports whether a response was whole, but something else, such as a web page.
+func isNoJSON(err error) bool {
+	_, ok := errors.AsType[*json.SyntaxError](err)
+	return ok
 }
 
 // statusOf returns 0 unless err is a response.

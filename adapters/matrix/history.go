@@ -16,6 +16,8 @@ import (
 
 const (
 	pageSize = 100
+	// relationsPageSize is the most that Dendrite on SQLite gives. Asked for more, it leaves out the newest of each page.
+	relationsPageSize = 20
 	// maxPages bounds one reading of a room or a thread.
 	maxPages = 100
 	// nearby is how many of a room's newest events are read for a message, before the homeserver is asked where it is.
@@ -48,10 +50,10 @@ func paged(from string, page func(from string) (chunk []*event.Event, next strin
 	}
 }
 
-// timeline yields a room's events between two tokens, newest first. Either may be empty.
-func (c *chat) timeline(ctx context.Context, r room, from, to string) events {
+// timeline yields a room's events before a token, or with none all of them, newest first.
+func (c *chat) timeline(ctx context.Context, r room, from string) events {
 	return paged(from, func(from string) ([]*event.Event, string, error) {
-		page, err := c.client.Messages(ctx, r.id, from, to, mautrix.DirectionBackward, nil, pageSize)
+		page, err := c.client.Messages(ctx, r.id, from, "", mautrix.DirectionBackward, nil, pageSize)
 		if err != nil {
 			return nil, "", err
 		}
@@ -63,7 +65,7 @@ func (c *chat) timeline(ctx context.Context, r room, from, to string) events {
 func (c *chat) thread(ctx context.Context, r room, root adapters.ThreadID) events {
 	return paged("", func(from string) ([]*event.Event, string, error) {
 		page, err := c.client.GetRelations(ctx, r.id, id.EventID(root), &mautrix.ReqGetRelations{
-			RelationType: event.RelThread, Dir: mautrix.DirectionBackward, From: from, Limit: pageSize,
+			RelationType: event.RelThread, Dir: mautrix.DirectionBackward, From: from, Limit: relationsPageSize,
 		})
 		if isRefused(err) {
 			return nil, "", nil
@@ -113,7 +115,7 @@ func (c *chat) Missed(ctx context.Context, gap adapters.Gap) (b adapters.Backlog
 	if err != nil {
 		return b, err
 	}
-	read, all := reader{chat: c, room: r, await: true, edits: map[id.EventID][]*event.Event{}}, c.timeline(ctx, r, "", "")
+	read, all := reader{chat: c, room: r, await: true, edits: map[id.EventID][]*event.Event{}}, c.timeline(ctx, r, "")
 	if gap.Location.Thread != "" {
 		read.edits, all = nil, c.threadAfter(ctx, r, gap)
 	}
@@ -234,7 +236,7 @@ func (r *reader) before(ctx context.Context, thread adapters.ThreadID, last id.E
 		}
 		all := r.thread(ctx, r.room, thread)
 		if thread == "" {
-			all, r.edits = r.timeline(ctx, r.room, "", ""), map[id.EventID][]*event.Event{}
+			all, r.edits = r.timeline(ctx, r.room, ""), map[id.EventID][]*event.Event{}
 		}
 		passed, seen := mark == nil, 0
 		for e, err := range all {
@@ -269,7 +271,7 @@ func (r *reader) beforeOld(ctx context.Context, last id.EventID) events {
 				return
 			}
 		}
-		for e, err := range r.timeline(ctx, r.room, around.Start, "") {
+		for e, err := range r.timeline(ctx, r.room, around.Start) {
 			// Dendrite starts with the event at its token.
 			repeat := err == nil && slices.ContainsFunc(around.EventsBefore, func(given *event.Event) bool { return given.ID == e.ID })
 			if !repeat && !yield(e, err) {

@@ -28,25 +28,28 @@ const (
 	maxGapMessages = 200
 )
 
-// syncFilter takes the most events of each room.
+// syncFilter is completed by whether members are left out, and by the most events of each room.
 const syncFilter = `{"presence":{"not_types":["*"]},"account_data":{"not_types":["*"]},"room":{"ephemeral":{"not_types":["*"]},` +
 	`"account_data":{"not_types":["*"]},"state":{"lazy_load_members":%t},"timeline":{"limit":%d}}}`
 
-// session is one call of Listen. One goroutine syncs, one delivers, one passes on clicks, one joins
-// rooms, and one stores positions, so that none waits for another.
+// session is one call of Listen. It syncs, delivers, passes on clicks, replies to them, joins rooms and
+// stores positions, each on a goroutine of its own, so that none waits for another.
 type session struct {
 	*chat
 	to adapters.Listener
 	// keys is nil without encryption.
-	keys               *keyStore
-	deliveries, clicks chan func(context.Context) error
-	batches            chan *batch
-	invitations        chan map[id.RoomID]*mautrix.SyncInvitedRoom
+	keys                        *keyStore
+	deliveries, clicks, replies chan job
+	batches                     chan *batch
+	invitations                 chan map[id.RoomID]*mautrix.SyncInvitedRoom
 	// late holds the id.EventID of each event that is queued again, now that its key has come.
 	late sync.Map
 	// unreadable holds the id.RoomID of each room whose encryption the log has mentioned.
 	unreadable sync.Map
 }
+
+// job ends the session if it fails.
+type job = func(context.Context) error
 
 // batch is one response to a sync.
 type batch struct {
@@ -73,7 +76,7 @@ func (c *chat) Listen(ctx context.Context, to adapters.Listener) error {
 	defer c.client.Client.CloseIdleConnections()
 	s := &session{
 		chat: c, to: to, batches: make(chan *batch, maxQueued), invitations: make(chan map[id.RoomID]*mautrix.SyncInvitedRoom, maxQueued),
-		deliveries: make(chan func(context.Context) error, maxQueued), clicks: make(chan func(context.Context) error, maxQueued),
+		deliveries: make(chan job, maxQueued), clicks: make(chan job, maxQueued), replies: make(chan job, maxQueued),
 	}
 	return c.translated(ctx, s.run(ctx))
 }
@@ -82,13 +85,14 @@ func (s *session) run(ctx context.Context) (err error) {
 	if err := s.signIn(ctx); err != nil {
 		return err
 	}
-	s.noKeys.Store(nil)
+	known := s.noKeys.Swap(nil) != nil
 	if s.keys, err = s.openKeys(ctx); err == nil {
 		defer s.keys.release()
 		s.keys.crossSign(ctx, s.statePath("identity.json"))
 	} else if refusal, ok := errors.AsType[*adapters.PermanentError](err); ok {
-		s.noKeys.Store(refusal)
-		s.log.Warn("the bot cannot read or post in encrypted rooms", "error", err)
+		if s.noKeys.Store(refusal); !known {
+			s.log.Warn("the bot cannot read or post in encrypted rooms", "error", err)
+		}
 	} else {
 		return err
 	}
@@ -105,8 +109,9 @@ func (s *session) run(ctx context.Context) (err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
-	running.Go(func() { stop(work(ctx, s.deliveries)) })
-	running.Go(func() { stop(work(ctx, s.clicks)) })
+	for _, queue := range []chan job{s.deliveries, s.clicks, s.replies} {
+		running.Go(func() { stop(work(ctx, queue)) })
+	}
 	running.Go(func() { s.savePositions(ctx) })
 	running.Go(func() { joiner.run(ctx) })
 	for response := first; err == nil; {
@@ -215,14 +220,19 @@ func (s *session) newEvents(ctx context.Context, roomID id.RoomID, since string,
 	all := slices.Clone(timeline.Events)
 	slices.Reverse(all)
 	if timeline.Limited && timeline.PrevBatch != "" && !slices.ContainsFunc(all, s.isOwnJoin) {
-		if all, err = s.fill(all, s.timeline(ctx, r, timeline.PrevBatch, since)); err != nil {
+		// An event marks where the gap ends. Given a sync's token as the end, Dendrite stops too early or too late.
+		known, err := s.client.Messages(ctx, r.id, since, "", mautrix.DirectionBackward, nil, 1)
+		if err == nil {
+			all, err = s.fill(all, s.timeline(ctx, r, timeline.PrevBatch), known.Chunk)
+		}
+		if err != nil && !isRefused(err) {
 			return nil, err
 		}
 	}
 	if join := slices.IndexFunc(all, s.isOwnJoin); join >= 0 && !r.isDirect() {
 		all = all[:join]
 	} else if join >= 0 {
-		if all, err = s.fill(nil, s.timeline(ctx, r, "", "")); err != nil {
+		if all, err = s.fill(nil, s.timeline(ctx, r, ""), nil); err != nil && !isRefused(err) {
 			return nil, err
 		}
 	}
@@ -234,8 +244,8 @@ func (s *session) newEvents(ctx context.Context, roomID id.RoomID, since string,
 	return all, nil
 }
 
-// fill appends older events to some that are newest first, within the bounds.
-func (s *session) fill(all []*event.Event, older events) ([]*event.Event, error) {
+// fill appends older events to some that are newest first, until one is known or a bound is reached.
+func (s *session) fill(all []*event.Event, older events, known []*event.Event) ([]*event.Event, error) {
 	messages := 0
 	counts := func(e *event.Event) {
 		if mayBeMessage(e) && e.Sender != s.client.UserID {
@@ -245,11 +255,13 @@ func (s *session) fill(all []*event.Event, older events) ([]*event.Event, error)
 	for _, e := range all {
 		counts(e)
 	}
+	isKnown := func(e *event.Event) bool { return len(known) > 0 && e.ID == known[0].ID }
+	if i := slices.IndexFunc(all, isKnown); i >= 0 {
+		return all[:i], nil
+	}
 	for e, err := range older {
-		if err != nil && !isRefused(err) {
-			return nil, err
-		} else if err != nil || messages >= maxGapMessages || time.Since(timeOf(e)) > maxAge {
-			break
+		if err != nil || isKnown(e) || messages >= maxGapMessages || time.Since(timeOf(e)) > maxAge {
+			return all, err
 		}
 		counts(e)
 		all = append(all, e)
@@ -269,11 +281,11 @@ func put[T any](ctx context.Context, queue chan<- T, value T) {
 	}
 }
 
-func work(ctx context.Context, queue <-chan func(context.Context) error) error {
+func work(ctx context.Context, queue <-chan job) error {
 	for {
 		select {
-		case job := <-queue:
-			if err := job(ctx); err != nil {
+		case next := <-queue:
+			if err := next(ctx); err != nil {
 				return err
 			}
 		case <-ctx.Done():

@@ -129,7 +129,9 @@ func (c *chat) currentVersion(ctx context.Context, r room, e *event.Event, await
 	if c.bundlesEdits || !mayBeMessage(e) || isRedacted(e) {
 		return c.versionOf(ctx, r, e, await, e.Unsigned.Relations.GetLatestEdit())
 	}
-	edits, err := c.client.GetRelations(ctx, r.id, e.ID, &mautrix.ReqGetRelations{RelationType: event.RelReplace, Dir: mautrix.DirectionBackward, Limit: 5})
+	edits, err := c.client.GetRelations(ctx, r.id, e.ID, &mautrix.ReqGetRelations{
+		RelationType: event.RelReplace, Dir: mautrix.DirectionBackward, Limit: relationsPageSize,
+	})
 	if isRefused(err) {
 		return c.versionOf(ctx, r, e, await)
 	} else if err != nil {

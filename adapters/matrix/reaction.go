@@ -2,6 +2,7 @@ package matrix
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,11 @@ import (
 const (
 	primaryReaction = "✅"
 	dangerReaction  = "❌"
+)
+
+const (
+	maxReplyAttempts = 5
+	maxReplyWait     = time.Minute
 )
 
 var numberReactions = [adapters.MaxButtons]string{"1️⃣", "2️⃣", "3️⃣", "4️⃣", "5️⃣"}
@@ -107,28 +113,47 @@ func (s *session) click(ctx context.Context, r room, e *event.Event) error {
 		ID: adapters.MessageID(e.ID), Location: adapters.Location{Scene: r.scene, Thread: threadOf(target)},
 		Private: r.isDirect(), Author: r.person(e.Sender), Button: v.Post.Buttons[i].Value,
 	})
-	if err := s.reply(ctx, r, e, reply); err != nil && ctx.Err() == nil {
-		s.log.Warn("could not reply to a reaction", "error", s.translated(ctx, err))
+	for i, text := range s.Render(reply) {
+		put(ctx, s.replies, func(ctx context.Context) error {
+			s.replyPatiently(ctx, r, e, adapters.Part{Key: fmt.Sprint(e.ID, ".", i), Text: text})
+			return nil
+		})
 	}
 	return ctx.Err()
 }
 
-// reply writes in a direct chat, since no message in a room is for one person alone.
-func (c *chat) reply(ctx context.Context, from room, to *event.Event, reply string) (err error) {
-	texts, scene := c.Render(reply), from.scene
-	if len(texts) == 0 {
-		return nil
+// replyPatiently waits out a few short rate limits.
+func (c *chat) replyPatiently(ctx context.Context, from room, to *event.Event, part adapters.Part) {
+	for attempt := 1; ctx.Err() == nil; attempt++ {
+		err := c.translated(ctx, c.reply(ctx, from, to, part))
+		limit, limited := errors.AsType[*adapters.RateLimitError](err)
+		if !limited || attempt == maxReplyAttempts || limit.RetryAfter > maxReplyWait {
+			if err != nil && ctx.Err() == nil {
+				c.log.Warn("could not reply to a reaction", "error", err)
+			}
+			return
+		}
+		select {
+		case <-time.After(limit.RetryAfter):
+		case <-ctx.Done():
+		}
 	}
+}
+
+// reply writes in a direct chat, since no message in a room is for one person alone.
+func (c *chat) reply(ctx context.Context, from room, to *event.Event, part adapters.Part) (err error) {
+	scene := from.scene
 	if !from.isDirect() {
 		if scene, err = c.OpenDirectChat(ctx, adapters.UserID(to.Sender)); err != nil {
 			return err
 		}
 	}
 	r, err := c.roomToPostIn(ctx, scene)
-	for i := 0; i < len(texts) && err == nil; i++ {
-		m := compose(r, adapters.Part{Key: fmt.Sprint(to.ID, ".", i), Text: texts[i]})
-		m.Post.Answers = to.ID
-		_, err = c.send(ctx, r, "", m)
+	if err != nil {
+		return err
 	}
+	m := compose(r, part)
+	m.Post.Answers = to.ID
+	_, err = c.send(ctx, r, "", m)
 	return err
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
@@ -208,61 +207,4 @@ func (c *chat) roomToPostIn(ctx context.Context, scene adapters.SceneID) (room, 
 func (c *chat) IsEncrypted(ctx context.Context, scene adapters.SceneID) (bool, error) {
 	r, err := c.roomOf(ctx, scene)
 	return r.encryption != nil, c.translated(ctx, err)
-}
-
-func (c *chat) OpenDirectChat(ctx context.Context, with adapters.UserID) (_ adapters.SceneID, err error) {
-	defer c.translate(ctx, &err)
-	if !personID.MatchString(string(with)) {
-		return "", &adapters.PermanentError{Cause: string(with) + " is no person's id on Matrix", Fix: "write it as @name:example.org"}
-	}
-	if err := c.signIn(ctx); err != nil {
-		return "", err
-	}
-	c.opening.Lock()
-	defer c.opening.Unlock()
-	rooms, err := c.joinedRooms(ctx)
-	if err != nil {
-		return "", err
-	}
-	// What the bot writes there may come from any of its rooms.
-	encrypted := slices.ContainsFunc(rooms, func(r room) bool { return r.encryption != nil })
-	if encrypted {
-		keys, err := c.openKeys(ctx)
-		if encrypted = err == nil; encrypted {
-			keys.release()
-		} else if !adapters.IsPermanent(err) {
-			return "", err
-		}
-	}
-	for _, r := range rooms {
-		if r.partner == id.UserID(with) && r.has(r.partner) && encrypted == (r.encryption != nil) {
-			return r.scene, nil
-		}
-	}
-	request := &mautrix.ReqCreateRoom{Preset: "trusted_private_chat", IsDirect: true, Invite: []id.UserID{id.UserID(with)}}
-	if encrypted {
-		settings := event.Content{Parsed: event.EncryptionEventContent{Algorithm: id.AlgorithmMegolmV1}}
-		request.InitialState = []*event.Event{{Type: event.StateEncryption, StateKey: new(""), Content: settings}}
-	}
-	created, err := c.client.CreateRoom(ctx, request)
-	if err != nil {
-		return "", err
-	}
-	return adapters.SceneID(created.RoomID), nil
-}
-
-// joinedRooms returns them in the order of their ids.
-func (c *chat) joinedRooms(ctx context.Context) (rooms []room, _ error) {
-	joined, err := c.client.JoinedRooms(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, roomID := range slices.Sorted(slices.Values(joined.JoinedRooms)) {
-		r, err := c.room(ctx, roomID)
-		if err != nil {
-			return nil, err
-		}
-		rooms = append(rooms, r)
-	}
-	return rooms, nil
 }

@@ -20,9 +20,9 @@ import (
 )
 
 // An event has at most 65,536 bytes. It holds a text as HTML and as plain text, with names and buttons. An edit
-// adds a fallback for old clients, and encryption adds a third to it all.
+// adds a fallback for old clients, withoutRoomPing may add more than half to the plain text, and encryption a third to it all.
 const (
-	textLimit     = 16_000
+	textLimit     = 13_000
 	fallbackLimit = 300
 	nameLimit     = 40
 	fileNameLimit = 200
@@ -158,7 +158,7 @@ func (c *chat) Find(ctx context.Context, part adapters.Part, since adapters.Atte
 // finish looks for a part's text by its key and, if that is there, posts the files that are not.
 func (c *chat) finish(ctx context.Context, r room, part adapters.Part, since adapters.Attempt) (none adapters.Receipt, found bool, _ error) {
 	posted, seen := map[string]*event.Event{}, 0
-	for e, err := range c.timeline(ctx, r, "", "") {
+	for e, err := range c.timeline(ctx, r, "") {
 		if err != nil {
 			return none, false, err
 		}
@@ -202,12 +202,17 @@ func (c *chat) Edit(ctx context.Context, posted adapters.Receipt, part adapters.
 	if err != nil || deleted {
 		return err
 	}
-	changed := compose(r, part)
-	_, err = c.send(ctx, r, "", content{NewContent: &changed, MessageEventContent: event.MessageEventContent{
-		MsgType: event.MsgNotice, Body: "* " + markdown.Shorten(changed.Body, fallbackLimit),
-		Mentions: &event.Mentions{}, RelatesTo: (&event.RelatesTo{}).SetReplace(id.EventID(posted.ID)),
-	}})
+	_, err = c.send(ctx, r, "", editOf(r, id.EventID(posted.ID), part))
 	return err
+}
+
+// editOf lists no mentions outside the new content, and so notifies nobody.
+func editOf(r room, original id.EventID, part adapters.Part) content {
+	changed := compose(r, part)
+	return content{NewContent: &changed, MessageEventContent: event.MessageEventContent{
+		MsgType: event.MsgNotice, Body: "* " + markdown.Shorten(changed.Body, fallbackLimit),
+		Mentions: &event.Mentions{}, RelatesTo: (&event.RelatesTo{}).SetReplace(original),
+	}}
 }
 
 func (c *chat) Delete(ctx context.Context, posted adapters.Receipt, _ adapters.Part) (err error) {
