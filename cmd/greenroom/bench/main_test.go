@@ -48,7 +48,7 @@ func (c *conversation) ask(request string) time.Duration {
 		var page struct{ Messages []rig.Message }
 		c.g.Get(fmt.Sprintf("/api/venues/%s/messages?after=%d&wait=60s", c.venue, c.cursor), &page)
 		last := page.Messages[len(page.Messages)-1]
-		if c.cursor = last.Cursor; last.Text == rig.Answer {
+		if c.cursor = last.Cursor; last.Text == rig.Answer || last.Text == largeAnswer {
 			return time.Since(began)
 		}
 	}

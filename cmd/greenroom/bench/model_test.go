@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -18,7 +20,20 @@ const (
 	oneAsk     = "Ask the builder."
 	standard   = "Plan a login page."
 	stayOpen   = "Ask me first."
+	atLength   = "Answer at length."
 )
+
+var largeAnswer = rig.Answer + prose(100_000)
+
+// prose returns that many bytes of words, from a vocabulary of a few thousand.
+func prose(size int) string {
+	random := rand.New(rand.NewPCG(1, 2))
+	var text []byte
+	for len(text) < size {
+		text = strconv.AppendInt(append(text, " w"...), random.Int64N(1+random.Int64N(5000)), 36)
+	}
+	return string(text[:size])
+}
 
 // model is an OpenAI-compatible server that does next to nothing. The tests' strict fake parses
 // every call, which would pad the floor and take the gateway's cores.
@@ -74,6 +89,8 @@ func respond(call []byte) string {
 		return say(rig.Review)
 	case results == 2, results == 1 && has(oneAsk), has(oneMessage):
 		return say(rig.Answer)
+	case has(atLength):
+		return say(largeAnswer)
 	case results == 1:
 		return use("ask", `{"agent":"reviewer","question":"Please review it."}`)
 	case has(stayOpen):

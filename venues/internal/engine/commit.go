@@ -68,5 +68,8 @@ func (st *step) storeEvents(tx *store.Tx) error {
 			return err
 		}
 	}
+	if s.Phase() == st.before.Phase() {
+		return tx.UpdateSummary(s.ID, row.Summary)
+	}
 	return tx.UpdateEngagement(row)
 }

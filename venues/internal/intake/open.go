@@ -3,7 +3,6 @@ package intake
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strconv"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/engine"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
-	"github.com/greenroom/greenroom/venues/internal/store"
 )
 
 const (
@@ -65,9 +63,7 @@ func (o opener) prepare(ctx context.Context, rule address.Rule) (opened event.Op
 		return opened, nil
 	}
 	if last := o.participant.LastEngagement; last != "" {
-		if opened.InitialBoard, err = o.store.Board(ctx, last); errors.Is(err, store.ErrNotFound) {
-			return opened, nil // Retention has deleted it.
-		}
+		opened.InitialBoard, err = o.store.Board(ctx, last)
 	}
 	return opened, err
 }

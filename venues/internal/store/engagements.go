@@ -73,23 +73,22 @@ func (row engagementRow) engagement() Engagement {
 
 // AddEngagement adds an engagement to the index, with the board that it starts with.
 func (tx *Tx) AddEngagement(e Engagement, board []event.BoardEntry) error {
-	err := tx.db.Exec("INSERT INTO engagements (id, venue, state, opened_at, closed_at, data, issue, parked) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		e.ID, e.Venue, e.State, millisOf(e.OpenedAt), millisOf(e.ClosedAt), jsonColumn[Summary]{e.Summary}, jsonColumn[issueData]{}, jsonColumn[string]{}).Error
+	err := tx.exec("INSERT INTO engagements (id, venue, state, opened_at, closed_at, data, issue, parked) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		e.ID, e.Venue, e.State, millisOf(e.OpenedAt), millisOf(e.ClosedAt), jsonColumn[Summary]{e.Summary}, jsonColumn[issueData]{}, jsonColumn[string]{})
 	if err != nil {
 		return err
 	}
 	return tx.addBoard(e.ID, board)
 }
 
-// UpdateEngagement stores an engagement's State, ClosedAt and Digest.
+// UpdateEngagement stores an engagement's State, ClosedAt and Summary.
 func (tx *Tx) UpdateEngagement(e Engagement) error {
-	digest, closedAt := jsonColumn[Summary]{e.Summary}, millisOf(e.ClosedAt)
-	// Most steps change only the digest, and SQLite rewrites the index of any column that is set.
-	same := tx.db.Exec("UPDATE engagements SET data = ? WHERE id = ? AND state = ? AND closed_at = ?", digest, e.ID, e.State, closedAt)
-	if same.Error != nil || same.RowsAffected > 0 {
-		return same.Error
-	}
-	return tx.db.Exec("UPDATE engagements SET data = ?, state = ?, closed_at = ? WHERE id = ?", digest, e.State, closedAt, e.ID).Error
+	return tx.exec("UPDATE engagements SET data = ?, state = ?, closed_at = ? WHERE id = ?", jsonColumn[Summary]{e.Summary}, e.State, millisOf(e.ClosedAt), e.ID)
+}
+
+// UpdateSummary costs less than UpdateEngagement, since SQLite rewrites the index of any column that is set.
+func (tx *Tx) UpdateSummary(id event.EngagementID, s Summary) error {
+	return tx.exec("UPDATE engagements SET data = ? WHERE id = ?", jsonColumn[Summary]{s}, id)
 }
 
 // SetIssue notes the issue that records an engagement.

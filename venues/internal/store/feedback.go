@@ -88,8 +88,8 @@ type PromptUse struct {
 // AddPromptUse stores one. An engagement has at most one for each agent.
 func (tx *Tx) AddPromptUse(id event.EngagementID, u PromptUse) error {
 	number := map[bool]int{true: 1}
-	return tx.db.Exec("INSERT INTO engagement_prompts (engagement_id, agent, prompt_hash, succeeded, tokens, micro_usd, unpriced) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		id, u.Agent, u.Hash, number[u.Succeeded], u.Tokens, u.Money.MicroUSD, number[u.Money.Unpriced]).Error
+	return tx.exec("INSERT INTO engagement_prompts (engagement_id, agent, prompt_hash, succeeded, tokens, micro_usd, unpriced) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		id, u.Agent, u.Hash, number[u.Succeeded], u.Tokens, u.Money.MicroUSD, number[u.Money.Unpriced])
 }
 
 // PromptVersion sums up the closed engagements in which an agent had one prompt.

@@ -152,6 +152,7 @@ func (tx *Tx) ChangeItem(seq int64, change func([]byte) []byte) error {
 
 // EraseParticipation deletes what threads remember of a person, and their ratings of answers in some venues.
 func (tx *Tx) EraseParticipation(f Forgotten, venues []string) error {
+	tx.onCommit(tx.caches.participants.clear)
 	participants := tx.db.Where("user_id = ?", f.Person)
 	if f.Platform != "" {
 		participants = participants.Where("platform = ?", f.Platform)

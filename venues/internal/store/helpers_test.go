@@ -105,8 +105,8 @@ func (r testStore) group(changes ...func(*Tx) error) []error {
 	r.t.Helper()
 	var opened closers
 	defer func() { check(r.t, opened.close()) }()
-	w := &writer{settings: r.writer.settings, lease: r.lease, running: r.t.Context(), commits: 1 << 40}
-	w.session = must(openSession(r.t.Context(), r.writer.session.dialect, &opened))
+	w := &writer{settings: r.writer.settings, lease: r.lease, caches: r.writer.caches, running: r.t.Context(), commits: 1 << 40}
+	w.session = must(openSession(r.t.Context(), r.writer.session.dialect, w.settings, &opened))
 	defer w.session.disconnect()
 	writes := mapped(changes, func(change func(*Tx) error) write { return write{change, make(chan error, 1)} })
 	w.commit(writes)

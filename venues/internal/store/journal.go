@@ -25,6 +25,9 @@ func (eventRow) TableName() string { return "engagement_events" }
 // partsPerInsert keeps a statement under every database's limit on parameters and size.
 const partsPerInsert = 16
 
+// answerRepeats is how many events later an answer may be repeated, and still be stored only once.
+const answerRepeats = 16
+
 // Append adds records to a journal. It fails if one of their sequence numbers is taken.
 func (tx *Tx) Append(id event.EngagementID, records []event.Record) error {
 	const (
@@ -33,8 +36,8 @@ func (tx *Tx) Append(id event.EngagementID, records []event.Record) error {
 		columns = 7
 	)
 	values := make([]any, 0, columns*len(records))
-	for _, r := range records {
-		data, err := event.Encode(r.Event)
+	for i, r := range records {
+		data, err := event.EncodeRow(r.Event, records[max(i-answerRepeats, 0):i])
 		if err != nil {
 			return err
 		}
@@ -42,11 +45,11 @@ func (tx *Tx) Append(id event.EngagementID, records []event.Record) error {
 			return err
 		}
 		for part, data := range partsOf(data) {
-			values = append(values, string(id), r.Seq, part, event.Type(r.Event), event.VersionOf(r.Event), millisOf(r.At), data)
+			values = append(values, string(id), r.Seq, part, event.Type(r.Event), event.VersionOf(r.Event), int64(millisOf(r.At)), data)
 		}
 	}
 	for batch := range slices.Chunk(values, columns*partsPerInsert) {
-		if err := tx.db.Exec(insert+row+strings.Repeat(", "+row, len(batch)/columns-1), batch...).Error; err != nil {
+		if err := tx.exec(insert+row+strings.Repeat(", "+row, len(batch)/columns-1), batch...); err != nil {
 			return err
 		}
 	}
@@ -93,7 +96,7 @@ func readJournal(query *gorm.DB) ([]event.Record, error) {
 		for rows = rows[1:]; len(rows) > 0 && rows[0].Seq == row.Seq; rows = rows[1:] {
 			row.Data = append(row.Data, rows[0].Data...)
 		}
-		e, err := event.Decode(row.Type, row.Version, row.Data)
+		e, err := event.DecodeRow(row.Type, row.Version, row.Data, journal)
 		if err != nil {
 			return journal, &UnreadableError{Seq: row.Seq, Err: err}
 		}

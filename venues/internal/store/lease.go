@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,21 +137,23 @@ func (l *lease) renew(ctx context.Context) {
 	requested := time.Now()
 	renewal := l.db.WithContext(ctx).Exec("UPDATE lease SET expires_at = "+l.now+" + ? WHERE epoch = ? AND expires_at <> 0",
 		l.leaseTerm.Milliseconds(), l.epoch)
-	if l.checkEpoch(renewal) == nil {
+	if l.checkEpoch(renewal.RowsAffected, renewal.Error) == nil {
 		l.extend(requested)
 	}
 }
 
 // fence lets a transaction commit only in our epoch, and stores its number for wasCommitted.
 // It locks the lease, so a takeover comes either before it or after the transaction's end.
-func (l *lease) fence(tx *gorm.DB, commit int64) error {
-	return l.checkEpoch(tx.Exec("UPDATE lease SET last_commit = ? WHERE epoch = ?", commit, l.epoch))
+func (l *lease) fence(s *session, commit int64) error {
+	var found int64
+	err := cmp.Or(s.run("UPDATE lease SET last_commit = ? WHERE epoch = ?", []any{commit, l.epoch}, &outcome{rows: &found}), s.flush())
+	return l.checkEpoch(found, err)
 }
 
 // checkEpoch returns ErrLost if an update did not find our epoch.
-func (l *lease) checkEpoch(update *gorm.DB) error {
-	if update.Error != nil || update.RowsAffected > 0 {
-		return update.Error
+func (l *lease) checkEpoch(found int64, err error) error {
+	if err != nil || found > 0 {
+		return err
 	}
 	l.loseOnce.Do(func() { close(l.lost) })
 	return ErrLost

@@ -7,8 +7,6 @@ import (
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
-
-	"github.com/greenroom/greenroom/adapters"
 )
 
 const (
@@ -27,6 +25,8 @@ type messageCache struct {
 	// version counts the changes, and changed holds the Seqs of the latest.
 	version int
 	changed []int64
+	// latest lists every message from its first on, by Seq.
+	latest []listing
 }
 
 func newMessageCache() *messageCache {
@@ -44,6 +44,7 @@ func (c *messageCache) evict(seqs []int64) {
 	for _, seq := range seqs {
 		c.bySeq.Remove(seq)
 	}
+	c.latest = slices.Delete(c.latest, 0, c.firstAfter(slices.Max(seqs))) // A message may have moved, or gone.
 	c.version, c.changed = c.version+len(seqs), append(c.changed, seqs...)
 	c.changed = c.changed[max(len(c.changed)-changesListed, 0):]
 }
@@ -59,15 +60,22 @@ func (c *messageCache) fill(read func() ([]Message, error)) ([]*Message, error) 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, m := range messages {
-		if c.version == version && !c.bySeq.Contains(m.Seq) {
-			c.bySeq.Add(m.Seq, m)
-			c.bytes += messageBytes + len(m.Text)
+		if c.version == version {
+			c.keep(m)
 		}
+	}
+	return messages, err
+}
+
+// keep caches a message. The caller holds mu.
+func (c *messageCache) keep(m *Message) {
+	if !c.bySeq.Contains(m.Seq) {
+		c.bySeq.Add(m.Seq, m)
+		c.bytes += messageBytes + len(m.Text)
 	}
 	for c.bytes > cachedMessageBytes {
 		c.bySeq.RemoveOldest()
 	}
-	return messages, err
 }
 
 // Messages returns the message of each Seq, or nil where retention has deleted it. Do not change them.
@@ -99,11 +107,6 @@ func (s *Store) Messages(ctx context.Context, seqs []int64) ([]*Message, error) 
 		}
 	}
 	return messages, nil
-}
-
-// RecentCached is Recent, and keeps the messages for Messages.
-func (s *Store) RecentCached(ctx context.Context, p adapters.Location, after, before int64, limit int) ([]*Message, error) {
-	return s.writer.messages.fill(func() ([]Message, error) { return s.Recent(ctx, p, after, before, limit) })
 }
 
 // ChangedSince returns the Seqs of the latest messages that this process has changed or removed since

@@ -110,21 +110,21 @@ func (row messageRow) message() Message {
 
 // AddMessage stores a message. It fails if the scene has one with that id.
 func (tx *Tx) AddMessage(m Message) error {
-	tx.added++
-	err := tx.db.Exec("INSERT INTO messages (platform, scene, thread, id, venue, at, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		m.Location.Platform, m.Location.Scene, m.Location.Thread, m.ID, m.Venue, millisOf(m.At), jsonColumn[Content]{m.Content}).Error
+	data, err := json.Marshal(m.Content)
+	if err != nil {
+		return err
+	}
+	added := &addedMessage{Message{Location: m.Location, ID: m.ID, Venue: m.Venue, At: millisOf(m.At).time()}, data}
+	tx.added = append(tx.added, added)
+	err = tx.session.run("INSERT INTO messages (platform, scene, thread, id, venue, at, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		[]any{m.Location.Platform, m.Location.Scene, m.Location.Thread, m.ID, m.Venue, millisOf(m.At), data}, &outcome{seq: &added.Seq})
 	if err != nil || len(m.Attachments) == 0 {
 		return err
 	}
-	seq, err := tx.SeqOf(m.Location, m.ID)
-	if err != nil {
+	if err := tx.flush(); err != nil {
 		return err
 	}
-	files, err := json.Marshal(m.Attachments)
-	if err != nil {
-		return err
-	}
-	return tx.retainBlobs(messageOwner(seq), files)
+	return tx.retainBlobs(messageOwner(added.Seq), data)
 }
 
 // AddMessageOnce stores a message, unless the scene has one with that id.
@@ -135,7 +135,7 @@ func (tx *Tx) AddMessageOnce(m Message) error {
 	return tx.AddMessage(m)
 }
 
-// SeqOf returns the Seq of a message in the scene of p. Few need it, and returning it slows an insert.
+// SeqOf returns the Seq of a message in the scene of p.
 func (tx *Tx) SeqOf(p adapters.Location, id adapters.MessageID) (int64, error) {
 	row, err := one[messageRow](withMessageID(tx.db, p, id).Select("seq"))
 	return row.Seq, err

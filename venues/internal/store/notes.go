@@ -49,17 +49,34 @@ func readNotes(query *gorm.DB) ([]Note, error) {
 	}), err
 }
 
+type notesKey struct {
+	venue string
+	scene adapters.Location
+}
+
+func notesIn(db *gorm.DB, venue string, at adapters.Location) *gorm.DB {
+	return db.Where("venue = ? AND platform = ? AND scene = ?", venue, at.Platform, at.Scene)
+}
+
 func notesFor(db *gorm.DB, venue string, at adapters.Location, person adapters.UserID) ([]Note, error) {
-	notes, err := readNotes(db.Where("venue = ? AND platform = ? AND scene = ?", venue, at.Platform, at.Scene))
+	notes, err := readNotes(notesIn(db, venue, at))
 	return slices.DeleteFunc(notes, func(n Note) bool { return !n.IsFor(person, at) }), err
 }
 
 // Notes returns those that a person's request at a location gets, oldest first.
-func (r *Reader) Notes(ctx context.Context, venue string, at adapters.Location, person adapters.UserID) ([]Note, error) {
-	return notesFor(r.db.WithContext(ctx), venue, at, person)
+func (s *Store) Notes(ctx context.Context, venue string, at adapters.Location, person adapters.UserID) ([]Note, error) {
+	may, err := s.writer.mayHaveNotes.get(notesKey{venue, at.TopLevel()}, func() (bool, error) {
+		var ids []int64
+		err := notesIn(s.db.WithContext(ctx), venue, at).Model(&noteRow{}).Limit(1).Pluck("id", &ids).Error
+		return len(ids) > 0, err
+	})
+	if err != nil || !may {
+		return nil, err
+	}
+	return notesFor(s.db.WithContext(ctx), venue, at, person)
 }
 
-// Notes is Reader.Notes within a write.
+// Notes is Store.Notes within a write.
 func (tx *Tx) Notes(venue string, at adapters.Location, person adapters.UserID) ([]Note, error) {
 	return notesFor(tx.db, venue, at, person)
 }
@@ -77,6 +94,7 @@ func (r *Reader) NotesByID(ctx context.Context, ids []int64) ([]Note, error) {
 // AddNote stores a note, and returns its id.
 func (tx *Tx) AddNote(n Note) (int64, error) {
 	row := noteRow{Venue: n.Venue, Platform: n.Location.Platform, Scene: n.Location.Scene, Data: jsonColumn[Note]{n}}
+	tx.onCommit(func() { tx.caches.mayHaveNotes.set(notesKey{n.Venue, n.Location.TopLevel()}, true) })
 	err := tx.db.Create(&row).Error
 	return row.ID, err
 }

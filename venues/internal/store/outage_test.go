@@ -10,13 +10,17 @@ func TestAConnectionThatDiesDuringAWrite(t *testing.T) {
 	eachServer(t, func(t *testing.T, url string) {
 		p := newProxy(t, url)
 		s := open(t, p.url)
+		runsAtStart := 2
+		if s.writer.session.dialect.batches() { // BEGIN is sent with the changes' statements.
+			runsAtStart = 4
+		}
 		for name, c := range map[string]struct {
 			words   string
 			failure func(*link)
 			// runs is how often a group of two runs its changes, in all.
 			runs int
 		}{
-			"at the start":      {"BEGIN", (*link).cut, 2},
+			"at the start":      {"BEGIN", (*link).cut, runsAtStart},
 			"before the commit": {"COMMIT", (*link).cut, 4},
 			"after the commit":  {"COMMIT", func(l *link) { l.answered.Store(new(l.cut)) }, 2},
 			"while the commit is on its way": {"COMMIT", func(l *link) {

@@ -91,8 +91,10 @@ func (row outboxRow) item() OutboxItem {
 // Enqueue adds items to the end of their queues, as Waiting.
 func (tx *Tx) Enqueue(items ...OutboxItem) error {
 	for _, p := range items {
-		p.Seq, p.State = 0, Waiting
-		if err := tx.db.Create(new(p.row())).Error; err != nil {
+		err := tx.exec(`INSERT INTO outbox (destination, line, send_key, engagement_id, state, urgent, attempts, created_at, attempted_at, fault, data)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, p.Destination, p.Queue, p.Key, p.Engagement, Waiting, p.Urgent, p.Attempts,
+			millisOf(p.CreatedAt), millisOf(p.AttemptedAt), jsonColumn[string]{p.LastError}, notNil(p.Data))
+		if err != nil {
 			return err
 		}
 	}

@@ -17,8 +17,8 @@ func (tx *Tx) AddPostMessage(key string, m Message) error {
 	if err := write(m); err != nil {
 		return err
 	}
-	return tx.db.Exec(`INSERT INTO post_messages (message_seq, post_key)
-		VALUES ((SELECT seq FROM messages WHERE platform = ? AND scene = ? AND id = ?), ?)`, m.Location.Platform, m.Location.Scene, m.ID, key).Error
+	return tx.exec(`INSERT INTO post_messages (message_seq, post_key)
+		VALUES ((SELECT seq FROM messages WHERE platform = ? AND scene = ? AND id = ?), ?)`, m.Location.Platform, m.Location.Scene, m.ID, key)
 }
 
 // PostMessages returns the messages of the post with the key, in order.

@@ -21,12 +21,15 @@ func (tx *Tx) RewriteJournal(id event.EngagementID, old, now []event.Record) err
 	if err := tx.releaseBlobs(engagementOwner(id)); err != nil {
 		return err
 	}
+	rewritten := map[string]bool{} // The answers of the events that were, to which later rows may refer.
 	for i, r := range now {
 		was, oldErr := event.Encode(old[i].Event)
 		data, err := event.Encode(r.Event)
-		if err = cmp.Or(oldErr, err); err == nil && bytes.Equal(was, data) {
+		answer := event.SharedAnswer(old[i].Event)
+		if err = cmp.Or(oldErr, err); err == nil && bytes.Equal(was, data) && !rewritten[answer] {
 			err = tx.retainBlobs(engagementOwner(id), data)
 		} else if err == nil {
+			rewritten[answer] = answer != ""
 			err = cmp.Or(tx.db.Exec("DELETE FROM engagement_events WHERE engagement_id = ? AND seq = ?", id, r.Seq).Error, tx.Append(id, now[i:i+1]))
 		}
 		if err != nil {

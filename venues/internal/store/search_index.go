@@ -17,13 +17,13 @@ func (s *Store) IndexWork() <-chan struct{} { return s.writer.indexWork }
 // noteChanges lists the changed messages for the search index, in the commit that changes them.
 func (tx *Tx) noteChanges() (err error) {
 	for _, seq := range tx.changed {
-		err = cmp.Or(err, tx.db.Exec("INSERT INTO search_changes (message_seq) VALUES (?)", seq).Error)
+		err = cmp.Or(err, tx.exec("INSERT INTO search_changes (message_seq) VALUES (?)", seq))
 	}
 	return err
 }
 
 func (w *writer) wakeIndex(after *Tx) {
-	if w.added += after.added; w.added < addedPerWake && len(after.changed) == 0 {
+	if w.added += len(after.added); w.added < addedPerWake && len(after.changed) == 0 {
 		return
 	}
 	w.added = 0
@@ -54,7 +54,7 @@ func indexID(bucket int, chunk int64) int64 { return int64(bucket)<<32 | chunk }
 func (tx *Tx) AddIndexChunk(chunk int64, buckets [][]byte) (err error) {
 	for bucket, data := range buckets {
 		if len(data) > 0 {
-			err = cmp.Or(err, tx.db.Exec("INSERT INTO search_index (id, data) VALUES (?, ?)", indexID(bucket, chunk), data).Error)
+			err = cmp.Or(err, tx.exec("INSERT INTO search_index (id, data) VALUES (?, ?)", indexID(bucket, chunk), data))
 		}
 	}
 	return err
@@ -63,7 +63,7 @@ func (tx *Tx) AddIndexChunk(chunk int64, buckets [][]byte) (err error) {
 // RemoveIndexChunk deletes the rows of a chunk that has that many buckets.
 func (tx *Tx) RemoveIndexChunk(chunk int64, buckets int) (err error) {
 	for bucket := range buckets {
-		err = cmp.Or(err, tx.db.Exec("DELETE FROM search_index WHERE id = ?", indexID(bucket, chunk)).Error)
+		err = cmp.Or(err, tx.exec("DELETE FROM search_index WHERE id = ?", indexID(bucket, chunk)))
 	}
 	return err
 }

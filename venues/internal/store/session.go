@@ -4,7 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"strings"
+	"time"
 
+	"github.com/jackc/pgx/v5"
 	"gorm.io/gorm"
 )
 
@@ -18,15 +22,20 @@ type session struct {
 	db   *gorm.DB
 	// failed is the first error of a statement in the current transaction.
 	failed error
+	// idleTimeout is that of the settings.
+	idleTimeout time.Duration
+	// batch holds the statements that have yet to be sent, of about batchBytes.
+	batch      pgx.Batch
+	batchBytes int
 }
 
-func openSession(ctx context.Context, d *dialect, opened *closers) (*session, error) {
+func openSession(ctx context.Context, d *dialect, set settings, opened *closers) (*session, error) {
 	pool, _, err := d.connect(ctx, writing, opened)
 	if err != nil {
 		return nil, err
 	}
 	pool.SetMaxIdleConns(0) // A connection that was closed after an error must not be reused.
-	return &session{dialect: d, pool: pool}, nil
+	return &session{dialect: d, pool: pool, idleTimeout: set.idleTimeout()}, nil
 }
 
 func (s *session) connect() error {
@@ -44,6 +53,11 @@ func (s *session) connect() error {
 		err = errors.Join(err, kind.Before("*").Register("store:skip_after_failure", s.skipAfterFailure),
 			kind.After("*").Register("store:record_failure", s.recordFailure))
 	}
+	if err == nil && s.dialect.batches() {
+		// The server's idle timeout does not run in the middle of a batch. So it must notice a lost network as soon, or our locks would stay.
+		_, err = conn.ExecContext(context.Background(),
+			fmt.Sprintf("SET tcp_keepalives_idle = %.0f; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = %.0[1]f", max(s.idleTimeout.Seconds()/2, 1)))
+	}
 	if err != nil {
 		s.disconnect()
 	}
@@ -60,23 +74,33 @@ func (s *session) recordFailure(db *gorm.DB) {
 	}
 }
 
-// skipAfterFailure fails a statement unsent if an earlier one failed. Some failures end the
+// skipAfterFailure sends the queued statements, and fails this one unsent if an earlier one failed. Some failures end the
 // transaction, and each later statement would then be committed by itself.
-func (s *session) skipAfterFailure(db *gorm.DB) { _ = db.AddError(s.failed) }
+func (s *session) skipAfterFailure(db *gorm.DB) { _ = db.AddError(s.flush()) }
 
 func (s *session) begin() error {
-	s.failed = nil
+	s.failed, s.batch, s.batchBytes = nil, pgx.Batch{}, 0
 	if s.conn == nil {
 		if err := s.connect(); err != nil {
 			return err
 		}
 	}
-	return s.exec(s.dialect.begin)
+	if !s.dialect.batches() {
+		return s.exec(s.dialect.begin)
+	}
+	for statement := range strings.SplitSeq(s.dialect.begin, "; ") {
+		s.batch.Queue(statement)
+	}
+	return nil
 }
 
 // exec sends BEGIN, COMMIT or ROLLBACK. It disconnects after an error, since the connection's state is then unknown.
 func (s *session) exec(statement string) error {
-	_, err := s.conn.ExecContext(context.Background(), statement)
+	var conn gorm.ConnPool = s.conn
+	if s.dialect.file != "" {
+		conn = s.db.ConnPool // Only SQLite gains by preparing them.
+	}
+	_, err := conn.ExecContext(context.Background(), statement)
 	if err != nil {
 		s.disconnect()
 	}

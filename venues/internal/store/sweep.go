@@ -145,6 +145,7 @@ func (s *Store) sweepThreads(ctx context.Context, before, cutoff millis) error {
 		perWrite: rowsPerSweep,
 		keep:     func(row participantRow) bool { return kept.include(row.Location, row.At) },
 		remove: func(tx *Tx, row participantRow) (bool, error) {
+			tx.onCommit(tx.caches.participants.clear)
 			return tx.remove("DELETE FROM participants WHERE "+inThread+" AND user_id = ? AND at < ?", row.Platform, row.Scene, row.Thread, row.UserID, cutoff)
 		},
 	}.run(ctx, s, cutoff)

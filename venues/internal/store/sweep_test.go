@@ -21,7 +21,7 @@ func (r testStore) engagement(id event.EngagementID, p adapters.Location, opened
 	first := event.Opened{Origin: event.Origin{Location: p, NewThread: true}}
 	r.write(func(tx *Tx) error {
 		return errors.Join(tx.Append(id, records(1, first)), tx.Append(id, records(2, events...)),
-			tx.AddEngagement(Engagement{ID: id, OpenedAt: opened, ClosedAt: closed}, nil))
+			tx.AddEngagement(Engagement{ID: id, OpenedAt: opened, ClosedAt: closed}, []event.BoardEntry{{Key: "k"}}))
 	})
 }
 

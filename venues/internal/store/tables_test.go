@@ -58,19 +58,20 @@ func TestEngagements(t *testing.T) {
 		equal(t, must(s.Board(ctx, "abz")), nil)
 
 		e.Spent = ledger.Amount{Tokens: 7}
-		s.write(func(tx *Tx) error { return tx.UpdateEngagement(e) })
+		s.write(func(tx *Tx) error { return tx.UpdateSummary(e.ID, e.Summary) })
 		equal(t, must(s.Engagement(ctx, e.ID)), e)
 
 		e.State, e.ClosedAt, e.Outcome = "closed", noon.Add(time.Hour), event.Success
 		e.Issue, e.Parked, board = adapters.Issue{Repo: "o/r", Number: 3, URL: "u"}, awkwardText, []event.BoardEntry{{Key: "new"}}
 		s.write(func(tx *Tx) error {
 			return errors.Join(tx.UpdateEngagement(e), tx.SetIssue(e.ID, e.Issue), tx.SetParked(e.ID, e.Parked),
-				tx.SetBoard(e.ID, board), tx.SetBoard("none", board))
+				tx.SetBoard(e.ID, board), tx.SetBoard("abz", board))
 		})
 		equal(t, must(s.Engagement(ctx, e.ID)), e)
 		equal(t, must(s.Board(ctx, e.ID)), board)
 		is(t, errorOf(s.Engagement(ctx, "none")), ErrNotFound)
-		is(t, errorOf(s.Board(ctx, "none")), ErrNotFound)
+		equal(t, must(s.Board(ctx, "abz")), board)
+		equal(t, must(s.Board(ctx, "none")), nil)
 
 		s.write(func(tx *Tx) error { return tx.SetParked(e.ID, "") })
 		equal(t, must(s.Engagement(ctx, e.ID)).Parked, "")

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -92,27 +93,41 @@ type participantRow struct {
 	adapters.Location `gorm:"embedded"`
 	UserID            adapters.UserID
 	At                millis
-	Data              jsonColumn[Participant]
+	Data              []byte
 }
 
 func (participantRow) TableName() string { return "participants" }
 
+type participantKey struct {
+	location adapters.Location
+	user     adapters.UserID
+}
+
+var saveParticipant = upsertOf("participants", nil, []string{"at", "data"}, []string{"platform", "scene", "thread", "user_id"})
+
 // SaveParticipant stores what a thread remembers of a person, as of a time.
 func (tx *Tx) SaveParticipant(p adapters.Location, user adapters.UserID, at time.Time, memory Participant) error {
-	replace := clause.OnConflict{
-		Columns:   columns("platform", "scene", "thread", "user_id"),
-		DoUpdates: clause.AssignmentColumns([]string{"at", "data"}),
+	data, err := json.Marshal(memory)
+	if err != nil {
+		return err
 	}
-	return tx.db.Clauses(replace).Create(&participantRow{p, user, millisOf(at), jsonColumn[Participant]{memory}}).Error
+	tx.onCommit(func() { tx.caches.participants.set(participantKey{p, user}, data) })
+	return tx.upsert(saveParticipant, millisOf(at), data, p.Platform, p.Scene, p.Thread, user)
 }
 
 // Participant returns what a thread remembers of a person, which may be nothing.
-func (r *Reader) Participant(ctx context.Context, p adapters.Location, user adapters.UserID) (Participant, error) {
-	row, err := one[participantRow](atLocation(p)(r.db.WithContext(ctx)).Where("user_id = ?", user))
-	if errors.Is(err, ErrNotFound) {
-		err = nil
+func (s *Store) Participant(ctx context.Context, p adapters.Location, user adapters.UserID) (memory Participant, _ error) {
+	data, err := s.writer.participants.get(participantKey{p, user}, func() ([]byte, error) {
+		row, err := one[participantRow](atLocation(p)(s.db.WithContext(ctx)).Where("user_id = ?", user))
+		if errors.Is(err, ErrNotFound) {
+			err = nil
+		}
+		return row.Data, err
+	})
+	if err == nil && data != nil {
+		err = json.Unmarshal(data, &memory)
 	}
-	return row.Data.value, err
+	return memory, err
 }
 
 func columns(names ...string) []clause.Column {

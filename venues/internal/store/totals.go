@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -55,22 +54,12 @@ type Total struct {
 	Counts
 }
 
-var (
-	addToTotal = "UPDATE usage_totals SET " + eachCount("%[1]s = %[1]s + ?") + ", name = ? WHERE day = ? AND venue = ? AND user_id = ? AND agent = ? AND model = ?"
-	addTotal   = "INSERT INTO usage_totals (" + eachCount("%s") + ", name, day, venue, user_id, agent, model) VALUES (" + eachCount("?%.0s") + ", ?, ?, ?, ?, ?, ?)"
-)
-
-func eachCount(format string) string {
-	return strings.Join(mapped(countColumns, func(column string) string { return fmt.Sprintf(format, column) }), ", ")
-}
+var addTotal = upsertOf("usage_totals", countColumns, []string{"name"}, []string{"day", "venue", "user_id", "agent", "model"})
 
 // AddTotal adds at least one call to a total.
 func (tx *Tx) AddTotal(t Total) error {
 	values := append(mapped(t.fields(), func(n *int64) any { return *n }), jsonColumn[string]{t.Name}, t.Day, t.Venue, t.UserID, t.Agent, keyText(t.Model))
-	if added := tx.db.Exec(addToTotal, values...); added.Error != nil || added.RowsAffected > 0 {
-		return added.Error
-	}
-	return tx.db.Exec(addTotal, values...).Error
+	return tx.upsert(addTotal, values...)
 }
 
 // keyText makes a provider's text fit a key in every database.
@@ -86,7 +75,7 @@ func (r *Reader) EachTotal(ctx context.Context, f TotalsFilter, use func(Total))
 	if r.outdated != nil {
 		return r.outdated
 	}
-	query := r.db.WithContext(ctx).Table("usage_totals").Select(eachCount("%s")+", name, day, venue, user_id, agent, model").
+	query := r.db.WithContext(ctx).Table("usage_totals").Select(strings.Join(countColumns, ", ")+", name, day, venue, user_id, agent, model").
 		Where("day >= ? AND day <= ?", f.Since, f.Until).Order("day")
 	if f.Venue != "" {
 		query = query.Where("venue = ?", f.Venue)

@@ -22,17 +22,14 @@ func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
 
 func firstOfMonth(t time.Time) string { return t.UTC().Format("2006-01") + "-01" }
 
+var addUsage = upsertOf("daily_usage", []string{"tokens", "micro_usd"}, nil, []string{"day", "venue", "user_id"})
+
 // AddUsage adds a charge. A correction may be negative.
 func (tx *Tx) AddUsage(u Usage) error {
 	if u.Charge == (event.Charge{}) {
 		return nil
 	}
-	added := tx.db.Exec("UPDATE daily_usage SET tokens = tokens + ?, micro_usd = micro_usd + ? WHERE day = ? AND venue = ? AND user_id = ?",
-		u.Tokens, u.MicroUSD, u.Day, u.Venue, u.UserID)
-	if added.Error != nil || added.RowsAffected > 0 {
-		return added.Error
-	}
-	return tx.db.Create(&u).Error
+	return tx.upsert(addUsage, u.Tokens, u.MicroUSD, u.Day, u.Venue, u.UserID)
 }
 
 // MonthUsage returns the usage since the UTC month of at began.

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
 
 var (
@@ -31,12 +33,27 @@ const maxGroup = 256
 
 // Tx is a write in progress.
 type Tx struct {
-	db *gorm.DB
+	db      *gorm.DB
+	session *session
+	caches  *caches
 	// changed holds the Seqs of the messages that it has updated or removed.
 	changed []int64
-	// added counts the new ones.
-	added     int
+	// added holds the new ones.
+	added     []*addedMessage
 	forgotten []Forgotten
+	committed []func()
+}
+
+// onCommit runs f once the write is stored, before Write returns.
+func (tx *Tx) onCommit(f func()) { tx.committed = append(tx.committed, f) }
+
+// caches hold what every request reads. They stay true because only the writer changes the database.
+type caches struct {
+	messages *messageCache
+	// participants holds the data of each row.
+	participants rowCache[participantKey, []byte]
+	mayHaveBoard rowCache[event.EngagementID, bool]
+	mayHaveNotes rowCache[notesKey, bool]
 }
 
 // Write runs change in a transaction, and returns once that is on disk. After an error other than
@@ -65,10 +82,10 @@ type write struct {
 
 type writer struct {
 	settings
-	session  *session
-	lease    *lease
-	queue    chan write
-	messages *messageCache
+	session *session
+	lease   *lease
+	queue   chan write
+	*caches
 	// added counts the messages since indexWork last got a value.
 	added     int
 	indexWork chan struct{}
@@ -85,13 +102,13 @@ type writer struct {
 }
 
 func startWriter(ctx context.Context, d *dialect, l *lease, set settings, opened *closers) (*writer, error) {
-	session, err := openSession(ctx, d, opened)
+	session, err := openSession(ctx, d, set, opened)
 	if err != nil {
 		return nil, err
 	}
 	running, stop := context.WithCancel(context.Background())
 	w := &writer{
-		settings: set, session: session, lease: l, queue: make(chan write), messages: newMessageCache(), indexWork: make(chan struct{}, 1), running: running,
+		settings: set, session: session, lease: l, queue: make(chan write), caches: &caches{messages: newMessageCache()}, indexWork: make(chan struct{}, 1), running: running,
 		forgetWork: make(chan struct{}, 1), compactions: make(chan chan error),
 	}
 	stopped := make(chan struct{})
@@ -175,12 +192,17 @@ func (w *writer) transact(group []write) (err error) {
 	if err := s.begin(); err != nil {
 		return unavailable(err)
 	}
-	tx := &Tx{db: s.db}
+	tx := &Tx{db: s.db, session: s, caches: w.caches}
 	defer func() {
-		w.messages.evict(tx.changed)
-		if w.wakeIndex(tx); err == nil {
+		if err == nil {
+			w.messages.add(tx.added)
 			w.noteForgotten(tx.forgotten)
+			for _, f := range tx.committed {
+				f()
+			}
 		}
+		w.messages.evict(tx.changed)
+		w.wakeIndex(tx)
 	}()
 	if err := w.apply(tx, group); err != nil {
 		_ = s.exec("ROLLBACK") // If it fails, the disconnect rolls back.
@@ -217,7 +239,7 @@ func (w *writer) apply(tx *Tx, group []write) (err error) {
 	}
 	// The fence comes last, so that a long write does not keep the lease from being renewed.
 	w.commits++
-	return w.lease.fence(tx.db, w.commits)
+	return w.lease.fence(tx.session, w.commits)
 }
 
 // resolveCommit checks a COMMIT that returned an error, and returns nil if it was stored after all.

@@ -49,7 +49,7 @@ func (ShownLive) name() string         { return "shown_live" }
 
 // formats lists every event type. To change one, append an upgrade: formatOf[Granted](grantedV1ToV2).
 var formats = byName(
-	formatOf[Opened](), formatOf[Granted](), formatOf[Corrected](), formatOf[Recovered](), formatOf[Closed](), formatOf[Resolved](), formatOf[ShownLive](),
+	openedFormat(), formatOf[Granted](), formatOf[Corrected](), formatOf[Recovered](), formatOf[Closed](), formatOf[Resolved](), formatOf[ShownLive](),
 	formatOf[MailSent](), formatOf[MailCancelled](), formatOf[MailFinished](), formatOf[Settled](), formatOf[Refused](), formatOf[BoardWritten](),
 	formatOf[TurnStarted](), formatOf[TurnEnded](), formatOf[ModelCalled](), formatOf[ModelAnswered](), formatOf[ModelFailed](), formatOf[ModelRetried](),
 	formatOf[Trimmed](), formatOf[ToolCleared](), formatOf[ToolStarted](), formatOf[ToolAnswered](),
@@ -76,6 +76,8 @@ func formatOf[E Event](upgrades ...upgrade) format {
 	}}
 }
 
+func openedFormat(upgrades ...upgrade) format { return format{Opened{}.name(), upgrades, decodeOpened} }
+
 func byName(all ...format) map[string]format {
 	index := make(map[string]format, len(all))
 	for _, f := range all {
@@ -90,7 +92,7 @@ func VersionOf(e Event) int { return Version + len(formats[e.name()].upgrades) }
 // Type returns the name that e is stored under.
 func Type(e Event) string { return e.name() }
 
-// Encode returns the stored form of e, at VersionOf(e).
+// Encode returns the JSON of e, at VersionOf(e).
 func Encode(e Event) ([]byte, error) {
 	return json.Marshal(e)
 }
@@ -134,18 +136,8 @@ func Decode(typ string, version int, data []byte) (e Event, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("event %q: %w", typ, err)
 	}
-	if opened, ok := e.(Opened); ok {
-		opened.History = interned(opened.History)
-		return opened, nil
-	}
 	return e, nil
 }
 
-// interned saves memory: a thread's engagements share most of their history.
-func interned(lines []HistoryLine) []HistoryLine {
-	lines = slices.Clone(lines)
-	for i, line := range lines {
-		lines[i] = unique.Make(line).Value()
-	}
-	return lines
-}
+// interned saves memory: in format v1, a thread's engagements share most of their history's text.
+func interned(line HistoryLine) HistoryLine { return unique.Make(line).Value() }

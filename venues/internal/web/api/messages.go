@@ -62,13 +62,13 @@ func (a *API) listMessages(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	var stored []store.Message
+	var stored []*store.Message
 	err = a.await(r, func() <-chan struct{} { return a.Posted.Changed(string(venue.ID)) }, func() (satisfied bool, err error) {
-		stored, err = a.Store.Transcript(r.Context(), string(venue.ID), after, messagesPerPage)
+		stored, err = a.Store.TranscriptCached(r.Context(), string(venue.ID), after, messagesPerPage)
 		if len(stored) > 0 {
 			after = stored[len(stored)-1].Seq
 		}
-		stored = slices.DeleteFunc(stored, func(m store.Message) bool { return m.Status }) // Whether there is one depends only on time.
+		stored = slices.DeleteFunc(stored, func(m *store.Message) bool { return m.Status }) // Whether there is one depends only on time.
 		return len(stored) > 0, err
 	})
 	if err != nil {
@@ -81,7 +81,7 @@ func (a *API) listMessages(w http.ResponseWriter, r *http.Request) error {
 		Cursor int64 `json:"cursor"`
 	}{[]message{}, after}
 	for _, m := range stored {
-		page.Messages = append(page.Messages, messageOf(m))
+		page.Messages = append(page.Messages, messageOf(*m))
 	}
 	Reply(w, http.StatusOK, page)
 	return nil
