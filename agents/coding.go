@@ -23,6 +23,8 @@ type CodingRun struct {
 	Session string
 	// Tools are offered beside its own.
 	Tools []ToolSpec
+	// Relay is set on a worker, if the run is metered. Its model calls go there, and not to Supervisor.Reserve.
+	Relay *ModelRelay
 }
 
 // CodingResult is how a run ended.

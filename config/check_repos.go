@@ -31,7 +31,9 @@ func (l *loader) checkRepoKeys(at *position, w *Workspace) {
 		at.Key("root").Errorf("cannot be used with repo, which gives each request a folder of its own: keep one of them")
 		w.Root = ""
 	}
-	l.checkRepoAddress(at.Key("repo"), &w.Repo)
+	if !l.forWorker { // Only the gateway reaches the repository.
+		l.checkRepoAddress(at.Key("repo"), &w.Repo)
+	}
 	if w.Base != "" && !branchName.MatchString(w.Base) {
 		at.Key("base").Errorf("%q is not the name of a branch", w.Base)
 	}

@@ -28,6 +28,8 @@ type Config struct {
 	Database  string        `koanf:"database" secret:"url"`
 	HTTP      HTTP          `koanf:"http"`
 	Retention time.Duration `koanf:"retention"`
+	// Workers is set if greenroom worker runs the working copies.
+	Workers bool `koanf:"workers" empty:"omit"`
 	// TimeZone is an IANA name.
 	TimeZone string `koanf:"timeZone"`
 	// Endpoints also holds the sandbox endpoints that venues use with no entry.

@@ -61,6 +61,7 @@ func Load(path string, opts Options) (*Config, error) {
 	l.checkInbox(l.root.Key("github").Key("inbox"))
 	l.checkExposures(mailbox.Key("expose"))
 	l.checkWorkspaces(ai.Key("tools"), ai.Key("venues"))
+	l.checkWorkers(l.root.Key("workers"))
 
 	if err := l.err(); err != nil {
 		return nil, err
@@ -92,6 +93,8 @@ type loader struct {
 	root   *position
 	// dir is the file's folder as the user gave it, which keeps the paths in errors short.
 	dir string
+	// forWorker is set if only a worker's keys are read.
+	forWorker bool
 
 	endpointNames names[EndpointName]
 	endpoints     map[EndpointName]Endpoint

@@ -38,6 +38,7 @@ func (c *Config) Throwaway(venue Venue, of Case, dir string) *Config {
 		}
 	}
 	copied := *c
+	copied.Workers = false
 	copied.Database, copied.AI.Venues, copied.AI.Tools.Workspace = "sqlite:"+filepath.Join(dir, "greenroom.db"), []Venue{venue}, use.Workspace
 	copied.workspaces = map[audience]WorkspaceUse{{}: use, {direct: true}: use}
 	return &copied

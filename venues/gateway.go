@@ -93,6 +93,7 @@ func (o Options) check() error {
 	if o.Copies == nil && slices.ContainsFunc(o.Config.AI.Venues, func(v config.Venue) bool { return o.Config.WorkspaceOf(v.ID, false).Repo != "" }) {
 		errs = append(errs, errors.New("no working copies are given for workspace.repo"))
 	}
+	errs = append(errs, o.checkWorkers())
 	if len(o.Config.A2A.Mailbox.Expose) > 0 {
 		if o.Expose == nil {
 			errs = append(errs, errors.New("no handler is given for a2a.mailbox.expose"))

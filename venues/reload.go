@@ -51,6 +51,7 @@ func needRestart(old, updated *config.Config) (changed []string) {
 		of   func(*config.Config) any
 	}{
 		{"database", func(c *config.Config) any { return c.Database }},
+		{"workers", func(c *config.Config) any { return c.Workers }},
 		{"http", func(c *config.Config) any { return c.HTTP }},
 		{"github", func(c *config.Config) any {
 			link := c.GitHub

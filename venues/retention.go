@@ -26,7 +26,10 @@ func (r *running) sweep(ctx context.Context) {
 			r.Logger.Info("retention removed closed engagements", "count", removed)
 			r.wakeRecorder()
 		}
-		if err = errors.Join(err, r.sweepCopies(ctx, now.Add(-retention))); err != nil && ctx.Err() == nil {
+		if err = errors.Join(err, r.sweepCopies(ctx, now.Add(-retention))); r.workers != nil {
+			err = errors.Join(err, r.workers.Sweep(ctx, now.Add(-retention)))
+		}
+		if err != nil && ctx.Err() == nil {
 			r.Logger.Warn("retention is delayed", "error", err)
 		}
 		select {

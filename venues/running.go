@@ -19,6 +19,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/forget"
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/intake"
+	"github.com/greenroom/greenroom/venues/internal/jobs"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
 	"github.com/greenroom/greenroom/venues/internal/otlp"
 	"github.com/greenroom/greenroom/venues/internal/schedule"
@@ -52,6 +53,8 @@ type running struct {
 	scheduler   schedule.Scheduler
 	connections *connection.Supervisor
 	forgetter   *forget.Forgetter
+	// workers is nil unless the file has them.
+	workers *jobs.Queue
 	// recorder is nil if there is no tracker.
 	recorder *recorder.Recorder
 	// exporter is nil unless traces are exported.
@@ -75,13 +78,19 @@ func start(ctx context.Context, o Options, guard *api.Guard) (*running, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := assemble(o, db, guard)
+	var workers *jobs.Queue
+	if o.Config.Workers {
+		if workers, err = jobs.Open(ctx, o.Config.Database, db, o.Logger); err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+	}
+	r := assemble(o, db, workers, guard)
 	if err := errors.Join(guard.Load(ctx, db), r.outbox.Resume(ctx), r.engine.Recover(ctx)); err != nil {
 		r.engine.Drain(ended())
 		r.live.Close()
 		r.typing.Close()
 		r.outbox.Drain(ended())
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, r.close())
 	}
 	if r.recorder != nil {
 		r.recording.start(r.recorder.Run)
@@ -92,12 +101,13 @@ func start(ctx context.Context, o Options, guard *api.Guard) (*running, error) {
 	r.inputs.start(func(ctx context.Context) { r.engine.History.Index.Run(ctx, r.Logger) })
 	r.inputs.start(func(ctx context.Context) { r.forgetter.Run(ctx, r.Logger) })
 	r.startInbox()
+	r.watchWorkers()
 	r.startExporter()
 	return r, nil
 }
 
-func assemble(o Options, db *store.Store, guard *api.Guard) *running {
-	r := &running{Options: o, store: db, bots: bots.New(o.Config.Endpoints, o.Chats), routes: http.NewServeMux(), inputs: newService(), recording: newService()}
+func assemble(o Options, db *store.Store, workers *jobs.Queue, guard *api.Guard) *running {
+	r := &running{Options: o, store: db, workers: workers, bots: bots.New(o.Config.Endpoints, o.Chats), routes: http.NewServeMux(), inputs: newService(), recording: newService()}
 	if o.Tracker != nil {
 		r.recorder = recorder.New(recorder.Options{
 			Store: db, Tracker: o.Tracker, AllowPublic: o.Config.GitHub.AllowPublic, WriteInterval: o.Config.GitHub.WriteInterval,
@@ -113,7 +123,7 @@ func assemble(o Options, db *store.Store, guard *api.Guard) *running {
 	counts := metrics.New()
 	r.typing, r.live = typing.New(r.bots), live.New(o.Logger)
 	r.engine = engine.New(o.Config, r.runner, engine.Options{
-		Store: db, Outbox: r.outbox, Bots: r.bots, WakeRecorder: r.wakeRecorder, Observe: r.observe, OnDelta: r.live.OnDelta, Metrics: counts, Logger: o.Logger,
+		Store: db, Outbox: r.outbox, Bots: r.bots, Workers: workers, WakeRecorder: r.wakeRecorder, Observe: r.observe, OnDelta: r.live.OnDelta, Metrics: counts, Logger: o.Logger,
 	})
 	r.live.Engine = r.engine
 	r.intake = intake.New(r.engine, &r.posted)
@@ -151,7 +161,10 @@ func (r *running) endpointsUp() map[string]bool {
 func (r *running) newRunner(o Options) *turn.Runner {
 	runner := &turn.Runner{
 		Remotes: o.Remotes, CodingAgents: o.CodingAgents, Toolboxes: append([]agents.Toolbox{gitHubTools(o, r), r.scheduler.Tools(o.Config)}, o.Tools...),
-		Files: o.Files, Copies: o.Copies, Confined: o.Confined, Blobs: r.store, Logger: o.Logger,
+		Files: o.Files, Copies: o.Copies, Confined: o.Confined, Workers: r.workers, Blobs: r.store, Logger: o.Logger,
+	}
+	if copies, ok := o.Copies.(agents.StorableCopies); ok && r.workers != nil {
+		copies.StoreIn(r.workers)
 	}
 	runner.Configure(o.Config, o.Models, r.runner)
 	return runner
@@ -199,6 +212,13 @@ func (r *running) drain(server *http.Server) error {
 	within(deliveryGrace, r.outbox.Drain)
 	within(requestsGrace, func(ctx context.Context) { _ = server.Shutdown(ctx) }) // Run closes what is left.
 	r.recording.running.Wait()
+	return r.close()
+}
+
+func (r *running) close() error {
+	if r.workers != nil {
+		r.workers.Close()
+	}
 	return r.store.Close()
 }
 

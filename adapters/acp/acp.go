@@ -36,7 +36,7 @@ type Options struct {
 	Logger      *slog.Logger
 }
 
-// Agent is an agents.CodingAgent.
+// Agent is an agents.RelayedAgent.
 type Agent struct {
 	opts    Options
 	program Program

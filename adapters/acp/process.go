@@ -62,7 +62,7 @@ func (a *Agent) start(ctx context.Context, run agents.CodingRun, s agents.Superv
 			p.fail(err)
 		}
 	}()
-	if p.server, err = listen(a, p.client, run.Tools); err != nil {
+	if p.server, err = listen(a.relayFor(run, s), p.client, run.Tools); err != nil {
 		return nil, err
 	}
 	policy, job, err := p.job()
@@ -115,7 +115,7 @@ func (p *process) job() (confine.Policy, confine.Job, error) {
 			job.Argv[i] = filepath.Join(p.opts.Dir, arg)
 		}
 	}
-	if policy.BuiltIn() || p.opts.Via != nil { // Otherwise its login is in the user's own home.
+	if policy.BuiltIn() || p.server.via != nil { // Otherwise its login is in the user's own home.
 		job.Env["HOME"] = home
 	}
 	maps.Copy(job.Env, p.opts.Env)

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/greenroom/greenroom/agents"
 )
 
 // Program is a coding agent whose settings we know. The zero Program is any other.
@@ -80,7 +82,7 @@ func (p Program) isWarning(chunk *sdk.SessionUpdateAgentMessageChunk) bool {
 // endpoint is a run's server. via is nil if the program's model calls do not go there.
 type endpoint struct {
 	url, token string
-	via        *Upstream
+	via        *agents.Via
 }
 
 // setup is what a program is given: variables, and files in its home.
@@ -89,7 +91,7 @@ type setup struct{ env, files map[string]string }
 // setupFor gives any program the variables that its provider's SDK reads, and a known one its own settings.
 func (p Program) setupFor(e endpoint) setup {
 	s := setup{env: map[string]string{"NO_BROWSER": "1"}, files: map[string]string{}}
-	if e.via != nil && e.via.API == Messages {
+	if e.via != nil && API(e.via.API) == Messages {
 		maps.Copy(s.env, map[string]string{"ANTHROPIC_BASE_URL": e.url, "ANTHROPIC_API_KEY": e.token, "ANTHROPIC_MODEL": e.via.Model})
 	} else if e.via != nil {
 		maps.Copy(s.env, map[string]string{"OPENAI_BASE_URL": e.url + "/v1", "OPENAI_API_KEY": e.token, "OPENAI_MODEL": e.via.Model})
@@ -160,7 +162,7 @@ func setUpOpencode(e endpoint, s *setup) {
 	var model string
 	if via := e.via; via != nil {
 		s.env["OPENCODE_DISABLE_MODELS_FETCH"], s.env["OPENCODE_DISABLE_DEFAULT_PLUGINS"] = "1", "1"
-		library := map[API]string{Messages: "@ai-sdk/anthropic", Responses: "@ai-sdk/openai", Chat: "@ai-sdk/openai-compatible"}[via.API]
+		library := map[API]string{Messages: "@ai-sdk/anthropic", Responses: "@ai-sdk/openai", Chat: "@ai-sdk/openai-compatible"}[API(via.API)]
 		model = fmt.Sprintf(`"model": %s, "enabled_providers": ["gateway"], "provider": {"gateway": {"npm": %q,
   "options": {"baseURL": %s, "apiKey": %s}, "models": {%s: {"limit": {"context": %d, "output": %d}}}}},`,
 			quote("gateway/"+via.Model), library, quote(e.url+"/v1"), quote(e.token), quote(via.Model), cmp.Or(via.ContextTokens, 128_000), via.MaxOutputTokens)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/greenroom/greenroom/adapters/internal/provider"
@@ -40,58 +41,96 @@ type proxy struct {
 	Upstream
 	upstream *provider.Client
 	program  Program
-	client   *client
 }
 
-func newProxy(u Upstream, program Program, c *client) *proxy {
-	return &proxy{Upstream: u, upstream: provider.NewClient(u.Options), program: program, client: c}
+// callable lists the APIs that a program may call, if its model has this one.
+func (api API) callable() []API {
+	if api == Messages {
+		return []API{Messages}
+	}
+	return []API{Responses, Chat}
 }
 
-func (p *proxy) addRoutes(routes *http.ServeMux) {
-	apis := []API{Responses, Chat}
-	if p.API == Messages {
-		apis = []API{Messages}
+// Via is that of agents.RelayedAgent.
+func (a *Agent) Via() *agents.Via {
+	u := a.opts.Via
+	if u == nil {
+		return nil
+	}
+	return &agents.Via{API: string(u.API), Model: u.Model, MaxOutputTokens: u.MaxOutputTokens, ContextTokens: u.ContextTokens}
+}
+
+// relayFor returns where a run's model calls go, or nil if the program makes them itself.
+func (a *Agent) relayFor(run agents.CodingRun, s agents.Supervisor) *agents.ModelRelay {
+	if run.Relay != nil || a.opts.Via == nil {
+		return run.Relay
+	}
+	return &agents.ModelRelay{Via: *a.Via(), Call: func(ctx context.Context, call agents.ModelCall, w http.ResponseWriter) error {
+		return a.CallModel(ctx, s, call, w)
+	}}
+}
+
+func addModelRoutes(routes *http.ServeMux, relay *agents.ModelRelay, c *client) {
+	if API(relay.API) == Messages {
 		routes.HandleFunc("POST /v1/messages/count_tokens", func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body) // It is an estimate.
 			w.Header().Set("Content-Type", "application/json")
 			fmt.Fprintf(w, `{"input_tokens":%d}`, estimateTokens(body))
 		})
 	}
-	for _, api := range apis {
-		routes.HandleFunc("POST /v1/"+string(api), func(w http.ResponseWriter, r *http.Request) { p.serve(w, r, api) })
+	for _, api := range API(relay.API).callable() {
+		routes.HandleFunc("POST /v1/"+string(api), func(w http.ResponseWriter, r *http.Request) {
+			body, err := io.ReadAll(r.Body)
+			if err != nil {
+				writeError(w, http.StatusBadRequest, err.Error())
+			} else if !c.handle(r.Context(), func(ctx context.Context) error {
+				return relay.Call(ctx, agents.ModelCall{API: string(api), Header: forwarded(r.Header), Body: body, Said: c.said()}, w)
+			}) {
+				writeError(w, http.StatusBadRequest, "this turn may make no more model calls")
+			}
+		})
 	}
 }
 
-func (p *proxy) serve(w http.ResponseWriter, r *http.Request, api API) {
-	body, err := io.ReadAll(r.Body)
-	var call modelCall
-	if err == nil {
-		call, err = parseCall(api, body)
+func forwarded(header http.Header) http.Header {
+	kept := http.Header{}
+	for _, name := range forwardedHeaders {
+		for _, value := range header.Values(name) {
+			kept.Add(name, value)
+		}
 	}
+	return kept
+}
+
+// CallModel is that of agents.RelayedAgent.
+func (a *Agent) CallModel(ctx context.Context, s agents.Supervisor, request agents.ModelCall, w http.ResponseWriter) error {
+	api, body := API(request.API), request.Body
+	if a.opts.Via == nil || !slices.Contains(a.opts.Via.API.callable(), api) {
+		writeError(w, http.StatusNotFound, "its model does not have that API")
+		return nil
+	}
+	p := proxy{Upstream: *a.opts.Via, upstream: provider.NewClient(a.opts.Via.Options), program: a.program}
+	call, err := parseCall(api, body)
 	if err == nil && p.program.needless != "" && bytes.Contains(body, []byte(p.program.needless)) && call.hasSchema() {
 		err = errors.New("the gateway does not pay for titles")
 	}
 	if err != nil {
 		writeError(w, http.StatusBadRequest, err.Error())
-		return
+		return nil
 	}
-	if !p.client.handle(r.Context(), func(ctx context.Context) error {
-		output, settle, err := p.client.supervisor.Reserve(ctx, estimateTokens(body), p.client.said())
-		if err == nil {
-			settle(p.forward(ctx, w, r, api, call.limited(p.Model, output)))
-		}
-		return err
-	}) {
-		writeError(w, http.StatusBadRequest, "this turn may make no more model calls")
+	output, settle, err := s.Reserve(ctx, estimateTokens(body), request.Said)
+	if err == nil {
+		settle(p.forward(ctx, w, request.Header, api, call.limited(p.Model, output)))
 	}
+	return err
 }
 
 // forward makes one attempt, since the program retries, and copies the answer while it comes.
-func (p *proxy) forward(ctx context.Context, w http.ResponseWriter, r *http.Request, api API, body []byte) (agents.Response, error) {
+func (p *proxy) forward(ctx context.Context, w http.ResponseWriter, header http.Header, api API, body []byte) (agents.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(p.Timeout, 10*time.Minute))
 	defer cancel()
 	began := time.Now()
-	resp, err := p.send(ctx, r, api, body)
+	resp, err := p.send(ctx, header, api, body)
 	if err != nil {
 		status, message, billed := provider.Relayed(p.Options, err, time.Since(began))
 		if f, ok := errors.AsType[*provider.Failure](err); ok && f.RetryAfter() != nil {
@@ -117,7 +156,7 @@ func (p *proxy) forward(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	return agents.Response{Usage: meter.usage()}, nil
 }
 
-func (p *proxy) send(ctx context.Context, r *http.Request, api API, body []byte) (*http.Response, error) {
+func (p *proxy) send(ctx context.Context, header http.Header, api API, body []byte) (*http.Response, error) {
 	base, err := p.upstream.BaseURL()
 	if err != nil {
 		return nil, err
@@ -126,12 +165,8 @@ func (p *proxy) send(ctx context.Context, r *http.Request, api API, body []byte)
 	if err != nil {
 		return nil, errors.New("the model's baseUrl is not a valid address")
 	}
+	req.Header = forwarded(header)
 	req.Header.Set("Content-Type", "application/json")
-	for _, name := range forwardedHeaders {
-		for _, value := range r.Header.Values(name) {
-			req.Header.Add(name, value)
-		}
-	}
 	return p.upstream.Do(req)
 }
 

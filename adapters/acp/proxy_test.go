@@ -35,7 +35,7 @@ func newProxyRig(t *testing.T, api API, reply fakemodel.Reply) proxyRig {
 	c.begin("session")
 	var err error
 	via := &Upstream{Options: provider.Options{BaseURL: r.model.URL, APIKey: fakemodel.Key, Model: "ours"}, API: api}
-	if r.server, err = listen(&Agent{opts: Options{Via: via}}, c, nil); err != nil {
+	if r.server, err = listen((&Agent{opts: Options{Via: via}}).relayFor(agents.CodingRun{}, r.ledger), c, nil); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { c.close(); r.close() })

@@ -30,19 +30,20 @@ type server struct {
 	http  *http.Server
 	port  int
 	token string
-	via   *Upstream
+	via   *agents.Via
 }
 
-func listen(a *Agent, c *client, tools []agents.ToolSpec) (*server, error) {
+func listen(relay *agents.ModelRelay, c *client, tools []agents.ToolSpec) (*server, error) {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("no local address could be opened for it: %w", err)
 	}
-	s := &server{port: listener.Addr().(*net.TCPAddr).Port, token: rand.Text(), via: a.opts.Via}
+	s := &server{port: listener.Addr().(*net.TCPAddr).Port, token: rand.Text()}
 	routes := http.NewServeMux()
 	routes.Handle(toolsPath, toolsHandler(c, tools))
-	if s.via != nil {
-		newProxy(*s.via, a.program, c).addRoutes(routes)
+	if relay != nil {
+		s.via = &relay.Via
+		addModelRoutes(routes, relay, c)
 	}
 	s.http = &http.Server{
 		ReadHeaderTimeout: time.Minute, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),

@@ -30,7 +30,7 @@ func (w *workingCopy) differenceFrom(ctx context.Context, commit string, now tre
 		return d, err
 	}
 	d.to, d.names = now, slices.DeleteFunc(d.from.changesTo(now), func(name string) bool { return !below(folders, name) })
-	if d.after, err = w.contents(now, d.names); err == nil {
+	if d.after, err = w.keeper.contents(ctx, now, d.names); err == nil {
 		d.before, err = w.blobs(ctx, d.from, d.names)
 	}
 	return d, err

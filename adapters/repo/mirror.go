@@ -122,6 +122,11 @@ func (w *workingCopy) treeOf(ctx context.Context, commit string) (tree, error) {
 		return known, nil
 	}
 	out, err := w.git(ctx, nil, "ls-tree", "-r", "-z", commit)
+	if err != nil && w.copies.store != nil && len(w.Users) > 0 { // Another gateway may have made the copy.
+		if err = w.fetchOwnCommits(ctx); err == nil {
+			out, err = w.git(ctx, nil, "ls-tree", "-r", "-z", commit)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

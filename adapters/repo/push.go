@@ -6,9 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -137,7 +134,7 @@ func (w *workingCopy) takeIn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := w.overwrite(theirs, names, contents); err != nil {
+	if err := w.keeper.overwrite(theirs, names, contents); err != nil {
 		return err
 	}
 	if _, base, err := w.latestBase(ctx, 0); err == nil { // They may have merged the base, or rebased on it.
@@ -146,39 +143,4 @@ func (w *workingCopy) takeIn(ctx context.Context) error {
 		}
 	}
 	return w.setHead(ctx, latest)
-}
-
-// overwrite makes those names as a tree has them. No link can lead it out of the copy.
-func (w *workingCopy) overwrite(as tree, names []string, contents map[string][]byte) error {
-	root, err := os.OpenRoot(w.dir())
-	if err != nil {
-		return withoutPath(err)
-	}
-	defer root.Close()
-	for _, name := range names {
-		if _, kept := as[name]; !kept {
-			err = cmp.Or(err, root.RemoveAll(name))
-		}
-	}
-	for _, name := range names {
-		data, found := contents[name]
-		if !found || err != nil {
-			continue
-		}
-		const temp = ".git" // No snapshot includes it, even after a crash.
-		switch err = root.RemoveAll(temp); {
-		case err != nil:
-		case as[name].mode == modeLink:
-			err = root.Symlink(string(data), temp)
-		default:
-			err = root.WriteFile(temp, data, map[string]fs.FileMode{modeFile: 0o666, modeExecutable: 0o777}[as[name].mode])
-		}
-		if info, statErr := root.Lstat(name); err == nil && statErr == nil && info.IsDir() {
-			err = root.RemoveAll(name)
-		}
-		if err == nil {
-			err = cmp.Or(root.MkdirAll(path.Dir(name), 0o777), root.Rename(temp, name))
-		}
-	}
-	return err
 }

@@ -57,6 +57,8 @@ type Copies struct {
 	trees        *lru.Cache[string, tree]
 	instructions *lru.Cache[string, string]
 	hashes       *lru.Cache[string, map[string]hashed]
+	// store is nil unless workers have the copies.
+	store agents.CopyStore
 }
 
 // New creates nothing on disk.
@@ -73,10 +75,12 @@ func (c *Copies) Tools() []agents.Tool { return []agents.Tool{showDiff{c}, run{c
 
 var errNoRepo = errors.New("this chat's workspace is not a repository")
 
-// Folder returns the owner's copy, which it makes if need be.
+// Folder returns the owner's copy, which it makes if need be. A stored copy has no folder here.
 func (c *Copies) Folder(ctx context.Context, owner agents.Owner) (dir string, err error) {
 	err = c.use(ctx, owner, func(w *workingCopy) error {
-		dir = w.dir()
+		if c.store == nil {
+			dir = w.dir()
+		}
 		return nil
 	})
 	return dir, err
@@ -103,13 +107,18 @@ func (c *Copies) Instructions(ctx context.Context, owner agents.Owner) (string, 
 	if source == nil {
 		return "", nil
 	}
-	saved, err := readState(source.statePath(owner.Chain))
-	commit := saved.BaseCommit
-	if err == nil && !saved.serves(owner.Engagement) {
+	w, err := c.open(ctx, source, owner.Chain)
+	commit := w.BaseCommit
+	if err == nil && !w.serves(owner.Engagement) {
 		_, commit, err = source.latestBase(ctx, time.Minute)
 	}
 	if text, known := c.instructions.Get(commit); known || err != nil {
 		return text, err
+	}
+	if c.store != nil {
+		if _, err := w.treeOf(ctx, commit); err != nil { // That fetches a commit that only another gateway's mirror has.
+			return "", err
+		}
 	}
 	// A link, such as one to CLAUDE.md, is followed within the commit.
 	out, err := source.git(ctx, strings.NewReader(commit+":"+instructionsFile+"\n"), "cat-file", "--batch=%(objecttype)", "--follow-symlinks")

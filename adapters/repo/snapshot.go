@@ -31,8 +31,16 @@ const (
 // maxFileBytes is the largest file that GitHub takes.
 const maxFileBytes = 100 << 20
 
+var errTooManyBytes = fmt.Errorf("the changed files have over %d MiB; list what a build makes in .gitignore", maxFileBytes>>20)
+
 // entry is a file as git has it.
 type entry struct{ mode, id string }
+
+// folder is the files of a copy.
+type folder struct {
+	path   string
+	copies *Copies
+}
 
 // tree holds the entries of a commit or a copy, by path.
 type tree map[string]entry
@@ -67,13 +75,8 @@ type hashed struct {
 	changed time.Time
 }
 
-// snapshot returns what "git add --all" would make of the copy.
-func (w *workingCopy) snapshot(ctx context.Context) (tree, error) {
-	head, err := w.treeOf(ctx, w.Head)
-	if err != nil {
-		return nil, err
-	}
-	root, err := os.OpenRoot(w.dir())
+func (f folder) snapshot(ctx context.Context, head tree) (tree, error) {
+	root, err := os.OpenRoot(f.path)
 	if err != nil {
 		return nil, withoutPath(err)
 	}
@@ -88,7 +91,7 @@ func (w *workingCopy) snapshot(ctx context.Context) (tree, error) {
 			tracked[name] = true
 		}
 	}
-	known, _ := w.copies.hashes.Get(w.dir())
+	known, _ := f.copies.hashes.Get(f.path)
 	hashes, settled := make(map[string]hashed, len(head)), time.Now().Add(-2*time.Second) // Two changes close together can have one time.
 	visit := func(dir *os.Root, folder string, files []fs.DirEntry) error {
 		if slices.ContainsFunc(submodules, func(s string) bool { return strings.HasPrefix(folder+"/", s) }) {
@@ -116,7 +119,7 @@ func (w *workingCopy) snapshot(ctx context.Context) (tree, error) {
 	if err := (gitignore.Walk{Tracked: func(name string) bool { return tracked[name] }, Visit: visit}).From(ctx, root, ".", nil); err != nil {
 		return nil, err
 	}
-	w.copies.hashes.Add(w.dir(), hashes)
+	f.copies.hashes.Add(f.path, hashes)
 	return now, nil
 }
 
@@ -162,9 +165,8 @@ func readEntry(root *os.Root, name string, to io.Writer) (id string, err error) 
 	return fmt.Sprintf("%x", hash.Sum(nil)), withoutPath(err)
 }
 
-// contents returns the bytes of those names that a snapshot has, exactly as it saw them.
-func (w *workingCopy) contents(now tree, names []string) (map[string][]byte, error) {
-	root, err := os.OpenRoot(w.dir())
+func (f folder) contents(now tree, names []string) (map[string][]byte, error) {
+	root, err := os.OpenRoot(f.path)
 	if err != nil {
 		return nil, withoutPath(err)
 	}
@@ -177,7 +179,7 @@ func (w *workingCopy) contents(now tree, names []string) (map[string][]byte, err
 				return nil, fmt.Errorf("%q changed while it was read; try again", name)
 			}
 			if contents[name], total = data.Bytes(), total+data.Len(); total > maxFileBytes {
-				return nil, fmt.Errorf("the changed files have over %d MiB; list what a build makes in .gitignore", maxFileBytes>>20)
+				return nil, errTooManyBytes
 			}
 		}
 	}

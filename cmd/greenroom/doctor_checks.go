@@ -76,6 +76,9 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 		}
 		return f
 	})
+	if cfg.Workers {
+		addOne("Workers", func(ctx context.Context) adapters.Finding { return venues.DiagnoseWorkers(ctx, cfg.Database) })
+	}
 	return checks, nil
 }
 

@@ -52,7 +52,11 @@ func (g *globals) load(options config.Options) (*config.Config, error) {
 }
 
 func (g *globals) loadFile(file string, options config.Options) (*config.Config, error) {
-	cfg, err := config.Load(file, options)
+	return g.loadWith(file, func(file string) (*config.Config, error) { return config.Load(file, options) })
+}
+
+func (g *globals) loadWith(file string, load func(string) (*config.Config, error)) (*config.Config, error) {
+	cfg, err := load(file)
 	if _, missing := os.Stat(file); errors.Is(missing, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; greenroom init writes one, and -c names another", err)
 	}

@@ -58,7 +58,7 @@ func newRoot() (*cobra.Command, *globals) {
 	global.addFlags(root)
 	root.AddCommand(
 		newServe(global), newChat(global), newCheck(global), newTrace(global), newOutbox(global), newEnvelope(), newVersion(),
-		newInit(global), newDoctor(global), newForget(global), newUsage(global), newEval(global),
+		newInit(global), newDoctor(global), newForget(global), newUsage(global), newEval(global), newWorker(global),
 	)
 	addCompletions(root, global)
 	root.InitDefaultCompletionCmd()

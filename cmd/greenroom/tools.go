@@ -19,23 +19,10 @@ import (
 )
 
 // buildTools adds all tools but the file tools. An MCP server of earlier is kept if its settings are unchanged.
-// Commands run in the workspace of their call or, without one, beside the file.
 func buildTools(o *venues.Options, earlier toolServers) toolServers {
-	cfg := o.Config
-	limits := func(owner agents.Owner) confine.Limits {
-		return limitsOf(cfg.WorkspaceOf(config.VenueID(owner.Venue), owner.Direct))
-	}
 	declared, dir, hidden := o.Config.AI.Tools, filepath.Dir(o.Config.Path), hiddenFromPrograms(o.Config)
 
-	var fixed agents.Tools
-	for _, name := range slices.Sorted(maps.Keys(declared.Commands)) {
-		c := declared.Commands[name]
-		fixed = append(fixed, command.New(command.Options{
-			Name: name, Description: c.Description, Argv: c.Argv, Dir: dir, Env: c.Env,
-			Workspace: teamWorkspace(o.Config), Confinement: policyOf(c.Confinement, hidden), LimitsOf: limits,
-			Timeout: c.Timeout, Evidence: c.Evidence, SkipApproval: c.Approval == config.ApprovalNever,
-		}))
-	}
+	fixed := buildCommands(o.Config)
 	if model := declared.Image.Model; model != "" {
 		fixed = append(fixed, openai.NewImageTool(providerOptions(o.Config.AI.Models[model])))
 	}
@@ -59,6 +46,22 @@ func buildTools(o *venues.Options, earlier toolServers) toolServers {
 		o.Tools = append(o.Tools, servers[name])
 	}
 	return servers
+}
+
+// buildCommands returns the declared commands. They run in the workspace of their call or, without one, beside the file.
+func buildCommands(cfg *config.Config) (commands agents.Tools) {
+	limits := func(owner agents.Owner) confine.Limits {
+		return limitsOf(cfg.WorkspaceOf(config.VenueID(owner.Venue), owner.Direct))
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.AI.Tools.Commands)) {
+		c := cfg.AI.Tools.Commands[name]
+		commands = append(commands, command.New(command.Options{
+			Name: name, Description: c.Description, Argv: c.Argv, Dir: filepath.Dir(cfg.Path), Env: c.Env,
+			Workspace: teamWorkspace(cfg), Confinement: policyOf(c.Confinement, hiddenFromPrograms(cfg)), LimitsOf: limits,
+			Timeout: c.Timeout, Evidence: c.Evidence, SkipApproval: c.Approval == config.ApprovalNever,
+		}))
+	}
+	return commands
 }
 
 // toolServers are the MCP servers by name. They outlive the calls that the gateway drains.

@@ -26,7 +26,7 @@ func openWorkspaces(o *venues.Options) error {
 		}
 	}
 	addWorkspaceTools(o)
-	o.Confined = o.Copies != nil && confine.Contains()
+	o.Confined = o.Copies != nil && (o.Config.Workers || confine.Contains()) // A worker does not start where that is false.
 	return nil
 }
 

@@ -58,7 +58,9 @@ func TestGolden(t *testing.T) {
 	}
 	for _, format := range formats {
 		t.Run(format.Name(), func(t *testing.T) {
-			dbtest.Each(t, func(t *testing.T, database string) { resumeGolden(t, filepath.Join(goldenRoot, format.Name()), database) })
+			dbtest.Each(t, func(t *testing.T, database string) {
+				resumeGolden(t, filepath.Join(goldenRoot, format.Name()), database)
+			})
 		})
 	}
 }

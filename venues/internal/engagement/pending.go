@@ -52,34 +52,58 @@ func (c Start) decide(d *decision) {
 	}
 }
 
-const interruptedText = "The gateway restarted while this ran, so its outcome is unknown. " +
-	"It was not run again. Check whether it took effect before you repeat it."
+const (
+	checkFirst      = "It was not run again. Check whether it took effect before you repeat it."
+	interruptedText = "The gateway restarted while this ran, so its outcome is unknown. " + checkFirst
+	lostText        = "The worker that ran this was lost, so its outcome is unknown. The working copy is as it was last stored. " + checkFirst
+)
 
 // Recover follows a restart. A model call that was cut off is made again, and so is a tool that
 // only reads. A side effect is not, unless it is repeatable.
-type Recover struct{}
+type Recover struct {
+	// OnWorkers are the runs of tools that workers still have. They stay in flight.
+	OnWorkers []event.AttemptID
+}
 
-func (Recover) decide(d *decision) {
+func (c Recover) decide(d *decision) {
 	if !slices.ContainsFunc(slices.Collect(d.turns()), func(m *Member) bool { return m.Turn.attempt() != 0 || m.Turn.Outside.Run != nil }) {
 		return
 	}
 	d.emit(event.Recovered{})
 	for member := range d.turns() {
-		if run := member.Turn.Outside.Run; run != nil {
-			d.emit(event.OutsideEnded{Agent: member.Agent, Attempt: run.Attempt, Failure: event.Interrupted})
+		d.interruptRun(member)
+		if call := member.Turn.callAt(running); call != nil && !slices.Contains(c.OnWorkers, call.Run.Attempt) {
+			d.interruptTool(member, call, interruptedText)
 		}
-		switch call := member.Turn.callAt(running); {
-		case member.Turn.ModelCall != nil:
-			d.emit(event.ModelFailed{Agent: member.Agent, Attempt: member.Turn.ModelCall.Attempt, Failure: event.Interrupted})
-		case call == nil:
-		case call.Run.SideEffect && !call.Run.Repeatable:
-			d.emit(event.ToolAnswered{
-				Agent: member.Agent, Call: call.ID, IsError: true, Check: d.interruptedCheck(call.Name),
-				Text: interruptedText,
-			})
-		default:
-			d.emit(event.ToolCleared{Agent: member.Agent, Call: call.ID})
-		}
+	}
+}
+
+// LoseWorker ends a run whose worker is gone, as a restart would.
+type LoseWorker struct{ Attempt event.AttemptID }
+
+func (c LoseWorker) decide(d *decision) {
+	if member := d.memberOutside(c.Attempt); member != nil {
+		d.interruptRun(member)
+	} else if member := d.memberMaking(c.Attempt); member != nil && member.Turn.RunningCall() != nil {
+		d.interruptTool(member, member.Turn.RunningCall(), lostText)
+	}
+}
+
+// interruptRun ends a member's outside work and its model call, if it has them.
+func (d *decision) interruptRun(member *Member) {
+	if run := member.Turn.Outside.Run; run != nil {
+		d.emit(event.OutsideEnded{Agent: member.Agent, Attempt: run.Attempt, Failure: event.Interrupted})
+	}
+	if call := member.Turn.ModelCall; call != nil {
+		d.emit(event.ModelFailed{Agent: member.Agent, Attempt: call.Attempt, Failure: event.Interrupted})
+	}
+}
+
+func (d *decision) interruptTool(member *Member, call *Call, unknown string) {
+	if call.Run.SideEffect && !call.Run.Repeatable {
+		d.emit(event.ToolAnswered{Agent: member.Agent, Call: call.ID, IsError: true, Check: d.interruptedCheck(call.Name), Text: unknown})
+	} else {
+		d.emit(event.ToolCleared{Agent: member.Agent, Call: call.ID})
 	}
 }
 

@@ -18,8 +18,8 @@ type job struct {
 // waitingJob is a job that could not start.
 type waitingJob struct {
 	job
-	// settled is set if it waits for a reservation in its venue to end.
-	settled <-chan struct{}
+	// ready is set if it waits for a worker, or for a reservation in its venue to end.
+	ready <-chan struct{}
 }
 
 // call is a job that the journal has reserved. It holds its slot, and is counted in its group.
@@ -27,6 +27,8 @@ type call struct {
 	job
 	group   *group
 	started event.Event
+	// onWorker is set if a worker makes it, and resumed if an earlier gateway has enqueued it.
+	onWorker, resumed bool
 }
 
 // release undoes a call that will not be made.
@@ -52,9 +54,17 @@ func (e *Engine) launch(st *step, runner *turn.Runner, c call) {
 	case event.OutsideStarted:
 		attempt, do = started.Attempt, func() engagement.Command { return e.runOutside(ctx, st, runner, started) }
 	case event.PreviewStarted:
-		attempt, do = started.Attempt, func() engagement.Command { return runner.Preview(ctx, s, p, started) }
+		preview := runner.Preview
+		if c.onWorker {
+			preview = runner.AwaitPreview
+		}
+		attempt, do = started.Attempt, func() engagement.Command { return preview(ctx, s, p, started) }
 	case event.ToolStarted:
-		attempt, do = started.Attempt, func() engagement.Command { return runner.RunTool(ctx, s, p, started) }
+		run := runner.RunTool
+		if c.onWorker {
+			run = runner.AwaitTool
+		}
+		attempt, do = started.Attempt, func() engagement.Command { return run(ctx, s, p, started) }
 	}
 	in.inFlight[attempt] = cancel
 	go func() {
@@ -95,9 +105,9 @@ func (e *Engine) enqueue(in *instance, j waitingJob) {
 	in.queued[j.work] = cancel
 	e.background.start(func() {
 		defer cancel()
-		if j.settled != nil {
+		if j.ready != nil {
 			select {
-			case <-j.settled:
+			case <-j.ready:
 			case <-ctx.Done():
 				return
 			}

@@ -17,6 +17,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/jobs"
 	"github.com/greenroom/greenroom/venues/internal/metrics"
 	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/spend"
@@ -30,6 +31,8 @@ type Options struct {
 	Store  *store.Store
 	Outbox *delivery.Outbox
 	Bots   *bots.Set
+	// Workers is nil unless they run the working copies.
+	Workers *jobs.Queue
 	// WakeRecorder is called after a commit that has something for GitHub.
 	WakeRecorder func()
 	// Observe gets each published state, in order; open is false once the engagement has closed or

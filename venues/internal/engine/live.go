@@ -45,6 +45,15 @@ func StatusPost(s *engagement.State, now time.Time) delivery.Post {
 	return post
 }
 
+// LiveStatus is StatusPost with what the journal does not say: that the work waits for a worker.
+func (e *Engine) LiveStatus(s *engagement.State) delivery.Post {
+	post := StatusPost(s, time.Now())
+	if e.LacksWorker(s) {
+		post.Text += "\n\n" + status.NoWorker
+	}
+	return post
+}
+
 // inSandbox reports whether an engagement's live posts are only in memory, until they are finished.
 func inSandbox(s *engagement.State) bool { return s.Origin.Platform == string(config.Sandbox) }
 

@@ -52,7 +52,7 @@ func (e *Engine) Recover(ctx context.Context) error {
 			others = append(others, in.id)
 		}
 	}
-	return errors.Join(e.Send(engagement.Abandon{}, orphans...), e.Send(engagement.Recover{}, others...))
+	return errors.Join(e.Send(engagement.Abandon{}, orphans...), e.recover(others))
 }
 
 // load replays one engagement. If that fails, it parks the engagement and returns nil.

@@ -16,6 +16,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/github/recorder"
 	"github.com/greenroom/greenroom/venues/internal/spend"
 	"github.com/greenroom/greenroom/venues/internal/store"
+	"github.com/greenroom/greenroom/venues/internal/turn"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -25,6 +26,7 @@ const titleRunes = 80
 // step is what a change does to one locked engagement.
 type step struct {
 	instance      *instance
+	runner        *turn.Runner
 	before, after *engagement.State
 	// slot is a queue slot that the step was given, until a call takes it.
 	slot *job
@@ -50,7 +52,7 @@ func (st *step) changed() bool { return len(st.events()) > 0 }
 // With no command, it only starts pending work.
 func (c *Change) plan(st *step, command engagement.Command) error {
 	return CatchPanic(func() error {
-		st.planned, st.at, st.policy = true, c.at, c.policy
+		st.planned, st.at, st.policy, st.runner = true, c.at, c.policy, c.settings.runner
 		opened := st.after.Opened
 		if open, isOpen := command.(engagement.Open); isOpen {
 			opened = open.Opened
@@ -78,6 +80,9 @@ func (c *Change) plan(st *step, command engagement.Command) error {
 		if command != nil {
 			c.decide(st, st.at, command)
 		}
+		if recovery, ok := command.(engagement.Recover); ok {
+			c.resumeJobs(st, recovery.OnWorkers)
+		}
 		c.reserveCalls(st)
 		return st.pack(c.engine.Outbox, c.adminPosts(st))
 	})
@@ -100,6 +105,13 @@ func (c *Change) reserveCalls(st *step) {
 			return
 		}
 		j := job{pending[i], c.settings.runner.QueueFor(st.after, st.policy, pending[i])}
+		onWorker := st.runner.OnWorker(st.after, st.policy, j.work)
+		if onWorker {
+			if arrived := c.engine.Workers.AwaitWorker(); arrived != nil { // So the wait costs it no time.
+				st.waiting = append(st.waiting, waitingJob{j, arrived})
+				continue
+			}
+		}
 		if st.slot != nil && *st.slot == j {
 			st.slot = nil
 		} else if !j.queue.TryEnter() {
@@ -110,7 +122,7 @@ func (c *Change) reserveCalls(st *step) {
 			j.queue.Leave()
 			return
 		}
-		c.reserve(st, call{job: j, group: &c.engine.calls})
+		c.reserve(st, call{job: j, group: &c.engine.calls, onWorker: onWorker})
 	}
 }
 

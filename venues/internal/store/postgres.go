@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"gorm.io/driver/postgres"
@@ -29,10 +30,8 @@ const (
 func postgresAt(u *url.URL, set settings) (*dialect, error) {
 	config, err := pgx.ParseConfig(u.String())
 	if err != nil {
-		_, cause, _ := strings.Cut(err.Error(), "`: ") // What comes before is the URL.
-		return nil, fmt.Errorf("the URL of %s: %s", nameOf(u), cause)
+		return nil, badPostgresURL(u, err)
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, min(connectTimeout, set.ioTimeout))
 	idleSetting := fmt.Sprint("idle_in_transaction_session_timeout = ", set.idleTimeout().Milliseconds())
 
 	return &dialect{
@@ -41,13 +40,7 @@ func postgresAt(u *url.URL, set settings) (*dialect, error) {
 		now:   "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)",
 		open: func(p purpose) (*sql.DB, error) {
 			own := config.Copy()
-			own.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-				conn, err := config.DialFunc(ctx, network, address)
-				if err != nil {
-					return nil, err
-				}
-				return timeoutConn{conn, set.ioTimeoutFor(p)}, nil
-			}
+			set.limitWaits(own, p)
 			if p == migrating { // goose begins its own transactions.
 				own.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 					return conn.Exec(ctx, "SET "+idleSetting).Close()
@@ -61,6 +54,51 @@ func postgresAt(u *url.URL, set settings) (*dialect, error) {
 			return postgresState(err) == postgresNoDatabase || postgresState(err) == postgresNoTable
 		},
 	}, nil
+}
+
+func badPostgresURL(u *url.URL, err error) error {
+	_, cause, _ := strings.Cut(err.Error(), "`: ") // What comes before is the URL.
+	return fmt.Errorf("the URL of %s: %s", nameOf(u), cause)
+}
+
+// limitWaits bounds connecting, and each read and write.
+func (s settings) limitWaits(config *pgx.ConnConfig, p purpose) {
+	dial := config.DialFunc
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, min(connectTimeout, s.ioTimeout))
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return timeoutConn{conn, s.ioTimeoutFor(p)}, nil
+	}
+}
+
+// PostgresPool returns the settings of a pool for the workers' jobs, with the store's limits on waiting.
+func PostgresPool(location string) (*pgxpool.Config, error) {
+	u, err := url.Parse(location)
+	if err != nil {
+		return nil, errors.New("the database's URL is malformed")
+	}
+	config, err := pgxpool.ParseConfig(location)
+	if err != nil {
+		return nil, badPostgresURL(u, err)
+	}
+	settingsOf().limitWaits(config.ConnConfig, reading)
+	return config, nil
+}
+
+// Postgres calls do with the write's own connection, whose transaction is open. An error must fail the write.
+func (tx *Tx) Postgres(do func(context.Context, *pgx.Conn) error) error {
+	conn, ok := tx.db.ConnPool.(*sql.Conn)
+	if !ok {
+		return errors.New("the database is not PostgreSQL")
+	}
+	err := conn.Raw(func(driver any) error { return do(context.Background(), driver.(*stdlib.Conn).Conn()) })
+	if err != nil && !isDataErrorState(postgresState(err)) {
+		return unavailable(err)
+	}
+	return err
 }
 
 func postgresState(err error) string {

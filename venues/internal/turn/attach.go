@@ -31,8 +31,12 @@ const (
 // permission is what an agent may do with local files, under the mail that it works on.
 type permission struct {
 	call agents.Invocation
-	read bool
+	// load is nil if it may read none.
+	load fileLoader
 }
+
+// fileLoader is agents.Files.Load.
+type fileLoader func(call agents.Invocation, path string) (agents.Attachment, error)
 
 // linkEnds escapes what package url leaves in a query, and what would end a link in a post.
 var linkEnds = strings.NewReplacer(" ", "%20", "<", "%3C", ">", "%3E", "|", "%7C")
@@ -64,10 +68,10 @@ func (r *Runner) attach(ctx context.Context, a agents.Attachment, may permission
 		}
 		return event.Attachment{Name: FileName(cmp.Or(a.Name, link.Path)), MediaType: mediaType(a), URL: linkEnds.Replace(link.String())}, nil
 	case a.Path == "":
-	case r.Files == nil || !may.read:
+	case may.load == nil:
 		return event.Attachment{}, fmt.Errorf("without %s, %q is %w", readFile, FileName(a.Path), agents.ErrOutsideAuthority)
 	default:
-		loaded, err := r.Files.Load(may.call, a.Path)
+		loaded, err := may.load(may.call, a.Path)
 		if err != nil {
 			return event.Attachment{}, err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/jobs"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -51,9 +52,9 @@ type supervisor struct {
 	started    event.OutsideStarted
 	entry      Model
 	owner      agents.Owner
-	// ctx is the run's.
-	ctx context.Context
-	end context.CancelCauseFunc
+	// ctx is the run's. wanted outlasts it, for as long as the run's result is of use.
+	ctx, wanted context.Context
+	end         context.CancelCauseFunc
 
 	// slot is held during a call. It guards unanswered.
 	slot       chan struct{}
@@ -63,10 +64,13 @@ type supervisor struct {
 
 // RunCodingAgent makes the run that s has started. The caller holds a slot in the entry's queue.
 func (r *Runner) RunCodingAgent(ctx context.Context, s *engagement.State, p engagement.Policy, started event.OutsideStarted, e Engagement) engagement.Command {
-	name, member := p.Agents[started.Agent].Model, s.Member(started.Agent)
+	name, run := p.Agents[started.Agent].Model, (*supervisor).runHere
+	if r.OnWorker(s, p, engagement.Work{Agent: started.Agent}) {
+		run = (*supervisor).runOnWorker
+	}
 	sv := &supervisor{
 		Runner: r, engagement: e, policy: p, started: started, entry: r.Models[name], owner: ownerOf(s, started.Agent),
-		slot: make(chan struct{}, 1), progress: make(chan agents.Progress, 1),
+		slot: make(chan struct{}, 1), progress: make(chan agents.Progress, 1), wanted: ctx,
 	}
 	sv.ctx, sv.end = context.WithCancelCause(ctx)
 	var background sync.WaitGroup
@@ -75,21 +79,10 @@ func (r *Runner) RunCodingAgent(ctx context.Context, s *engagement.State, p enga
 	background.Go(sv.watch)
 	background.Go(sv.storeProgress)
 
-	run := agents.CodingRun{Owner: sv.owner, Files: started.Files, Write: started.Write, Session: member.OutsideContext}
-	run.Tools = slices.DeleteFunc(
-		slices.Concat(engagement.CollaborationTools(p.Agents[started.Agent], p.Agents), s.OfferedTools(p, member.Turn.Mail)),
-		func(tool agents.ToolSpec) bool { return config.IsFileTool(tool.Name) && tool.Name != "attach_file" }) // It has its own.
-	var result agents.CodingResult
-	var err error
-	if r.Files != nil && len(run.Files) > 0 {
-		if run.Workspace, err = r.Files.Folder(sv.ctx, run.Owner); err != nil {
-			err = fmt.Errorf("its workspace is unavailable: %w", err)
-		}
+	result, err := run(sv, r.CodingAgents[name], codingRunOf(s, p, started))
+	if errors.Is(err, jobs.ErrLost) {
+		return engagement.LoseWorker{Attempt: started.Attempt}
 	}
-	if err == nil {
-		result, err = r.CodingAgents[name].Run(sv.ctx, run, sv)
-	}
-
 	end := engagement.Return{Attempt: started.Attempt, State: agents.TaskAnswered, Text: sv.reply(result.Text), Unanswered: sv.unanswered}
 	end.Content = sv.changed(ctx)
 	switch cause := context.Cause(sv.ctx); {
@@ -105,6 +98,32 @@ func (r *Runner) RunCodingAgent(ctx context.Context, s *engagement.State, p enga
 		end.State, end.Limit = agents.TaskExhausted, event.OutputLimit
 	}
 	return end
+}
+
+func codingRunOf(s *engagement.State, p engagement.Policy, started event.OutsideStarted) agents.CodingRun {
+	member := s.Member(started.Agent)
+	run := agents.CodingRun{Owner: ownerOf(s, started.Agent), Files: started.Files, Write: started.Write, Session: member.OutsideContext}
+	run.Tools = slices.DeleteFunc(
+		slices.Concat(engagement.CollaborationTools(p.Agents[started.Agent], p.Agents), s.OfferedTools(p, member.Turn.Mail)),
+		func(tool agents.ToolSpec) bool { return config.IsFileTool(tool.Name) && tool.Name != "attach_file" }) // It has its own.
+	return run
+}
+
+func (sv *supervisor) runHere(agent agents.CodingAgent, run agents.CodingRun) (_ agents.CodingResult, err error) {
+	if run.Workspace, err = sv.folder(run); err != nil {
+		return agents.CodingResult{}, err
+	}
+	return agent.Run(sv.ctx, run, sv)
+}
+
+// folder returns a run's workspace, or "".
+func (sv *supervisor) folder(run agents.CodingRun) (dir string, err error) {
+	if sv.Files != nil && len(run.Files) > 0 {
+		if dir, err = sv.Files.Folder(sv.ctx, run.Owner); err != nil {
+			err = fmt.Errorf("its workspace is unavailable: %w", err)
+		}
+	}
+	return dir, err
 }
 
 // changed returns the hash of a working copy that the agent may have changed, so that earlier checks count only for what they ran on.

@@ -14,6 +14,7 @@ import (
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
+	"github.com/greenroom/greenroom/venues/internal/jobs"
 )
 
 // Runner holds the models and tools. It is safe for concurrent use.
@@ -28,7 +29,9 @@ type Runner struct {
 	// Copies is nil if no workspace is a repository. Confined is set if programs in a copy reach nothing else.
 	Copies   agents.Copies
 	Confined bool
-	Blobs    Blobs
+	// Workers is nil unless they run the copies.
+	Workers *jobs.Queue
+	Blobs   Blobs
 	// Chat and Recall are set by the engine.
 	Chat   Chat
 	Recall Recall

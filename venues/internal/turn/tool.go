@@ -24,24 +24,40 @@ func (r *Runner) RunTool(ctx context.Context, s *engagement.State, p engagement.
 	if spec := recallTool(run.Tool); spec != nil {
 		return r.recall(ctx, s, run, *spec)
 	}
-	turn := s.Member(run.Agent).Turn
-	allowed := s.AuthorityNow(p, turn.Mail)
-	// An agent that is given a file tool is meant to use it. Any other tool's path needs read_file.
-	reads := func(t agents.ToolSpec) bool { return t.Name == readFile || t.Name == run.Tool && t.PathArgument != "" }
-	may := permission{read: allowed.AllowsTool(readFile) && slices.ContainsFunc(s.OfferedTools(p, turn.Mail), reads)}
-	may.call = r.invocation(s, p, run.Agent, run.SideEffect)
-	var result agents.Result
-	var before, after string
-	err := r.use(ctx, run.Tool, run.Timeout, &may.call, func(ctx context.Context, tool agents.Tool) (err error) {
+	o := outcome{call: r.invocation(s, p, run.Agent, run.SideEffect)}
+	if r.Files != nil {
+		o.load = r.Files.Load
+	}
+	o.err = r.use(ctx, run.Tool, run.Timeout, &o.call, func(ctx context.Context, tool agents.Tool) (err error) {
 		if run.InCopy && tool.Spec().PathArgument == "" { // It may be a check.
-			before = r.content(ctx, may.call.Owner)
+			o.before = r.content(ctx, o.call.Owner)
 		}
-		if result, err = tool.Run(ctx, may.call); run.InCopy {
-			after = r.content(ctx, may.call.Owner)
+		if o.result, err = tool.Run(ctx, o.call); run.InCopy {
+			o.after = r.content(ctx, o.call.Owner)
 		}
 		return err
 	})
+	return r.report(ctx, s, p, run, o)
+}
 
+// outcome is how a call ended, in the gateway or on a worker.
+type outcome struct {
+	call   agents.Invocation
+	result agents.Result
+	err    error
+	// before and after are the content of its working copy.
+	before, after string
+	load          fileLoader
+}
+
+func (r *Runner) report(ctx context.Context, s *engagement.State, p engagement.Policy, run event.ToolStarted, o outcome) engagement.Report {
+	result, err, before, after := o.result, o.err, o.before, o.after
+	mail, may := s.Member(run.Agent).Turn.Mail, permission{call: o.call}
+	// An agent that is given a file tool is meant to use it. Any other tool's path needs read_file.
+	reads := func(t agents.ToolSpec) bool { return t.Name == readFile || t.Name == run.Tool && t.PathArgument != "" }
+	if s.AuthorityNow(p, mail).AllowsTool(readFile) && slices.ContainsFunc(s.OfferedTools(p, mail), reads) {
+		may.load = o.load
+	}
 	report := engagement.Report{Attempt: run.Attempt, Text: r.sanitize(result.Text), IsError: err != nil, File: (*event.FileVersion)(result.File)}
 	if report.Content = after; result.PullRequest != nil {
 		report.PullRequest = (*event.PullRequest)(result.PullRequest)
@@ -83,8 +99,12 @@ func (r *Runner) Preview(ctx context.Context, s *engagement.State, p engagement.
 		preview, err = previewer.Preview(ctx, call)
 		return err
 	})
+	return r.previewed(started.Attempt, preview, err)
+}
+
+func (r *Runner) previewed(attempt event.AttemptID, preview agents.Preview, err error) engagement.Command {
 	if err != nil {
-		report := engagement.Report{Attempt: started.Attempt, IsError: true}
+		report := engagement.Report{Attempt: attempt, IsError: true}
 		r.addError(&report, err)
 		return report
 	}
@@ -92,7 +112,7 @@ func (r *Runner) Preview(ctx context.Context, s *engagement.State, p engagement.
 	for _, arg := range preview.Argv {
 		shown.Argv = append(shown.Argv, r.sanitize(arg))
 	}
-	return engagement.Previewed{Attempt: started.Attempt, Preview: shown}
+	return engagement.Previewed{Attempt: attempt, Preview: shown}
 }
 
 func ownerOf(s *engagement.State, agent agents.Name) agents.Owner {
@@ -125,13 +145,21 @@ func (r *Runner) use(ctx context.Context, name string, timeout event.Millis, cal
 	defer cancel()
 	if r.Files != nil && (usesFiles(tool.Spec()) || !r.inCopy(call.Owner)) {
 		if call.Workspace, err = r.Files.Folder(ctx, call.Owner); err != nil {
-			return fmt.Errorf("%s did not run, because its workspace is unavailable: %w", name, err)
+			return errNoWorkspace(name, err)
 		}
 	}
 	if err = do(ctx, tool); err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("the time in the budget ran out while %s ran, so its outcome is unknown", name)
+		err = errRanOut(name)
 	}
 	return err
+}
+
+func errNoWorkspace(tool string, cause error) error {
+	return fmt.Errorf("%s did not run, because its workspace is unavailable: %w", tool, cause)
+}
+
+func errRanOut(tool string) error {
+	return fmt.Errorf("the time in the budget ran out while %s ran, so its outcome is unknown", tool)
 }
 
 // addError tells the model what went wrong. An authority error becomes a refusal.

@@ -113,6 +113,15 @@ func (w *work) stopTimer() {
 	}
 }
 
+// Refresh has every status message brought up to date, after a change that no journal has.
+func (p *Posts) Refresh() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, w := range p.works {
+		p.changed(w)
+	}
+}
+
 // OnDelta takes a piece of a model's reply. It does not block.
 func (p *Posts) OnDelta(id event.EngagementID, attempt event.AttemptID, d agents.Delta) {
 	p.mu.Lock()
@@ -202,7 +211,7 @@ func (p *Posts) In(venue string) (posts []delivery.Post) {
 			}
 		}
 		if s.Shows(0) {
-			posts = append(posts, engine.StatusPost(s.State, time.Now()))
+			posts = append(posts, p.Engine.LiveStatus(s.State))
 		}
 	}
 	return posts

@@ -16,6 +16,9 @@ import (
 // Parked is the text for an engagement that was set aside after an internal error.
 const Parked = "Paused because of an internal error."
 
+// NoWorker is added for work that only a worker can do, while there is none.
+const NoWorker = "No worker is running. This goes on as soon as one starts."
+
 const maxAgents, maxTodos, todoRunes = 6, 10, 70
 
 // Text returns the message as of a time. It is empty for work that ended with nothing to say.
@@ -66,11 +69,9 @@ func Progress(s *engagement.State) string {
 		return ""
 	}
 	var agents, todos []string
-	for i := range s.Mail {
-		if m := &s.Mail[i]; m.Result == nil {
-			if line := fmt.Sprintf("**%s** %s", wording.Plain(string(m.To)), wording.Plain(wording.Activity(s, m))); !slices.Contains(agents, line) {
-				agents = append(agents, line)
-			}
+	for m := range s.OpenMail() {
+		if line := fmt.Sprintf("**%s** %s", wording.Plain(string(m.To)), wording.Plain(wording.Activity(s, m))); !slices.Contains(agents, line) {
+			agents = append(agents, line)
 		}
 	}
 	for _, e := range s.Board {

@@ -38,7 +38,9 @@ type listPage struct {
 	Venues            []venueChoice
 	// HasChat is set if there is a sandbox venue to ask in.
 	HasChat bool
-	Rows    []row
+	// NoWorker is set if the file has workers: true, and none is running.
+	NoWorker bool
+	Rows     []row
 	// Spent is the cost of the rows.
 	Spent ledger.Amount
 	// Older is the address of the next page, if there is one.
@@ -167,6 +169,7 @@ func (c *Console) matches(ctx context.Context, page *listPage) (found []store.En
 func (c *Console) loadList(ctx context.Context, filter listFilter) (page listPage, err error) {
 	cfg := c.Engine.Settings()
 	page = listPage{Endpoints: c.Endpoints(), Filter: filter, HasChat: len(sandboxes(cfg)) > 0}
+	page.NoWorker = c.Engine.Workers != nil && c.Engine.Workers.Workers() == 0
 	if page.Overview, err = c.Store.Overview(ctx, time.Now()); err != nil {
 		return page, err
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/greenroom/greenroom/venues/internal/web/api"
@@ -18,26 +19,28 @@ import (
 //go:embed templates assets
 var files embed.FS
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"markdown": markdown,
-	"summary":  summary,
-	"typed":    typed,
-	"title":    title,
-	"number":   wording.Number,
-	"count":    wording.Count,
-	"cost":     wording.Cost,
-	"money":    wording.Money,
-	"price":    wording.Price,
-	"duration": wording.Duration,
-	"series":   wording.Series,
-	"entry":    wording.Entry,
-	"file":     fileOf,
-}).ParseFS(files, "templates/*.html"))
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"markdown": markdown,
+		"summary":  summary,
+		"typed":    typed,
+		"title":    title,
+		"number":   wording.Number,
+		"count":    wording.Count,
+		"cost":     wording.Cost,
+		"money":    wording.Money,
+		"price":    wording.Price,
+		"duration": wording.Duration,
+		"series":   wording.Series,
+		"entry":    wording.Entry,
+		"file":     fileOf,
+	}).ParseFS(files, "templates/*.html"))
+})
 
 // render runs a template. No character of the result can hide or reorder the text around it.
 func render(name string, data any) (string, error) {
 	var html strings.Builder
-	err := templates.ExecuteTemplate(&html, name, data)
+	err := templates().ExecuteTemplate(&html, name, data)
 	return wording.Printable(html.String()), err
 }
 
