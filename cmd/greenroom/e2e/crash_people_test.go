@@ -1,11 +1,11 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -17,48 +17,89 @@ import (
 // crashRoom is a venue. It has no community if it is the sandbox.
 type crashRoom struct {
 	community *rig.Community
+	venue     string
 	scene     adapters.SceneID
 	replyIn   string
+	admin     adapters.UserID
+	// reports is set if it has a schedule for every minute.
+	reports bool
 }
 
 // crashRequest is one person's request. Each has a person of its own, so that none joins another.
 type crashRequest struct {
 	crashRoom
+	crashStory
+	n      int
 	person adapters.UserID
 	id     adapters.MessageID
 	// home is where it should be answered.
-	home     adapters.Location
-	answered bool
-	// clickedAt is when its person last clicked an answer. They do so again until the buttons are gone.
-	clickedAt time.Time
-	answer    adapters.MessageID
-	// text is the request as last edited. answerDeleted is set once the answer has been.
-	text          string
-	answerDeleted bool
+	home adapters.Location
+	// text is the request as last edited.
+	text string
+
+	// seen holds the latest post with each of the words that its person looks for.
+	seen map[string]chattest.Post
+	// engagement is its id, as the question's buttons give it.
+	engagement string
+
+	answering, deciding, stopping crashChoice
+	answerDeleted                 bool
+	correction                    adapters.MessageID
 }
 
-// crashPeople talk in a trial's rooms, and see what is posted there.
+// crashChoice is something that a person types once, or else clicks until the buttons are gone.
+type crashChoice struct {
+	typed     adapters.MessageID
+	clickedOn chattest.Post
+	// since is when it was last clicked or, before that, first wanted.
+	since time.Time
+	// over is set once nothing more is to be clicked.
+	over bool
+}
+
+// crashPeople talk in a trial's rooms, and see what is posted there. Only the test's goroutine uses them, but for correct.
 type crashPeople struct {
-	t           *testing.T
-	dice        *crashRandom
+	t     *testing.T
+	dice  *crashRandom
+	tally *crashTally
+	diary *crashDiary
+	team  *crashTeam
+	// acted is called after a click or a correction.
+	acted func(crashAim)
+	// reporting puts the rooms' schedules in the venues file.
+	reporting bool
+
 	communities []*rig.Community
+	sandbox     crashSandbox
 	rooms       []crashRoom
 	requests    []*crashRequest
+	stories     []crashStory
 
-	// unacknowledged holds the sandbox's messages that have had no 202.
-	unacknowledged []rig.Input
-	// changes holds the method, the path and the body of each edit and deletion there that has had no 204.
-	changes      [][3]string
-	sandboxPosts []chattest.Post
-	cursor       int64
+	mu        sync.Mutex
+	toCorrect []int
 }
 
-func newCrashPeople(t *testing.T, dice *crashRandom, trial int) *crashPeople {
-	p := &crashPeople{t: t, dice: dice, rooms: []crashRoom{{scene: rig.Room}}}
-	for i, platform := range []string{"discord", "slack"} {
-		c := rig.NewCommunity(t, rig.Setup{Platform: platform, Personas: trial%2 == i})
+// newCrashPeople gives people rooms on the platforms of some setups or, if there are none, in the sandbox and on Discord and Slack.
+func newCrashPeople(t *testing.T, dice *crashRandom, trial int, setups ...rig.Setup) *crashPeople {
+	p := &crashPeople{t: t, dice: dice, diary: &crashDiary{}, team: &crashTeam{}}
+	if len(setups) == 0 {
+		p.rooms = []crashRoom{{venue: rig.Room, scene: rig.Room, admin: "root", reports: true}}
+		setups = []rig.Setup{{Platform: "discord", Personas: trial%2 == 0}, {Platform: "slack", Personas: trial%2 == 1}}
+	}
+	for _, setup := range setups {
+		c := rig.NewCommunity(t, setup)
 		p.communities = append(p.communities, c)
-		p.rooms = append(p.rooms, crashRoom{c, c.Channel.Scene, "channel"}, crashRoom{c, c.AddChannel("threads"), "thread"})
+		admin := c.AddPerson("Admin").ID
+		add := func(name, replyIn string, reports bool) {
+			p.rooms = append(p.rooms, crashRoom{c, setup.Platform + "-" + name, c.AddChannel(name), replyIn, admin, reports})
+		}
+		if add("channel", "channel", true); c.Telegram == nil {
+			add("threads", "thread", false)
+			continue
+		}
+		for n := range crashKillsPerTrial { // A bot may post only 20 times a minute in a group, so each request has its own.
+			add(fmt.Sprint("group", n), "channel", false)
+		}
 	}
 	return p
 }
@@ -69,159 +110,296 @@ func endpointsApart(c *rig.Community, yaml string) string {
 }
 
 func (p *crashPeople) yaml() (endpoints, venues string) {
-	endpoints = "endpoints:\n"
+	endpoints, venues = "endpoints:\n", "  venues:\n"
 	for _, c := range p.communities {
 		endpoints += endpointsApart(c, strings.TrimPrefix(c.EndpointsYAML(), "endpoints:\n"))
 	}
-	venues = "  venues:\n    - {id: room, conversation: {platform: sandbox, sceneId: room}, members: [{agent: planner}, {agent: builder}, {agent: reviewer}]}\n"
-	for _, room := range p.rooms[1:] {
-		c := room.community
-		venues += endpointsApart(c, c.VenueYAML(c.Setup.Platform+"-"+room.replyIn, room.scene, "replyIn: "+room.replyIn, rig.Live))
+	for n, room := range p.rooms {
+		settings := []string{fmt.Sprintf("access: {admins: [%q]}", room.admin)}
+		if room.reports && p.reporting {
+			settings = append(settings, fmt.Sprintf(`schedules: [{id: report, cron: "* * * * *", prompt: %s %s}]`, kindReport, crashMark{request: n}))
+		}
+		if c := room.community; c != nil {
+			venues += endpointsApart(c, c.VenueYAML(room.venue, room.scene, append(settings, "replyIn: "+room.replyIn, rig.Live)...))
+		} else {
+			venues += "    - {id: room, conversation: {platform: sandbox, sceneId: room}, members: [{agent: planner}, {agent: builder}, {agent: reviewer}], " + strings.Join(settings, ", ") + "}\n"
+		}
 	}
 	return endpoints, venues
 }
 
+// keepBusy makes requests until enough are under way.
+func (p *crashPeople) keepBusy() {
+	const atOnce = 6
+	for p.unfinished() < atOnce {
+		p.request()
+	}
+}
+
+// unfinished counts the requests whose end people have yet to see.
+func (p *crashPeople) unfinished() (n int) {
+	for _, r := range p.requests {
+		_, answered := r.seen[crashLastParagraph]
+		n += countIf(!answered && r.stopping.typed == "" && r.stopping.clickedOn.ID == "")
+	}
+	return n
+}
+
+// request makes a request with the next story.
 func (p *crashPeople) request() {
-	mark := crashMark{request: len(p.requests)}
+	n, story := len(p.requests), deal(p.dice, &p.stories, crashStories)
 	room := p.rooms[p.dice.below(int64(len(p.rooms)))]
-	name := fmt.Sprint("person", mark.request)
-	r := &crashRequest{crashRoom: room, person: adapters.UserID(name), home: adapters.Location{Scene: room.scene}}
+	if room.community != nil && room.community.Telegram != nil {
+		room = p.rooms[n%len(p.rooms)]
+	}
+	name := fmt.Sprint("person", n)
+	r := &crashRequest{
+		crashRoom: room, crashStory: story, n: n, person: adapters.UserID(name), home: adapters.Location{Scene: room.scene},
+		text: fmt.Sprint(kindRequest, " ", crashMark{request: n}), seen: map[string]chattest.Post{},
+	}
 	if room.community != nil {
 		r.person = room.community.AddPerson(name).ID
 	}
-	r.text = "Please handle " + mark.String()
-	r.id = p.say(r, r.text)
+	p.team.cast(story)
+	p.diary.note("request %d in %s is %+v", n, room.venue, story)
+	r.id = p.say(r, r.person, r.text)
 	if room.replyIn == "thread" {
 		r.home.Thread = adapters.ThreadID(r.id)
 	}
 	p.requests = append(p.requests, r)
 }
 
-func (p *crashPeople) say(r *crashRequest, text string) adapters.MessageID {
-	if r.community != nil {
-		return r.community.Say(chattest.Input{From: r.person, Location: r.home, Text: r.community.Address("planner") + " " + text})
+func (p *crashPeople) say(r *crashRequest, from adapters.UserID, text string) (id adapters.MessageID) {
+	switch {
+	case r.community != nil:
+		id = r.community.Say(chattest.Input{From: from, Location: r.home, Text: r.community.Address("planner") + " " + text})
+	case r.id == "":
+		id = p.sandbox.say(from, text)
+	default: // Others may have written since.
+		id = p.sandbox.say(from, "@planner "+text)
 	}
-	if r.answered { // Others may have written since the question.
-		text = "@planner " + text
-	}
-	id := fmt.Sprint(r.person, "-", r.answered)
-	p.unacknowledged = append(p.unacknowledged, rig.Input{User: string(r.person), Text: text, ID: id})
-	return adapters.MessageID(id)
+	p.diary.note("request %d: %s writes %q, as %s", r.n, from, text, id)
+	return id
 }
 
 // whileDown is what happens between two gateways.
 func (p *crashPeople) whileDown() {
-	if p.dice.oneIn(2) {
+	if p.dice.oneIn(6) {
 		p.request()
 	}
-	if p.dice.oneIn(2) {
-		p.communities[0].Discord.ExpireNonces() // As in an outage of some minutes.
+	if discord := p.communities[0].Discord; p.dice.oneIn(2) && discord != nil {
+		discord.ExpireNonces() // As in an outage of some minutes.
 	}
-	p.answerQuestions()
+	p.act()
 }
 
 // disturb has a platform deliver a request again, or drop a bot's connection.
-func (p *crashPeople) disturb(dice *crashRandom, tally *crashTally) {
+func (p *crashPeople) disturb(dice *crashRandom) {
 	switch r := p.requests[dice.below(int64(len(p.requests)))]; {
 	case r.community == nil:
 	case dice.oneIn(3):
+		p.diary.note("%s drops the planner's connection", r.community.Setup)
 		r.community.Disconnect(r.community.Bots["planner"])
-		tally.add("connections dropped", 1)
+		p.tally.add("connections dropped", 1)
 	default:
-		r.community.Repeat(r.scene, r.id)
-		tally.add("messages delivered again", 1)
+		id := r.id
+		if r.correction != "" {
+			id = r.correction
+		}
+		p.diary.note("request %d: %s is delivered again", r.n, id)
+		r.community.Repeat(r.scene, id)
+		p.tally.add("messages delivered again", 1)
 	}
 }
 
-// change edits a request or, once the work has gone past its question, deletes the answer. Until the work
-// has ended, an edit only adds a preview: other words would be a correction, for which the script has no step.
-func (p *crashPeople) change(dice *crashRandom, tally *crashTally) {
-	n := int(dice.below(int64(len(p.requests))))
-	r := p.requests[n]
-	posted := func(words string) bool {
-		return slices.ContainsFunc(p.posts(), func(post chattest.Post) bool {
-			isPreview := strings.HasSuffix(post.Text, "…")
-			return strings.Contains(post.Text, words) && !isPreview && crashMarksIn(post.Text)[0].request == n
-		})
-	}
-	if r.answered && !r.answerDeleted && posted("Please review") {
+// change edits a request or, once the work has gone past its question, deletes the answer. Until the work has ended,
+// an edit only adds a preview: other words would be a correction, which a platform loses while the gateway is down.
+func (p *crashPeople) change(dice *crashRandom) {
+	r := p.requests[dice.below(int64(len(p.requests)))]
+	if _, delegated := r.seen[crashDelegation]; delegated && r.answering.typed != "" && !r.answerDeleted {
+		p.diary.note("request %d: the answer is deleted", r.n)
 		if r.answerDeleted = true; r.community != nil {
-			r.community.Delete(r.scene, r.answer)
+			r.community.Delete(r.scene, r.answering.typed)
 		} else {
-			p.changes = append(p.changes, [3]string{http.MethodDelete, fmt.Sprint(r.answer, "?user=", r.person)})
+			p.sandbox.change(http.MethodDelete, fmt.Sprint(r.answering.typed, "?user=", r.person), "")
 		}
-		tally.add("answers deleted", 1)
+		p.tally.add("answers deleted", 1)
 		return
 	}
-	if version := dice.below(1e6); posted("p2") { // The answer's last paragraph.
-		r.text = fmt.Sprint("Please handle, in version ", version, ", ", crashMark{request: n})
+	_, ended := r.seen[crashLastParagraph]
+	if version := dice.below(1e6); ended {
+		r.text = fmt.Sprint(kindRequest, ", in version ", version, ", ", crashMark{request: r.n})
 	} else {
 		r.text += fmt.Sprint("\n> Preview ", version)
 	}
+	p.diary.note("request %d is edited to %q", r.n, r.text)
 	if r.community != nil {
 		r.community.Edit(r.scene, r.id, r.community.Address("planner")+" "+r.text)
 	} else {
-		p.changes = append(p.changes, [3]string{http.MethodPatch, string(r.id), fmt.Sprintf(`{"user":%q,"text":%q}`, r.person, r.text)})
+		p.sandbox.change(http.MethodPatch, string(r.id), fmt.Sprintf(`{"user":%q,"text":%q}`, r.person, r.text))
 	}
-	tally.add("requests edited", 1)
+	p.tally.add("requests edited", 1)
 }
 
-// react answers questions, and uses the sandbox.
+// correct has a request's person send their correction, if its story has one that they have yet to send.
+func (p *crashPeople) correct(request int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.toCorrect = append(p.toCorrect, request)
+}
+
+// react is act while a gateway runs. It may die at any point.
 func (p *crashPeople) react(g *rig.Gateway) {
-	p.answerQuestions()
+	p.act()
 	p.useSandbox(g)
 }
 
-// useSandbox sends what has yet to be acknowledged, and reads the posts. The gateway may die at any point.
-func (p *crashPeople) useSandbox(g *rig.Gateway) {
-	const route = "/api/venues/" + rig.Room + "/messages"
-	for len(p.unacknowledged) > 0 {
-		body, _ := json.Marshal(p.unacknowledged[0])
-		status, answer, err := g.TryRequest(http.MethodPost, route, string(body))
-		if err != nil {
-			return
-		} else if status != http.StatusAccepted {
-			p.t.Fatalf("the sandbox answered %d %s", status, answer)
-		}
-		p.unacknowledged = p.unacknowledged[1:]
-	}
-	for ; len(p.changes) > 0; p.changes = p.changes[1:] {
-		status, answer, err := g.TryRequest(p.changes[0][0], route+"/"+p.changes[0][1], p.changes[0][2])
-		if err != nil {
-			return
-		} else if status != http.StatusNoContent {
-			p.t.Fatalf("the sandbox answered %d %s", status, answer)
+func (p *crashPeople) useSandbox(g *rig.Gateway) { p.sandbox.send(p.t, g) }
+
+// act reads the posts, and does what each story asks for.
+func (p *crashPeople) act() {
+	p.mu.Lock()
+	toCorrect := p.toCorrect
+	p.toCorrect = nil
+	p.mu.Unlock()
+	for _, n := range toCorrect {
+		if r := p.requests[n]; r.corrected && r.correction == "" {
+			r.correction = p.say(r, r.person, fmt.Sprint(kindCorrection, " ", crashMark{request: n}))
+			p.acted(afterCorrection)
 		}
 	}
-	var page struct{ Messages []rig.Message }
-	if _, answer, err := g.TryRequest(http.MethodGet, fmt.Sprint(route, "?after=", p.cursor), ""); err != nil || json.Unmarshal([]byte(answer), &page) != nil {
-		return
-	}
-	for _, m := range page.Messages {
-		if p.cursor = m.Cursor; m.Agent != "" {
-			p.sandboxPosts = append(p.sandboxPosts, chattest.Post{Location: adapters.Location{Scene: rig.Room}, Name: m.Agent, Text: m.Text})
+
+	stoppable := p.read()
+	for _, r := range p.requests {
+		if post, asked := r.seen[crashQuestion]; asked && r.stoppedAt != crashQuestion {
+			if r.community != nil && r.n%3 > 0 {
+				p.click(r, &r.answering, r.person, post, "Blue", "Red")
+			} else if r.answering.typed == "" {
+				r.answering.typed = p.say(r, r.person, "Blue")
+			}
+		}
+		if post, asked := r.seen[crashApproval]; asked && r.stoppedAt != crashApproval {
+			p.decide(r, post)
+		}
+		if _, reached := r.seen[r.stoppedAt]; reached {
+			p.stop(r, stoppable[r.engagement])
 		}
 	}
 }
 
-func (p *crashPeople) answerQuestions() {
+const crashLastParagraph = "p2"
+
+// read notes the posts that people look for, and returns the status messages that can stop an engagement, by its id.
+func (p *crashPeople) read() (stoppable map[string]chattest.Post) {
+	stoppable = map[string]chattest.Post{}
 	for _, post := range p.posts() {
-		if !strings.Contains(post.Text[:min(len(post.Text), 100)], crashQuestion) {
-			continue
+		if button, found := post.Button("Stop"); found {
+			stoppable[engagementOf(button)] = post
 		}
-		n := crashMarksIn(post.Text)[0].request
-		if r := p.requests[n]; r.community != nil && n%3 > 0 {
-			if len(post.Buttons) > 0 && time.Since(r.clickedAt) > 200*time.Millisecond {
-				r.clickedAt = time.Now()
-				r.community.Click(r.person, post, "Blue")
+		text := strings.TrimSpace(post.Text)
+		for _, words := range []string{crashQuestion, crashApproval, crashDelegation, crashLastParagraph} {
+			if words == crashLastParagraph {
+				text = text[max(len(text)-20, 0):]
 			}
-		} else if !r.answered {
-			r.answered = true
-			r.answer = p.say(r, "Blue")
+			if !strings.Contains(text[:min(len(text), 100)], words) || isPreview(post) {
+				continue
+			}
+			r := p.requests[crashRequestIn(text)]
+			if r.seen[words] = post; len(post.Buttons) > 0 {
+				r.engagement = engagementOf(post.Buttons[0])
+			}
 		}
 	}
+	return stoppable
+}
+
+func crashRequestIn(text string) int {
+	var n int
+	_, _ = fmt.Sscanf(crashMarkPattern.FindString(text), "r%d", &n) // The audit reports a post that has no mark.
+	return n
+}
+
+func isPreview(post chattest.Post) bool { return strings.HasSuffix(post.Text, "…") }
+
+func engagementOf(button adapters.Button) string { return strings.Split(button.Value, ":")[1] }
+
+func (p *crashPeople) decide(r *crashRequest, post chattest.Post) {
+	label, other := "Approve", "Deny"
+	if r.denied {
+		label, other = other, label
+	}
+	if r.community != nil && r.n%4 > 0 {
+		p.click(r, &r.deciding, r.admin, post, label, other)
+	} else if r.deciding.typed == "" {
+		_, id, _ := strings.Cut(post.Text, "!approve ")
+		r.deciding.typed = p.say(r, r.admin, fmt.Sprint("!", strings.ToLower(label), " ", strings.Trim(strings.Fields(id)[0], "`")))
+	}
+}
+
+// stop clicks on the status message. If there is none, the person types the command, though they first wait for one while an answer streams.
+func (p *crashPeople) stop(r *crashRequest, status chattest.Post) {
+	switch choice := &r.stopping; {
+	case choice.typed != "":
+	case status.ID != "":
+		p.click(r, choice, r.person, status, "Stop", "")
+	case choice.clickedOn.ID != "":
+	case choice.since.IsZero():
+		choice.since = time.Now()
+	case r.community == nil || r.stoppedAt != crashDelegation || time.Since(choice.since) > 8*time.Second:
+		choice.typed = p.say(r, r.person, "!stop")
+	}
+}
+
+// click presses a button: once on Matrix and Telegram, which keep a click while the gateway is down, and elsewhere for as long as it
+// is there. Once it has gone, the person presses the other one, on the post as they last saw it. That must change nothing.
+func (p *crashPeople) click(r *crashRequest, choice *crashChoice, by adapters.UserID, post chattest.Post, label, other string) {
+	if choice.over || time.Since(choice.since) < 200*time.Millisecond {
+		return
+	}
+	isKept := r.community.Matrix != nil || r.community.Telegram != nil
+	if _, offered := post.Button(label); offered && isKept && choice.clickedOn.ID != "" {
+		return
+	} else if offered {
+		choice.clickedOn = post
+	} else if label, choice.over = other, choice.clickedOn.ID != ""; !choice.over {
+		return
+	}
+	choice.since = time.Now()
+	p.diary.note("request %d: %s clicks %s on %s", r.n, by, label, post.ID)
+	r.community.Click(by, choice.clickedOn, label)
+	if !choice.over && r.community.Connected(r.community.Bots["planner"]) {
+		p.acted(afterClick)
+	}
+}
+
+// allHeard reports whether every request and correction has reached the model.
+func (p *crashPeople) allHeard() bool {
+	heard := map[crashJob]bool{}
+	for _, call := range p.team.received() {
+		if heard[call.crashJob] = true; call.corrections > 0 {
+			heard[crashJob{kindCorrection, call.request}] = true
+		}
+	}
+	return !slices.ContainsFunc(p.requests, func(r *crashRequest) bool {
+		return !heard[crashJob{kindRequest, r.n}] || r.corrected && !heard[crashJob{kindCorrection, r.n}]
+	})
+}
+
+// stored is posts, but from a real server's own history where there is one.
+func (p *crashPeople) stored() (posts []chattest.Post) {
+	if p.communities[0].Matrix == nil {
+		return p.posts()
+	}
+	for _, room := range p.rooms {
+		posts = append(posts, room.community.Matrix.Stored(room.scene)...)
+	}
+	return posts
 }
 
 func (p *crashPeople) posts() []chattest.Post {
-	return slices.Concat(p.sandboxPosts, p.communities[0].Posts(), p.communities[1].Posts())
+	posts := p.sandbox.posts()
+	for _, c := range p.communities {
+		posts = append(posts, c.Posts()...)
+	}
+	return posts
 }

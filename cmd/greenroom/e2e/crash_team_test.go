@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,8 +24,11 @@ func (m crashMark) String() string { return fmt.Sprintf("r%dc%dp%d", m.request, 
 
 var crashMarkPattern = regexp.MustCompile(`r(\d+)c(\d+)p(\d+)`)
 
+// crashFiller begins each paragraph of the long answer.
+var crashFiller = strings.Repeat("word ", 300)
+
 func crashMarksIn(text string) (marks []crashMark) {
-	for _, match := range crashMarkPattern.FindAllStringSubmatch(text, -1) {
+	for _, match := range crashMarkPattern.FindAllStringSubmatch(strings.ReplaceAll(text, crashFiller, ""), -1) {
 		var n [3]int
 		for i := range n {
 			n[i], _ = strconv.Atoi(match[i+1])
@@ -34,13 +38,69 @@ func crashMarksIn(text string) (marks []crashMark) {
 	return marks
 }
 
-const crashQuestion = "Which colour"
+// crashKind is the words that open an engagement's request. All but the first get one short answer.
+type crashKind string
+
+const (
+	kindRequest crashKind = "Please handle"
+	// kindCorrection opens an engagement only if it comes after its work has ended.
+	kindCorrection crashKind = "Also mind"
+	kindReminder   crashKind = "Remind them of"
+	// kindReport is a schedule of the venues file. Its mark has the number of its room, and not of a request.
+	kindReport crashKind = "Report on"
+)
+
+// crashJob is what an engagement is for.
+type crashJob struct {
+	kind    crashKind
+	request int
+}
+
+func crashJobOf(text string) (job crashJob, ok bool) {
+	for _, kind := range []crashKind{kindRequest, kindCorrection, kindReminder, kindReport} {
+		if _, rest, found := strings.Cut(text, string(kind)); found {
+			if marks := crashMarksIn(rest); len(marks) > 0 {
+				return crashJob{kind, marks[0].request}, true
+			}
+		}
+	}
+	return job, false
+}
+
+// The words by which people know a post.
+const (
+	crashQuestion   = "Which colour"
+	crashApproval   = "Approval needed"
+	crashDelegation = "Please review"
+)
+
+// crashStory is what one request adds to the script.
+type crashStory struct {
+	// deploys has the builder call a tool that needs approval, which an admin gives unless it is denied.
+	deploys, denied bool
+	// reminds has the builder schedule a reminder.
+	reminds bool
+	// corrected has the person write again as a model call arrives, at some point after their answer.
+	corrected bool
+	// stoppedAt is the post after which the person stops the work. That work never ends by itself.
+	stoppedAt string
+}
+
+var crashStories = []crashStory{
+	{}, {corrected: true}, {corrected: true},
+	{deploys: true}, {deploys: true}, {deploys: true, corrected: true}, {deploys: true, denied: true},
+	{reminds: true}, {reminds: true, corrected: true},
+	{stoppedAt: crashQuestion}, {deploys: true, stoppedAt: crashApproval}, {stoppedAt: crashDelegation}, {stoppedAt: crashDelegation},
+}
+
+// crashReminderWait is how long after its call a reminder is due.
+const crashReminderWait = 300 * time.Millisecond
 
 // crashStep is a place in an engagement's script.
 type crashStep struct {
-	request int
-	agent   string
-	n       int
+	crashJob
+	agent string
+	n     int
 }
 
 // crashCall is a call that the model got.
@@ -49,6 +109,12 @@ type crashCall struct {
 	life int
 	// buildsOn holds the calls whose responses were in its prompt.
 	buildsOn []int
+	// stage counts the earlier responses whose tool calls were made.
+	stage int
+	// hasResult is set once the reviewer's result is in its prompt, and corrections counts those that are.
+	hasResult   bool
+	corrections int
+
 	// says is what the room should see of its response, and writes what the board should.
 	says   []crashMark
 	writes map[string]string
@@ -57,39 +123,83 @@ type crashCall struct {
 
 // crashTeam is the model of a crash trial.
 type crashTeam struct {
-	failure func(isRetry bool) (reply fakemodel.Reply, failed bool)
+	// arriving may delay a call, or choose its failure.
+	arriving func(call *crashCall, isRetry bool) (reply fakemodel.Reply, failed bool)
 	// wantsPreview slows every long answer, and not just half of them.
 	wantsPreview atomic.Bool
 
-	mu    sync.Mutex
-	calls []*crashCall
+	mu      sync.Mutex
+	stories []crashStory
+	calls   []*crashCall
 }
 
 func (team *crashTeam) play(in fakemodel.Call) fakemodel.Reply {
-	call := &crashCall{crashStep: crashStep{agent: rig.AgentOf(in)}, writes: map[string]string{}}
-	call.life, _ = strconv.Atoi(in.Model)
-	for _, m := range in.Messages {
-		if m.Role == agents.RoleAssistant {
-			call.n++
-			call.buildsOn = append(call.buildsOn, crashMarksIn(fmt.Sprint(m.Text, m.ToolCalls))[0].call)
-		}
-	}
-	_, mail, _ := strings.Cut(in.Messages[0].Text, "<mail") // The history before it is of other requests.
-	call.request = crashMarksIn(mail)[0].request
-
+	call := readCrashCall(in)
+	story := team.storyOf(call)
 	team.mu.Lock()
-	isRetry := slices.ContainsFunc(team.calls, func(c *crashCall) bool { return c.crashStep == call.crashStep && c.life == call.life })
-	reply := call.respond(crashMark{request: call.request, call: len(team.calls)})
+	isRetry := slices.ContainsFunc(team.calls, func(c *crashCall) bool { return c.life == call.life && c.crashStep == call.crashStep })
+	reply := call.respond(story, crashMark{request: call.request, call: len(team.calls)})
 	team.calls = append(team.calls, call)
 	team.mu.Unlock()
 
-	if failure, failed := team.failure(isRetry); failed {
+	if failure, failed := team.arriving(call, isRetry); failed {
 		return failure
 	}
 	if len(reply.Text) > 1000 && (call.request%2 == 0 || team.wantsPreview.Load()) { // Slow enough for a status message and a preview.
-		reply.Pace = func(int, int) { time.Sleep(220 * time.Millisecond) }
+		reply.Pace = func(int, int) { pauseUnlessDone(in.Context, 220*time.Millisecond) }
 	}
 	return reply
+}
+
+func pauseUnlessDone(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
+func readCrashCall(in fakemodel.Call) *crashCall {
+	call := &crashCall{crashStep: crashStep{agent: rig.AgentOf(in)}, writes: map[string]string{}}
+	call.life, _ = strconv.Atoi(in.Model)
+	_, mails, _ := strings.Cut(in.Messages[0].Text, "<mail") // The history before it is of other requests.
+	if call.crashJob = (crashJob{kindRequest, crashMarksIn(mails)[0].request}); call.agent == "planner" {
+		mail, _, _ := strings.Cut(mails, "</mail>")
+		call.crashJob, _ = crashJobOf(mail)
+	}
+	for _, m := range in.Messages {
+		switch {
+		case m.Role == agents.RoleAssistant:
+			words := m.Text
+			if call.n++; len(m.ToolCalls) > 0 {
+				call.stage, words = call.stage+1, m.ToolCalls[0].Arguments
+			}
+			call.buildsOn = append(call.buildsOn, crashMarksIn(words)[0].call)
+		case m.Role == agents.RoleUser:
+			call.hasResult = call.hasResult || call.n > 0 && strings.Contains(m.Text, "Reviewed")
+			for _, added := range strings.Split(m.Text, `<mail kind="added"`)[1:] {
+				call.corrections += strings.Count(added, fmt.Sprint(kindCorrection, " ", crashMark{request: call.request}))
+			}
+		case strings.Contains(m.Text, "came after you chose it"):
+			call.stage--
+		}
+	}
+	return call
+}
+
+// cast gives the next request its story.
+func (team *crashTeam) cast(story crashStory) {
+	team.mu.Lock()
+	defer team.mu.Unlock()
+	team.stories = append(team.stories, story)
+}
+
+func (team *crashTeam) storyOf(call *crashCall) (story crashStory) {
+	team.mu.Lock()
+	defer team.mu.Unlock()
+	if call.kind == kindRequest {
+		story = team.stories[call.request]
+	}
+	return story
 }
 
 func (team *crashTeam) received() []*crashCall {
@@ -98,9 +208,15 @@ func (team *crashTeam) received() []*crashCall {
 	return slices.Clone(team.calls)
 }
 
+// followsAnswer reports whether a call can come only after the person has answered the question.
+func (c *crashCall) followsAnswer() bool {
+	asksFirst := c.request%2 == 0
+	return c.kind == kindRequest && (c.agent == "reviewer" || c.agent == "builder" && asksFirst || c.agent == "planner" && c.stage > c.request%2)
+}
+
 // respond plays the script: the planner asks the builder, puts a question before or after that,
 // delegates to the reviewer, says so, and answers at length. It and the builder write to the board.
-func (c *crashCall) respond(mark crashMark) (reply fakemodel.Reply) {
+func (c *crashCall) respond(story crashStory, mark crashMark) (reply fakemodel.Reply) {
 	say := func(words string, paragraph int) string {
 		mark.paragraph = paragraph
 		c.says = append(c.says, mark)
@@ -111,23 +227,32 @@ func (c *crashCall) respond(mark crashMark) (reply fakemodel.Reply) {
 		return fakemodel.Tool("board_write", map[string]string{"key": key, "kind": "note", "content": mark.String()})
 	}
 	switch {
-	case c.agent == "builder" && c.n == 0:
+	case c.kind != kindRequest:
+		reply = fakemodel.Say(say("Noted", 0))
+	case c.agent == "builder" && c.stage == 0 && story.deploys:
+		reply = fakemodel.Use(write("draft"), fakemodel.Tool(crashDeployTool, map[string]string{"what": say("release", 0)}))
+	case c.agent == "builder" && c.stage == 0 && story.reminds:
+		reply = fakemodel.Use(write("draft"), fakemodel.Tool("schedule", map[string]string{"prompt": fmt.Sprint(kindReminder, " ", mark), "at": crashReminderWait.String()}))
+	case c.agent == "builder" && c.stage == 0:
 		reply = fakemodel.Use(write("draft"))
-	case c.agent != "planner":
-		reply = fakemodel.Say(say("Done", 0))
-	case c.n == c.request%2:
+	case c.agent == "builder":
+		reply = fakemodel.Say(say("Drafted", 0))
+	case c.agent == "reviewer":
+		reply = fakemodel.Say(say("Reviewed", 0))
+	case c.stage == c.request%2:
 		reply = fakemodel.Use(fakemodel.Tool("escalate", map[string]any{"reason": say(crashQuestion, 0), "options": []string{"Red", "Blue"}}))
-	case c.n < 2:
+	case c.stage < 2:
 		reply = fakemodel.Use(write("plan"), rig.Ask("builder", say("Please draft", 0)))
-	case c.n == 2:
-		reply = fakemodel.Use(write("plan"), fakemodel.Tool("delegate", map[string]string{"agent": "reviewer", "brief": say("Please review", 0)}))
-	case c.n == 3:
+	case c.stage == 2:
+		reply = fakemodel.Use(write("plan"), fakemodel.Tool("delegate", map[string]string{"agent": "reviewer", "brief": say(crashDelegation, 0)}))
+	case !c.hasResult:
 		reply = fakemodel.Say(say("The reviewer is at it", 0))
 	default:
 		// Each paragraph fills a Discord message. Two are alike, so that their text cannot tell them apart.
 		for _, paragraph := range []int{0, 1, 1, 2} {
-			reply.Text += say(strings.Repeat("word ", 300), paragraph) + "\n\n"
+			reply.Text += say(crashFiller, paragraph) + "\n\n"
 		}
+		reply.Stall = story.stoppedAt != ""
 	}
 	c.usage = agents.Usage{InputTokens: 100, OutputTokens: int64(1 + mark.call)}
 	reply.Usage = c.usage
