@@ -379,3 +379,19 @@ func TestRetentionKeepsOnlyTheCopyOfAnOpenPullRequest(t *testing.T) {
 	w.approve(g, w.newest(g))
 	w.wantBranch(pull, 2)
 }
+
+func TestADeletedRequestLeavesTheApprovalOfItsPullRequest(t *testing.T) {
+	w := newRepoWorld(t)
+	g := w.site.Serve()
+	sent := g.Send(rig.Room, rig.Input{User: "bob", Text: "@builder add notes about ZEBRACORP, as in #12"})
+	awaitApproval(t, g, sent.Engagements[0])
+	w.awaitPost(g, "ZEBRACORP")
+	if status, answer := g.Request("DELETE", "/api/venues/room/messages/"+sent.ID+"?user=bob", ""); status != 204 {
+		t.Fatal(status, answer)
+	}
+	for _, path := range []string{"/api/venues/room/messages", "/api/engagements/" + sent.Engagements[0]} {
+		if left := g.AwaitStatus(path, 200); strings.Contains(left, "ZEBRACORP") {
+			t.Errorf("%s still has the words:\n%s", path, left)
+		}
+	}
+}

@@ -34,7 +34,11 @@ func (s *State) MemoryOf(agent agents.Name) []string {
 
 // CanResume reports whether the engagement ran out or was stopped, and a person in the chat can have it go on.
 func (s *State) CanResume() bool {
-	return s.Ending != nil && !s.External && s.Schedule == nil && (s.Ending.Outcome == event.Exhausted || s.Ending.Cause == event.CauseStopped)
+	if s.Ending == nil || s.External || s.Schedule != nil {
+		return false
+	}
+	ranOutWhileFailing := s.Ending.Cause == event.CauseFailingCheck && s.unrecovered(event.LimitReached) != nil
+	return s.Ending.Outcome == event.Exhausted || s.Ending.Cause == event.CauseStopped || ranOutWhileFailing
 }
 
 // FollowUp returns what a follow-up of this engagement opens with.

@@ -130,6 +130,9 @@ type AnswerApproval struct {
 	Approve  bool
 	// ForTask approves the tool's later calls too, if the question allows that.
 	ForTask bool
+	// Remark is what came with a denial, in Message.
+	Remark  string
+	Message adapters.MessageID
 }
 
 func (c AnswerApproval) decide(d *decision) {
@@ -137,10 +140,17 @@ func (c AnswerApproval) decide(d *decision) {
 	if !ok {
 		return
 	}
-	d.emit(event.QuestionAnswered{ID: q.ID, By: c.By, Approved: c.Approve, ForTask: c.Approve && c.ForTask && q.MayAllow})
-	if !c.Approve && q.Call == "" {
+	answer := event.QuestionAnswered{ID: q.ID, By: c.By, Approved: c.Approve, ForTask: c.Approve && c.ForTask && q.MayAllow}
+	if !c.Approve && c.Remark != "" {
+		answer.Text, answer.Message = c.Remark, c.Message
+	}
+	switch d.emit(answer); {
+	case c.Approve:
+	case q.Call == "":
 		d.endTurn(d.Member(q.Agent), event.TurnEnded{Status: event.Failed, Error: c.By.Name + " denied its start"})
-	} else if !c.Approve {
+	case c.Remark != "":
+		d.fail(q.Agent, q.Call, Brackets.Replace(c.By.Name)+" denied this call, so it did not run. Call again only if you have met their remark: "+c.Remark)
+	default:
 		d.fail(q.Agent, q.Call, c.By.Name+" denied this call, so it did not run. Do not try it again; say so in your reply.")
 	}
 }

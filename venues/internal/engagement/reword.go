@@ -93,7 +93,7 @@ func (r Rewording) Apply(s *State) (*State, error) {
 			}
 			journal[i].Event = e
 		case event.QuestionAnswered:
-			if q := s.Asked(e.ID); q.Kind == event.Question && holds(e.Message, e.Text) {
+			if q := s.Asked(e.ID); (q.Kind == event.Question || e.Text != "") && holds(e.Message, e.Text) {
 				answers[q.Call], e.Text = e.Text, r.Text
 			}
 			journal[i].Event = e
@@ -123,6 +123,13 @@ func (r Rewording) unquoteIn(e event.Event, ended bool) event.Event {
 		e.Entry.Content = r.Unquote(e.Entry.Content)
 		return e
 	case event.QuestionOpened:
+		// A preview may quote the request itself, as a pull request's does. The approval then no longer holds.
+		if e.Preview != nil && (ended || r.Unquote(e.Text) == e.Text) {
+			preview := *e.Preview
+			if plain := strings.ReplaceAll(preview.Summary, "\u200b", ""); r.Unquote(plain) != plain { // Quoting for GitHub adds those.
+				preview.Summary, e.Preview = r.Unquote(plain), &preview
+			}
+		}
 		if ended || e.Kind == event.Question {
 			e.Text = r.Unquote(e.Text)
 		}

@@ -33,6 +33,8 @@ type action struct {
 	// Question is what Approve and Deny decide. ForTask approves the tool's later calls too.
 	Question event.QuestionID
 	ForTask  bool
+	// Remark follows a typed Deny.
+	Remark string
 }
 
 // actor checks and carries out an action. Limits refuse only Continue.

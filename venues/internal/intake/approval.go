@@ -76,7 +76,9 @@ func (a actor) decideApproval(ctx context.Context, open []*engagement.State, act
 		if s.Origin.Scene != a.location.Scene && !action.Clicked { // What follows is posted where the sender cannot see it.
 			a.say(fmt.Sprintf("%s %s.", map[ActionKind]string{Approve: "Approved", Deny: "Denied"}[action.Kind], wording.Code(string(action.Question))))
 		}
-		return a.apply(s.ID, engagement.AnswerApproval{Question: action.Question, By: a.sender, Approve: action.Kind == Approve, ForTask: action.ForTask})
+		return a.apply(s.ID, engagement.AnswerApproval{
+			Question: action.Question, By: a.sender, Approve: action.Kind == Approve, ForTask: action.ForTask, Remark: action.Remark, Message: a.id,
+		})
 	case len(v.Access.Admins) > 0:
 		a.decline("Only an admin of this room can decide that.")
 	case v.MayApprove(s.Principal, s.Opened):

@@ -17,7 +17,11 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-var questionID = regexp.MustCompile(`^\w+-\d+\b`)
+var (
+	questionID = regexp.MustCompile(`^\w+-\d+\b`)
+	// beforeRemark matches the id, if there is one, and the punctuation after it.
+	beforeRemark = regexp.MustCompile("^(`?\\w+-\\d+\\b`?)?[\\s.,:;!]*")
+)
 
 // runCommand answers a typed command with no model call, or turns it into an action.
 func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent parentPost) error {
@@ -30,7 +34,8 @@ func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent paren
 			actor{a}.decline("Nothing was approved. To approve, write only `!approve`, or `!approve` and the id.")
 			return nil
 		}
-		return actor{a}.do(ctx, action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question)})
+		remark := beforeRemark.ReplaceAllString(c.Argument, "")
+		return actor{a}.do(ctx, action{Kind: kind, Engagement: parent.Engagement, Question: cmp.Or(question, parent.Question), Remark: remark})
 	}
 	if (limits{a}).tooManyCommands() {
 		return nil

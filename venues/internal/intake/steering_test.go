@@ -337,17 +337,17 @@ func TestCorrectionsSurviveCrashes(t *testing.T) {
 func TestOnlyADenialMayHaveARemark(t *testing.T) {
 	t.Parallel()
 	model := func(_ context.Context, req agents.Request) (agents.Response, error) {
-		if req.Messages[len(req.Messages)-1].Role == agents.RoleTool {
-			return agents.Response{Text: "Not done."}, nil
+		if last := req.Messages[len(req.Messages)-1]; last.Role == agents.RoleTool {
+			return agents.Response{Text: last.Text}, nil
 		}
 		return enginetest.Call("deploy", "{}"), nil
 	}
 	enginetest.Run(t, enginetest.Options{YAML: fmt.Sprintf(workshop, ""), Model: model, Tools: agents.Tools{deployTool{}}}, func(g *enginetest.Gateway) {
 		for _, byID := range []bool{true, false} {
 			id := g.Say("ann", "@builder deploy")
-			posts, m := g.Posts("room"), g.Message("ann", fmt.Sprintf("!deny %s wrong cluster", g.State(id).Asking().ID))
+			posts, m := g.Posts("room"), g.Message("ann", fmt.Sprintf("!deny `%s`, Wrong cluster!", g.State(id).Asking().ID))
 			if !byID {
-				m.Text, m.ReplyTo = "!deny not now", posts[len(posts)-1].ID
+				m.Text, m.ReplyTo = "!deny Wrong cluster!", posts[len(posts)-1].ID
 			}
 			for _, text := range []string{"!approve?", "!approve? what does that do", "!approve only if the tests pass", "!approve m55ep1", "!approve ID if it passes"} {
 				if g.Say("ann", strings.Replace(text, "ID", string(g.State(id).Asking().ID), 1)); g.State(id).Asking() == nil {
@@ -356,6 +356,9 @@ func TestOnlyADenialMayHaveARemark(t *testing.T) {
 			}
 			if g.Receive(m); g.State(id).Ending == nil {
 				g.Errorf("%q decided nothing", m.Text)
+			}
+			if read := g.State(id).Root().Result.Text; !strings.HasSuffix(read, "remark: Wrong cluster!") {
+				g.Errorf("after %q the agent read %q", m.Text, read)
 			}
 		}
 	})

@@ -52,7 +52,10 @@ func ending(s *engagement.State) (happened, next string) {
 		}
 		return outOfBudget(s.CutShort()), resume
 	case event.CauseFailingCheck:
-		return failingCheck(*end)
+		if happened, next = failingCheck(*end); s.CanResume() {
+			return happened + " The work also reached its limit.", resume
+		}
+		return happened, next
 	case event.CauseNotDone:
 		return "Not everything was done: " + Plain(end.Reason) + ".", "Ask again if you still want it, or say what to do instead."
 	case event.CauseUnanswered:
@@ -91,14 +94,20 @@ func outOfBudget(m *engagement.Mail) string {
 
 func failingCheck(end event.Closed) (happened, next string) {
 	var failing []string
+	outdated := true
 	for _, c := range end.Checks {
 		if c.ExitCode != 0 {
-			failing = append(failing, Code(c.Tool))
+			failing, outdated = append(failing, Code(c.Tool)), outdated && c.Stale
 		}
 	}
-	happened = "The check " + Series(failing) + " fails."
-	if len(failing) > 1 {
+	next = "Ask for a fix before you rely on this work."
+	switch {
+	case outdated:
+		happened, next = Series(failing)+" failed before the last change, and did not run again.", "Ask for another run before you rely on this work."
+	case len(failing) > 1:
 		happened = "The checks " + Series(failing) + " fail."
+	default:
+		happened = "The check " + Series(failing) + " fails."
 	}
 	if end.Unchanged {
 		return happened + " The agents only ran checks, and changed nothing.", "Ask for a fix if you want one."
@@ -106,7 +115,21 @@ func failingCheck(end event.Closed) (happened, next string) {
 	if _, notDone, found := strings.Cut(end.Reason, "; "); found {
 		happened += " Also, " + Plain(notDone) + "."
 	}
-	return happened, "Ask for a fix before you rely on this work."
+	return happened, next
+}
+
+// OutdatedChecks names the checks of a closed engagement that passed only before its last change. It may be empty.
+func OutdatedChecks(s *engagement.State) string {
+	var names []string
+	for _, c := range s.Ending.Checks {
+		if c.Stale && c.ExitCode == 0 {
+			names = append(names, Code(c.Tool))
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return Series(names) + " passed before the last change, and did not run again."
 }
 
 // Verdict says how a check ended. It follows the check's name.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/search"
 	"github.com/greenroom/greenroom/venues/internal/store"
 	"github.com/greenroom/greenroom/venues/internal/turn"
+	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
 const (
@@ -83,7 +85,7 @@ func (h *History) describeWork(ctx context.Context, spot Spot, row store.Engagem
 	if ignoreNotFound(err) != nil || request.Deleted {
 		return nil, err
 	}
-	heading := fmt.Sprintf("A request to %s: %s.", s.Lead, standing(s))
+	heading := fmt.Sprintf("%s to %s: %s.", kindOf(s), s.Lead, standing(s))
 	var lines []event.HistoryLine
 	if h.recalls(spot, &request) {
 		lines = append(lines, found(spot, &request, requestTokens))
@@ -91,15 +93,31 @@ func (h *History) describeWork(ctx context.Context, spot Spot, row store.Engagem
 			heading += " It is at " + link
 		}
 	}
-	post, err := h.lastPost(ctx, spot, s, request.Seq)
-	if post != nil {
-		lines = append(lines, found(spot, post, answerTokens))
+	posts, err := h.postsOf(ctx, spot, s, request.Seq)
+	shown := 1
+	if s.Ending != nil && s.Visibility != event.Summary && wording.OutdatedChecks(s)+wording.Ending(s) != "" {
+		shown = 2 // The ending is a post of its own, after the answer.
+	}
+	for _, post := range posts[max(len(posts)-shown, 0):] {
+		lines = append(lines, found(spot, &post, answerTokens))
 	}
 	return slices.Insert(lines, 0, note(heading, event.Found)), err
 }
 
-// lastPost looks among the messages that follow the request or, if that is not stored, among the latest.
-func (h *History) lastPost(ctx context.Context, spot Spot, s *engagement.State, request int64) (*store.Message, error) {
+func kindOf(s *engagement.State) string {
+	switch {
+	case s.Schedule != nil:
+		return "A run of the schedule " + s.Schedule.ID
+	case s.External:
+		return "A request from GitHub"
+	default:
+		return "A request"
+	}
+}
+
+// postsOf returns an engagement's posts, oldest first. It looks among the messages that follow the request or,
+// if that is not stored, among the latest.
+func (h *History) postsOf(ctx context.Context, spot Spot, s *engagement.State, request int64) ([]store.Message, error) {
 	const lookAhead = 200
 	read := func() ([]store.Message, error) { return h.Store.Following(ctx, s.Origin.Location, request, lookAhead) }
 	if request == 0 {
@@ -108,13 +126,14 @@ func (h *History) lastPost(ctx context.Context, spot Spot, s *engagement.State, 
 		}
 	}
 	messages, err := read()
-	var last *store.Message
-	for i := range messages {
-		if m := &messages[i]; m.Engagement == s.ID && h.recalls(spot, m) && (last == nil || m.Seq > last.Seq) {
-			last = m
+	var posts []store.Message
+	for _, m := range messages {
+		if m.Engagement == s.ID && h.recalls(spot, &m) {
+			posts = append(posts, m)
 		}
 	}
-	return last, err
+	slices.SortFunc(posts, func(a, b store.Message) int { return cmp.Compare(a.Seq, b.Seq) })
+	return posts, err
 }
 
 func ignoreUnreadable(err error) error {
@@ -130,7 +149,7 @@ func standing(s *engagement.State) (text string) {
 	case s.Ending != nil && s.Ending.Outcome == event.Success:
 		text = "done"
 	case s.Ending != nil && s.Ending.Cause == event.CauseOpenPullRequest:
-		text = "ended with the pull request " + s.PullRequest.URL
+		text = "ended with the pull request " + s.PullRequest.URL + " , which may have been merged or closed since"
 	case s.Ending != nil:
 		text = fmt.Sprintf("ended as %s, by the cause %q", s.Ending.Outcome, s.Ending.Cause)
 	case q != nil && q.Kind == event.Approval:

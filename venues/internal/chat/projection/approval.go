@@ -21,7 +21,7 @@ const (
 )
 
 // Approval returns the post that asks for an approval: who asks, for whom, and what would happen.
-// What is too long goes whole into its File, and no part of its text or diff is shown, so that nobody decides on an excerpt.
+// What is too long goes whole into its File. A text or a diff is shown whole or not at all, so that nobody decides on an excerpt.
 // where, if not empty, is Markdown that follows the person's name.
 func Approval(s *engagement.State, q event.QuestionOpened, where string) Post {
 	post := Post{Question: q.ID}
@@ -35,6 +35,9 @@ func Approval(s *engagement.State, q event.QuestionOpened, where string) Post {
 	switch whole := paragraphs(shown, diffBlock(diff)); {
 	case fits(whole):
 		shown = whole
+	case diff != "" && q.Preview.Argv == nil && fits(paragraphs(summaryOpening(q.Preview), diffBlock(diff))):
+		post.File = File{"approval.md", whole + "\n"}
+		shown = paragraphs(summaryOpening(q.Preview), diffBlock(diff), fmt.Sprintf("The rest"+inFile, wording.Code(post.File.Name)))
 	case fits(shown):
 		post.File = File{"change.diff", diff}
 		shown = paragraphs(shown, fmt.Sprintf("The change"+inFile, wording.Code(post.File.Name)))

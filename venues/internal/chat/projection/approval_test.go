@@ -35,6 +35,11 @@ func TestAnApprovalShowsWhatWouldHappen(t *testing.T) {
 			shown:   "Create `a`.\n\nThe change is too long to show here, so all of it is in `change.diff" + readIt,
 			file:    projection.File{Name: "change.diff", Text: longDiff},
 		},
+		"a short diff below a long text": {
+			preview: &event.Preview{Summary: "Push `a`.\n\n" + longText, Diff: "+line\n"},
+			shown:   "Push `a`.\n\n```diff\n+line\n```\n\nThe rest is too long to show here, so all of it is in `approval.md" + readIt,
+			file:    projection.File{Name: "approval.md", Text: "Push `a`.\n\n" + longText + "\n\n```diff\n+line\n```\n"},
+		},
 		"long arguments": {
 			arguments: `{"body":"` + longText + `"}`,
 			shown:     "What it would do is too long to show here, so all of it is in `approval.md" + readIt,

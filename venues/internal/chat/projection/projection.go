@@ -88,7 +88,7 @@ func (v view) ending() string {
 	if v.Ending.Cause == event.CauseLimit && !v.Acted && !v.Private && !address.Rule(v.Rule).Explicit() {
 		return ""
 	}
-	return wording.Ending(v.State) + v.failedSchedule()
+	return paragraphs(wording.OutdatedChecks(v.State), wording.Ending(v.State)) + v.failedSchedule()
 }
 
 // failedSchedule says which run did not succeed, since no message above shows it. So a reminder still arrives.

@@ -421,3 +421,34 @@ func TestTheSummarySaysThatACheckIsOutOfDate(t *testing.T) {
 		t.Errorf("the summary is %q", got)
 	}
 }
+
+func TestEveryRoomIsToldOfAnOutdatedCheck(t *testing.T) {
+	for _, visibility := range []event.Visibility{event.Visible, event.Summary, event.Backstage} {
+		for exitCode, want := range []string{"passed", "failed"} {
+			p := scenario.New(t)
+			p.Setting.Visibility, p.Setting.Lead = visibility, builder
+			p.Open("Fix it")
+			p.Calls(builder, scenario.Call(scenario.RunTests, scenario.Args{}))
+			p.Reports(builder, engagement.Report{Check: &event.Check{Tool: scenario.RunTests, Evidence: "L1", ExitCode: exitCode, Content: "before"}, Content: "after"})
+			p.Replies(builder, "Changed.")
+			posts := projection.Posts(p.State, 0)
+			if got := posts[len(posts)-1].Text; !strings.Contains(got, "`run_tests` "+want+" before the last change, and did not run again.") {
+				t.Errorf("%s: the room reads %q", visibility, got)
+			}
+		}
+	}
+}
+
+func TestWorkThatRanOutWhileACheckFailedCanBeContinued(t *testing.T) {
+	p := scenario.New(t)
+	p.Open("Fix it")
+	p.Calls(planner, scenario.Ask(builder, "Fix it."))
+	p.Calls(builder, scenario.Call(scenario.RunTests, scenario.Args{}))
+	p.Reports(builder, scenario.Exited(1))
+	p.Fails(builder, event.OutOfTime, "")
+	p.Replies(planner, "It is not fixed.")
+	posts := projection.Posts(p.State, 0)
+	if got := posts[len(posts)-1].Text; !p.CanResume() || !strings.HasSuffix(got, "changed nothing. The work also reached its limit. Say `!continue` to go on.") {
+		t.Errorf("the room reads %q", got)
+	}
+}

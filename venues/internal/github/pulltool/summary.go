@@ -2,9 +2,11 @@ package pulltool
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
@@ -21,6 +23,8 @@ func (p proposal) summary() string {
 		action = fmt.Sprintf("Push to the branch %s. If the repository refuses the push, post a patch here", branch)
 	case p.Update:
 		action = fmt.Sprintf("Add a commit to %s, and update its pull request in %s", branch, wording.Code(string(p.repo)))
+	case slices.ContainsFunc(p.text.Work, func(s *engagement.State) bool { return s.PullRequest != nil }):
+		action = fmt.Sprintf("Update the text of the pull request from %s in %s, with no new commit", branch, wording.Code(string(p.repo)))
 	default:
 		action = fmt.Sprintf("Push %s, and open its pull request to %s in %s", branch, wording.Code(p.Base), wording.Code(string(p.repo)))
 	}

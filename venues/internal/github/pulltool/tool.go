@@ -132,7 +132,7 @@ func (t Tool) Run(ctx context.Context, call agents.Invocation) (agents.Result, e
 		return agents.Result{}, err
 	}
 	if p.fingerprint() != call.Approved {
-		return agents.Result{}, errors.New("the files, the checks or the review have changed since the approval, so nothing was published; call again")
+		return agents.Result{}, errors.New("the files, the checks, the review or the request have changed since the approval, so nothing was published; call again")
 	}
 	switch patch, err := t.Copies.Push(ctx, call, p.Content, p.title); {
 	case p.repo == "" && len(patch) > 0:

@@ -88,9 +88,10 @@ func stateAndCost(s *engagement.State) string {
 	case engagement.Frozen:
 		return "**Waiting for a person** (" + cost + " so far)"
 	default:
+		state := "**Done** (" + cost + ")"
 		if ending := wording.Ending(s); ending != "" {
-			return "**Ended** (" + cost + "): " + ending
+			state = "**Ended** (" + cost + "): " + ending
 		}
-		return "**Done** (" + cost + ")"
+		return paragraphs(wording.OutdatedChecks(s), state)
 	}
 }
