@@ -24,7 +24,7 @@
 #   - {name: slack-planner, platform: slack, token: "${SLACK_BOT_TOKEN}", appToken: "${SLACK_APP_TOKEN}"}
 #   - {name: slack-builder, via: slack-planner, persona: {name: Builder}}
 #   - {name: slack-reviewer, via: slack-planner, persona: {name: Reviewer}}
-#   ## For Telegram, docs/telegram.md has a whole file.
+#   ## For Matrix and Telegram, docs/matrix.md and docs/telegram.md each have a whole file.
 
 ## Record each collaboration as an issue. The token needs to read and write the repository's issues.
 # github:

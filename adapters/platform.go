@@ -62,6 +62,7 @@ const (
 	DeletionEvents Feature = "events for deleted messages"
 	Cards          Feature = "cards from webhooks"
 	WritingFirst   Feature = "direct chats that a bot begins"
+	History        Feature = "a way to read earlier messages"
 	SlashCommands  Feature = "slash commands"
 )
 

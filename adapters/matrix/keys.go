@@ -164,6 +164,10 @@ func (k *keyStore) receive(ctx context.Context, response *mautrix.RespSync) erro
 		if e.Type.Class = event.ToDeviceEventType; e.Content.ParseRaw(e.Type) != nil {
 			continue
 		}
+		if e.Type != event.ToDeviceEncrypted { // A request for a key is answered in the background, outside any transaction.
+			k.machine.HandleToDeviceEvent(ctx, e)
+			continue
+		}
 		// A message can be decrypted only once, so the key in it is stored in the same commit.
 		if err := k.db.DoTxn(context.WithoutCancel(ctx), nil, func(ctx context.Context) error {
 			k.machine.HandleToDeviceEvent(ctx, e)

@@ -4,6 +4,7 @@ package matrix
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"maunium.net/go/mautrix"
+	"maunium.net/go/mautrix/crypto/signatures"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
@@ -139,4 +141,41 @@ func TestLostKeysAreNotReplaced(t *testing.T) {
 	_, err := c.Send(w.ctx, adapters.Part{Key: "key", Location: adapters.Location{Scene: scene}, Text: "secret"})
 	equal(t, err, errOtherKeys(c.keysPath()))
 	w.message(w.say(open, "other rooms still work"))
+}
+
+func TestEachNewDeviceIsCrossSigned(t *testing.T) {
+	w := newWorld(t)
+	client, err := mautrix.NewClient(w.APIURL(), "", "")
+	must(t, err)
+	login := mautrix.ReqLogin{
+		Type: mautrix.AuthTypePassword, Password: rand.Text(),
+		Identifier: mautrix.UserIdentifier{Type: mautrix.IdentifierTypeUser, User: strings.ToLower(rand.Text())},
+	}
+	_, _, err = client.Register(w.ctx, &mautrix.ReqRegister[any]{
+		Username: login.Identifier.User, Password: login.Password, Auth: mautrix.BaseAuthData{Type: mautrix.AuthTypeDummy},
+	})
+	must(t, err)
+	stateDir := t.TempDir()
+	for range 2 {
+		device, err := client.Login(w.ctx, &login)
+		must(t, err)
+		// Dendrite wants the password even for an account's first identity. Since version 1.11, the specification does not.
+		c := w.through(chattest.Bot{Token: device.AccessToken}, func(_ http.ResponseWriter, r *http.Request) bool {
+			var body map[string]any
+			if strings.HasSuffix(r.URL.Path, "/device_signing/upload") && json.NewDecoder(r.Body).Decode(&body) == nil {
+				body["auth"] = login
+				data, _ := json.Marshal(body)
+				r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(data)), int64(len(data))
+			}
+			return false
+		})
+		c.stateDir = stateDir
+		w.listen(c)()
+		keys, err := c.client.QueryKeys(w.ctx, &mautrix.ReqQueryKeys{DeviceKeys: mautrix.DeviceKeysRequest{device.UserID: {}}})
+		must(t, err)
+		signer := keys.SelfSigningKeys[device.UserID]
+		signed, err := signatures.VerifySignatureJSON(keys.DeviceKeys[device.UserID][device.DeviceID], device.UserID, signer.FirstKey().String(), signer.FirstKey())
+		must(t, err)
+		equal(t, signed, true)
+	}
 }

@@ -16,7 +16,7 @@ func init() {
 		SceneName:        regexp.MustCompile(`^[@#]|t\.me/`),
 		SceneID:          regexp.MustCompile(`^(-\d+|\d+@\d+)$`),
 		PersonID:         regexp.MustCompile(`^-?\d+$`),
-		Lacks:            []adapters.Feature{adapters.MessageThreads, adapters.Personas, adapters.DeletionEvents, adapters.Cards, adapters.WritingFirst},
+		Lacks:            []adapters.Feature{adapters.MessageThreads, adapters.Personas, adapters.DeletionEvents, adapters.Cards, adapters.WritingFirst, adapters.History},
 		OpenToAnyone:     true,
 		SceneRateLimit:   true,
 		RateLimits: []adapters.RateLimit{
