@@ -62,6 +62,10 @@ linters:
           files: ["!**/adapters/a2a/*.go"]
           deny:
             - {pkg: github.com/a2aproject, desc: belongs to adapters/a2a}
+        river-stays-in-jobs:
+          files: ["!**/venues/internal/jobs/**"]
+          deny:
+            - {pkg: github.com/riverqueue, desc: belongs to venues/internal/jobs}
         no-grpc:
           deny:
             - {pkg: github.com/a2aproject/a2a-go/v2/a2agrpc, desc: links gRPC into the binary}

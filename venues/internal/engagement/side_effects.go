@@ -57,6 +57,8 @@ func (e *sideEffect) String() string {
 		return what + " was refused, and did not run"
 	case e.result.Text == interruptedText:
 		return what + " was cut off by a restart, and did not run again"
+	case e.result.Text == lostText:
+		return what + " was cut off when its worker was lost, and did not run again"
 	default:
 		return what + " failed"
 	}
