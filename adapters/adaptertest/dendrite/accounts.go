@@ -3,6 +3,7 @@ package dendrite
 import (
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"strings"
@@ -103,10 +104,23 @@ func (s *Server) Revoke(b chattest.Bot) {
 // Mute lowers the bot's power level.
 func (s *Server) Mute(b chattest.Bot, scene adapters.SceneID) {
 	s.tb.Helper()
+	s.changeLevels(scene, func(levels *event.PowerLevelsEventContent) { levels.SetUserLevel(id.UserID(b.ID), -1) })
+}
+
+// Unmute lets every bot post again.
+func (s *Server) Unmute(scene adapters.SceneID) {
+	s.tb.Helper()
+	s.changeLevels(scene, func(levels *event.PowerLevelsEventContent) {
+		maps.DeleteFunc(levels.Users, func(_ id.UserID, level int) bool { return level < 0 })
+	})
+}
+
+func (s *Server) changeLevels(scene adapters.SceneID, change func(*event.PowerLevelsEventContent)) {
+	s.tb.Helper()
 	r := s.room(scene)
 	var levels event.PowerLevelsEventContent
 	s.ok(r.owner.StateEvent(s.ctx, r.id, event.StatePowerLevels, "", &levels))
-	levels.SetUserLevel(id.UserID(b.ID), -1)
+	change(&levels)
 	sent, err := r.owner.SendStateEvent(s.ctx, r.id, event.StatePowerLevels, "", &levels)
 	s.settle(r, sent, err)
 }

@@ -144,7 +144,7 @@ func (h *homeserver) start() error {
 	}
 	go func() {
 		argv := []string{h.program, "-config", "dendrite.yaml", "-http-bind-address", address, "-really-enable-open-registration"}
-		exit, err := child.Program{Argv: argv, Dir: h.dir, Stdout: log}.Run(wanted)
+		exit, err := child.Program{Argv: argv, Dir: h.dir, Stdout: log, Env: map[string]string{"GOGC": "400"}}.Run(wanted)
 		exited(errors.Join(err, fmt.Errorf("the homeserver ended (%s):\n%s", exit.Status, exit.Output)))
 	}()
 	if err := poll(running, func() bool { return answers(address) }); err != nil {

@@ -112,8 +112,8 @@ func (s *Server) StartThread(scene adapters.SceneID, under adapters.MessageID) a
 // Alert has another account quote the card's words in a notice, since Matrix has no cards.
 func (s *Server) Alert(in adapters.Location, a chattest.Alert) adapters.MessageID {
 	s.tb.Helper()
-	c := &event.MessageEventContent{}
-	c.MsgType, c.Body = event.MsgNotice, adapters.WithQuotation("", fmt.Sprintf("%s\n%s\n%s: %s", a.Title, a.Text, a.Field, a.Value))
+	c := &event.MessageEventContent{MsgType: event.MsgNotice}
+	setText(c, adapters.WithQuotation("", fmt.Sprintf("%s\n%s\n%s: %s", a.Title, a.Text, a.Field, a.Value)))
 	return s.send(chattest.Input{From: s.AddPerson(a.Bot).ID, Location: in}, c)
 }
 

@@ -35,6 +35,8 @@ func tooMany(wait time.Duration) *answer {
 	return a
 }
 
+const syncRoute = "/_matrix/client/v3/sync"
+
 var roomRoute = regexp.MustCompile(`^/_matrix/client/v3/rooms/([^/]+)/(send|redact|typing)/([^/]+)`)
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
@@ -50,7 +52,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	a := s.route(r, body)
 	s.changes.Announce()
 	if a == nil {
-		if r.Method == http.MethodGet { // Go's client would ask again by itself, had it read nothing.
+		if r.URL.Path == syncRoute { // Go's client would ask again by itself, had it read nothing.
 			_ = http.NewResponseController(w).Flush()
 		}
 		panic(http.ErrAbortHandler)
@@ -69,7 +71,7 @@ func (s *Server) route(r *http.Request, body []byte) *answer {
 	}
 	switch {
 	case bot == nil:
-	case r.URL.Path == "/_matrix/client/v3/sync":
+	case r.URL.Path == syncRoute:
 		return s.sync(r, bot)
 	case r.URL.Path == "/_matrix/client/v3/createRoom":
 		return s.createRoom(r, bot, body)

@@ -149,9 +149,10 @@ func TestAPersonsFilesReachTheLeadInTheSandbox(t *testing.T) {
 	wantPersonsFiles(t, w.lastCall("planner"))
 }
 
+// On Matrix each file is a message of its own, which has a test of its own.
 func TestFilesGoBothWaysOnThePlatforms(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, []rig.Setup{rig.DiscordBots, rig.DiscordPersonas, rig.SlackBots, rig.SlackPersonas}, func(t *testing.T, c *rig.Community) {
 		model := fakemodel.New(t, toolPlan{"builder": {useAsk("reviewer"), fakemodel.Say("Here it is.")}, "reviewer": {useTool("attach_file", "path", "report.txt")}}.respond)
 		site := rig.NewSite(t, c.YAML(model)+"  tools: {"+openWorkspace+"}\n")
 		site.Write("work/report.txt", "All is well")

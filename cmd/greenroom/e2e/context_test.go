@@ -44,7 +44,7 @@ func TestAgentsSeeWhatPeopleSeeOnEachPlatform(t *testing.T) {
 		file := c.Say(chattest.Input{From: c.Ann.ID, Location: c.Channel, Text: "the log", Files: []adapters.Upload{logFile}})
 		r.wantIn(ask(chattest.Input{Location: c.Channel}, "topicFile"), "an old topic", "panic: nil map")
 		r.wantIn(ask(chattest.Input{Location: c.StartThread(c.Channel.Scene, file)}, "topicUnderFile"), "panic: nil map")
-		if c.Discord != nil {
+		if c.Slack == nil {
 			r.wantIn(ask(chattest.Input{Location: c.Channel, ReplyTo: alert}, "topicReply"), "replies to\">\n(")
 		} else { // Only Slack says who wrote a forwarded message.
 			c.Forward(chattest.Input{From: c.Ann.ID, Location: c.Channel}, c.Channel.Scene, spam)
@@ -62,7 +62,11 @@ func TestAgentsSeeWhatPeopleSeeOnEachPlatform(t *testing.T) {
 		r.expect(c.Channel, "Planner: planner on topicLate")
 		c.Edit(c.Channel.Scene, late, planner+" topicLate, please")
 		prompt = ask(chattest.Input{Location: c.Channel}, "topicLast")
-		r.wantIn(prompt, "> an old reply", "Ann (person, edited): port 443")
+		forwarded := "> an old reply"
+		if c.Matrix != nil { // Nothing marks a forward there.
+			forwarded = "Ann (person): an old reply"
+		}
+		r.wantIn(prompt, forwarded, "Ann (person, edited): port 443")
 		r.wantNotIn(prompt, "port 80", "app.log", "buy now", "Planner (bot)", "Builder (bot)")
 		r.finish(r.seen)
 	})

@@ -11,7 +11,7 @@ import (
 
 func TestThumbsAreKeptWithTheEngagement(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, []rig.Setup{rig.DiscordPersonas, rig.SlackPersonas}, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.OneBot, func(t *testing.T, c *rig.Community) {
 		bob, cat, denied := c.AddPerson("Bob"), c.AddPerson("Cat"), c.AddPerson("Dan")
 		model := fakemodel.New(t, rig.Standard)
 		g := rig.NewSite(t, c.YAML(model, "replyIn: thread", "access: {deny: ['"+string(denied.ID)+"']}")).Serve()

@@ -11,7 +11,7 @@ import (
 
 func TestMentionsAliasesAndRepliesAddressAMember(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.AllSetupsWithTelegram, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, nameTheTopic, "unaddressed: ignore").serve()
 		r.Write(r.Channel, "topicLunch, anyone?")
 		r.exchange(r.Channel, "Dev: topicA", "Builder: builder on topicA")
@@ -60,8 +60,10 @@ func TestBotsStartNoTurn(t *testing.T) {
 		if c.Discord != nil {
 			c.Say(chattest.Input{From: c.Bots["planner"].ID, Location: r.Channel, ReplyTo: post.ID, Text: call})
 			c.Discord.SayByWebhook("Ann", chattest.Input{From: c.Ann.ID, Location: r.Channel, Text: call})
-		} else {
+		} else if c.Slack != nil {
 			c.Slack.Webhook(r.Channel.Scene, call, "")
+		} else {
+			c.Alert(r.Channel, chattest.Alert{Bot: "Monitor", Text: "@reviewer " + call})
 		}
 		r.gateway.Stop()
 		r.serve().exchange(r.Channel, "anything else?", "Planner: Done.")
@@ -71,7 +73,7 @@ func TestBotsStartNoTurn(t *testing.T) {
 
 func TestAThreadStaysWithTheMemberLastAddressed(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.AllSetupsWithTelegram, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, nameTheTopic, "unaddressed: ignore").serve()
 		thread := r.newThread()
 		r.exchange(thread, r.Address("builder")+" topicA", "Builder: builder on topicA")
@@ -102,7 +104,7 @@ func TestASlowThreadHoldsUpNoOtherAndSharesNothing(t *testing.T) {
 
 func TestAMessageIsOneTurnHoweverOftenItComes(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.SeparateBotsWithMatrix, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, nameTheTopic).serve()
 		var said []adapters.MessageID
 		for _, mentionFirst := range []bool{false, true} {
@@ -119,12 +121,10 @@ func TestAMessageIsOneTurnHoweverOftenItComes(t *testing.T) {
 		r.serve()
 		for _, id := range said {
 			c.Repeat(r.Channel.Scene, id)
-			if edit := r.Address("reviewer") + " topicEdit"; c.Slack != nil {
+			if c.Slack != nil {
 				c.Slack.Touch(r.Channel.Scene, id)
-				c.Slack.Edit(r.Channel.Scene, id, edit)
-			} else {
-				c.Discord.Edit(r.Channel.Scene, id, edit)
 			}
+			c.Edit(r.Channel.Scene, id, r.Address("reviewer")+" topicEdit")
 		}
 		r.exchange(r.Channel, "topicLast", "Planner: planner on topicLast")
 		r.finish(3)

@@ -83,12 +83,12 @@ func TestAnAdminWhoGetsNoDirectMessageIsPingedInTheirChannel(t *testing.T) {
 
 func TestAdminsAreToldOfSpendingInTheirDirectChats(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.SeparateBotsWithMatrix, func(t *testing.T, c *rig.Community) {
 		root := c.AddPerson("Root")
 		costly := func(fakemodel.Call) fakemodel.Reply {
 			return fakemodel.Reply{Text: "Done.", Usage: agents.Usage{InputTokens: 85_000, OutputTokens: 1}}
 		}
-		r := newChatRoom(t, c, costly, "limits: {tokensPerDay: 100000}", "access: {admins: ["+string(root.ID)+"]}").serve()
+		r := newChatRoom(t, c, costly, "limits: {tokensPerDay: 100000}", fmt.Sprintf("access: {admins: [%q]}", root.ID)).serve()
 		r.Write(c.Channel, "Work")
 		if told := r.AwaitPost("80%"); told.Location.Scene != c.DirectChat(root.ID, c.Bots["planner"]) {
 			t.Errorf("the admin was told in %v", told.Location)

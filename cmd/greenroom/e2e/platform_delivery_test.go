@@ -31,15 +31,18 @@ func failPostOnce(c *rig.Community, text string, failure chattest.Failure) *atom
 
 func TestAFailureInPartTwoCostsNoPartAndRepeatsNone(t *testing.T) {
 	t.Parallel()
-	filler := strings.Repeat(" word", 320) // One such paragraph fits a post on either platform, and two do not.
-	answer := fakemodel.Say("one" + filler + "\n\ntwo" + filler + "\n\nthree" + filler)
 	for name, failure := range map[string]chattest.Failure{
 		"429": {RetryAfter: 300 * time.Millisecond}, "503": {Unavailable: true}, "lost answer": {LoseAnswer: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			// A persona's post has no nonce on Discord, so only the gateway can prevent a repeat.
-			rig.InCommunities(t, []rig.Setup{rig.DiscordPersonas, rig.SlackPersonas}, func(t *testing.T, c *rig.Community) {
+			rig.InCommunities(t, rig.OneBot, func(t *testing.T, c *rig.Community) {
+				filler := strings.Repeat(" word", 320) // One such paragraph fits a post, and two do not.
+				if c.Matrix != nil {
+					filler = strings.Repeat(" word", 2000)
+				}
+				answer := fakemodel.Say("one" + filler + "\n\ntwo" + filler + "\n\nthree" + filler)
 				r := newChatRoom(t, c, fakemodel.InOrder(answer)).serve()
 				failed := failPostOnce(c, "two", failure)
 				r.exchange(r.Channel, "builder: write", "Builder: one")
@@ -56,7 +59,7 @@ func TestAFailureInPartTwoCostsNoPartAndRepeatsNone(t *testing.T) {
 
 func TestARateLimitHoldsUpNoOtherThread(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.SeparateBotsWithMatrix, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, nameTheTopic, "unaddressed: ignore").serve()
 		failPostOnce(c, "topicLimited", chattest.Failure{RetryAfter: time.Hour})
 		r.Write(r.newThread(), "builder: topicLimited")
@@ -68,7 +71,7 @@ func TestARateLimitHoldsUpNoOtherThread(t *testing.T) {
 
 func TestTheEntrySpeaksForABotThatCannotPost(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.SeparateBotsWithMatrix, func(t *testing.T, c *rig.Community) {
 		c.Mute(c.Bots["builder"], c.Channel.Scene)
 		r := newChatRoom(t, c, nameTheTopic).serve()
 		carried := r.exchange(r.Channel, "builder: topicA", "Planner: builder")
@@ -82,6 +85,12 @@ func TestTheEntrySpeaksForABotThatCannotPost(t *testing.T) {
 // refusePosts has the platform refuse every post permanently, until restore is called.
 // Discord's refusal quotes the request's credentials, as a careless proxy might.
 func refusePosts(c *rig.Community) (restore func()) {
+	if c.Matrix != nil {
+		for _, bot := range c.Bots {
+			c.Mute(bot, c.Channel.Scene)
+		}
+		return func() { c.Matrix.Unmute(c.Channel.Scene) }
+	}
 	if c.Slack != nil {
 		c.Slack.OnCall(func(call fakeslack.Call) fakeslack.Failure {
 			if call.Method == "chat.postMessage" {
@@ -109,7 +118,7 @@ func TestAGivenUpPostIsListedAndRetried(t *testing.T) {
 		r := newChatRoom(t, c, nameTheTopic).serve()
 		restore := refusePosts(c)
 		r.Write(r.Channel, "builder: topicA")
-		awaitOutbox(t, r.site, "given", string(r.Channel.Scene), map[string]string{"discord": "Send Messages", "slack": "invite"}[c.Setup.Platform])
+		awaitOutbox(t, r.site, "given", string(r.Channel.Scene), map[string]string{"discord": "Send Messages", "slack": "invite", "matrix": "power level"}[c.Setup.Platform])
 		restore()
 		r.wantIn(r.site.Run("outbox", "retry", "--url", r.gateway.URL).Stdout, "1 taken up")
 		r.expect(r.Channel, "Builder: builder on topicA")
@@ -120,7 +129,7 @@ func TestAGivenUpPostIsListedAndRetried(t *testing.T) {
 
 func TestNoBotTokenIsShownOrStored(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, []rig.Setup{rig.DiscordPersonas, rig.SlackPersonas}, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.OneBot, func(t *testing.T, c *rig.Community) {
 		bot := c.Bots["planner"]
 		r := newChatRoom(t, c, rig.Standard)
 		r.gateway = r.site.Serve("--log-level", "debug")

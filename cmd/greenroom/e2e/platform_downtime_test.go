@@ -58,7 +58,7 @@ func TestCatchingUpIsBoundedAndSaysSoOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+			rig.InCommunities(t, rig.SeparateBotsWithMatrix, func(t *testing.T, c *rig.Community) {
 				r := newChatRoom(t, c, nameTheTopic, "unaddressed: ignore").serve()
 				r.gateway.Stop()
 				for _, bot := range c.Bots { // What a socket is sent and does not acknowledge, Slack sends again.
@@ -77,7 +77,7 @@ func TestCatchingUpIsBoundedAndSaysSoOnce(t *testing.T) {
 
 func TestALostConnectionComesBackAndCatchesUp(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, []rig.Setup{rig.DiscordPersonas, rig.SlackPersonas}, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.OneBot, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, nameTheTopic, "unaddressed: ignore").serve()
 		c.Disconnect(c.Bots["planner"])
 		thread := r.newThread()
@@ -116,7 +116,8 @@ func TestAFatalErrorStopsOnlyItsEndpoint(t *testing.T) {
 		"discord intent": {
 			rig.DiscordBots, func(c *rig.Community) { c.Discord.WithholdIntent(c.Bots["builder"]) }, "4014", "Message Content Intent", 1,
 		},
-		"slack token": {rig.SlackBots, revoke, "auth.test", "OAuth", 0},
+		"slack token":  {rig.SlackBots, revoke, "auth.test", "OAuth", 0},
+		"matrix token": {rig.MatrixBots, revoke, "token", "token", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

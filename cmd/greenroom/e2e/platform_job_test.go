@@ -25,13 +25,13 @@ func TestTheMainJobOnEachPlatform(t *testing.T) {
 	} {
 		t.Run(visibility, func(t *testing.T) {
 			t.Parallel()
-			rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
+			rig.InCommunities(t, rig.AllSetupsWithTelegram, func(t *testing.T, c *rig.Community) {
 				r := newChatRoom(t, c, rig.Standard, "visibility: "+visibility).serve()
 				r.Write(r.Channel, r.Address("planner")+" plan a login page")
 				for _, line := range want {
 					post := r.expect(r.Channel, line)
 					avatar := ""
-					if c.Setup.Personas && post.Name != "Planner" {
+					if c.Setup.Personas && c.ShowsPersonas() && post.Name != "Planner" {
 						avatar = rig.AvatarOf(post.Name)
 					}
 					if post.Bot != c.Bots[strings.ToLower(post.Name)].ID || post.AvatarURL != avatar || len(post.Pings) > 0 {
@@ -63,13 +63,13 @@ func TestReplyInThreadOpensOneThreadForTheWholeTeam(t *testing.T) {
 
 func TestEveryDirectChatIsServedByItsOwnBot(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
-		r := newChatRoom(t, c, nameTheTopic).withVenue("*").serve()
+	rig.InCommunities(t, rig.SeparateBotsWithMatrix, func(t *testing.T, c *rig.Community) {
+		bob := c.AddPerson("Bob")
+		r := newChatRoom(t, c, nameTheTopic).withVenue("*", c.Allow(c.Ann, bob)...).serve()
 		anns := adapters.Location{Scene: c.DirectChat(c.Ann.ID, c.Bots["builder"])}
 		r.exchange(anns, "topicSecret", "Builder: builder on topicSecret")
 		r.exchange(anns, "reviewer: topicOther", "Builder: reviewer") // The reviewer's bot is not in this chat.
 
-		bob := c.AddPerson("Bob")
 		bobs := adapters.Location{Scene: c.DirectChat(bob.ID, c.Bots["planner"])}
 		c.Say(chattest.Input{From: bob.ID, Location: bobs, Text: "topicBob"})
 		r.expect(bobs, "Planner: planner on topicBob")
@@ -84,7 +84,7 @@ func TestEveryDirectChatIsServedByItsOwnBot(t *testing.T) {
 
 func TestVenuesShareOneConnectionForEachToken(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.AllSetupsWithTelegram, func(t *testing.T, c *rig.Community) {
 		second, unbound := adapters.Location{Scene: c.AddChannel("second")}, adapters.Location{Scene: c.AddChannel("unbound")}
 		r := newChatRoom(t, c, nameTheTopic).withVenue(second.Scene, "entry: reviewer").serve()
 		r.Write(unbound, r.Address("planner")+" topicNowhere")
@@ -101,9 +101,9 @@ func TestVenuesShareOneConnectionForEachToken(t *testing.T) {
 
 func TestAQuestionPingsItsPersonAndAReplyAnswersIt(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.AllSetupsWithTelegram, func(t *testing.T, c *rig.Community) {
 		bob := c.AddPerson("Bob")
-		loud := fmt.Sprintf("@everyone @here <!channel> <!here> %s", c.Mention(bob.ID))
+		loud := fmt.Sprintf("@everyone @here @room <!channel> <!here> %s", c.Mention(bob.ID))
 		r := newChatRoom(t, c, func(call fakemodel.Call) fakemodel.Reply {
 			if results := call.Results(); len(results) > 0 {
 				return fakemodel.Say("Going with " + chatTopic.FindString(results[0].Text) + " " + loud)
@@ -126,7 +126,7 @@ func TestAQuestionPingsItsPersonAndAReplyAnswersIt(t *testing.T) {
 
 func TestTheTypingIndicatorShowsWhileTheModelThinks(t *testing.T) {
 	t.Parallel()
-	rig.InCommunities(t, rig.AllSetups, func(t *testing.T, c *rig.Community) {
+	rig.InCommunities(t, rig.AllSetupsWithTelegram, func(t *testing.T, c *rig.Community) {
 		r := newChatRoom(t, c, func(call fakemodel.Call) fakemodel.Reply {
 			if err := c.Await(call.Context, func() bool { return c.Working(c.Channel) }); err != nil {
 				return fakemodel.Say("No sign showed.")

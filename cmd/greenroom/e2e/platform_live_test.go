@@ -50,7 +50,9 @@ func TestLiveWorkOnAPlatform(t *testing.T) {
 		status, preview := c.AwaitPost("is thinking"), c.AwaitPost("First words")
 		r.wantIn(r.awaitReply(c.Click(c.Ann.ID, status, "Details")), "paint it", "Blue")
 		c.Until("the slash command", func() bool { return c.Discord == nil || c.Discord.HasCommand(c.Bots["planner"]) })
-		r.wantIn(r.awaitReply(c.Command(c.Ann.ID, c.Bots["planner"], c.Channel, "status")), "Ann's request")
+		if c.Matrix == nil {
+			r.wantIn(r.awaitReply(c.Command(c.Ann.ID, c.Bots["planner"], c.Channel, "status")), "Ann's request")
+		}
 		if c.Discord != nil && !c.Setup.Personas && c.Discord.HasCommand(c.Bots["builder"]) {
 			t.Error("two bots have registered the slash command")
 		}

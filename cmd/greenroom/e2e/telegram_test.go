@@ -68,29 +68,6 @@ func TestTelegramLiveWorkAndSteering(t *testing.T) {
 	})
 }
 
-func TestTelegramVisibilities(t *testing.T) {
-	t.Parallel()
-	for visibility, shown := range map[string]bool{"visible": true, "summary": false, "backstage": false} {
-		t.Run(visibility, func(t *testing.T) {
-			t.Parallel()
-			c := rig.NewCommunity(t, rig.TelegramBots)
-			r := newChatRoom(t, c, fakemodel.InOrder(
-				fakemodel.Use(fakemodel.Tool("ask", map[string]any{"agent": "builder", "question": "Build it."})), fakemodel.Say("It is built."), fakemodel.Say("All done."),
-			), "visibility: "+visibility).serve()
-			c.Write(c.Channel, c.Address("planner")+" go")
-			c.AwaitPost("All done.")
-			r.gateway.Stop()
-			byBuilder := false
-			for _, post := range c.Posts() {
-				byBuilder = byBuilder || post.Name == "Builder"
-			}
-			if byBuilder != shown || r.model.Count() != 3 {
-				t.Errorf("%d model calls, and the posts %+v", r.model.Count(), c.Posts())
-			}
-		})
-	}
-}
-
 func TestTelegramApproval(t *testing.T) {
 	t.Parallel()
 	c := rig.NewCommunity(t, rig.TelegramPersonas)

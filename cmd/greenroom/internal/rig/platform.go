@@ -3,7 +3,9 @@ package rig
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -33,17 +35,20 @@ var (
 	SlackBots       = Setup{Platform: "slack"}
 	SlackPersonas   = Setup{Platform: "slack", Personas: true}
 
-	SeparateBots = []Setup{DiscordBots, SlackBots}
-	AllSetups    = []Setup{DiscordBots, DiscordPersonas, SlackBots, SlackPersonas}
-
-	// The tests of AllSetups need history and threads under messages, which Telegram lacks.
-	TelegramBots     = Setup{Platform: "telegram"}
-	TelegramPersonas = Setup{Platform: "telegram", Personas: true}
-	TelegramSetups   = []Setup{TelegramBots, TelegramPersonas}
-
 	MatrixBots     = Setup{Platform: "matrix"}
 	MatrixPersonas = Setup{Platform: "matrix", Personas: true}
-	MatrixSetups   = []Setup{MatrixBots, MatrixPersonas}
+
+	// SeparateBots are on fakes, which a test can look into.
+	SeparateBots           = []Setup{DiscordBots, SlackBots}
+	SeparateBotsWithMatrix = []Setup{DiscordBots, SlackBots, MatrixBots}
+	OneBot                 = []Setup{DiscordPersonas, SlackPersonas, MatrixPersonas}
+	AllSetups              = slices.Concat(SeparateBotsWithMatrix, OneBot)
+
+	// The tests of AllSetups need history and threads under messages, which Telegram lacks.
+	TelegramBots          = Setup{Platform: "telegram"}
+	TelegramPersonas      = Setup{Platform: "telegram", Personas: true}
+	TelegramSetups        = []Setup{TelegramBots, TelegramPersonas}
+	AllSetupsWithTelegram = slices.Concat(AllSetups, TelegramSetups)
 )
 
 func (s Setup) String() string {
@@ -181,6 +186,18 @@ func (c *Community) VenueYAML(id string, scene adapters.SceneID, settings ...str
 `, id, c.Setup.Platform, scene, sceneType, strings.Join(settings, "\n      "))
 }
 
+// Allow is the setting, if any, without which a venue for every direct chat would be refused.
+func (c *Community) Allow(people ...adapters.Person) []string {
+	if c.Matrix == nil && c.Telegram == nil {
+		return nil
+	}
+	var ids []string
+	for _, p := range people {
+		ids = append(ids, strconv.Quote(string(p.ID)))
+	}
+	return []string{"access: {allow: [" + strings.Join(ids, ", ") + "]}"}
+}
+
 // Address is how a person addresses an agent: by mentioning its bot, or by typing a persona's name.
 func (c *Community) Address(agent string) string {
 	if c.Setup.Personas && agent != "planner" {
@@ -188,6 +205,25 @@ func (c *Community) Address(agent string) string {
 	}
 	return c.Mention(c.Bots[agent].ID)
 }
+
+// ShowsPersonas reports whether the platform can post under another name and avatar.
+func (c *Community) ShowsPersonas() bool { return c.Discord != nil || c.Slack != nil }
+
+// Posts gives a persona's post its Name also where the platform can only open the text with it.
+func (c *Community) Posts() []chattest.Post {
+	posts := c.Platform.Posts()
+	if !c.Setup.Personas || c.ShowsPersonas() {
+		return posts
+	}
+	for i, p := range posts {
+		if opening := personaOpening.FindStringSubmatch(p.Text); opening != nil {
+			posts[i].Name, posts[i].Text = opening[1], p.Text[len(opening[0]):]
+		}
+	}
+	return posts
+}
+
+var personaOpening = regexp.MustCompile(`^\**(Builder|Reviewer)\**:\**\s+`)
 
 // Write has Ann write in a thread.
 func (c *Community) Write(in adapters.Location, text string) adapters.MessageID {

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ type Site struct {
 	Dir string
 	// Env is all that the binary gets beside PATH and HOME, so it has no key to a real service.
 	Env []string
+	// Program, if set, is run in place of Binary.
+	Program string
 
 	tb testing.TB
 	// database is empty for the default, greenroom.db in Dir.
@@ -106,7 +109,7 @@ func (s *Site) RunWithInput(input string, args ...string) Result {
 
 func (s *Site) command(ctx context.Context, args ...string) *exec.Cmd {
 	s.expireLease()
-	command := exec.CommandContext(ctx, Binary(s.tb), args...)
+	command := exec.CommandContext(ctx, cmp.Or(s.Program, Binary(s.tb)), args...)
 	command.Dir = s.Dir
 	// The race detector would otherwise sleep a second at every exit.
 	command.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.Dir, "GORACE=atexit_sleep_ms=0"}, s.Env...)
