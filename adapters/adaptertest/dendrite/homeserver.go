@@ -58,6 +58,8 @@ type homeserver struct {
 	// up is locked while it is stopped. A request that must not be cut short holds it for reading.
 	up   sync.RWMutex
 	stop func()
+	// crash is set once it has ended by itself.
+	crash atomic.Pointer[error]
 }
 
 var shared struct {
@@ -145,7 +147,11 @@ func (h *homeserver) start() error {
 	go func() {
 		argv := []string{h.program, "-config", "dendrite.yaml", "-http-bind-address", address, "-really-enable-open-registration"}
 		exit, err := child.Program{Argv: argv, Dir: h.dir, Stdout: log, Env: map[string]string{"GOGC": "400"}}.Run(wanted)
-		exited(errors.Join(err, fmt.Errorf("the homeserver ended (%s):\n%s", exit.Status, exit.Output)))
+		err = errors.Join(err, fmt.Errorf("the homeserver ended (%s):\n%s", exit.Status, exit.Output))
+		if !exit.Stopped {
+			h.crash.Store(&err)
+		}
+		exited(err)
 	}()
 	if err := poll(running, func() bool { return answers(address) }); err != nil {
 		h.stop()

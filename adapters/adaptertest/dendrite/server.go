@@ -79,6 +79,9 @@ func newServer(tb testing.TB, home *homeserver, own bool) *Server {
 		cancel()
 		s.proxy.CloseClientConnections()
 		s.proxy.Close()
+		if crash := home.crash.Load(); crash != nil {
+			tb.Error(*crash)
+		}
 	})
 	s.operator = s.register("Operator", false)
 	return s
