@@ -88,17 +88,13 @@ func PostgresPool(location string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// Postgres calls do with the write's own connection, whose transaction is open. An error must fail the write.
+// Postgres calls do with the write's own connection, inside its transaction. An error fails the write.
 func (tx *Tx) Postgres(do func(context.Context, *pgx.Conn) error) error {
-	conn, ok := tx.db.ConnPool.(*sql.Conn)
-	if !ok {
-		return errors.New("the database is not PostgreSQL")
+	s := tx.session
+	if tx.flush() == nil { // BEGIN may be among the queued statements.
+		s.failed = withPgx(s.conn, func(conn *pgx.Conn) error { return do(context.Background(), conn) })
 	}
-	err := conn.Raw(func(driver any) error { return do(context.Background(), driver.(*stdlib.Conn).Conn()) })
-	if err != nil && !isDataErrorState(postgresState(err)) {
-		return unavailable(err)
-	}
-	return err
+	return s.failed
 }
 
 func postgresState(err error) string {
