@@ -31,7 +31,7 @@ func (l *loader) checkRepoKeys(at *position, w *Workspace) {
 		at.Key("root").Errorf("cannot be used with repo, which gives each request a folder of its own: keep one of them")
 		w.Root = ""
 	}
-	if !l.forWorker { // Only the gateway reaches the repository.
+	if !l.ForWorker { // Only the gateway reaches the repository.
 		l.checkRepoAddress(at.Key("repo"), &w.Repo)
 	}
 	if w.Base != "" && !branchName.MatchString(w.Base) {

@@ -205,6 +205,9 @@ func (l *loader) checkGatewayIsOutside(at *position, root string) {
 		{"the GitHub App's key", l.GitHub.App.PrivateKeyFile},
 		{"the gateway's program", program},
 	}
+	for _, e := range l.Endpoints {
+		files = append(files, [2]string{"the keys of " + string(e.Name), e.StateDir})
+	}
 	for _, name := range slices.Sorted(maps.Keys(l.Agents)) {
 		files = append(files, [2]string{"the folder of " + string(name), filepath.Join(l.AI.AgentsDir, string(name))})
 	}

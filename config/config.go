@@ -21,6 +21,8 @@ type Config struct {
 	Path string `koanf:"-"`
 	// Agents holds every member of a venue, every exposed agent, and every agent that one can reach.
 	Agents map[agents.Name]*agents.Agent `koanf:"-"`
+	// ForWorker is set by LoadWorker, which leaves most settings out.
+	ForWorker bool `koanf:"-"`
 	// Warnings list what is valid but probably a mistake, each with its file and line.
 	Warnings []string `koanf:"-"`
 
@@ -76,7 +78,7 @@ type Endpoint struct {
 	AppToken string `koanf:"appToken" secret:"whole"`
 	APIURL   string `koanf:"apiUrl" secret:"url"`
 	// StateDir is absolute, or empty on a platform whose bots keep no files.
-	StateDir string `koanf:"-"`
+	StateDir string `koanf:"stateDir"`
 	// Via names an endpoint that has a token.
 	Via     EndpointName `koanf:"via"`
 	Persona Persona      `koanf:"persona"`

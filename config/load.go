@@ -93,8 +93,6 @@ type loader struct {
 	root   *position
 	// dir is the file's folder as the user gave it, which keeps the paths in errors short.
 	dir string
-	// forWorker is set if only a worker's keys are read.
-	forWorker bool
 
 	endpointNames names[EndpointName]
 	endpoints     map[EndpointName]Endpoint

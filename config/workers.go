@@ -40,19 +40,20 @@ func LoadWorker(path string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.forWorker, l.HTTP.Token = true, rand.Text() // The gateway checks that it has a token.
+	l.ForWorker, l.HTTP.Token = true, rand.Text() // The gateway checks that it has a token.
 	ai := l.root.Key("ai")
 	l.checkDatabase(l.root.Key("database"))
 	for name := range l.AI.Models {
 		l.modelNames.add(name)
 	}
-	coding := map[string]Model{}
 	for _, name := range slices.Sorted(maps.Keys(l.AI.Models)) {
-		if l.apiOf(name) == ACP {
-			coding[name] = l.checkCodingAgent(ai.Key("models").Key(name), l.AI.Models[name])
+		if api := l.apiOf(name); api == ACP {
+			l.AI.Models[name] = l.checkCodingAgent(ai.Key("models").Key(name), l.AI.Models[name])
+		} else { // It is never called. Each job names the real model, and doctor starts a program with this one.
+			l.AI.Models[name] = Model{API: api, Model: name, MaxOutputTokens: modelDefaults.MaxOutputTokens}
 		}
 	}
-	l.AI.Models, l.AI.AgentsDir = coding, l.absolute(cmp.Or(l.AI.AgentsDir, "agents")) // If it is there, programs must not read it.
+	l.AI.AgentsDir = l.absolute(cmp.Or(l.AI.AgentsDir, "agents")) // If it is there, programs must not read it.
 	l.checkTools(ai.Key("tools"))
 	l.workspaces = map[audience]WorkspaceUse{}
 	for _, v := range append(slices.Clip(l.AI.Venues), Venue{Workspace: l.AI.Tools.Workspace}) {

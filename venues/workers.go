@@ -37,6 +37,11 @@ func DiagnoseWorkers(ctx context.Context, database string) adapters.Finding {
 	return jobs.Diagnose(ctx, database)
 }
 
+// DiagnoseWorkersRole says whether a worker could use the database at a URL, and warns if it could read the chat there. It changes nothing.
+func DiagnoseWorkersRole(ctx context.Context, database string) adapters.Finding {
+	return jobs.DiagnoseRole(ctx, database)
+}
+
 func (o Options) checkWorkers() (err error) {
 	if !o.Config.Workers {
 		return nil

@@ -38,15 +38,19 @@ func (s *Source) Diagnose(ctx context.Context, _ adapters.Requirements) []adapte
 	if _, err := trial.remote(ctx, "push", "--dry-run", "--quiet", "--", s.URL, ":refs/heads/"+branchPrefix+"doctor"); err != nil {
 		pushing = fail(pushing, err, "give the token permission to write contents and pull requests, or give the gateway's user a key that may push")
 	}
-	findings := []adapters.Finding{reading, pushing}
-	if len(s.Setup) > 0 {
-		setup := adapters.Finding{Subject: "workspace.setup"}
-		if setup.Detail, err = exec.LookPath(s.Setup[0]); err != nil {
-			setup = fail(setup, err, "install the program on the gateway's PATH; for a script in the repository, begin with its interpreter, as in [sh, setup.sh]")
-		}
-		findings = append(findings, setup)
+	return append([]adapters.Finding{reading, pushing}, s.DiagnoseSetup()...)
+}
+
+// DiagnoseSetup looks for the program of setup, if there is one.
+func (s *Source) DiagnoseSetup() []adapters.Finding {
+	if len(s.Setup) == 0 {
+		return nil
 	}
-	return findings
+	program, err := exec.LookPath(s.Setup[0])
+	if err != nil {
+		err = &adapters.PermanentError{Cause: err.Error(), Fix: "install the program on this machine's PATH; for a script in the repository, begin with its interpreter, as in [sh, setup.sh]"}
+	}
+	return []adapters.Finding{{Subject: "workspace.setup", Detail: program, Err: err}}
 }
 
 func (s *Source) checkVersion(ctx context.Context) error {

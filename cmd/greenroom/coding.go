@@ -24,8 +24,8 @@ func buildCodingAgents(o *venues.Options) error {
 			Name: name, Argv: entry.Argv, Dir: filepath.Dir(o.Config.Path), Env: entry.Env, IdleTimeout: entry.IdleTimeout, Mask: o.Config.Masker(),
 			Confinement: policyOf(entry.Confinement, hiddenFromPrograms(o.Config)), Logger: o.Logger, LimitsOf: codingLimits(o.Config),
 		}
-		if via, known := o.Config.AI.Models[entry.Via]; entry.Metered && known { // A worker has no model.
-			options.Via = upstreamOf(via)
+		if entry.Metered {
+			options.Via = upstreamOf(o.Config.AI.Models[entry.Via])
 		}
 		var err error
 		if o.CodingAgents[name], err = acp.New(options); err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/greenroom/greenroom/adapters/confine"
@@ -16,6 +17,11 @@ func hiddenFromPrograms(cfg *config.Config) confine.Gateway {
 	if key := cfg.GitHub.App.PrivateKeyFile; key != "" {
 		hidden.Files = append(hidden.Files, key)
 	}
+	for _, e := range cfg.Endpoints {
+		if e.StateDir != "" {
+			hidden.Folders = append(hidden.Folders, e.StateDir)
+		}
+	}
 	return hidden
 }
 
@@ -23,9 +29,23 @@ func policyOf(c config.Confinement, hidden confine.Gateway) confine.Policy {
 	return confine.Policy{Unconfined: !c.Confine, Network: c.Network, Read: c.Read, Write: c.Write, Wrapper: c.Wrapper, Gateway: hidden}
 }
 
+// onlyOnWorkers reports whether every venue's commands and coding agents are left to workers.
+func onlyOnWorkers(cfg *config.Config) bool {
+	lacksRepo := func(v config.Venue) bool { return cfg.WorkspaceOf(v.ID, false).Repo == "" }
+	return cfg.Workers && !cfg.ForWorker && !slices.ContainsFunc(cfg.AI.Venues, lacksRepo) && (len(cfg.A2A.Mailbox.Expose) == 0 || !lacksRepo(config.Venue{}))
+}
+
 // confinesPrograms reports whether any program needs one of the gateway's own methods of confinement.
 func confinesPrograms(cfg *config.Config) bool {
 	builtIn := func(c config.Confinement) bool { return policyOf(c, confine.Gateway{}).BuiltIn() }
+	for _, server := range cfg.AI.Tools.MCP {
+		if builtIn(server.Confinement) {
+			return true
+		}
+	}
+	if onlyOnWorkers(cfg) {
+		return false
+	}
 	for _, command := range cfg.AI.Tools.Commands {
 		if builtIn(command.Confinement) {
 			return true
@@ -33,11 +53,6 @@ func confinesPrograms(cfg *config.Config) bool {
 	}
 	for _, m := range cfg.AI.Models {
 		if builtIn(m.Confinement) {
-			return true
-		}
-	}
-	for _, server := range cfg.AI.Tools.MCP {
-		if builtIn(server.Confinement) {
 			return true
 		}
 	}

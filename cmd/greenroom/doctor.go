@@ -18,6 +18,7 @@ import (
 func newDoctor(global *globals) *cobra.Command {
 	var options config.Options
 	var timeout time.Duration
+	var forWorker bool
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Test every token, permission, channel, model, tool and repository",
@@ -30,11 +31,15 @@ model, and starts each MCP server. It fails if any check does; warnings do not c
 			if timeout <= 0 {
 				return usageError("--timeout must be more than zero")
 			}
-			cfg, err := global.load(options)
+			load, list := func(file string) (*config.Config, error) { return config.Load(file, options) }, listChecks
+			if forWorker {
+				load, list = config.LoadWorker, listWorkerChecks
+			}
+			cfg, err := global.loadWith(global.file, load)
 			if err != nil {
 				return err
 			}
-			checks, err := listChecks(cfg, timeout)
+			checks, err := list(cfg, timeout)
 			if err != nil {
 				return err
 			}
@@ -51,7 +56,9 @@ model, and starts each MCP server. It fails if any check does; warnings do not c
 		},
 	}
 	command.Flags().DurationVar(&timeout, "timeout", time.Minute, "give each bot, model or server this `TIME` to answer")
+	command.Flags().BoolVar(&forWorker, "worker", false, "test only what greenroom worker needs on this machine")
 	addModelFlag(command, &options)
+	command.MarkFlagsMutuallyExclusive("worker", "model")
 	return command
 }
 

@@ -40,7 +40,9 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.AI.Models)) {
 		if agent := built.CodingAgents[name]; agent != nil {
-			add("Models", agent, adapters.Requirements{})
+			if !onlyOnWorkers(cfg) {
+				add("Models", agent, adapters.Requirements{})
+			}
 			continue
 		}
 		addOne("Models", func(ctx context.Context) adapters.Finding {
@@ -52,6 +54,9 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 			return adapters.Finding{Subject: "workspace", Detail: use.Root, Err: checkWritable(use.Root), Minor: use.Repo == ""} // A read-only workspace may be intended.
 		})
 		if source := sourceOf(cfg, use, built.Tracker); source != nil {
+			if cfg.Workers {
+				source.Setup = nil // Only workers run it.
+			}
 			add("Tools", source, adapters.Requirements{})
 		}
 	}
@@ -61,7 +66,9 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 	for _, toolbox := range built.Tools {
 		add("Tools", toolbox, adapters.Requirements{})
 		for _, tool := range toolbox.Tools() {
-			add("Tools", tool, adapters.Requirements{})
+			if !onlyOnWorkers(cfg) || !cfg.RunsOnWorkers(tool.Spec().Name) {
+				add("Tools", tool, adapters.Requirements{})
+			}
 		}
 	}
 	checks = append(checks, check{heading: "Agents", waits: true, run: func(context.Context) []adapters.Finding { return checkAgentLimits(built, cfg) }})
@@ -80,6 +87,36 @@ func listChecks(cfg *config.Config, timeout time.Duration) ([]check, error) {
 		addOne("Workers", func(ctx context.Context) adapters.Finding { return venues.DiagnoseWorkers(ctx, cfg.Database) })
 	}
 	return checks, nil
+}
+
+// listWorkerChecks lists what doctor checks on a worker's machine.
+func listWorkerChecks(cfg *config.Config, _ time.Duration) (checks []check, err error) {
+	built := venues.Options{Config: cfg, Logger: slog.New(slog.DiscardHandler)}
+	if err := buildCodingAgents(&built); err != nil {
+		return nil, err
+	}
+	add := func(heading string, adapter any) {
+		if diagnoser, ok := adapter.(adapters.Diagnoser); ok {
+			checks = append(checks, check{heading: heading, run: func(ctx context.Context) []adapters.Finding { return diagnoser.Diagnose(ctx, adapters.Requirements{}) }})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(built.CodingAgents)) {
+		add("Coding agents", built.CodingAgents[name])
+	}
+	checks = append(checks, check{heading: "Tools", run: func(context.Context) []adapters.Finding {
+		findings := []adapters.Finding{confine.Diagnose()}
+		for _, use := range workspacesInUse(cfg) {
+			findings = append(findings, adapters.Finding{Subject: "workspace", Detail: use.Root, Err: checkWritable(use.Root)})
+			findings = append(findings, sourceOf(cfg, use, nil).DiagnoseSetup()...)
+		}
+		return findings
+	}})
+	for _, command := range buildCommands(cfg) {
+		add("Tools", command)
+	}
+	return append(checks, check{heading: "Database", run: func(ctx context.Context) []adapters.Finding {
+		return []adapters.Finding{venues.DiagnoseWorkersRole(ctx, cfg.Database)}
+	}}), nil
 }
 
 // checkAgentLimits compares each agent with the limits of its models. It needs the MCP servers to have listed their tools.

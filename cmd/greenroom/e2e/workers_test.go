@@ -168,6 +168,7 @@ func TestAWorkersRoleReachesOnlyJobsAndWorkspaces(t *testing.T) {
 		useTool("run", "command", "env; cat ../../../../venues.yaml; ls ..; echo "+strings.ToUpper(workersHTTPToken)+" | tr A-Z a-z | tee token.txt"),
 		useTool("attach_file", "path", "token.txt"), useTool("read_file", "path", "../x"), fakemodel.Say("Done."),
 	))
+	needBubblewrap(t) // Doctor starts the coding agent.
 	worker := w.work()
 	w.g.AwaitIdle(w.g.Say("ann", "Look around"))
 	wantPhrases(t, "the results", w.results(), "venues.yaml: ", "[attachment 1] token.txt", "Refused (authority)")
@@ -188,6 +189,8 @@ func TestAWorkersRoleReachesOnlyJobsAndWorkspaces(t *testing.T) {
 		}
 	}
 
+	wantRun(t, w.site.Run("doctor", "--worker", "-c", filepath.Join(worker.Dir, "venues.yaml")), 0, "neither messages nor journals", "run_tests", "workspace.setup", "fakeacp 1.0")
+	wantRun(t, w.site.Run("doctor", "--worker"), 0, "it can read the chat")
 	role, _ := url.Parse(w.role)
 	w.site.Exec("REVOKE ALL ON workspace_files FROM " + role.User.Username())
 	if refused := w.site.StartWorker(rig.WorkerOptions{Database: w.role}); refused.AwaitExit() != 1 || !strings.Contains(refused.Log(), "the grants of its role") {
@@ -248,9 +251,11 @@ func TestAnotherWorkerTakesUpAKilledOnesCopy(t *testing.T) {
 	killed := w.work()
 	id := w.g.Say("ann", "Edit")
 	w.awaitHeld(killed)
-	w.work()
+	other := w.work()
 	killed.Kill() // Nothing but its silence tells the gateway.
-	w.wantTakenOver(id)
+	if w.wantTakenOver(id); strings.Contains(other.Log(), "level=WARN") {
+		t.Errorf("the other worker logged:\n%s", other.Log())
+	}
 }
 
 func TestTheLateResultOfAWorkerThatWasCutOffIsDiscarded(t *testing.T) {

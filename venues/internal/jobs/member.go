@@ -81,23 +81,14 @@ type member struct {
 	working sync.WaitGroup
 }
 
-// join first tries each privilege that it lacks a use for until its first job. last is its id from before, or "".
+// join adds the member's row. last is its id from before, or "".
 func (m *member) join(ctx context.Context, last string) error {
 	host, _ := os.Hostname() // It is only shown.
-	var batch pgx.Batch      // It is one transaction.
-	for _, statement := range []string{
-		"UPDATE river_job SET state = state WHERE FALSE",
-		"UPDATE river_queue SET updated_at = updated_at WHERE FALSE",
-		"UPDATE worker_jobs SET worker = worker, started = started, result = result WHERE FALSE",
-		"UPDATE workspaces SET version = version, unsaved = unsaved, used_at = used_at WHERE FALSE",
-		"DELETE FROM workspace_files WHERE FALSE", "DELETE FROM worker_streams WHERE FALSE", "SELECT data FROM workspace_bases WHERE FALSE",
-	} {
-		batch.Queue(statement)
-	}
+	batch := privilegeTrials()
 	batch.Queue(leaveStatement, last)
 	batch.Queue("INSERT INTO workers (id, host, slots) VALUES ($1, $2, $3)", m.id, host, m.slots)
 	batch.Queue("SELECT pg_notify($1, $2)", channel, workersKey)
-	return m.pool.SendBatch(ctx, &batch).Close()
+	return m.pool.SendBatch(ctx, batch).Close()
 }
 
 const leaveStatement = "UPDATE workers SET seen_at = '-infinity' WHERE id = $1"

@@ -21,8 +21,9 @@ import (
 const (
 	// refusedHeader marks the answer to a call that the supervisor refused.
 	refusedHeader = "Greenroom-Refused"
-	// maxCallBytes has room for the largest request to a model, in base64.
-	maxCallBytes    = 48 << 20
+	// maxModelCallBytes has room for the largest request to a model, in base64. maxCallBytes is a program's longest line.
+	maxModelCallBytes, maxCallBytes = 48 << 20, 10 << 20
+
 	maxCallsAtOnce  = 32
 	maxSessionBytes = 256
 )
@@ -72,7 +73,7 @@ func (q *Queue) Supervise(run context.Context, id ID, tools []agents.ToolSpec, a
 	}))
 	routes.Handle("POST /permit", answering(s.Permit))
 	routes.Handle("POST /report", answering(func(_ context.Context, p agents.Progress) (bool, error) { s.Report(p); return true, nil }))
-	routes.Handle("POST /model", taking(func(ctx context.Context, c agents.ModelCall, w http.ResponseWriter) error {
+	routes.Handle("POST /model", taking(maxModelCallBytes, func(ctx context.Context, c agents.ModelCall, w http.ResponseWriter) error {
 		return agent.CallModel(ctx, s, c, w)
 	}))
 
@@ -82,7 +83,7 @@ func (q *Queue) Supervise(run context.Context, id ID, tools []agents.ToolSpec, a
 	server := &http.Server{
 		Protocols: onlyHTTP2(), HTTP2: &http.HTTP2Config{MaxConcurrentStreams: maxCallsAtOnce},
 		ErrorLog: slog.NewLogLogger(q.log.Handler(), slog.LevelDebug), BaseContext: func(net.Listener) context.Context { return run },
-		Handler: http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			calls.RLock()
 			defer calls.RUnlock()
 			if run.Err() != nil || !begun.Load() && r.URL.Path != "/begin" {
@@ -90,7 +91,7 @@ func (q *Queue) Supervise(run context.Context, id ID, tools []agents.ToolSpec, a
 				return
 			}
 			routes.ServeHTTP(w, r)
-		}), maxCallBytes),
+		}),
 	}
 	_ = server.Serve(&oneConn{conn: conn}) // It returns at once, and the connection is served on.
 	return func() {
@@ -102,17 +103,17 @@ func (q *Queue) Supervise(run context.Context, id ID, tools []agents.ToolSpec, a
 	}
 }
 
-func taking[Call any](do func(context.Context, Call, http.ResponseWriter) error) http.HandlerFunc {
+func taking[Call any](maxBytes int64, do func(context.Context, Call, http.ResponseWriter) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var call Call
-		if json.NewDecoder(r.Body).Decode(&call) != nil || do(r.Context(), call, w) != nil {
+		if json.NewDecoder(io.LimitReader(r.Body, maxBytes)).Decode(&call) != nil || do(r.Context(), call, w) != nil {
 			w.Header().Set(refusedHeader, "1")
 		}
 	}
 }
 
 func answering[Call, Answer any](do func(context.Context, Call) (Answer, error)) http.HandlerFunc {
-	return taking(func(ctx context.Context, call Call, w http.ResponseWriter) error {
+	return taking(maxCallBytes, func(ctx context.Context, call Call, w http.ResponseWriter) error {
 		a, err := do(ctx, call)
 		if err == nil {
 			_ = json.NewEncoder(w).Encode(a) // The worker may be gone.

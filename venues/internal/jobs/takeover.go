@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
@@ -130,29 +127,4 @@ func (q *Queue) takeOver(ctx context.Context, conn *pgx.Conn) (gone []string, er
 		}
 	}
 	return gone, nil
-}
-
-// Diagnose lists the workers that are running. It only reads.
-func Diagnose(ctx context.Context, url string) adapters.Finding {
-	f := adapters.Finding{Subject: "running"}
-	d, err := connect(url, Term, slog.New(slog.DiscardHandler))
-	var workers []string
-	if err == nil {
-		defer d.close()
-		workers, err = collect(ctx, d.pool, pgx.RowTo[string], `
-			SELECT format('%s (jobs: %s, --jobs %s)', regexp_replace(left(host, 100), '[^\w.-]', '?', 'g'), (SELECT count(*) FROM worker_jobs WHERE worker = w.id), slots)
-			FROM workers w WHERE `+takesJobs+` AND NOT `+isSilent+` ORDER BY host`)
-	}
-	switch f.Detail = strings.Join(workers, ", "); {
-	case err != nil && !isMissingTable(err):
-		f.Err = &adapters.PermanentError{Cause: err.Error(), Fix: "check the database"}
-	case len(workers) == 0:
-		f.Err = &adapters.PermanentError{Cause: "no worker is running, so work in a repository waits", Fix: "start greenroom serve, and greenroom worker on at least one machine"}
-	}
-	return f
-}
-
-func isMissingTable(err error) bool {
-	e, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && e.Code == "42P01"
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/config"
@@ -14,11 +15,8 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/jobs"
 )
 
-// Limits on the parts of a worker's result that nothing later cuts.
-const (
-	maxPathBytes = 4096
-	maxArguments = 1024
-)
+// maxPathBytes bounds a path in a worker's result, which nothing later cuts.
+const maxPathBytes = 4096
 
 // isHash matches a copy's content, a file's version and a preview's fingerprint.
 var isHash = regexp.MustCompile(`^[0-9a-z]{1,32}$`).MatchString
@@ -111,7 +109,7 @@ func (r *Runner) AwaitPreview(ctx context.Context, s *engagement.State, _ engage
 	if errors.Is(err, jobs.ErrLost) {
 		return engagement.LoseWorker{Attempt: started.Attempt}
 	}
-	if err == nil && (len(result.Preview.Argv) > maxArguments || !isHash(result.Preview.Fingerprint)) {
+	if err == nil && (len(strings.Join(result.Preview.Argv, " ")) > agents.MaxToolResultBytes || !isHash(result.Preview.Fingerprint)) {
 		err = errors.New("its worker's preview cannot be read, so it did not run")
 	}
 	return r.previewed(started.Attempt, result.Preview, err)
