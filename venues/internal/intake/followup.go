@@ -158,6 +158,7 @@ func (a actor) resume(ctx context.Context, action action) error {
 		return nil
 	}
 
+	a.groupChat = a.groupChat || previous.Recording.DecisionsOnly // A click does not say what kind of chat it is in.
 	opened, err := opener(a).prepare(ctx, address.Addressed)
 	if err == nil {
 		err = followUp(ctx, a.store, previous, &opened)
