@@ -27,7 +27,12 @@ type Index struct {
 	// tail holds the lines of the chunk newest, in the order of their Seqs, up to the Seq read.
 	tail         []line
 	newest, read int64
+	// periods holds those of the stored chunks that a search has read.
+	periods map[int64]period
 }
+
+// period is the Unix times of a chunk's earliest and latest line.
+type period struct{ first, last int64 }
 
 // New returns an index that has read nothing yet.
 func New(db *store.Store) *Index { return &Index{store: db} }
@@ -108,6 +113,7 @@ func (x *Index) update(ctx context.Context, chunks int) (err error) {
 func (x *Index) load(ctx context.Context, oldest, newest int64) error {
 	stored, err := x.store.IndexedChunks(ctx)
 	x.missing, x.tail, x.newest, x.read = map[int64]bool{}, nil, newest, 0
+	x.periods = map[int64]period{}
 	for chunk := oldest; chunk < newest; chunk++ {
 		x.missing[chunk] = true
 	}
@@ -164,6 +170,7 @@ func (x *Index) storeChunk(ctx context.Context, chunk int64) error {
 		err = x.store.Write(ctx, func(tx *store.Tx) error { return tx.AddIndexChunk(chunk, rows) })
 	}
 	delete(x.missing, chunk)
+	delete(x.periods, chunk)
 	return err
 }
 

@@ -129,20 +129,47 @@ func (s *searching) read(ctx context.Context) (*ranking, error) {
 	if s.Since.IsZero() && s.Until.IsZero() {
 		return r, nil
 	}
+	r.inTime = map[int64]*lineSet{}
+	for chunk := range r.all.byChunk {
+		set, err := s.linesInTime(ctx, chunk)
+		if err != nil {
+			return nil, err
+		}
+		r.inTime[chunk] = set
+	}
+	return r, nil
+}
+
+var everyLine = func() (set lineSet) {
+	for n := range chunkSize {
+		set.add(n)
+	}
+	return set
+}()
+
+// linesInTime returns a chunk's lines from the query's time, or nil. It reads the chunk only if its period leaves that open.
+func (s *searching) linesInTime(ctx context.Context, chunk int64) (set *lineSet, _ error) {
 	since, until := s.Since.Unix(), int64(math.MaxInt64)
 	if !s.Until.IsZero() {
 		until = s.Until.Unix()
 	}
-	r.inTime = map[int64]*lineSet{}
-	return r, s.eachRow(ctx, 0, 0, s.newest, func(chunk int64, row []byte) {
-		var set lineSet
+	switch p, known := s.periods[chunk]; {
+	case known && (p.last < since || p.first > until):
+		return nil, nil
+	case known && p.first >= since && p.last <= until:
+		return &everyLine, nil
+	}
+	set = new(lineSet)
+	return set, s.eachRow(ctx, 0, chunk, chunk, func(_ int64, row []byte) {
+		p := period{first: math.MaxInt64}
 		for n := range len(row) / lineBytes {
-			if _, at := lineAt(row, chunk, n); at >= since && at <= until {
+			_, at := lineAt(row, chunk, n)
+			if p = (period{min(p.first, at), max(p.last, at)}); at >= since && at <= until {
 				set.add(n)
 			}
 		}
-		if set != (lineSet{}) {
-			r.inTime[chunk] = &set
+		if chunk != s.newest {
+			s.periods[chunk] = p
 		}
 	})
 }

@@ -154,6 +154,22 @@ func TestChangesLeaveTheIndex(t *testing.T) {
 	})
 }
 
+func TestDatesHoldWhileAChunkChanges(t *testing.T) {
+	r := open(t, dbtest.New(t, "sqlite"))
+	first := r.message("", "ann", "apple")
+	r.add(first, r.message("", "ann", "pear"))
+	r.fillChunk()
+	later := noon.AddDate(1, 0, 0)
+	for range 2 { // The second time, the chunk's period is known.
+		r.want(Query{Person: "ann", Since: noon, Until: later}, "2 1")
+		r.want(Query{Person: "ann", Since: noon.Add(2 * time.Minute)}, "2")
+		r.want(Query{Person: "ann", Since: later}, "")
+	}
+	first.Seq, first.At = 1, later
+	r.write(func(tx *store.Tx) error { return tx.ReplaceMessage(first) })
+	r.want(Query{Person: "ann", Since: later}, "1")
+}
+
 func TestOtherAudiencesTakeNoPositions(t *testing.T) {
 	r := open(t, dbtest.New(t, "sqlite"))
 	r.add(r.message("open", "ann", "a long line that says little of the walrus"))
