@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Printable returns text with no control or bidi character but line feeds and tabs.
@@ -35,7 +36,11 @@ func Line(text string) string {
 
 // Excerpt returns text as one printable line of at most maxRunes. If it was cut, it ends in "…".
 func Excerpt(text string, maxRunes int) string {
-	line := []rune(Line(text))
+	var line []rune
+	// Only as much is read as is needed, and a little more, since a cut may break a character.
+	for size, whole := 1<<10, false; !whole && len(line) <= max(maxRunes, 0)+utf8.UTFMax; size *= 2 {
+		line, whole = []rune(Line(text[:min(size, len(text))])), size >= len(text)
+	}
 	switch {
 	case len(line) <= maxRunes:
 		return string(line)

@@ -31,6 +31,7 @@ func TestPhrases(t *testing.T) {
 		{wording.Excerpt("one two", 5), "one…"},
 		{wording.Excerpt("登录页面", 3), "登录…"},
 		{wording.Excerpt("one", 0), ""},
+		{wording.Excerpt("a"+strings.Repeat(" ", 1022)+"登录", 4), "a 登录"},
 		{wording.Printable("a\x1b[1m\u202eb\xff\r\n\tc\rd\u200f👩\u200d💻"), "a�[1m�b�\n\tc\nd👩\u200d💻"},
 		{wording.Plain("run_tests failed (twice): see _it_"), `run_tests failed (twice): see \_it\_`},
 		{wording.Series([]string{"a", "b", "c"}), "a, b and c"},

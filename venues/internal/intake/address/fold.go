@@ -1,6 +1,7 @@
 package address
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,8 +24,12 @@ var lookalikes = strings.NewReplacer("i\u0307", "i", "ı", "i", "\u2010", "-")
 // add appends s, which stands at offset in the message.
 func (f *folded) add(s string, offset int) {
 	caser := cases.Fold()
+	f.text, f.origin = slices.Grow(f.text, len(s)), slices.Grow(f.origin, len(s)+1)
 	for at := 0; at < len(s); {
-		size := max(1, norm.NFKC.NextBoundaryInString(s[at:], true))
+		size := 1
+		if at+1 < len(s) && s[at]|s[at+1] >= utf8.RuneSelf { // ASCII never combines with ASCII.
+			size = max(1, norm.NFKC.NextBoundaryInString(s[at:], true))
+		}
 		if size == 1 && s[at] < utf8.RuneSelf {
 			f.addRune(unicode.ToLower(rune(s[at])), offset+at)
 		} else {
@@ -42,7 +47,7 @@ func (f *folded) addRune(r rune, offset int) {
 		r = ' '
 	}
 	repeatsSpace := r == ' ' && len(f.text) > 0 && f.text[len(f.text)-1] == ' '
-	if repeatsSpace || unicode.In(r, unicode.Cf, unicode.Variation_Selector) {
+	if repeatsSpace || r >= utf8.RuneSelf && unicode.In(r, unicode.Cf, unicode.Variation_Selector) {
 		return
 	}
 	f.text = utf8.AppendRune(f.text, r)

@@ -44,8 +44,13 @@ func mask(text string, mentions []adapters.Mention) string {
 		b[m.Start] = '@'
 	}
 	maskCodeAndQuotes(b)
-	for _, span := range locator.FindAllIndex(b, -1) {
-		fill(b[span[0]:span[1]], opaque)
+	// The pattern is slow, and no match of it has a space. So it is tried only on words that may hold one.
+	for word := range bytes.FieldsFuncSeq(b, func(r rune) bool { return r == ' ' || r == '\n' }) {
+		if bytes.ContainsAny(word, ":@") || bytes.Contains(word, []byte("w.")) || bytes.Contains(word, []byte("W.")) {
+			for _, span := range locator.FindAllIndex(word, -1) {
+				fill(word[span[0]:span[1]], opaque)
+			}
+		}
 	}
 	return string(b)
 }
