@@ -16,6 +16,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/chathttp"
 )
 
 const (
@@ -40,14 +41,10 @@ func newAPI(root, token string) *api {
 	s, _ := discordgo.New("Bot " + token) // It never fails.
 	s.LogLevel, s.MaxRestRetries, s.ShouldRetryOnRateLimit = discordgo.LogError-1, 0, false
 	return &api{
-		root:    root,
-		token:   token,
-		session: s,
-		transport: &http.Transport{
-			Proxy:           http.ProxyFromEnvironment,
-			IdleConnTimeout: time.Minute,
-			HTTP2:           &http.HTTP2Config{SendPingTimeout: requestTimeout},
-		},
+		root:      root,
+		token:     token,
+		session:   s,
+		transport: chathttp.NewTransport(requestTimeout),
 	}
 }
 

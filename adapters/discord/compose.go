@@ -93,19 +93,11 @@ func fileName(u adapters.Upload) string { return cmp.Or(oneLine(u.Name), "file")
 // escapeWithin is plain text as markup of at most limit code points.
 func escapeWithin(plain string, limit int) string {
 	for n := limit; n > 0; n-- {
-		if escaped := markdown.EscapeDiscord(truncate(plain, n)); utf8.RuneCountInString(escaped) <= limit {
+		if escaped := markdown.EscapeDiscord(markdown.Shorten(plain, n)); utf8.RuneCountInString(escaped) <= limit {
 			return escaped
 		}
 	}
 	return ""
-}
-
-// truncate cuts text to n code points, the last of which then shows the cut.
-func truncate(text string, n int) string {
-	if runes := []rune(text); len(runes) > n {
-		return string(runes[:n-1]) + "…"
-	}
-	return text
 }
 
 func oneLine(text string) string {

@@ -145,8 +145,3 @@ func closeError(err error) error {
 		return fmt.Errorf("discord: connection lost: close code %d", closed.Code)
 	}
 }
-
-func isPermanent(err error) bool {
-	_, ok := errors.AsType[*adapters.PermanentError](err)
-	return ok
-}

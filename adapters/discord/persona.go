@@ -9,6 +9,7 @@ import (
 	"regexp"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/markdown"
 )
 
 const (
@@ -32,7 +33,7 @@ type webhook struct {
 
 // personaName is the name for a webhook to post under, or empty if it can have none.
 func personaName(p adapters.Persona) string {
-	name := truncate(oneLine(p.Name), maxPersonaName)
+	name := markdown.Shorten(oneLine(p.Name), maxPersonaName)
 	if reservedName.MatchString(name) {
 		return ""
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/markdown"
 )
 
 // childThreads returns a channel's active threads and those archived last, the most recently used first.
@@ -67,7 +68,7 @@ func (c *chat) startThread(ctx context.Context, where location, title string) (l
 }
 
 func threadName(title string) string {
-	return truncate(cmp.Or(oneLine(title), "Thread"), maxThreadName)
+	return markdown.Shorten(cmp.Or(oneLine(title), "Thread"), maxThreadName)
 }
 
 func (c *chat) RenameThread(ctx context.Context, thread adapters.Location, from, to string) error {

@@ -17,7 +17,7 @@ const typingInterval = 8 * time.Second
 func (c *chat) ShowTyping(ctx context.Context, thread adapters.Location, _ adapters.MessageID) {
 	where, err := locationOf(thread)
 	// Refusals count towards an IP ban, so stop after the first.
-	for !isPermanent(err) {
+	for !adapters.IsPermanent(err) {
 		if err = c.showTyping(ctx, c.knownThread(where)); where.thread != 0 && isChannelMissing(err) {
 			// The thread starts with our first post in it.
 			err = c.showTyping(ctx, where.topLevel())

@@ -78,7 +78,7 @@ func (d *diagnosis) checkRoom(ctx context.Context, at adapters.Location) (detail
 		}
 		return "the bot is invited, and joins when the gateway starts", nil
 	} else if d.Join[roomID] == nil {
-		return wrong("the bot is neither in it nor invited", "invite "+string(d.client.UserID)+", or set sceneId to a room that doctor lists")
+		return wrong("the bot is neither in it nor invited", "invite "+string(d.client.UserID)+" unless the room is public, or set sceneId to a room that doctor lists")
 	}
 	r, err := d.room(ctx, roomID)
 	if err != nil {

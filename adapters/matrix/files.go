@@ -3,8 +3,6 @@ package matrix
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -14,6 +12,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/chathttp"
 	"github.com/greenroom/greenroom/adapters/internal/markdown"
 )
 
@@ -58,11 +57,7 @@ func (c *chat) download(ctx context.Context, uri id.ContentURI, limit int64) ([]
 		return nil, err
 	}
 	defer resp.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("the file has over %d bytes", limit)
-	}
-	return data, err
+	return chathttp.ReadFile(resp.Body, limit)
 }
 
 // upload returns the message that shows a file. In an encrypted room, the homeserver learns only its size.

@@ -22,14 +22,19 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/chathttp"
+	"github.com/greenroom/greenroom/adapters/internal/markdown"
 )
 
 const (
 	// callTimeout is how long a response may take to begin. It is well above pollTimeout.
 	callTimeout = 90 * time.Second
 	// transferTimeout bounds a whole request.
-	transferTimeout = 5 * time.Minute
-	maxRedirects    = 5
+	transferTimeout    = 5 * time.Minute
+	maxRedirects       = 5
+	maxIdleConnections = 8
+	// maxName is the most characters of a name. Some homeservers allow any, and each mention repeats it.
+	maxName = 100
 	// cacheSize bounds each cache that other people can fill.
 	cacheSize = 1000
 )
@@ -76,13 +81,9 @@ func New(o adapters.ChatOptions) (adapters.Chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	client.Client = &http.Client{
-		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, TLSHandshakeTimeout: callTimeout, ResponseHeaderTimeout: callTimeout, IdleConnTimeout: time.Minute,
-			MaxIdleConnsPerHost: 8, ForceAttemptHTTP2: true, HTTP2: &http.HTTP2Config{SendPingTimeout: callTimeout},
-		},
-		Timeout: transferTimeout, CheckRedirect: checkRedirect,
-	}
+	transport := chathttp.NewTransport(callTimeout)
+	transport.ResponseHeaderTimeout, transport.MaxIdleConnsPerHost = callTimeout, maxIdleConnections
+	client.Client = &http.Client{Transport: transport, Timeout: transferTimeout, CheckRedirect: checkRedirect}
 	return &chat{
 		client: client, stateDir: o.StateDir, log: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		thumbs: newCache[id.EventID, adapters.Message](), failures: newCache[id.EventID, int](),
@@ -134,6 +135,9 @@ func (c *chat) Identify(ctx context.Context) (_ adapters.Person, err error) {
 	if err := c.signIn(ctx); err != nil {
 		return adapters.Person{}, err
 	}
+	if _, err := c.client.Whoami(ctx); err != nil { // A profile may be read without a valid token.
+		return adapters.Person{}, err
+	}
 	profile, err := c.client.GetOwnDisplayName(ctx)
 	if isRefused(err) { // An account need not have a name.
 		return personOf(c.client.UserID, ""), nil
@@ -145,7 +149,11 @@ func (c *chat) Identify(ctx context.Context) (_ adapters.Person, err error) {
 
 // personOf falls back on the name in the id.
 func personOf(user id.UserID, name string) adapters.Person {
-	return adapters.Person{ID: adapters.UserID(user), Name: cmp.Or(strings.Join(strings.Fields(name), " "), user.Localpart(), string(user))}
+	return adapters.Person{ID: adapters.UserID(user), Name: cmp.Or(cleanName(name), user.Localpart(), string(user))}
+}
+
+func cleanName(name string) string {
+	return markdown.Shorten(strings.Join(strings.Fields(name), " "), maxName)
 }
 
 // Link makes no call.

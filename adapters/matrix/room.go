@@ -61,6 +61,7 @@ func newRoom(roomID id.RoomID, me id.UserID, state []*event.Event) room {
 		switch key := e.GetStateKey(); {
 		case e.Type.Type == event.StateMember.Type:
 			m := read[member](&e.Content)
+			m.Name = cleanName(m.Name)
 			r.members[id.UserID(key)] = m
 			begunDirect = begunDirect || m.IsDirect || read[member](e.Unsigned.PrevContent).IsDirect
 			if id.UserID(key) != me {
@@ -79,7 +80,7 @@ func newRoom(roomID id.RoomID, me id.UserID, state []*event.Event) room {
 			r.successor = read[event.TombstoneEventContent](&e.Content).ReplacementRoom
 		}
 	}
-	r.name = strings.Join(strings.Fields(cmp.Or(r.name, strings.TrimPrefix(alias, "#"))), " ")
+	r.name = cleanName(cmp.Or(r.name, strings.TrimPrefix(alias, "#")))
 	if len(r.members) == 2 && (begunDirect || r.name == "") {
 		r.partner, r.name = other, ""
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/chathttp"
 )
 
 const (
@@ -61,7 +62,7 @@ func New(o Options) (adapters.Chat, error) {
 		appToken:       strings.TrimSpace(o.AppToken),
 		apiURL:         strings.TrimSuffix(cmp.Or(o.APIURL, slack.APIURL), "/") + "/",
 		log:            cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		transport:      newTransport(),
+		transport:      chathttp.NewTransport(callTimeout),
 		reactionCounts: map[slack.ItemRef]int{},
 	}
 	if c.token == "" || strings.HasPrefix(c.token, "xapp-") {
@@ -82,15 +83,4 @@ func New(o Options) (adapters.Chat, error) {
 
 func (c *chat) newClient(client *http.Client) *slack.Client {
 	return slack.New(c.token, slack.OptionAppLevelToken(c.appToken), slack.OptionAPIURL(c.apiURL), slack.OptionHTTPClient(client))
-}
-
-func newTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		TLSHandshakeTimeout: callTimeout,
-		IdleConnTimeout:     time.Minute,
-		ForceAttemptHTTP2:   true,
-		// Without pings, every call would go on sharing an HTTP/2 connection that is dead.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: callTimeout},
-	}
 }

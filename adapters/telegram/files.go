@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/PaulSonOfLars/gotgbot/v2"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/chathttp"
 )
 
 func (c *chat) filesOf(m *gotgbot.Message) []adapters.File {
@@ -56,9 +56,5 @@ func (c *chat) download(ctx context.Context, id string, limit int64) ([]byte, er
 	if resp.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("a download got HTTP %d", resp.StatusCode)
 	}
-	data, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("the file has over %d bytes", limit)
-	}
-	return data, err
+	return chathttp.ReadFile(resp.Body, limit)
 }

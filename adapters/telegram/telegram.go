@@ -18,6 +18,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/greenroom/greenroom/adapters"
+	"github.com/greenroom/greenroom/adapters/internal/chathttp"
 )
 
 const (
@@ -56,10 +57,7 @@ func New(o adapters.ChatOptions) (adapters.Chat, error) {
 		apiURL: strings.TrimSuffix(cmp.Or(o.APIURL, gotgbot.DefaultAPIURL), "/"),
 		log:    cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		http: &http.Client{
-			Transport: &http.Transport{
-				Proxy: http.ProxyFromEnvironment, TLSHandshakeTimeout: callTimeout, IdleConnTimeout: time.Minute,
-				ForceAttemptHTTP2: true, HTTP2: &http.HTTP2Config{SendPingTimeout: callTimeout},
-			},
+			Transport: chathttp.NewTransport(callTimeout),
 			// A redirect would pass the token on, in the Referer header.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},

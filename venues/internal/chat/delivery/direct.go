@@ -26,7 +26,7 @@ func isRole(ctx context.Context, chat adapters.Chat, id adapters.UserID) (bool, 
 		return false, nil
 	}
 	_, err := opener.OpenDirectChat(ctx, id)
-	if isPermanent(err) {
+	if adapters.IsPermanent(err) {
 		return errors.Is(err, adapters.ErrNotAPerson), nil
 	}
 	return false, err

@@ -119,7 +119,7 @@ func (a *attempt) sendLive(ctx context.Context) error {
 	}
 	err = a.sendPart(ctx)
 	inDoubt := a.Item.State == store.Sending && (len(a.Parts) == 0 || a.Parts[0].Replaces == "") // A new message must be looked for.
-	if err != nil && !inDoubt || isPermanent(err) {
+	if err != nil && !inDoubt || adapters.IsPermanent(err) {
 		a.Logger.Debug("a live post is dropped", "engagement", a.Engagement, "error", err)
 		return a.Done(ctx, nil)
 	}

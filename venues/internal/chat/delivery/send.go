@@ -38,10 +38,10 @@ func (o *Outbox) send(ctx context.Context, next *outbox.Attempt) error {
 		return a.sendLive(ctx)
 	}
 	err := a.sendPart(ctx)
-	if a.Edit && (len(a.Parts) == 0 || isPermanent(err)) {
+	if a.Edit && (len(a.Parts) == 0 || adapters.IsPermanent(err)) {
 		a.pacer.Release(a.Item.Key)
 	}
-	if a.Fallback != nil && isPermanent(err) {
+	if a.Fallback != nil && adapters.IsPermanent(err) {
 		return a.postFallback(ctx, err)
 	}
 	return err
@@ -75,7 +75,7 @@ func (a *attempt) sendPart(ctx context.Context) error {
 		a.pacer.Pause(a.senderAs(a.Endpoint), wait)
 		return &adapters.RateLimitError{RetryAfter: wait}
 	}
-	if !isPermanent(err) || a.Live {
+	if !adapters.IsPermanent(err) || a.Live {
 		return err
 	}
 	if p.Replaces != "" || a.Refusal != "" || a.Bot != "" || a.Endpoint == a.EntryEndpoint {
@@ -134,7 +134,7 @@ func (a *attempt) post(ctx context.Context, p part) error {
 		if a.Failures() == 0 && a.PostponeOnce(findDelay) {
 			return nil
 		}
-		if receipt, err = a.find(ctx, finder, out); err != nil && !isPermanent(err) {
+		if receipt, err = a.find(ctx, finder, out); err != nil && !adapters.IsPermanent(err) {
 			return err
 		}
 	}
@@ -260,8 +260,3 @@ func (a *attempt) finishPart(ctx context.Context, also func(*store.Tx) error) er
 func (a *attempt) encode() { a.Item.Data, _ = json.Marshal(a.payload) }
 
 func (a *attempt) sceneEndpoint() sceneEndpoint { return sceneEndpoint{a.TopLevel(), a.Endpoint} }
-
-func isPermanent(err error) bool {
-	_, ok := errors.AsType[*adapters.PermanentError](err)
-	return ok
-}
