@@ -17,8 +17,8 @@ import (
 const testTimeout = 2 * time.Minute
 
 // Run checks an adapter against the promises of adapters.Chat. Each check runs in parallel on a
-// platform of its own, and may ask for several adapters, even for one bot. The checks of an optional
-// capability are skipped if the adapter lacks it, and those of a feature if it is among the Lacks of its adapters.Platform.
+// platform of its own, and may ask for several adapters, even for one bot. A check is skipped only for
+// a feature that is among the Lacks of its adapters.Platform.
 func Run(t *testing.T, newPlatform func(t *testing.T) Platform, newChat func(t *testing.T, p Platform, bot Bot) adapters.Chat, lacks ...adapters.Feature) {
 	for _, group := range []struct {
 		name   string
@@ -71,7 +71,7 @@ type fixture struct {
 	parts int
 }
 
-// FullChat is an adapter with every optional capability. Asserting it keeps checks from being skipped unnoticed.
+// FullChat is an adapter with every optional capability.
 type FullChat interface {
 	adapters.Chat
 	adapters.HistoryReader
@@ -82,12 +82,16 @@ type FullChat interface {
 	adapters.DirectChatOpener
 }
 
-// capability returns chat as a C, or skips the rest of the check.
+// capability returns chat as a C. If a C reads earlier messages and the platform cannot, it skips the rest of the check.
 func capability[C any](s *fixture, chat adapters.Chat) C {
 	s.Helper()
+	switch any((*C)(nil)).(type) {
+	case *adapters.HistoryReader, *adapters.Fetcher, *adapters.Finder:
+		s.needs(adapters.History)
+	}
 	c, ok := chat.(C)
 	if !ok {
-		s.Skipf("the adapter is no %s", reflect.TypeFor[C]())
+		s.Fatalf("the adapter is no %s", reflect.TypeFor[C]())
 	}
 	return c
 }
