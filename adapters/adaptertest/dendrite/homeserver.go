@@ -189,17 +189,33 @@ func (h *homeserver) close() {
 }
 
 // forward sends a request to the running Dendrite, whatever its host, and reads the whole answer.
+//
+// It returns when the request's context ends, but lets Dendrite finish. A query that is cancelled there
+// leaves its SQLite connection in a transaction, and later writes then fail.
 func (h *homeserver) forward(r *http.Request) (*http.Response, []byte, error) {
-	r = r.Clone(r.Context())
-	r.RequestURI, r.URL.Scheme, r.URL.Host = "", "http", *h.address.Load()
-	response, err := h.transport.RoundTrip(r)
-	if err != nil {
-		return nil, nil, err
+	whole := r.Clone(context.WithoutCancel(r.Context()))
+	whole.RequestURI, whole.URL.Scheme, whole.URL.Host = "", "http", *h.address.Load()
+	var response *http.Response
+	var body []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if response, err = h.transport.RoundTrip(whole); err == nil {
+			body, err = io.ReadAll(response.Body)
+			response.Body.Close()
+			response.Body = io.NopCloser(bytes.NewReader(body))
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		if err != nil {
+			return nil, nil, err
+		}
+		return response, body, nil
+	case <-r.Context().Done():
+		return nil, nil, r.Context().Err()
 	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	return response, body, err
 }
 
 // RoundTrip carries the people's requests, which wait while the homeserver is stopped.

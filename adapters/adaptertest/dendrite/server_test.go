@@ -1,8 +1,10 @@
 package dendrite
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -71,4 +73,24 @@ func TestABotSeesWhatPeopleDo(t *testing.T) {
 	}
 	s.Edit(in.Scene, said, "b")
 	s.Delete(in.Scene, said)
+}
+
+func TestRequestsThatABotAbandonsLeaveTheHomeserverWorking(t *testing.T) {
+	t.Parallel()
+	s := New(t)
+	bot, ann, scene := s.AddBot("Planner"), s.AddPerson("Ann"), s.AddChannel("general")
+	client := clientOf(s, bot)
+	for range 15 {
+		var abandoned sync.WaitGroup
+		for i := range 4 {
+			abandoned.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i+1)*3*time.Millisecond)
+				defer cancel()
+				_, _ = client.SyncRequest(ctx, 0, "", "", false, "")
+				_, _ = client.Messages(ctx, id.RoomID(scene), "", "", mautrix.DirectionBackward, nil, 50)
+			})
+		}
+		s.Say(chattest.Input{From: ann.ID, Location: adapters.Location{Scene: scene}, Text: "hello"}) // An error fails the test.
+		abandoned.Wait()
+	}
 }
