@@ -15,7 +15,7 @@ import (
 func TestThePlatformDocsYAMLPassesCheck(t *testing.T) {
 	t.Parallel()
 	blocks := regexp.MustCompile("(?s)( *)```yaml\n(.*?)```")
-	for _, page := range []string{"discord.md", "slack.md", "telegram.md"} {
+	for _, page := range []string{"discord.md", "matrix.md", "slack.md", "telegram.md"} {
 		text, err := os.ReadFile(filepath.Join(rig.Root(), "docs", page))
 		if err != nil {
 			t.Fatal(err)
