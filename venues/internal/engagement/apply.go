@@ -43,7 +43,7 @@ func (s *State) Apply(r event.Record) {
 		s.Opened, s.Board, s.boardEdits = e, e.InitialBoard, len(e.InitialBoard)
 		s.inheritedDepth = e.Bounds.Depth
 	case event.Granted:
-		root := s.Root()
+		root := s.editMail(s.Root().ID)
 		root.Account.Granted = root.Account.Granted.Plus(e.Amount)
 		root.Deadline += e.Wall
 	case event.Corrected:
@@ -59,8 +59,8 @@ func (s *State) Apply(r event.Record) {
 	case event.MailFinished:
 		s.mailFinished(e)
 	case event.Settled:
-		m := s.MailByID(e.Mail)
-		s.budgetOwner(m.CausedBy).Account.Settle(m.Account)
+		m := s.editMail(e.Mail)
+		s.editAccount(m.CausedBy).Settle(m.Account)
 		m.Settled = true
 	case event.Refused:
 		if e.Rule == guard.Budget {
@@ -144,17 +144,17 @@ func (s *State) Apply(r event.Record) {
 }
 
 func (s *State) spend(under event.MailID, cost ledger.Amount) {
-	account := &s.budgetOwner(under).Account
+	account := s.editAccount(under)
 	account.Spent = account.Spent.Plus(cost)
 	s.Spent = s.Spent.Plus(cost)
 }
 
 func (s *State) mailSent(e event.MailSent) {
-	m := Mail{MailSent: e}
+	m := &Mail{MailSent: e}
 	if e.Kind == event.Human {
 		s.countedFrom, s.allowances = e.ID+1, nil // Such mail does not say who wrote it.
 	} else {
-		m.Account, m.allowance = s.budgetOwner(e.CausedBy).Account.Lend(e.Grant), e.Deadline-s.Clock
+		m.Account, m.allowance = s.editAccount(e.CausedBy).Lend(e.Grant), e.Deadline-s.Clock
 	}
 	if e.Kind.Suspends() {
 		s.Member(e.From).Turn.call(e.Call).stage = suspended
@@ -168,18 +168,24 @@ func (s *State) mailSent(e event.MailSent) {
 }
 
 func (s *State) mailFinished(e event.MailFinished) {
-	m := s.MailByID(e.Mail)
+	m := s.editMail(e.Mail)
 	m.Result, m.finishedAt = &e, len(s.Journal)
 	receiver := s.Member(m.To)
 	receiver.mailbox = slices.DeleteFunc(receiver.mailbox, func(t event.TurnStarted) bool { return t.Mail == m.ID })
 	if !m.Kind.Returns() || e.Status == event.Cancelled {
 		return
 	}
-	parent := s.MailByID(m.CausedBy)
-	parent.Files = parent.Files.With(e.Files)
+	s.addFiles(m.CausedBy, e.Files)
 	if m.Kind == event.Delegate {
 		sender := s.Member(m.From)
-		sender.mailbox = append(sender.mailbox, event.TurnStarted{Agent: m.From, Mail: parent.ID, Result: m.ID})
+		sender.mailbox = append(sender.mailbox, event.TurnStarted{Agent: m.From, Mail: m.CausedBy, Result: m.ID})
+	}
+}
+
+func (s *State) addFiles(id event.MailID, files event.Files) {
+	if !files.IsZero() {
+		m := s.editMail(id)
+		m.Files = m.Files.With(files)
 	}
 }
 
@@ -196,7 +202,7 @@ func (s *State) boardWritten(entry event.BoardEntry) {
 }
 
 func (s *State) turnEnded(e event.TurnEnded) {
-	member, m := s.Member(e.Agent), s.MailByID(e.Mail)
+	member, m := s.Member(e.Agent), s.editMail(e.Mail)
 	if member.Turn.trimmedForLastCall {
 		member.Window = member.Turn.usualWindow
 	}
@@ -207,7 +213,9 @@ func (s *State) turnEnded(e event.TurnEnded) {
 	m.LastReply = e
 	for child := range s.Children(m.ID) {
 		unread := slices.ContainsFunc(member.mailbox, func(t event.TurnStarted) bool { return t.Result == child.ID })
-		child.reported = child.Result != nil && !unread
+		if reported := child.Result != nil && !unread; reported != child.reported {
+			s.editMail(child.ID).reported = reported
+		}
 	}
 }
 
@@ -293,7 +301,7 @@ func (s *State) toolAnswered(e event.ToolAnswered) {
 	}
 	s.PullRequest = cmp.Or(e.PullRequest, s.PullRequest)
 	call.stage, call.Run, call.result = answered, nil, e
-	m.Files = m.Files.With(event.Files{Attached: e.Attachments})
+	s.addFiles(m.ID, event.Files{Attached: e.Attachments})
 	if e.Check != nil {
 		s.runs = append(s.runs, run{*e.Check, m.ID})
 	}

@@ -3,7 +3,6 @@ package engagement_test
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -68,7 +67,7 @@ func (a *audit) require(holds bool, otherwise string) {
 }
 
 func (a *audit) step(step scenario.Step) {
-	a.require(reflect.DeepEqual(step.Before, a.replayed), "Decide changed the state that it was given")
+	a.require(engagement.Equal(step.Before, a.replayed), "Decide changed the state that it was given")
 	for _, r := range step.Added {
 		data, err := event.Encode(r.Event)
 		if err == nil {
@@ -82,7 +81,7 @@ func (a *audit) step(step scenario.Step) {
 		a.checkOrder(r.Event)
 		a.checkCorrections(r.Event)
 	}
-	a.require(reflect.DeepEqual(step.After, a.replayed), "the replayed state differs")
+	a.require(engagement.Equal(step.After, a.replayed), "the replayed state differs")
 	a.require((len(a.questions) > 0) == (a.put != ""), "a question is open, and none is put")
 }
 

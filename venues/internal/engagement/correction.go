@@ -58,14 +58,14 @@ func (s *State) NobodyHasRead(id adapters.MessageID) bool {
 
 // AtWork reports whether an agent leads the engagement, or has unfinished mail in it.
 func (s *State) AtWork(agent agents.Name) bool {
-	return agent == s.Lead || slices.ContainsFunc(s.Mail, func(m Mail) bool { return m.To == agent && m.Result == nil })
+	return agent == s.Lead || slices.ContainsFunc(s.Mail, func(m *Mail) bool { return m.To == agent && m.Result == nil })
 }
 
 // openRequest returns the latest mail from a person that the lead has not finished, or nil.
 func (s *State) openRequest() *Mail {
-	for i, m := range slices.Backward(s.Mail) {
+	for _, m := range slices.Backward(s.Mail) {
 		if m.Kind == event.Human && m.Result == nil {
-			return &s.Mail[i]
+			return m
 		}
 	}
 	return nil

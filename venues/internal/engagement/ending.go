@@ -36,7 +36,7 @@ func (d *decision) closeEarly(end event.Closed) {
 }
 
 func (d *decision) closeIfDone() bool {
-	if slices.ContainsFunc(d.Mail, func(m Mail) bool { return m.Result == nil }) {
+	if slices.ContainsFunc(d.Mail, func(m *Mail) bool { return m.Result == nil }) {
 		return false
 	}
 	end := d.outcome()
@@ -67,7 +67,7 @@ func (d *decision) outcome() event.Closed {
 			continue
 		}
 		needed := cmp.Or(refusal.To, refusal.From) // A side effect has no receiver.
-		if !slices.ContainsFunc(d.Mail[refusal.nextMail-1:], func(m Mail) bool { return m.answeredBy(needed) }) {
+		if !slices.ContainsFunc(d.Mail[refusal.nextMail-1:], func(m *Mail) bool { return m.answeredBy(needed) }) {
 			return event.Closed{Outcome: event.Exhausted, Cause: event.CauseBudget, Agent: refusal.From, Reason: refusal.Reason}
 		}
 	}
@@ -107,8 +107,8 @@ func (d *decision) failingCheck(c event.Check) event.Closed {
 
 // unrecovered returns the first mail with that status that is not excused or recovered.
 func (s *State) unrecovered(status event.Status) *Mail {
-	for i := range s.Mail {
-		if m := &s.Mail[i]; m.Result.Status == status && !s.isExcused(m.ID) && !slices.ContainsFunc(s.Mail[i+1:], m.recoveredBy) {
+	for i, m := range s.Mail {
+		if m.Result.Status == status && !s.isExcused(m.ID) && !slices.ContainsFunc(s.Mail[i+1:], m.recoveredBy) {
 			return m
 		}
 	}
@@ -140,12 +140,12 @@ func (s *State) isExcused(id event.MailID) bool {
 
 // leadAnswered reports whether the person got an answer, with more than silence.
 func (s *State) leadAnswered() bool {
-	return slices.ContainsFunc(s.Mail, func(m Mail) bool { return m.Kind == event.Human && m.answeredBy(s.Lead) })
+	return slices.ContainsFunc(s.Mail, func(m *Mail) bool { return m.Kind == event.Human && m.answeredBy(s.Lead) })
 }
 
 // recoveredBy reports whether later mail to the same agent was answered after m failed.
 // A failed answer to a person needs a later answer to a person.
-func (m *Mail) recoveredBy(later Mail) bool {
+func (m *Mail) recoveredBy(later *Mail) bool {
 	return later.answeredBy(m.To) && later.finishedAt > m.finishedAt && (m.Kind != event.Human || later.Kind == event.Human)
 }
 
@@ -156,7 +156,7 @@ func (m *Mail) answeredBy(agent agents.Name) bool {
 
 // didAnything reports whether the engagement did more than read.
 func (s *State) didAnything() bool {
-	spoke := slices.ContainsFunc(s.Mail, func(m Mail) bool { return m.Result.Text != "" || !m.Files.IsZero() })
+	spoke := slices.ContainsFunc(s.Mail, func(m *Mail) bool { return m.Result.Text != "" || !m.Files.IsZero() })
 	return spoke || s.Collaborated() || s.effects > 0 || s.questionsOpened > 0 || s.Resolution != nil || s.boardEdits > len(s.InitialBoard)
 }
 

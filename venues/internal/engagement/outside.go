@@ -191,7 +191,7 @@ func (s *State) outsideEnded(e event.OutsideEnded) {
 		outside.Interrupted = outside.Taken
 	}
 	member.OutsideContext = cmp.Or(e.Context, member.OutsideContext)
-	m.Files = m.Files.With(event.Files{Attached: e.Attachments})
+	s.addFiles(m.ID, event.Files{Attached: e.Attachments})
 	if e.Unanswered && len(turn.Calls) == 0 {
 		member.Delivered = max(member.Delivered-1, 0)
 	}

@@ -21,11 +21,7 @@ type receipt struct {
 
 // finishMail finishes a mail that has no running turn, open delegation or unread result.
 func (d *decision) finishMail() bool {
-	for i := range d.Mail {
-		m := &d.Mail[i]
-		if m.Result != nil {
-			continue
-		}
+	for m := range d.OpenMail() {
 		member := d.Member(m.To)
 		if member.Turn != nil && member.Turn.Mail == m.ID || member.holds(m.ID) || d.awaitsChildren(m.ID) {
 			continue
@@ -65,7 +61,7 @@ func cutReply(text string) string {
 // awaitsChildren reports whether the mail has an open ask or delegation.
 func (s *State) awaitsChildren(id event.MailID) bool {
 	for child := range s.Children(id) {
-		if child.Kind.Returns() && child.Result == nil {
+		if child.Result == nil && child.Kind.Returns() {
 			return true
 		}
 	}
@@ -133,9 +129,8 @@ func (m *Mail) describeResult() string {
 
 // settleGrant settles a finished mail's grant, once its children have settled theirs.
 func (d *decision) settleGrant() bool {
-	for i := range slices.Backward(d.Mail) {
-		m := &d.Mail[i]
-		if m.Kind == event.Human || m.Result == nil || m.Settled || d.hasUnsettledChild(m.ID) {
+	for _, m := range slices.Backward(d.Mail) {
+		if m.Settled || m.Kind == event.Human || m.Result == nil || d.hasUnsettledChild(m.ID) {
 			continue
 		}
 		d.emit(event.Settled{Mail: m.ID})

@@ -90,7 +90,7 @@ func (d *decision) ownMail(c toolCall, id string, fits func(event.MailKind) bool
 	earlier := guard.Earlier{ID: id}
 	n, err := strconv.Atoi(strings.TrimPrefix(strings.ToLower(id), "m"))
 	if err == nil && n >= 1 && n <= len(d.Mail) && fits(d.Mail[n-1].Kind) {
-		m = &d.Mail[n-1]
+		m = d.Mail[n-1]
 		earlier.Owner = m.From
 	}
 	if !d.admit(c, guard.Action{Earlier: &earlier}) {
@@ -180,6 +180,7 @@ func (d *decision) guarded(m event.MailSent) *guard.Mail {
 		Receiver:  d.policy.Agents[m.To],
 		Deadlocks: d.deadlocks(m),
 		Depth:     d.depthOf(m.CausedBy) + 1,
+		Recent:    make([]guard.Hop, 0, d.nextMailID()-d.countedFrom),
 	}
 	for _, recent := range d.Mail[d.countedFrom-1:] {
 		g.Recent = append(g.Recent, guard.Hop{From: recent.From, To: recent.To, Text: recent.Text})

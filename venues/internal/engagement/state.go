@@ -7,6 +7,7 @@ package engagement
 import (
 	"iter"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/greenroom/greenroom/agents"
@@ -22,7 +23,8 @@ type State struct {
 	Journal []event.Record
 
 	// Mail is in order of sending. The first is the request, and holds the root grant.
-	Mail    []Mail
+	// States share each Mail, so Apply changes one only through editMail.
+	Mail    []*Mail
 	Members []Member
 	// Board is in order of first writing.
 	Board []event.BoardEntry
@@ -46,6 +48,9 @@ type State struct {
 	PullRequest *event.PullRequest
 	// Ending is nil while the engagement is open.
 	Ending *event.Closed
+
+	// cloned is set once a clone has taken the spare capacity of the slices that only grow.
+	cloned *atomic.Bool
 
 	runs []run
 	// effects counts the side effects that were started, free or not.
@@ -193,19 +198,26 @@ type budgetRefusal struct {
 
 // New returns the state before an engagement's first event.
 func New(id event.EngagementID) *State {
-	return &State{ID: id}
+	return &State{ID: id, cloned: new(atomic.Bool)}
 }
 
-// clone returns a state that Apply can change without touching s.
+// clone returns a state that Apply can change without touching s. The first clone appends to the
+// journal, the costs and the transcripts in place, beyond what s sees of them, so a step copies none.
 func (s *State) clone() *State {
 	c := *s
-	c.Journal, c.runs, c.unfunded = slices.Clip(s.Journal), slices.Clip(s.runs), slices.Clip(s.unfunded)
-	c.Corrections, c.Costs = slices.Clip(s.Corrections), slices.Clip(s.Costs)
+	c.cloned = new(atomic.Bool)
+	first := s.cloned != nil && !s.cloned.Swap(true)
+	if !first {
+		c.Journal, c.Costs = slices.Clip(s.Journal), slices.Clip(s.Costs)
+	}
+	c.Corrections, c.runs, c.unfunded = slices.Clip(s.Corrections), slices.Clip(s.runs), slices.Clip(s.unfunded)
 	c.allowances, c.shownLive = slices.Clip(s.allowances), slices.Clip(s.shownLive)
 	c.Mail, c.Members, c.Questions = slices.Clone(s.Mail), slices.Clone(s.Members), slices.Clone(s.Questions)
 	for i := range c.Members {
 		member := &c.Members[i]
-		member.Transcript, member.mailbox = slices.Clip(member.Transcript), slices.Clone(member.mailbox)
+		if member.mailbox = slices.Clone(member.mailbox); !first {
+			member.Transcript = slices.Clip(member.Transcript)
+		}
 		if member.Turn != nil {
 			turn := *member.Turn
 			turn.Calls = slices.Clone(turn.Calls)
@@ -238,10 +250,21 @@ func (s *State) Phase() Phase {
 }
 
 // MailByID returns mail that exists.
-func (s *State) MailByID(id event.MailID) *Mail { return &s.Mail[id-1] }
+func (s *State) MailByID(id event.MailID) *Mail { return s.Mail[id-1] }
+
+// editMail replaces a mail with a copy that Apply may change. Pointers to the old one do not see that.
+func (s *State) editMail(id event.MailID) *Mail {
+	s.Mail[id-1] = new(*s.Mail[id-1])
+	return s.Mail[id-1]
+}
+
+// editAccount returns the account that work under id draws on, for Apply to change.
+func (s *State) editAccount(id event.MailID) *ledger.Account {
+	return &s.editMail(s.budgetOwner(id).ID).Account
+}
 
 // Root is the request. Its Account and Deadline are the whole engagement's.
-func (s *State) Root() *Mail { return &s.Mail[0] }
+func (s *State) Root() *Mail { return s.Mail[0] }
 
 // Member returns the agent's state, or nil if it has had no mail.
 func (s *State) Member(agent agents.Name) *Member {
@@ -258,7 +281,7 @@ func (s *State) IsPrivate() bool { return s.Private || s.Origin.Bot != "" }
 
 // Collaborated reports whether any agent has written to another.
 func (s *State) Collaborated() bool {
-	return slices.ContainsFunc(s.Mail, func(m Mail) bool { return m.Kind != event.Human })
+	return slices.ContainsFunc(s.Mail, func(m *Mail) bool { return m.Kind != event.Human })
 }
 
 // Asked returns a question of the journal, open or not.
@@ -301,8 +324,8 @@ func (s *State) descends(id, ancestor event.MailID) bool {
 // Children yields the mail that was sent under id, in order.
 func (s *State) Children(id event.MailID) iter.Seq[*Mail] {
 	return func(yield func(*Mail) bool) {
-		for i := int(id); i < len(s.Mail); i++ {
-			if s.Mail[i].CausedBy == id && !yield(&s.Mail[i]) {
+		for _, m := range s.Mail[id:] {
+			if m.CausedBy == id && !yield(m) {
 				return
 			}
 		}
@@ -312,8 +335,8 @@ func (s *State) Children(id event.MailID) iter.Seq[*Mail] {
 // OpenMail yields the mail that has no result yet, in order.
 func (s *State) OpenMail() iter.Seq[*Mail] {
 	return func(yield func(*Mail) bool) {
-		for i := range s.Mail {
-			if s.Mail[i].Result == nil && !yield(&s.Mail[i]) {
+		for _, m := range s.Mail {
+			if m.Result == nil && !yield(m) {
 				return
 			}
 		}

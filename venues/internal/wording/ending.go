@@ -174,8 +174,8 @@ func Failure(m *engagement.Mail) string { return failureOf(m).because }
 
 // WithoutErrors rewords the errors that the result of an agent with no budget left passes on unread.
 func WithoutErrors(s *engagement.State, result string) string {
-	for i := range s.Mail {
-		if m := &s.Mail[i]; m.Result != nil && m.Result.Status == event.Failed {
+	for _, m := range s.Mail {
+		if m.Result != nil && m.Result.Status == event.Failed {
 			result = strings.ReplaceAll(result, fmt.Sprintf("%s failed: %s", m.To, m.Result.Error), fmt.Sprintf("%s could not answer, because %s.", m.To, Failure(m)))
 		}
 	}

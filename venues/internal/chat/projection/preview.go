@@ -39,7 +39,7 @@ func Previews(s *engagement.State) (previews []Preview) {
 		case m.Kind != event.Human:
 			p.To, shown = m.From, s.Visibility == event.Visible && m.Kind.Returns() && !interim
 		case s.Visibility == event.Summary:
-			shown = !slices.ContainsFunc(s.Mail, func(other engagement.Mail) bool { return other.ID != m.ID && other.Result == nil }) && !interim
+			shown = !slices.ContainsFunc(s.Mail, func(other *engagement.Mail) bool { return other.ID != m.ID && other.Result == nil }) && !interim
 		default:
 			shown = !interim || v.showsInterim(event.TurnEnded{Mail: m.ID, Interim: true, Direct: member.Turn.Result == 0})
 		}

@@ -45,8 +45,8 @@ func (v view) summary() Post {
 // contributions has a line for each agent that another wrote to, from its latest result.
 func (v view) contributions() (lines []string) {
 	latest := map[agents.Name]*engagement.Mail{}
-	for i := range v.Mail {
-		if m := &v.Mail[i]; m.Kind.Returns() || m.Kind == event.Tell && latest[m.To] == nil {
+	for _, m := range v.Mail {
+		if m.Kind.Returns() || m.Kind == event.Tell && latest[m.To] == nil {
 			latest[m.To] = m
 		}
 	}

@@ -46,11 +46,7 @@ func title(s *engagement.State) string {
 
 func activities(s *engagement.State, withText bool) []string {
 	var lines []string
-	for i := range s.Mail {
-		m := &s.Mail[i]
-		if m.Result != nil {
-			continue
-		}
+	for m := range s.OpenMail() {
 		line := bold(string(m.To)) + " " + wording.Plain(wording.Activity(s, m))
 		if withText && m != s.Root() {
 			line = introduce(line+" · from "+wording.Plain(wording.Party(s, m.From)), m.Text, 80)
