@@ -27,7 +27,7 @@ func (n *promptBuilder) turnTag(o *engagement.Opening) string {
 func turnHead(s *engagement.State, at time.Time) string {
 	where := fmt.Sprintf("platform=%q channel=%q", s.Origin.Platform, cmp.Or(s.Channel, s.VenueLabel, s.Venue))
 	switch {
-	case s.Assignment != nil:
+	case s.Assignment != nil, s.External && s.Follows != nil:
 		where = `platform="github"`
 	case s.External:
 		where = `platform="a2a"`
