@@ -30,6 +30,7 @@ var (
 		"sk-" + random, "sk-ant-api03-" + random + "-_" + random, "sk-proj-" + random, "sk_live_" + random, "AIza" + random + "-_a",
 		"AKIA" + "ZQ7XW2LP4RT4VB6N", "eyJ" + random + ".eyJ" + random + "." + random, "MTIzNDU2Nzg5MDEyMzQ1Njc4" + ".Gabcde." + random,
 		"SG." + random[:22] + "." + random + random[:11], "hf_" + random, "npm_" + random, "glpat-" + random[:20],
+		"syt_Ym90_" + random[:20] + "_1a2B3c", "mct_" + random[:30],
 	}
 	masks = regexp.MustCompile(`\[secret:[0-9a-f]{8}\]`)
 )
@@ -69,7 +70,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"task-" + random, "sk-learn-classifier-2024-version", "xoxb-your-bot-token-goes-here", "ghp_" + strings.Repeat("x", 36),
 		"postgres://user:password@localhost/db", "https://u:${PASSWORD_1}@h", "Bearer ${ACCESS_TOKEN}", "secretAccessKey: config.secretAccessKey",
 		`const begin, end = "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----"`, strings.ReplaceAll(pem, "RSA PRIVATE KEY", "CERTIFICATE"),
-		"?X-Amz-Credential=AKIA" + "ZQ7XW2LP4RT4VB6N%2F2026", "npm_config_registry", "",
+		"?X-Amz-Credential=AKIA" + "ZQ7XW2LP4RT4VB6N%2F2026", "npm_config_registry", "mat_multiply_transposed_in_place_3x3_float32", "",
 	}
 	files, _ := filepath.Glob("../../venues/internal/engagement/*.go")
 	for _, name := range append(files, "../../go.sum", "../../docs/configuration.md") {

@@ -29,7 +29,9 @@ func shapes() (rules []rule) {
 	add(wordStart(token(word, 20)), "sk-ant-", "sk-proj-", "sk-svcacct-", "sk-admin-", "sk-or-") // Anthropic, OpenAI, OpenRouter
 	add(wordStart(token(alphanumeric, 20)), "sk-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_")
 	add(wordStart(token(alphanumeric, 30)), "hf_", "npm_", "gsk_", "xai-", "pplx-", "r8_", "shpat_", "dop_v1_", "lin_api_", "ntn_")
-	add(wordStart(token(word, 35)), "AIza", "ya29.", "hvs.") // Google, Vault
+	add(wordStart(token(word, 35)), "AIza", "ya29.", "hvs.")                // Google, Vault
+	add(wordStart(token(word, 30)), "syt_", "syr_")                         // Synapse
+	add(wordStart(token(alphanumeric, 30)), "mat_", "mar_", "mct_", "mcr_") // Matrix Authentication Service
 	add(wordStart(awsKeyID), "AKIA", "ASIA")
 	add(wordStart(dotted(10, 10, 20)), "eyJ") // JSON Web Token
 	add(wordStart(dotted(0, 22, 43)), "SG.")  // SendGrid
