@@ -34,7 +34,7 @@ func (member *Member) OldestSeen() (seq int64) {
 	}
 	for _, entry := range member.Transcript {
 		if entry.Opening != nil {
-			note(entry.Opening.History)
+			note(entry.Opening.History.Lines())
 		}
 		for _, result := range entry.Results {
 			note(result.Chat)

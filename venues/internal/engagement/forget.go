@@ -188,9 +188,9 @@ func (e *erasing) question(q event.QuestionOpened) event.QuestionOpened {
 }
 
 func (e *erasing) opened(o event.Opened) event.Opened {
-	o.History, o.InitialBoard = slices.Clone(o.History), slices.Clone(o.InitialBoard)
-	for i := range o.History {
-		switch line := &o.History[i]; {
+	lines := o.History.Lines()
+	for i := range lines {
+		switch line := &lines[i]; {
 		case line.Text == "" || line.Note:
 		case line.Person != "" && e.IsName(line.Person), line.Person == "" && line.Agent == "" && e.Titled:
 			e.set(&line.Text, DeletedText, false)
@@ -198,6 +198,7 @@ func (e *erasing) opened(o event.Opened) event.Opened {
 			e.unquote(&line.Text)
 		}
 	}
+	o.History, o.InitialBoard = event.HistoryOf(lines...), slices.Clone(o.InitialBoard)
 	for i := range o.InitialBoard {
 		e.unquote(&o.InitialBoard[i].Content)
 	}

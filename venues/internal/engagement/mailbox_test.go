@@ -121,7 +121,7 @@ func TestAFailureIsAResult(t *testing.T) {
 }
 
 func TestWhatEachAgentSees(t *testing.T) {
-	history := []event.HistoryLine{{Person: "Grace", Text: "We need a login"}}
+	history := event.HistoryOf(event.HistoryLine{Person: "Grace", Text: "We need a login"})
 	board := []event.BoardEntry{{Key: "stack", Kind: event.Note, Content: "Go", Author: planner}}
 	p := beginAsked(t, func(p *scenario.Play) { p.Setting.History, p.Setting.InitialBoard = history, board })
 	read := func(agent agents.Name) engagement.Opening { // Package turn tests the time and the budget.

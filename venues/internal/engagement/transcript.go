@@ -42,7 +42,7 @@ type Opening struct {
 	Budget   ledger.Amount
 	TimeLeft event.Millis
 	// History is set on the lead's first turn.
-	History []event.HistoryLine
+	History event.History
 	// Request is the person's mail behind this turn, if the agent has not seen it.
 	Request event.MailID
 	// Memory is set on an agent's first turn in a follow-up.
@@ -100,7 +100,7 @@ func (s *State) openTurn(member *Member, start event.TurnStarted) {
 	}
 	if member.Agent == s.Lead && len(member.Transcript) == 0 {
 		opening.History = s.History
-		tokens += LineTokens(s.History...)
+		tokens += LineTokens(s.History.Lines()...)
 	}
 	if request := s.requestBehind(start.Mail); member.Agent != s.Lead && member.seenRequest != request.ID {
 		opening.Request, member.seenRequest = request.ID, request.ID

@@ -27,7 +27,7 @@ func WriteCase(ctx context.Context, w io.Writer, db *store.Reader, s *engagement
 	if !strings.Contains(s.Venue, "/") { // An exposed agent's venue is in no file.
 		x.Venue = config.VenueID(s.Venue)
 	}
-	x.addHistory(s.History)
+	x.addHistory(s.History.Lines())
 	running := map[event.CallID]string{}
 	for _, r := range s.Journal {
 		switch e := r.Event.(type) {

@@ -136,7 +136,7 @@ func TestTheNextStartFinishesForgettingAndReachesInlineHistory(t *testing.T) {
 		c.Must(err)
 		s := c.State(row.Engagements[0])
 		inline, opened := append([]event.Record{}, s.Journal...), s.Opened
-		opened.History = []event.HistoryLine{{Text: "ZEBRA title"}, {Person: "bob", Text: "ZEBRA"}, {Person: "cy", Text: "stays"}}
+		opened.History = event.HistoryOf(event.HistoryLine{Text: "ZEBRA title"}, event.HistoryLine{Person: "bob", Text: "ZEBRA"}, event.HistoryLine{Person: "cy", Text: "stays"})
 		inline[0].Event = opened
 		c.Must(c.Store.Write(c.Context(), func(tx *store.Tx) error { return tx.RewriteJournal(s.ID, s.Journal, inline) }))
 		c.WhileDown(func() {
@@ -146,7 +146,7 @@ func TestTheNextStartFinishesForgettingAndReachesInlineHistory(t *testing.T) {
 			<-c.Store.ForgetWork()
 		})
 		c.wantNowhere("ZEBRA")
-		if history := c.State(s.ID).History; history[1].Text != engagement.DeletedText || history[2].Text != "stays" {
+		if history := c.State(s.ID).History.Lines(); history[1].Text != engagement.DeletedText || history[2].Text != "stays" {
 			c.Errorf("the history is %v", history)
 		}
 	})

@@ -54,7 +54,7 @@ func (o opener) prepare(ctx context.Context, rule address.Rule) (opened event.Op
 	if err := o.readChat(ctx); err != nil {
 		return opened, err
 	}
-	opened.History, opened.HistoryAfter = o.chat.History, o.participant.HistoryAfter
+	opened.History, opened.HistoryAfter = event.HistoryOf(o.chat.History...), o.participant.HistoryAfter
 	if o.opensThread() {
 		opened.Origin.Thread, opened.Origin.NewThread = adapters.ThreadID(o.id), true
 		return opened, nil

@@ -43,9 +43,10 @@ func TestAHistoryIsStoredInAFewBytesForEachLine(t *testing.T) {
 		for i := range int64(200) { // Fetched messages are out of order.
 			history = append(history, event.HistoryLine{Message: 1e9 + i*7%50, Tokens: i % 40, Part: []event.Part{event.InChannel, ""}[i/100]})
 		}
-		journal := records(1, event.Opened{History: append(history, event.HistoryLine{Message: 3, From: 5})})
+		journal := records(1, event.Opened{History: event.HistoryOf(append(history, event.HistoryLine{Message: 3, From: 5})...)})
 		s.write(func(tx *Tx) error { return tx.Append("e", journal) })
 		equal(t, must(s.Journal(t.Context(), "e")), journal)
+		equal(t, journal[0].Event.(event.Opened).History.Lines()[:len(history)], history)
 		if size := len(s.column("SELECT data FROM engagement_events")); size > 8*len(history) {
 			t.Errorf("%d lines take %d bytes", len(history), size)
 		}

@@ -20,7 +20,7 @@ func TestAPromptAndItsAnswerFitTheContext(t *testing.T) {
 		s := newLongScene(t)
 		model := Model{ContextTokens: 4096 + random.Int64N(30_000), MaxOutputTokens: 8192}
 		s.Models = map[string]Model{"default": model}
-		s.Setting.History = []event.HistoryLine{{Person: "Ada", Text: filler()}, {Person: "Bo", Text: filler()}}
+		s.Setting.History = event.HistoryOf(event.HistoryLine{Person: "Ada", Text: filler()}, event.HistoryLine{Person: "Bo", Text: filler()})
 		s.Open("request " + filler() + "the question")
 		for range random.IntN(6) {
 			s.read(scenario.Builder, filler())
@@ -38,7 +38,7 @@ func TestTheOldestHistoryMakesRoomFirst(t *testing.T) {
 	s := newLongScene(t)
 	s.Models = map[string]Model{"default": {ContextTokens: 8192}}
 	for i := range 50 {
-		s.Setting.History = append(s.Setting.History, event.HistoryLine{Person: "Ada", Text: fmt.Sprintf("line %d %s end %[1]d.", i, strings.Repeat("word ", 100))})
+		s.Setting.History = append(s.Setting.History, event.HistoryOf(event.HistoryLine{Person: "Ada", Text: fmt.Sprintf("line %d %s end %[1]d.", i, strings.Repeat("word ", 100))})...)
 	}
 	s.Open("Build it")
 	text := flatten(s.prompt(scenario.Builder))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,11 +38,11 @@ func (n *promptBuilder) appendOpening(ctx context.Context, messages []agents.Mes
 	if len(o.Memory) > 0 {
 		addText(&background, memory(s, o))
 	}
-	lines := o.History
+	lines := o.History.Lines()
 	if o.Request != 0 {
 		lines = s.MailByID(o.Request).Refs
 	} else if o.Result == 0 {
-		lines = append(slices.Clip(lines), s.MailByID(o.Mail).Refs...)
+		lines = append(lines, s.MailByID(o.Mail).Refs...)
 	}
 	n.showChat(ctx, &background, lines)
 	if o.Request != 0 {

@@ -107,7 +107,7 @@ func (r *Runner) remoteMessage(ctx context.Context, s *engagement.State, p engag
 	message.Text = withCorrections(message.Text, s.Corrections)
 	lines, n := m.Refs, r.promptFor(s, agent)
 	if m == s.Root() {
-		lines = slices.Concat(s.History, lines)
+		lines = slices.Concat(s.History.Lines(), lines)
 	}
 	message.Text = n.withChat(ctx, message.Text, lines)
 	for _, a := range slices.Concat(m.Attachments, n.filesOf(ctx, m.Refs)) {

@@ -15,7 +15,7 @@ func TestOldResultsShrinkInStepsBeforeAnythingIsCut(t *testing.T) {
 		s := newLongScene(t)
 		s.Models = map[string]Model{"default": {ContextTokens: tc.context, MaxOutputTokens: 8192}}
 		s.Policy.PromptTokens[scenario.Builder] = PromptTokens(s.Policy.Agents[scenario.Builder], s.Policy.Agents)
-		s.Setting.History = []event.HistoryLine{{Person: "Ada", Text: "chatter"}}
+		s.Setting.History = event.HistoryOf(event.HistoryLine{Person: "Ada", Text: "chatter"})
 		s.Open("Build it")
 		review := strings.Repeat("finding ", 500)
 		s.Calls(scenario.Builder, scenario.Ask(scenario.Reviewer, "Review"))

@@ -51,18 +51,19 @@ func withRecentHistory(transcript []engagement.Entry, window int64) []engagement
 		return transcript
 	}
 	opening := *first.Opening
-	excess := transcriptTokens(transcript) + tagTokens + speakerTokens*int64(len(opening.History)) - window
-	for ; excess > 0 && len(opening.History) > 0; opening.History = opening.History[1:] {
-		tokens := engagement.LineTokens(opening.History[0])
+	lines := opening.History.Lines()
+	excess := transcriptTokens(transcript) + tagTokens + speakerTokens*int64(len(lines)) - window
+	for ; excess > 0 && len(lines) > 0; lines = lines[1:] {
+		tokens := engagement.LineTokens(lines[0])
 		first.Tokens, excess = first.Tokens-tokens, excess-tokens-speakerTokens
 	}
-	first.Opening = &opening
+	first.Opening, opening.History = &opening, event.HistoryOf(lines...)
 	return append([]engagement.Entry{first}, transcript[1:]...)
 }
 
 func withoutHistory(entry engagement.Entry) engagement.Entry {
 	bare := *entry.Opening
-	entry.Tokens -= engagement.LineTokens(bare.History...)
+	entry.Tokens -= engagement.LineTokens(bare.History.Lines()...)
 	entry.Tokens -= engagement.EstimateTokens(bare.Memory...)
 	bare.History, bare.Memory, entry.Opening = nil, nil, &bare
 	return entry

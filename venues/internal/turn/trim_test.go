@@ -31,7 +31,7 @@ func TestTrimmingShrinksAnyPromptAndKeepsItWhole(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		filler := func() string { return strings.Repeat("é", 1+random.IntN(2)*(6000+random.IntN(20_000))) }
 		s := newLongScene(t)
-		s.Setting.History = []event.HistoryLine{{Person: "Ada", Text: filler()}}
+		s.Setting.History = event.HistoryOf(event.HistoryLine{Person: "Ada", Text: filler()})
 		s.Open("request " + filler())
 		for range random.IntN(6) {
 			if random.IntN(3) == 0 {
@@ -81,7 +81,7 @@ func checkWhole(t *testing.T, messages []agents.Message) {
 
 func TestHistoryIsTrimmedBeforeTheAgentsOwnWork(t *testing.T) {
 	s := newLongScene(t)
-	s.Setting.History = []event.HistoryLine{{Person: "Ada", Text: strings.Repeat("chatter ", 1000)}}
+	s.Setting.History = event.HistoryOf(event.HistoryLine{Person: "Ada", Text: strings.Repeat("chatter ", 1000)})
 	s.Open("Build it")
 	s.read(scenario.Builder, "first result")
 	s.read(scenario.Builder, "second result")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"unicode/utf8"
-	"unique"
 )
 
 // Version is the first version of every event type. VersionOf gives the current one.
@@ -49,7 +48,7 @@ func (ShownLive) name() string         { return "shown_live" }
 
 // formats lists every event type. To change one, append an upgrade: formatOf[Granted](grantedV1ToV2).
 var formats = byName(
-	openedFormat(), formatOf[Granted](), formatOf[Corrected](), formatOf[Recovered](), formatOf[Closed](), formatOf[Resolved](), formatOf[ShownLive](),
+	formatOf[Opened](), formatOf[Granted](), formatOf[Corrected](), formatOf[Recovered](), formatOf[Closed](), formatOf[Resolved](), formatOf[ShownLive](),
 	formatOf[MailSent](), formatOf[MailCancelled](), formatOf[MailFinished](), formatOf[Settled](), formatOf[Refused](), formatOf[BoardWritten](),
 	formatOf[TurnStarted](), formatOf[TurnEnded](), formatOf[ModelCalled](), formatOf[ModelAnswered](), formatOf[ModelFailed](), formatOf[ModelRetried](),
 	formatOf[Trimmed](), formatOf[ToolCleared](), formatOf[ToolStarted](), formatOf[ToolAnswered](),
@@ -76,8 +75,6 @@ func formatOf[E Event](upgrades ...upgrade) format {
 	}}
 }
 
-func openedFormat(upgrades ...upgrade) format { return format{Opened{}.name(), upgrades, decodeOpened} }
-
 func byName(all ...format) map[string]format {
 	index := make(map[string]format, len(all))
 	for _, f := range all {
@@ -100,8 +97,8 @@ func Encode(e Event) ([]byte, error) {
 // AsStored returns e as it will be read back: with invalid UTF-8 replaced, and sharing no memory with e
 // that can change.
 func AsStored(e Event) Event {
-	if opened, ok := e.(Opened); ok && len(opened.History) > 0 && !slices.ContainsFunc(opened.History, HistoryLine.isInvalid) {
-		history := slices.Clone(opened.History) // It is most of the event, and JSON would leave it as it is.
+	if opened, ok := e.(Opened); ok && len(opened.History) > 0 && !slices.ContainsFunc(opened.History, historyRun.isInvalid) {
+		history := opened.History // It never changes, and JSON would leave it as it is.
 		opened.History = nil
 		opened = AsStored(opened).(Opened)
 		opened.History = history
@@ -138,6 +135,3 @@ func Decode(typ string, version int, data []byte) (e Event, err error) {
 	}
 	return e, nil
 }
-
-// interned saves memory: in format v1, a thread's engagements share most of their history's text.
-func interned(line HistoryLine) HistoryLine { return unique.Make(line).Value() }

@@ -41,6 +41,12 @@ func fill(v reflect.Value) {
 		v.Set(reflect.ValueOf(time.Unix(1_800_000_000, 1).UTC()))
 		return
 	}
+	if v.Type() == reflect.TypeFor[History]() {
+		var line HistoryLine
+		fill(reflect.ValueOf(&line).Elem())
+		v.Set(reflect.ValueOf(HistoryOf(line, line)))
+		return
+	}
 	switch v.Kind() {
 	case reflect.Struct:
 		for _, field := range v.Fields() {
@@ -101,7 +107,7 @@ func TestInvalidUTF8IsReplacedOnce(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	for _, line := range []HistoryLine{{Agent: "\xff"}, {Person: "\xff"}, {Text: "\xff"}} {
-		if got := AsStored(Opened{History: []HistoryLine{line}}).(Opened).History[0]; string(got.Agent)+got.Person+got.Text != "\ufffd" {
+		if got := AsStored(Opened{History: HistoryOf(line)}).(Opened).History[0]; string(got.Agent)+got.Person+got.Text != "\ufffd" {
 			t.Errorf("a history keeps %+v", got)
 		}
 	}

@@ -51,7 +51,7 @@ func withAnswer(e Event, text string) (_ Event, repeats bool) {
 // the SharedAnswer of one of them changes.
 func EncodeRow(e Event, earlier []Record) ([]byte, error) {
 	if opened, ok := e.(Opened); ok {
-		return json.Marshal(openedRow{opened, runsOf(opened.History)})
+		return json.Marshal(openedRow{opened, opened.History})
 	}
 	if text := SharedAnswer(e); text != "" {
 		i := slices.IndexFunc(earlier, func(r Record) bool { return SharedAnswer(r.Event) == text })
@@ -82,57 +82,8 @@ func DecodeRow(typ string, version int, data []byte, earlier []Record) (Event, e
 	return nil, fmt.Errorf("event %q refers to the answer in event %d, which has none", typ, row.AnswerOf)
 }
 
-// openedRow is an Opened whose history is in runs.
+// openedRow is an Opened whose history stays in runs.
 type openedRow struct {
 	Opened
 	History []historyRun `json:"history,omitempty"`
-}
-
-// historyRun is a line, and those after it that differ from it only in their Message and Tokens.
-type historyRun struct {
-	HistoryLine
-	// Then holds two numbers for each of those: its Message less that of the line before, and its Tokens.
-	Then []int64 `json:"then,omitempty"`
-}
-
-func runsOf(lines []HistoryLine) (runs []historyRun) {
-	for i, line := range lines {
-		if i > 0 {
-			before := lines[i-1]
-			step := line.Message - before.Message
-			if before.Message, before.Tokens = line.Message, line.Tokens; before == line {
-				runs[len(runs)-1].Then = append(runs[len(runs)-1].Then, step, line.Tokens)
-				continue
-			}
-		}
-		runs = append(runs, historyRun{HistoryLine: line})
-	}
-	return runs
-}
-
-func decodeOpened(data []byte) (Event, error) {
-	var row openedRow
-	if err := json.Unmarshal(data, &row); err != nil {
-		return nil, err
-	}
-	count := len(row.History)
-	for _, run := range row.History {
-		count += len(run.Then) / 2
-	}
-	opened := row.Opened
-	if count > 0 {
-		opened.History = make([]HistoryLine, 0, count)
-	}
-	for _, run := range row.History {
-		line := run.HistoryLine
-		if line.Text != "" {
-			line = interned(line)
-		}
-		opened.History = append(opened.History, line)
-		for then := run.Then; len(then) >= 2; then = then[2:] {
-			line.Message, line.Tokens = line.Message+then[0], then[1]
-			opened.History = append(opened.History, line)
-		}
-	}
-	return opened, nil
 }

@@ -1,6 +1,11 @@
 package event
 
-import "github.com/greenroom/greenroom/agents"
+import (
+	"encoding/json"
+	"unique"
+
+	"github.com/greenroom/greenroom/agents"
+)
 
 // HistoryLine is one thing that an agent is shown of the chat. It refers to a stored message, which is read
 // for each prompt, so that edits and deletions show. With no Message, Text is a note or the thread's title.
@@ -44,3 +49,72 @@ const (
 	// Remembered is a note that was kept for later requests.
 	Remembered Part = "remembered"
 )
+
+// History is a list of lines in runs, which take an eighth of the memory. Each open engagement holds one.
+// It never changes. Its JSON is the list of its lines.
+type History []historyRun
+
+// historyRun is a line, and those after it that differ from it only in their Message and Tokens.
+type historyRun struct {
+	HistoryLine
+	// Then holds two numbers for each of those: its Message less that of the line before, and its Tokens.
+	Then []int64 `json:"then,omitempty"`
+}
+
+// HistoryOf returns the history with these lines.
+func HistoryOf(lines ...HistoryLine) (h History) {
+	for len(lines) > 0 {
+		run, n := historyRun{HistoryLine: lines[0]}, 1
+		for n < len(lines) && run.takes(lines[n]) {
+			n++
+		}
+		if run.Text != "" { // In format v1, a thread's engagements share most of their history's text.
+			run.HistoryLine = unique.Make(run.HistoryLine).Value()
+		}
+		if n > 1 {
+			run.Then = make([]int64, 0, 2*(n-1))
+		}
+		for i := 1; i < n; i++ {
+			run.Then = append(run.Then, lines[i].Message-lines[i-1].Message, lines[i].Tokens)
+		}
+		h, lines = append(h, run), lines[n:]
+	}
+	return h
+}
+
+func (r *historyRun) takes(line HistoryLine) bool {
+	line.Message, line.Tokens = r.Message, r.Tokens
+	return line == r.HistoryLine
+}
+
+// Lines returns the lines in a new slice.
+func (h History) Lines() []HistoryLine {
+	if len(h) == 0 {
+		return nil
+	}
+	count := len(h)
+	for _, run := range h {
+		count += len(run.Then) / 2
+	}
+	lines := make([]HistoryLine, 0, count)
+	for _, run := range h {
+		line := run.HistoryLine
+		lines = append(lines, line)
+		for then := run.Then; len(then) >= 2; then = then[2:] {
+			line.Message, line.Tokens = line.Message+then[0], then[1]
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// MarshalJSON writes each line.
+func (h History) MarshalJSON() ([]byte, error) { return json.Marshal(h.Lines()) }
+
+// UnmarshalJSON reads lines, or the runs of a journal's row.
+func (h *History) UnmarshalJSON(data []byte) error {
+	var runs []historyRun
+	err := json.Unmarshal(data, &runs)
+	*h = HistoryOf(History(runs).Lines()...)
+	return err
+}

@@ -37,7 +37,7 @@ type Opened struct {
 	Schedule   *Scheduled  `json:"schedule,omitempty"`
 
 	// History is the thread's recent messages, oldest first, for the lead.
-	History []HistoryLine `json:"history,omitempty"`
+	History History `json:"history,omitempty"`
 	// HistoryAfter is the Seq of the principal's last !new. Agents read no message from before it.
 	HistoryAfter int64 `json:"historyAfter,omitzero"`
 	// InitialBoard is what the principal's last engagement in the thread left.

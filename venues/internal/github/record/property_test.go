@@ -45,7 +45,7 @@ func improvise(t *testing.T, seed uint64) *scenario.Play {
 	p := scenario.New(t)
 	p.Policy.Limits.MaxFanout = 2 + r.IntN(8)
 	p.Setting.Principal, p.Setting.Recording.Always = person, r.IntN(2) == 0
-	p.Setting.History = []event.HistoryLine{{Person: planted, Text: planted}}
+	p.Setting.History = event.HistoryOf(event.HistoryLine{Person: planted, Text: planted})
 	p.Setting.InitialBoard = []event.BoardEntry{{Key: planted, Kind: event.Note, Content: planted}}
 	p.Open(text(), scenario.File(planted))
 	for moves := 0; p.Ending == nil; moves++ {
