@@ -40,7 +40,7 @@ func WriteCase(ctx context.Context, w io.Writer, db *store.Reader, s *engagement
 			x.add(e.Text, e.Attachments, e.By, true)
 		case event.QuestionAnswered:
 			if s.Asked(e.ID).Kind == event.Approval {
-				e.Text, e.By = map[bool]string{true: "!approve", false: "!deny"}[e.Approved], s.Principal
+				e.Text, e.By = strings.TrimSpace(map[bool]string{true: "!approve", false: "!deny "}[e.Approved]+e.Text), s.Principal
 			}
 			x.add(e.Text, nil, e.By, false).ReplyToAnswer = true
 		case event.ToolStarted:
