@@ -124,19 +124,3 @@ func (s *Server) changeLevels(scene adapters.SceneID, change func(*event.PowerLe
 	sent, err := r.owner.SendStateEvent(s.ctx, r.id, event.StatePowerLevels, "", &levels)
 	s.settle(r, sent, err)
 }
-
-// HasKeys reports whether a bot has published a device's keys. It cannot read what was encrypted before.
-func (s *Server) HasKeys(b chattest.Bot) bool {
-	s.tb.Helper()
-	user := id.UserID(b.ID)
-	keys, err := s.operator.QueryKeys(s.ctx, &mautrix.ReqQueryKeys{DeviceKeys: mautrix.DeviceKeysRequest{user: {}}})
-	if !s.ok(err) {
-		return false
-	}
-	for _, device := range keys.DeviceKeys[user] {
-		if len(device.Keys) > 0 {
-			return true
-		}
-	}
-	return false
-}

@@ -20,10 +20,7 @@ func TestPeopleAndABotReadEachOtherInAnEncryptedRoom(t *testing.T) {
 	client, room, keys := clientOf(s, bot), id.RoomID(scene), new(device)
 	question := chattest.Input{From: ann.ID, Location: adapters.Location{Scene: scene}, Text: "ping"}
 	s.Say(question) // Her next message must notice the bot's new device.
-	had := s.HasKeys(bot)
-	if s.must(keys.publish(t.Context(), client)); had || !s.HasKeys(bot) {
-		t.Error("HasKeys does not follow the upload")
-	}
+	s.must(keys.publish(t.Context(), client))
 	e, err := client.GetEvent(t.Context(), room, id.EventID(s.Say(question)))
 	s.must(err)
 	_, content, err := keys.decrypt(t.Context(), room, e.Sender, e.Content.VeryRaw)

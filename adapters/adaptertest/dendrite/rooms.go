@@ -41,6 +41,13 @@ func (s *Server) allRooms() []*room {
 	return read(s, func() []*room { return slices.Collect(maps.Values(s.rooms)) })
 }
 
+// allAccounts leaves out the revoked.
+func (s *Server) allAccounts() []*account {
+	return read(s, func() []*account {
+		return slices.DeleteFunc(slices.Collect(maps.Values(s.accounts)), func(a *account) bool { return a.revoked })
+	})
+}
+
 // AddChannel implements chattest.Platform.
 func (s *Server) AddChannel(name string) adapters.SceneID {
 	s.tb.Helper()
@@ -57,10 +64,10 @@ func (s *Server) AddRoom(options Room) adapters.SceneID {
 		request.Preset = "private_chat"
 	}
 	r := s.create(&room{Room: options, owner: s.operator, alias: id.NewRoomAlias(request.RoomAliasName, ServerName)}, request)
-	for _, a := range read(s, func() []*account {
-		return slices.DeleteFunc(slices.Collect(maps.Values(s.accounts)), func(a *account) bool { return a == s.operator || a.revoked })
-	}) {
-		s.admit(a, r)
+	for _, a := range s.allAccounts() {
+		if a != s.operator {
+			s.admit(a, r)
+		}
 	}
 	return adapters.SceneID(r.id)
 }
@@ -70,14 +77,31 @@ func (s *Server) Alias(scene adapters.SceneID) adapters.SceneID {
 	return adapters.SceneID(s.room(scene).alias)
 }
 
+var megolm = event.EncryptionEventContent{Algorithm: id.AlgorithmMegolmV1}
+
+// Encrypt turns encryption on in a channel.
+func (s *Server) Encrypt(scene adapters.SceneID) {
+	s.tb.Helper()
+	NeedsEncryption(s.tb)
+	for _, a := range s.allAccounts() {
+		if !a.isBot {
+			s.must(a.device.publish(s.ctx, a.Client))
+		}
+	}
+	r := s.room(scene)
+	sent, err := r.owner.SendStateEvent(s.ctx, r.id, event.StateEncryption, "", megolm)
+	s.settle(r, sent, err)
+	defer s.lock()()
+	encrypted := *r
+	encrypted.Encrypted, s.rooms[r.id] = true, &encrypted
+}
+
 func (s *Server) create(r *room, request *mautrix.ReqCreateRoom) *room {
 	s.tb.Helper()
 	if r.Encrypted {
 		NeedsEncryption(s.tb)
 		s.must(r.owner.device.publish(s.ctx, r.owner.Client))
-		request.InitialState = []*event.Event{{
-			Type: event.StateEncryption, StateKey: new(""), Content: event.Content{Parsed: event.EncryptionEventContent{Algorithm: id.AlgorithmMegolmV1}},
-		}}
+		request.InitialState = []*event.Event{{Type: event.StateEncryption, StateKey: new(""), Content: event.Content{Parsed: megolm}}}
 	}
 	created, err := r.owner.CreateRoom(s.ctx, request)
 	s.must(err)

@@ -131,7 +131,9 @@ func newCrashTrial(t *testing.T, n int, tally *crashTally, setups []rig.Setup) *
 	}
 	c.people = newCrashPeople(t, newCrashRandom(3*n+2), n, setups...)
 	c.people.tally, c.people.reporting = tally, true
-	c.people.acted = func(aim crashAim) { c.mayKill(aim, map[crashAim]int64{afterClick: 10, afterCorrection: 3}[aim], c.luck.upTo(crashCommit)) }
+	c.people.acted = func(aim crashAim) {
+		c.mayKill(aim, map[crashAim]int64{afterClick: 10, afterCorrection: 3}[aim], c.luck.upTo(crashCommit))
+	}
 	c.team, c.diary = c.people.team, c.people.diary
 	c.team.arriving = c.modelFailure
 	c.model = fakemodel.New(t, c.team.play, fakemodel.Unrecorded)

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/greenroom/greenroom/adapters"
@@ -51,12 +53,35 @@ func TestMatrixAnEncryptedRoomIsRecordedAsDecisions(t *testing.T) {
 	t.Parallel()
 	hub, c := newGitHubSite(t), rig.NewCommunity(t, rig.MatrixPersonas)
 	encrypted := adapters.Location{Scene: c.Matrix.AddRoom(dendrite.Room{Name: "secret", Encrypted: true})}
-	r := newChatRoom(t, c, nameTheTopic)
+	var stopped atomic.Bool
+	r := newChatRoom(t, c, func(call fakemodel.Call) fakemodel.Reply {
+		switch mail := rig.MailOf(call); {
+		case !stopped.Load():
+			<-call.Context.Done()
+			return fakemodel.Reply{Drop: true}
+		case len(call.Results()) > 0:
+			return fakemodel.Say("I will see to topicSalary.")
+		case strings.Contains(mail, "topicBonus") || strings.Contains(mail, "topicLunch"):
+			return nameTheTopic(call)
+		}
+		return useTool("schedule", "prompt", "topicBonus", "at", "1s")
+	})
 	r.site.Configure(c.YAML(r.model) + c.VenueYAML("second", encrypted.Scene) + rig.GitHubYAML(hub.URL, "record: all"))
-	r.serve().exchange(encrypted, "topicSalary", "Planner: planner on topicSalary")
-	r.wantNotIn(fmt.Sprintf("%+v", hub.AwaitClosed(1)), "topicSalary")
-	r.exchange(c.Channel, "topicLunch", "Planner: planner on topicLunch")
-	r.wantIn(fmt.Sprintf("%+v", hub.AwaitClosed(2)), "topicLunch")
+
+	// A request, its continuation by a reaction, and the reminder that this leaves.
+	r.serve().Write(encrypted, "topicSalary")
+	awaitCalls(t, r.model, 1)
+	ending := r.exchange(encrypted, "!stop", "Planner: ")
+	awaitOutbox(t, r.site, emptyOutbox)
+	stopped.Store(true)
+	c.Click(c.Ann.ID, ending, "Continue")
+	c.AwaitPost("I will see to topicSalary.")
+	c.AwaitPost("planner on topicBonus")
+	for issue := 1; issue <= 3; issue++ {
+		r.wantNotIn(fmt.Sprintf("%+v", hub.AwaitClosed(issue)), "topicSalary", "topicBonus")
+	}
+	c.Write(c.Channel, "topicLunch")
+	r.wantIn(fmt.Sprintf("%+v", hub.AwaitClosed(4)), "topicLunch")
 }
 
 func TestMatrixABinaryWithoutEncryptionSaysSoAndPostsNoPlainText(t *testing.T) {
@@ -82,4 +107,19 @@ func TestMatrixABinaryWithoutEncryptionSaysSoAndPostsNoPlainText(t *testing.T) {
 	if posts := c.Matrix.Stored(encrypted.Scene); len(posts) > 0 || len(c.Posts()) != 1 {
 		t.Errorf("the encrypted room has %+v, and the posts are %+v", posts, c.Posts())
 	}
+}
+
+func TestMatrixAnAnswerIsEncryptedIfItsRoomHasBecomeSo(t *testing.T) {
+	t.Parallel()
+	dendrite.NeedsEncryption(t)
+	c := rig.NewCommunity(t, rig.MatrixPersonas)
+	finish := make(chan struct{})
+	r := newChatRoom(t, c, func(call fakemodel.Call) fakemodel.Reply { return heldHalfway(call, nameTheTopic(call).Text, finish) }).serve()
+	c.Write(c.Channel, "topicPlain")
+	r.awaitStored("topicPlain")
+	c.Matrix.Encrypt(c.Channel.Scene)
+	close(finish)
+	r.expect(c.Channel, "Planner: planner on topicPlain")
+	r.exchange(c.Channel, "topicSecret", "Planner: planner on topicSecret")
+	r.finish(2)
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -105,6 +106,24 @@ func TestMatrixACorrectionAndAnEditReachTheWork(t *testing.T) {
 	})
 }
 
+func TestMatrixEditsAndRedactionsDuringDowntimeReachThePrompt(t *testing.T) {
+	t.Parallel()
+	rig.InCommunities(t, plainAndEncrypted, func(t *testing.T, c *rig.Community) {
+		r := newChatRoom(t, c, nameTheTopic, "unaddressed: ignore").serve()
+		typo, oops := c.Write(c.Channel, "port 80"), c.Write(c.Channel, "my address")
+		r.awaitStored("my address")
+		r.gateway.Kill()
+		c.Edit(c.Channel.Scene, typo, "port 443")
+		c.Delete(c.Channel.Scene, oops)
+		c.Delete(c.Channel.Scene, c.Write(c.Channel, "reviewer: topicWithdrawn"))
+		c.Edit(c.Channel.Scene, c.Write(c.Channel, "builder: topicTypo"), "builder: topicAway")
+		r.serve().expect(c.Channel, "Builder: builder on topicAway")
+		r.wantIn(r.promptOn("topicAway"), "Ann (person, edited): port 443")
+		r.wantNotIn(r.promptOn("topicAway"), "port 80", "my address", "topicWithdrawn", "topicTypo")
+		r.finish(1)
+	})
+}
+
 func TestMatrixFilesGoBothWays(t *testing.T) {
 	t.Parallel()
 	c := rig.NewCommunity(t, rig.MatrixPersonas)
@@ -176,12 +195,20 @@ func TestMatrixBotsJoinOnlyTheRoomsOfTheirVenues(t *testing.T) {
 	c.Write(aliased, c.Address("builder")+" topicAway")
 	r.serve().expect(aliased, "Builder: builder on topicAway")
 	r.wantIn(r.promptOn("topicAway"), "topicB", `channel="by alias"`)
-	r.finish(3)
-	for _, scene := range []adapters.SceneID{foreign, later, direct} {
-		if c.Matrix.Membership(c.Bots["planner"], scene) == "join" {
-			t.Errorf("the bot has joined %s", scene)
+	wantNotJoined := func(scenes ...adapters.SceneID) {
+		for _, scene := range scenes {
+			if c.Matrix.Membership(c.Bots["planner"], scene) == "join" {
+				t.Errorf("the bot has joined %s", scene)
+			}
 		}
 	}
+	wantNotJoined(later)
+
+	r.withVenue(later).gateway.Signal(syscall.SIGHUP)
+	r.awaitJoined(c.Bots["planner"], later)
+	r.exchange(adapters.Location{Scene: later}, "topicLater", "Planner: planner on topicLater")
+	r.finish(4)
+	wantNotJoined(foreign, direct)
 }
 
 func TestMatrixDirectChatsNeedAllow(t *testing.T) {

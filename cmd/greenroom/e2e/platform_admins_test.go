@@ -17,6 +17,9 @@ import (
 func guestsRoom(t *testing.T, c *rig.Community, scene adapters.SceneID, admins string) (*chatRoom, adapters.Location) {
 	r := newChatRoom(t, c, toolPlan{"planner": {writeDraft}}.respond)
 	access := "access: {admins: [" + admins + "]}"
+	if c.Matrix != nil {
+		access = fmt.Sprintf("access: {admins: [%q], allow: [%[1]q, %q]}", admins, c.Ann.ID)
+	}
 	r.site.Configure(c.YAML(r.model, access, "workspace: {root: team}") + c.VenueYAML("second", scene, access) + "  tools: {" + guardedWorkspace + "}\n")
 	r.serve().Until("the bot connects", func() bool { return c.Connected(c.Bots["planner"]) })
 	return r, adapters.Location{Scene: c.DirectChat(c.Ann.ID, c.Bots["planner"])}
@@ -28,7 +31,7 @@ func TestAnAdminIsToldOfAGuestsApprovalAndDecidesThere(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"every chat", "one chat"} {
 		t.Run(name, func(t *testing.T) {
-			rig.InCommunities(t, rig.SeparateBots, func(t *testing.T, c *rig.Community) {
+			rig.InCommunities(t, rig.SeparateBotsWithMatrix, func(t *testing.T, c *rig.Community) {
 				root, scene := c.AddPerson("Root"), adapters.SceneID("*")
 				if name == "one chat" {
 					scene = c.DirectChat(c.Ann.ID, c.Bots["planner"])
