@@ -141,8 +141,15 @@ func TestTheGatewayRefusesStoredFilesThatNoFolderCouldHold(t *testing.T) {
 	t.Parallel()
 	r := newStoredRig(t)
 	for _, f := range []agents.StoredFile{
-		{Name: "../x"}, {Name: "/x"}, {Name: ""}, {Name: "b//x"}, {Name: "b/.GIT/config"}, {Name: "x\x00y"},
-		{Name: "a/below a file", Mode: modeFile}, {Name: "x", Mode: modeSubmodule}, {Name: "x", Mode: "1 inline"},
+		{Name: "../x"},
+		{Name: "/x"},
+		{Name: ""},
+		{Name: "b//x"},
+		{Name: "b/.GIT/config"},
+		{Name: "x\x00y"},
+		{Name: "a/below a file", Mode: modeFile},
+		{Name: "x", Mode: modeSubmodule},
+		{Name: "x", Mode: "1 inline"},
 	} {
 		r.store.files = map[string]agents.StoredFile{f.Name: f}
 		if _, err := r.gateway.Change(t.Context(), r.call); err == nil || !strings.Contains(err.Error(), "damaged") {

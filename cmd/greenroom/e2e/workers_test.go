@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -21,7 +22,7 @@ import (
 	"github.com/greenroom/greenroom/migrations/testdata/dbtest"
 )
 
-// held marks that it runs, and ends once the test lets it. Its marks are ignored files.
+// held marks that it runs, and ends once the test lets it. Git ignores its marks.
 const held = "echo $$ >>runs.mark; until [ -e release.mark ]; do sleep 0.05; done; echo late >late.txt; echo released"
 
 // workersWorld is a repoWorld with workers: true. Its workers have the role of docs/workers.md, and none of the gateway's variables.
@@ -315,6 +316,33 @@ func TestACodingAgentOnAWorkerOpensAPullRequest(t *testing.T) {
 		t.Errorf("it spent %+v:\n%s", e.Budget.Spent, w.site.Run("trace", e.ID).Stdout)
 	}
 	w.awaitPost(w.g, "The pull request is open.")
+}
+
+func TestACodingAgentOnAWorkerIsPausedWhileItWaits(t *testing.T) {
+	w := newWorkersWorld(t, fakemodel.InOrder(unasked("echo notes >NOTES"), openPull, fakemodel.Say("The pull request is open.")), withCodingBuilder)
+	w.site.Configure(strings.Replace(w.site.Read("venues.yaml"), "via: default", "via: default, waitTimeout: 100ms", 1))
+	w.g.Signal(syscall.SIGHUP)
+	w.g.AwaitLog("reloaded", 1)
+	w.work()
+	id := w.g.Say("ann", "Add notes")
+	awaitEvent(t, w.g, id, "outside_ended")
+	if e := w.approve(w.g, id); e.Outcome != "Approval-required" || countEvents(e, "outside_started") != 2 || len(w.pulls()) != 1 {
+		t.Fatalf("it ended as %s:\n%s", e.Outcome, w.site.Run("trace", id).Stdout)
+	}
+	wantPhrases(t, "the loaded conversation", string(w.model.Calls()[2].Body), `"role":"assistant"`, "The pull request is http")
+}
+
+func TestAGuestsCommandOnAWorkerIsShownAndApprovedFirst(t *testing.T) {
+	w := newWorkersWorld(t, fakemodel.InOrder(useTool("run", "command", "touch ran"), fakemodel.Say("Done.")))
+	worker := w.work()
+	id := w.g.Say("eve", "Run it")
+	awaitApproval(t, w.g, id)
+	if w.awaitPost(w.g, "touch ran"); len(filesOn(worker, "ran")) > 0 {
+		t.Error("it ran before its approval")
+	}
+	if e := w.approve(w.g, id); e.Outcome != "Success" || len(filesOn(worker, "ran")) != 1 {
+		t.Errorf("after its approval, it ended as %s", e.Outcome)
+	}
 }
 
 func TestACodingAgentGoesOnAfterItsGatewayAndItsWorkerAreKilled(t *testing.T) {
