@@ -122,7 +122,6 @@ func (k *keyStore) await(ctx context.Context, e *event.Event, encrypted event.En
 	}
 	if !known {
 		k.log.Warn("an encrypted message waits for its key", "room", e.RoomID, "event", e.ID, "sender", e.Sender)
-		//nolint:staticcheck // Older clients answer only a request that has the sender's key.
 		_ = k.machine.SendRoomKeyRequest(ctx, e.RoomID, encrypted.SenderKey, encrypted.SessionID, "", map[id.UserID][]id.DeviceID{e.Sender: {"*"}})
 	}
 	return errUnreadable

@@ -156,6 +156,7 @@ func (c *chat) messageOf(r room, v version) (adapters.Message, bool) {
 		}
 	case event.MsgVerificationRequest:
 		return m, false
+	default:
 	}
 	m.Text, m.Mentions = textOf(r, v.content, relationOf(e).GetReplyTo() != "")
 	return m, m.Text != "" || len(m.Files) > 0

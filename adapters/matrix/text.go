@@ -28,11 +28,12 @@ var (
 // textOf returns a message as Markdown, with its mentions.
 func textOf(r room, c content, isReply bool) (string, []adapters.Mention) {
 	w := &writer{room: r, listed: c.Mentions}
-	if c.Format == event.FormatHTML && c.FormattedBody != "" {
+	switch {
+	case c.Format == event.FormatHTML && c.FormattedBody != "":
 		w.html(c.FormattedBody)
-	} else if isReply {
+	case isReply:
 		w.prose(replyFallback.ReplaceAllString(c.Body, ""))
-	} else {
+	default:
 		w.prose(c.Body)
 	}
 	text := w.String()

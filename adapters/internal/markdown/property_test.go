@@ -32,8 +32,35 @@ var (
 		regexp.MustCompile(`(?m)^> |&(amp|lt|gt);|<(https?://|mailto:)[^<>\n]*>`),
 		regexp.MustCompile(`[<>&]`),
 	}
-	platforms = []*platform{discord, slack}
+	matrix = &platform{
+		"Matrix", matrixHTML, func(s string) int { return jsonSize(s) - matrixMinLimit },
+		regexp.MustCompile(`</?(b|i|s|br|code|pre|blockquote|a)>|<a href="https?://[^"<>]*">|<code class="language-[^"<>]*">|&(amp|lt|gt|#96);`),
+		regexp.MustCompile("[<>&`]"),
+	}
+	platforms = []*platform{discord, slack, matrix}
 )
+
+// matrixMinLimit is added to each limit.
+const matrixMinLimit = 256
+
+func matrixHTML(source string, limit int) []string {
+	parts := markdown.Matrix(source, limit+matrixMinLimit)
+	for i, part := range parts {
+		parts[i] = markdown.MatrixLines(part)
+	}
+	return parts
+}
+
+// jsonSize is the most that Matrix's canonical JSON takes for a string, without its quotes.
+func jsonSize(s string) int {
+	size := len(s) + strings.Count(s, `"`) + strings.Count(s, `\`) + strings.Count(s, "\n")
+	for _, r := range s {
+		if r < ' ' && r != '\n' {
+			size += len(`\u0000`) - 1
+		}
+	}
+	return size
+}
 
 // check holds parts to what is promised whatever the source.
 func (p *platform) check(t rapid.TB, parts []string, limit int) {
@@ -55,13 +82,16 @@ func (p *platform) check(t rapid.TB, parts []string, limit int) {
 // letters make up the generated words. No markup has them, so they can be followed through.
 const letters = "αβγδεж日本語𝒜𝒷"
 
+// hiddenAddress repeats the label of a bare link in HTML.
+var hiddenAddress = regexp.MustCompile(`<a href="[^"]*">`)
+
 func lettersOf(s string) string {
 	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune(letters, r) {
 			return r
 		}
 		return -1
-	}, s)
+	}, hiddenAddress.ReplaceAllString(s, ""))
 }
 
 // filled draws up to most of the forms, with every W replaced by a draw of content.
