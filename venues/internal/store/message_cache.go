@@ -18,6 +18,7 @@ const (
 )
 
 // messageCache holds the messages that prompts show. A write that changes one evicts it before Write returns.
+// Otherwise the first in is the first out, since keeping them in the order of use costs more than the reads that it saves.
 type messageCache struct {
 	mu    sync.Mutex
 	bySeq *simplelru.LRU[int64, *Message]
@@ -84,7 +85,7 @@ func (s *Store) Messages(ctx context.Context, seqs []int64) ([]*Message, error) 
 	var missing []int64
 	s.writer.messages.mu.Lock()
 	for i, seq := range seqs {
-		if messages[i], _ = s.writer.messages.bySeq.Get(seq); messages[i] == nil && seq != 0 {
+		if messages[i], _ = s.writer.messages.bySeq.Peek(seq); messages[i] == nil && seq != 0 {
 			missing = append(missing, seq)
 		}
 	}

@@ -141,8 +141,12 @@ func (tx *Tx) SeqOf(p adapters.Location, id adapters.MessageID) (int64, error) {
 	return row.Seq, err
 }
 
+// hasMessageID takes a platform, a scene and an id twice, and needs ORDER BY id. With id = ?, PostgreSQL
+// may choose messages_by_thread, and read every message of a scene that its statistics lack.
+const hasMessageID = "platform = ? AND scene = ? AND id >= ? AND id <= ?"
+
 func withMessageID(db *gorm.DB, p adapters.Location, id adapters.MessageID) *gorm.DB {
-	return db.Where("platform = ? AND scene = ? AND id = ?", p.Platform, p.Scene, id)
+	return db.Where(hasMessageID, p.Platform, p.Scene, id, id).Order("id")
 }
 
 // Message returns a message from any thread in the scene of p, or ErrNotFound.

@@ -18,7 +18,7 @@ func (tx *Tx) AddPostMessage(key string, m Message) error {
 		return err
 	}
 	return tx.exec(`INSERT INTO post_messages (message_seq, post_key)
-		VALUES ((SELECT seq FROM messages WHERE platform = ? AND scene = ? AND id = ?), ?)`, m.Location.Platform, m.Location.Scene, m.ID, key)
+		VALUES ((SELECT seq FROM messages WHERE `+hasMessageID+` ORDER BY id LIMIT 1), ?)`, m.Location.Platform, m.Location.Scene, m.ID, m.ID, key)
 }
 
 // PostMessages returns the messages of the post with the key, in order.

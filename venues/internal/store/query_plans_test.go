@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
+
+	"gorm.io/gorm"
 
 	"github.com/greenroom/greenroom/migrations/testdata/dbtest"
 )
@@ -12,7 +15,7 @@ var (
 	slowStep = regexp.MustCompile(`^SCAN \w+$|TEMP B-TREE`)
 	// fullScansAllowed are the statements whose answer takes every row that they read or sort.
 	fullScansAllowed = regexp.MustCompile("goose_db_version|GROUP BY line|ORDER BY last_at DESC|" +
-		"`outbox` ORDER BY seq$|`engagements` ORDER BY seq DESC$|UPDATE outbox SET state = \\? WHERE (state|send_key)|id >= \\? AND id <")
+		"`outbox` ORDER BY seq$|`engagements` ORDER BY seq DESC$|UPDATE outbox SET state = \\? WHERE (state|send_key)|id >= \\? AND id < ")
 )
 
 // checkPlans fails if a statement that the store has run on SQLite scans or sorts a table.
@@ -34,5 +37,14 @@ func (r testStore) checkPlans() {
 			}
 		}
 		check(r.t, rows.Err())
+	}
+}
+
+func TestPostgresFindsAMessageByItsIDInANewScene(t *testing.T) {
+	t.Parallel()
+	s := open(t, dbtest.New(t, "postgres"))
+	query := s.db.ToSQL(func(db *gorm.DB) *gorm.DB { return withMessageID(db, room, "1").Take(&messageRow{}) })
+	if plan := s.column("EXPLAIN " + query); !strings.Contains(plan, "messages_platform_scene_id_key") {
+		t.Error(plan)
 	}
 }

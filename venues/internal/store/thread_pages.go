@@ -39,7 +39,7 @@ func (r *Reader) Scrollback(ctx context.Context, s Scroll) ([]Rooted, error) {
 
 // Root returns the message that a thread starts from, or ErrNotFound.
 func (r *Reader) Root(ctx context.Context, p adapters.Location) (Rooted, error) {
-	found, err := r.withReplies(ctx, p, "m.id = ?", p.Thread)
+	found, err := r.withReplies(ctx, p, "m.id >= ? AND m.id <= ? ORDER BY m.id", p.Thread, p.Thread) // As in hasMessageID.
 	switch {
 	case err != nil:
 		return Rooted{}, err
