@@ -22,8 +22,9 @@ func (c *crashTrial) auditApproval(r *crashRequest, j *crashJournal) {
 		return
 	}
 	approved, runs := decided && !r.denied, c.shop.take(j.effect.chosenBy)
+	charged := int64(countIf(approved && !r.inRepo)) // What can change only a working copy is free.
 	told := j.effect.done() && runs == 1 || j.effect.unknown() && runs <= 1
-	if j.effect.starts != countIf(approved) || j.Budget.Spent.SideEffects != int64(countIf(approved)) || approved && !told || !approved && runs > 0 {
+	if j.effect.starts != countIf(approved) || j.Budget.Spent.SideEffects != charged || approved && !told || !approved && runs > 0 {
 		c.t.Errorf("request %d is %+v; its side effect ran %d times, and was charged %d: %+v", r.n, r.crashStory, runs, j.Budget.Spent.SideEffects, *j.effect)
 	}
 	c.tally.add("approvals decided", countIf(decided))

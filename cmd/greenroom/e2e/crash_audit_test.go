@@ -36,6 +36,7 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 		journals[job], finished = append(journals[job], j), append(finished, j.finished...)
 	}
 	g.Stop()
+	c.auditWorkers()
 
 	room, stored, issues := c.readRooms(calls), c.storedMessages(), c.hub.Issues(rig.Repo)
 	for n, r := range c.people.requests {
@@ -48,6 +49,7 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 		j := opened[0]
 		c.auditCalls(r, j, calls)
 		c.auditApproval(r, j)
+		c.auditFiles(r, j)
 		c.auditCorrection(r, j, journals[crashJob{kindCorrection, n}], room)
 		c.auditReminder(r, j, journals[crashJob{kindReminder, n}], room)
 		c.auditEnding(r, j, room)
@@ -98,6 +100,9 @@ type crashJournal struct {
 	answers, decisions []crashEvent
 	// effect is the builder's call of a tool with a side effect, if a correction did not set it aside.
 	effect *crashEffect
+	// editedBy is the model call that last chose to edit a file, and read what the builder found there.
+	editedBy int
+	read     string
 	// comments is how many of its events GitHub should get.
 	comments int
 	due      time.Time
@@ -136,6 +141,7 @@ func (c *crashTrial) readJournal(e rig.Engagement, calls []*crashCall) *crashJou
 	board, effects, approvals := map[string]string{}, map[string]*crashEffect{}, map[string]bool{}
 	reserved, shown := map[int]int64{}, map[int]int{}
 	var tokens int64
+	var reading string
 	var request json.RawMessage
 	for _, event := range e.Events {
 		var data crashEvent
@@ -176,9 +182,14 @@ func (c *crashTrial) readJournal(e rig.Engagement, calls []*crashCall) *crashJou
 				j.says = append(j.says, fmt.Sprint(call.agent, ":", mark))
 			}
 			for _, tool := range data.Calls {
-				if tool.Name == crashDeployTool || tool.Name == "schedule" {
+				switch tool.Name {
+				case crashDeployTool, "run", "schedule":
 					j.effect = &crashEffect{chosenBy: n}
 					effects[tool.ID] = j.effect
+				case "edit_file":
+					j.editedBy = n
+				case "read_file":
+					reading = tool.ID
 				}
 			}
 		case "tool_started":
@@ -188,11 +199,14 @@ func (c *crashTrial) readJournal(e rig.Engagement, calls []*crashCall) *crashJou
 		case "tool_answered":
 			if effect := effects[data.Call]; effect != nil && data.Superseded {
 				j.says = j.says[:len(j.says)-len(calls[effect.chosenBy].says)]
-				j.effect, j.again = nil, j.again+1
-				c.tally.add("side effects held back for a correction", 1)
+				j.effect = nil
 			} else if effect != nil {
 				effect.result = data
+			} else if data.Call == reading {
+				j.read = data.Text
 			}
+			j.again += countIf(data.Superseded)
+			c.tally.add("side effects held back for a correction", countIf(data.Superseded))
 		case "turn_started":
 			if data.Woken {
 				j.again++
@@ -239,7 +253,7 @@ func (c *crashTrial) readJournal(e rig.Engagement, calls []*crashCall) *crashJou
 // auditCalls checks that the script was played once, that no call followed the one whose response the journal holds
 // for its step, that each was charged, and that no prompt was built on a response which the journal has since lost.
 func (c *crashTrial) auditCalls(r *crashRequest, j *crashJournal, calls []*crashCall) {
-	if want := crashScriptCalls + j.again; len(j.held) != len(j.finished) || len(j.finished) > want || len(j.finished) < want && r.stoppedAt == "" {
+	if want := crashScriptCalls + crashRepoCalls*countIf(r.inRepo) + j.again; len(j.held) != len(j.finished) || len(j.finished) > want || len(j.finished) < want && r.stoppedAt == "" {
 		c.t.Errorf("request %d has %d responses to %d steps, want %d", r.n, len(j.finished), len(j.held), want)
 	}
 	type attempt struct {

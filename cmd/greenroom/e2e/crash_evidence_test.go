@@ -39,6 +39,13 @@ func (c *crashTrial) keepEvidence() {
 	for n, life := range c.lives {
 		fmt.Fprintf(&logs, "== gateway %d\n%s", n+1, life.Log())
 	}
+	tables := []string{"engagements", "engagement_events", "messages", "post_messages", "threads", "outbox", "schedules"}
+	if c.workers != nil {
+		tables = append(tables, "workers", "worker_jobs", "workspaces", "workspace_files", "river_job")
+		for _, w := range c.workers.all {
+			fmt.Fprintf(&logs, "== worker %s, which began %v\n%s", w.ID(), crashRunsOn(w), w.Log())
+		}
+	}
 	for _, post := range c.people.posts() {
 		fmt.Fprintf(&posts, "%v %s %s %q %v\n", post.Location, post.ID, post.Name, post.Text, post.Buttons)
 	}
@@ -52,7 +59,7 @@ func (c *crashTrial) keepEvidence() {
 		"diary": c.diary.String(), "logs": logs.String(), "posts": posts.String(), "model-calls": calls.String(), "issues": issues.String(),
 		"venues": c.site.Read("venues.yaml"),
 	}
-	for _, table := range []string{"engagements", "engagement_events", "messages", "post_messages", "threads", "outbox", "schedules"} {
+	for _, table := range tables {
 		files["table-"+table] = c.dump(table)
 	}
 	dir, err := os.MkdirTemp("", "greenroom-"+strings.ReplaceAll(c.t.Name(), "/", "-")+"-")

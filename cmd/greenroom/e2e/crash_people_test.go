@@ -68,6 +68,8 @@ type crashPeople struct {
 	acted func(crashAim)
 	// reporting puts the rooms' schedules in the venues file.
 	reporting bool
+	// inRepo goes into each story.
+	inRepo bool
 
 	communities []*rig.Community
 	sandbox     crashSandbox
@@ -148,6 +150,8 @@ func (p *crashPeople) unfinished() (n int) {
 // request makes a request with the next story.
 func (p *crashPeople) request() {
 	n, story := len(p.requests), deal(p.dice, &p.stories, crashStories)
+	story.inRepo = p.inRepo
+	p.team.cast(story)
 	room := p.rooms[p.dice.below(int64(len(p.rooms)))]
 	if room.community != nil && room.community.Telegram != nil {
 		room = p.rooms[n%len(p.rooms)]
@@ -160,7 +164,6 @@ func (p *crashPeople) request() {
 	if room.community != nil {
 		r.person = room.community.AddPerson(name).ID
 	}
-	p.team.cast(story)
 	p.diary.note("request %d in %s is %+v", n, room.venue, story)
 	r.id = p.say(r, r.person, r.text)
 	if room.replyIn == "thread" {

@@ -84,6 +84,8 @@ type crashStory struct {
 	corrected bool
 	// stoppedAt is the post after which the person stops the work. That work never ends by itself.
 	stoppedAt string
+	// inRepo has the builder work in a repository, where it deploys with a command.
+	inRepo bool
 }
 
 var crashStories = []crashStory{
@@ -226,14 +228,19 @@ func (c *crashCall) respond(story crashStory, mark crashMark) (reply fakemodel.R
 		c.writes[key] = mark.String()
 		return fakemodel.Tool("board_write", map[string]string{"key": key, "kind": "note", "content": mark.String()})
 	}
+	storyStage := 2 * countIf(story.inRepo)
 	switch {
 	case c.kind != kindRequest:
 		reply = fakemodel.Say(say("Noted", 0))
-	case c.agent == "builder" && c.stage == 0 && story.deploys:
+	case c.agent == "builder" && story.inRepo && c.stage != storyStage && c.stage <= crashRepoCalls:
+		reply = fakemodel.Use(write("draft"), crashFileTool(c.stage, mark))
+	case c.agent == "builder" && c.stage == storyStage && story.deploys && story.inRepo:
+		reply = fakemodel.Use(write("draft"), crashCommand(say("release", 0)))
+	case c.agent == "builder" && c.stage == storyStage && story.deploys:
 		reply = fakemodel.Use(write("draft"), fakemodel.Tool(crashDeployTool, map[string]string{"what": say("release", 0)}))
-	case c.agent == "builder" && c.stage == 0 && story.reminds:
+	case c.agent == "builder" && c.stage == storyStage && story.reminds:
 		reply = fakemodel.Use(write("draft"), fakemodel.Tool("schedule", map[string]string{"prompt": fmt.Sprint(kindReminder, " ", mark), "at": crashReminderWait.String()}))
-	case c.agent == "builder" && c.stage == 0:
+	case c.agent == "builder" && c.stage == storyStage:
 		reply = fakemodel.Use(write("draft"))
 	case c.agent == "builder":
 		reply = fakemodel.Say(say("Drafted", 0))

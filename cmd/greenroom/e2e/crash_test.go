@@ -27,7 +27,7 @@ import (
 var (
 	crashKills  = flag.Int("crash.kills", 0, "how many times a crash test kills the gateway; 0 is a few")
 	crashSeed   = flag.Uint64("crash.seed", 1, "the seed of the crash tests")
-	crashAtOnce = flag.Int("crash.parallel", 4, "how many trials of a crash test run at once; each takes up to 14 connections to a database server")
+	crashAtOnce = flag.Int("crash.parallel", 4, "how many trials of a crash test run at once; each takes up to 14 connections to a database server, or 40 with workers")
 )
 
 func TestCrashes(t *testing.T) {
@@ -99,6 +99,8 @@ type crashTrial struct {
 	team       *crashTeam
 	people     *crashPeople
 	doubts     crashDoubts
+	// workers is nil in most trials.
+	workers *crashWorkers
 
 	lives []*crashRun
 	life  atomic.Pointer[crashRun]
@@ -153,6 +155,8 @@ func newCrashTrial(t *testing.T, n int, tally *crashTally, setups []rig.Setup) *
 		})
 	}
 
+	c.workers = c.newCrashWorkers(n)
+	c.people.inRepo = c.workers != nil
 	c.site = rig.NewSite(t, c.yaml())
 	const ample = `"budget": {"modelCalls": 1000, "tokens": 10000000, "wallMs": 3600000}` // Each call that is cut off is charged.
 	c.site.Agent("planner", `{"collaboration": {"contacts": ["builder", "reviewer"], `+ample+`}}`)
@@ -168,7 +172,11 @@ func newCrashTrial(t *testing.T, n int, tally *crashTally, setups []rig.Setup) *
 func (c *crashTrial) yaml() string {
 	models := strings.Replace(rig.ModelsYAML(c.model), "model: fake", `model: "${LIFE}"`, 1)
 	endpoints, venues := c.people.yaml()
-	return rig.GitHubYAML(c.hub.URL) + endpoints + models + venues + "  tools: {" + c.shop.yaml + "}\n"
+	tools := "  tools: {" + c.shop.yaml + "}\n"
+	if c.workers != nil {
+		tools = fmt.Sprintf("  tools: {workspace: {repo: %q}}\nworkers: true\n", c.workers.origin.Dir)
+	}
+	return rig.GitHubYAML(c.hub.URL) + endpoints + models + venues + tools
 }
 
 func (c *crashTrial) start(aim crashAim) *crashRun {
@@ -200,6 +208,10 @@ func (c *crashTrial) runBroken(kills int) {
 	c.until("the schedules of the file", first, func() bool { return c.count("schedules") == reporting })
 	c.reportsFrom = time.Now()
 	first.Stop()
+	if c.workers != nil {
+		c.addWorker()
+		c.addWorker()
+	}
 	var deck []crashAim
 	for range kills {
 		life := c.start(deal(c.plan, &deck, crashAims))
@@ -238,6 +250,7 @@ func (c *crashTrial) live(life *crashRun) {
 	go c.people.sandbox.follow(life.Gateway)
 	for c.people.keepBusy(); !life.HasExited(); <-tick {
 		c.people.react(life.Gateway)
+		c.disturbWorkers()
 		if c.luck.oneIn(16) {
 			c.people.disturb(c.luck)
 		}
@@ -329,11 +342,14 @@ func (c *crashTrial) modelFailure(call *crashCall, isRetry bool) (failure fakemo
 	if c.calm.Load() {
 		return failure, false
 	}
-	if story.reminds && call.agent == "builder" && call.stage == 1 { // Its reminder has just been stored.
+	if story.reminds && call.agent == "builder" && call.stage == 1+2*countIf(story.inRepo) { // Its reminder has just been stored.
 		c.mayKill(asRunFallsDue, 2, crashReminderWait-crashCommit+c.luck.upTo(2*crashCommit))
 	}
 	c.passing(inModelCall)
 	time.Sleep(c.luck.upTo(crashDelay / 2))
+	if story.inRepo && call.agent == "builder" {
+		c.workers.editing.Store(true)
+	}
 	if isRetry || !c.luck.oneIn(10) {
 		return failure, false
 	}

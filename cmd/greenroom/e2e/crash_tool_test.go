@@ -32,9 +32,7 @@ func newCrashShop(t *testing.T, running func(mark crashMark)) *crashShop {
 	}
 	sdk.AddTool(server, &sdk.Tool{Name: "deploy"}, func(_ context.Context, _ *sdk.CallToolRequest, in arguments) (*sdk.CallToolResult, any, error) {
 		mark := crashMarksIn(in.What)[0]
-		shop.mu.Lock()
-		shop.runs[mark.call]++
-		shop.mu.Unlock()
+		shop.ran(mark)
 		running(mark)
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "Deployed"}}}, nil, nil
 	})
@@ -42,6 +40,12 @@ func newCrashShop(t *testing.T, running func(mark crashMark)) *crashShop {
 	t.Cleanup(web.Close)
 	shop.yaml = fmt.Sprintf("mcp: {shop: {url: %q}}", web.URL)
 	return shop
+}
+
+func (s *crashShop) ran(mark crashMark) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs[mark.call]++
 }
 
 // take returns how often a model call's choice ran, and forgets that.
