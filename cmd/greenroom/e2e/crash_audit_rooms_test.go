@@ -41,12 +41,15 @@ func isLive(post chattest.Post) bool {
 }
 
 // readRooms also checks that each post is finished, is in the script, and is in its place.
-func (c *crashTrial) readRooms(calls []*crashCall) *crashRooms {
+func (c *crashTrial) readRooms(calls []*crashCall, journals map[crashJob][]*crashJournal) *crashRooms {
 	room := &crashRooms{said: map[crashJob][]string{}, notices: map[crashNotice]int{}, reminders: map[int]int{}, statuses: map[string]string{}}
-	all := c.people.stored()
-	posts := c.doubts.withoutRepeats(all)
-	c.tally.add("posts repeated on Telegram, after an unclear answer", len(all)-len(posts))
-	for _, post := range posts {
+	isUnused := func(text string) bool {
+		marks := crashMarksIn(text)
+		return strings.Contains(text, crashFiller) && len(marks) > 0 && !slices.ContainsFunc(journals[calls[marks[0].call].crashJob], func(j *crashJournal) bool {
+			return slices.Contains(j.says, fmt.Sprint("planner:", marks[0]))
+		})
+	}
+	for _, post := range c.doubts.withoutRepeats(c.people.stored(), isUnused, c.tally) {
 		if isLive(post) {
 			c.t.Errorf("a post is still live, with the buttons %v: %.80q", post.Buttons, post.Text)
 		}
@@ -167,13 +170,19 @@ func (d *crashDoubts) attempt(community *rig.Community, queue crashQueue, by *cr
 	d.latest[queue] = crashAttempt{by, !failure.LoseAnswer, last}
 }
 
-// withoutRepeats leaves out each post in doubt that was made again. Nobody knows its id, so it is never edited.
-func (d *crashDoubts) withoutRepeats(posts []chattest.Post) (kept []chattest.Post) {
+// withoutRepeats leaves out each post in doubt that was made again, or was live. Nobody knows its id, so it is never edited or removed.
+// A preview of several messages has its ellipsis only on the last, so isUnused says whether a text is from an answer that was dropped.
+func (d *crashDoubts) withoutRepeats(posts []chattest.Post, isUnused func(text string) bool, tally *crashTally) (kept []chattest.Post) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for i, post := range posts {
 		isCopy := func(later chattest.Post) bool { return later.Location == post.Location && later.Text == post.Text }
-		if !slices.Contains(d.posts[post.Location], post.ID) || !isLive(post) && !slices.ContainsFunc(posts[i+1:], isCopy) {
+		switch inDoubt := slices.Contains(d.posts[post.Location], post.ID); {
+		case inDoubt && (isLive(post) || isUnused(post.Text)):
+			tally.add("posts in doubt on Telegram, left live", 1)
+		case inDoubt && slices.ContainsFunc(posts[i+1:], isCopy):
+			tally.add("posts in doubt on Telegram, repeated", 1)
+		default:
 			kept = append(kept, post)
 		}
 	}

@@ -38,7 +38,7 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 	g.Stop()
 	c.auditWorkers()
 
-	room, stored, issues := c.readRooms(calls), c.storedMessages(), c.hub.Issues(rig.Repo)
+	room, stored, issues := c.readRooms(calls, journals), c.storedMessages(), c.hub.Issues(rig.Repo)
 	for n, r := range c.people.requests {
 		c.tally.add("requests", 1)
 		opened := journals[crashJob{kindRequest, n}]
