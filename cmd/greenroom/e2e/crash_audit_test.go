@@ -59,6 +59,9 @@ func (c *crashTrial) audit(g *rig.Gateway) {
 		c.auditReports(reporter, journals[crashJob{kindReport, n}])
 	}
 	c.auditRooms(room, journals)
+	if len(issues) != len(c.people.requests) {
+		c.t.Errorf("%d requests have %d issues", len(c.people.requests), len(issues))
+	}
 	if len(c.shop.runs) > 0 {
 		c.t.Errorf("these model calls led to side effects that no journal accounts for: %v", c.shop.runs)
 	}
@@ -337,7 +340,10 @@ func countIf(condition bool) int {
 var decisionHeading = regexp.MustCompile(`(?m)^### (\d+)\. `)
 
 func (c *crashTrial) auditRecord(r *crashRequest, j *crashJournal, text string, all []fakegithub.Issue) {
-	issues := slices.DeleteFunc(slices.Clone(all), func(issue fakegithub.Issue) bool { return crashRequestIn(issue.Body) != r.n })
+	issues := slices.DeleteFunc(slices.Clone(all), func(issue fakegithub.Issue) bool {
+		job, _ := crashJobOf(issue.Body)
+		return job != crashJob{kindRequest, r.n}
+	})
 	if len(issues) != 1 {
 		c.t.Errorf("request %d has %d issues", r.n, len(issues))
 		return

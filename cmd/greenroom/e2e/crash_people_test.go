@@ -39,6 +39,8 @@ type crashRequest struct {
 
 	// seen holds the latest post with each of the words that its person looks for.
 	seen map[string]chattest.Post
+	// ended is set once the whole answer has been seen.
+	ended bool
 	// engagement is its id, as the question's buttons give it.
 	engagement string
 
@@ -141,8 +143,7 @@ func (p *crashPeople) keepBusy() {
 // unfinished counts the requests whose end people have yet to see.
 func (p *crashPeople) unfinished() (n int) {
 	for _, r := range p.requests {
-		_, answered := r.seen[crashLastParagraph]
-		n += countIf(!answered && r.stopping.typed == "" && r.stopping.clickedOn.ID == "")
+		n += countIf(!r.ended && r.stopping.typed == "" && r.stopping.clickedOn.ID == "")
 	}
 	return n
 }
@@ -229,8 +230,7 @@ func (p *crashPeople) change(dice *crashRandom) {
 		p.tally.add("answers deleted", 1)
 		return
 	}
-	_, ended := r.seen[crashLastParagraph]
-	if version := dice.below(1e6); ended {
+	if version := dice.below(1e6); r.ended {
 		r.text = fmt.Sprint(kindRequest, ", in version ", version, ", ", crashMark{request: r.n})
 	} else {
 		r.text += fmt.Sprint("\n> Preview ", version)
@@ -290,8 +290,6 @@ func (p *crashPeople) act() {
 	}
 }
 
-const crashLastParagraph = "p2"
-
 // read notes the posts that people look for, and returns the status messages that can stop an engagement, by its id.
 func (p *crashPeople) read() (stoppable map[string]chattest.Post) {
 	stoppable = map[string]chattest.Post{}
@@ -299,27 +297,23 @@ func (p *crashPeople) read() (stoppable map[string]chattest.Post) {
 		if button, found := post.Button("Stop"); found {
 			stoppable[engagementOf(button)] = post
 		}
-		text := strings.TrimSpace(post.Text)
-		for _, words := range []string{crashQuestion, crashApproval, crashDelegation, crashLastParagraph} {
-			if words == crashLastParagraph {
-				text = text[max(len(text)-20, 0):]
-			}
-			if !strings.Contains(text[:min(len(text), 100)], words) || isPreview(post) {
+		if isPreview(post) {
+			continue
+		}
+		if text := strings.TrimSpace(post.Text); len(text) > len(crashFiller) && strings.HasSuffix(text, "p2") { // The answer's last paragraph.
+			p.requests[crashMarksIn(text[len(text)-20:])[0].request].ended = true
+		}
+		for _, words := range []string{crashQuestion, crashApproval, crashDelegation} {
+			if !strings.Contains(post.Text[:min(len(post.Text), 100)], words) {
 				continue
 			}
-			r := p.requests[crashRequestIn(text)]
+			r := p.requests[crashMarksIn(post.Text)[0].request]
 			if r.seen[words] = post; len(post.Buttons) > 0 {
 				r.engagement = engagementOf(post.Buttons[0])
 			}
 		}
 	}
 	return stoppable
-}
-
-func crashRequestIn(text string) int {
-	var n int
-	_, _ = fmt.Sscanf(crashMarkPattern.FindString(text), "r%d", &n) // The audit reports a post that has no mark.
-	return n
 }
 
 func isPreview(post chattest.Post) bool { return strings.HasSuffix(post.Text, "…") }
