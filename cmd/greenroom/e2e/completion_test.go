@@ -17,7 +17,7 @@ func TestCompletion(t *testing.T) {
 	if got := offered("chat", "--venue", "") + offered("trace", ""); got != "" {
 		t.Errorf("with no file, the shell is offered %q", got)
 	}
-	if got := offered("init", "--platform", ""); got != "sandbox\ndiscord\nslack\ntelegram" {
+	if got := offered("init", "--platform", ""); got != "sandbox\ndiscord\nmatrix\nslack\ntelegram" {
 		t.Errorf("the platforms are %q", got)
 	}
 

@@ -149,6 +149,6 @@ func TestInitWritesNothingIfAnythingIsInTheWay(t *testing.T) {
 		t.Fatal(err)
 	}
 	refused(1, "found venues.yaml")
-	refused(2, "sandbox, discord, slack or telegram", "--platform", "irc")
+	refused(2, "sandbox, discord, matrix, slack or telegram", "--platform", "irc")
 	refused(2, "not both", "here", "-c", filepath.Join(site.Dir, "room.yaml"))
 }
