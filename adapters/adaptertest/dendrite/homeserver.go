@@ -200,7 +200,7 @@ func (h *homeserver) forward(r *http.Request) (*http.Response, []byte, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		if response, err = h.transport.RoundTrip(whole); err == nil {
+		if response, err = h.transport.RoundTrip(whole); err == nil { //nolint:bodyclose // It is closed two lines below.
 			body, err = io.ReadAll(response.Body)
 			response.Body.Close()
 			response.Body = io.NopCloser(bytes.NewReader(body))

@@ -57,12 +57,13 @@ func TestBotsStartNoTurn(t *testing.T) {
 		call := "Over to " + c.Address("reviewer") + " and " + c.Address("planner")
 		r := newChatRoom(t, c, fakemodel.InOrder(fakemodel.Say(call), fakemodel.Say("Done."))).serve()
 		post := r.exchange(r.Channel, r.Address("builder")+" go", "Builder: Over to")
-		if c.Discord != nil {
+		switch {
+		case c.Discord != nil:
 			c.Say(chattest.Input{From: c.Bots["planner"].ID, Location: r.Channel, ReplyTo: post.ID, Text: call})
 			c.Discord.SayByWebhook("Ann", chattest.Input{From: c.Ann.ID, Location: r.Channel, Text: call})
-		} else if c.Slack != nil {
+		case c.Slack != nil:
 			c.Slack.Webhook(r.Channel.Scene, call, "")
-		} else {
+		default:
 			c.Alert(r.Channel, chattest.Alert{Bot: "Monitor", Text: "@reviewer " + call})
 		}
 		r.gateway.Stop()
