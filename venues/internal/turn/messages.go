@@ -28,13 +28,13 @@ type promptBuilder struct {
 	turnMinute time.Time
 }
 
-func (n *promptBuilder) openingMessages(ctx context.Context, _ *engagement.State, o *engagement.Opening) []agents.Message {
-	return n.appendOpening(ctx, nil, o)
+func (n *promptBuilder) openingMessages(ctx context.Context, s *engagement.State, o *engagement.Opening) []agents.Message {
+	return n.appendOpening(ctx, nil, s, o)
 }
 
 // appendOpening writes the start of a turn: what the agent has not yet seen, then its mail.
-func (n *promptBuilder) appendOpening(ctx context.Context, messages []agents.Message, o *engagement.Opening) []agents.Message {
-	s, background := n.state, agents.Message{Role: agents.RoleUser}
+func (n *promptBuilder) appendOpening(ctx context.Context, messages []agents.Message, s *engagement.State, o *engagement.Opening) []agents.Message {
+	background := agents.Message{Role: agents.RoleUser}
 	if len(o.Memory) > 0 {
 		addText(&background, memory(s, o))
 	}

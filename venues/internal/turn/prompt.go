@@ -88,7 +88,7 @@ func (r *Runner) request(ctx context.Context, s *engagement.State, p engagement.
 		case entry.Corrections != nil:
 			req.Messages = append(req.Messages, n.correctionMessage(ctx, entry.Corrections, shown[max(i-1, 0)]))
 		case entry.Opening != nil:
-			req.Messages = n.appendOpening(ctx, req.Messages, entry.Opening)
+			req.Messages = n.appendOpening(ctx, req.Messages, s, entry.Opening)
 		default:
 			req.Messages = n.appendExchange(ctx, req.Messages, entry)
 		}
