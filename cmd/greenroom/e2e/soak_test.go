@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,6 +28,8 @@ func TestSoak(t *testing.T) {
 	const samples, tolerance = 40, 1.15
 	model, people := fakemodel.New(t, rig.Standard, fakemodel.Unrecorded), newCrashPeople(t, newCrashRandom(0), 0)
 	endpoints, venues := people.yaml()
+	const noLimit = "limits: {tokensPerDay: 0}" // The default would last two minutes.
+	venues = strings.NewReplacer("  conversation:", "  "+noLimit+"\n      conversation:", ", conversation:", ", "+noLimit+", conversation:").Replace(venues)
 	g := rig.NewSite(t, rig.GitHubYAML(rig.NewGitHub(t).URL)+endpoints+rig.ModelsYAML(model)+venues).Serve()
 
 	warmUp := fillPageCache(t, g)
