@@ -1,10 +1,10 @@
 package event
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A journal's rows leave out what would be repeated: an answer that several events hold, and the keys of a history's lines.
@@ -57,7 +57,7 @@ func EncodeRow(e Event, earlier []Record) ([]byte, error) {
 		i := slices.IndexFunc(earlier, func(r Record) bool { return SharedAnswer(r.Event) == text })
 		if without, repeats := withAnswer(e, ""); repeats && i >= 0 {
 			data, err := Encode(without)
-			return fmt.Appendf(nil, "%s%d,%s", sameAnswerPrefix, earlier[i].Seq, bytes.TrimPrefix(data, []byte("{"))), err
+			return fmt.Appendf(nil, "%s%d,%s", sameAnswerPrefix, earlier[i].Seq, data[min(1, len(data)):]), err
 		}
 	}
 	return Encode(e)
@@ -66,7 +66,7 @@ func EncodeRow(e Event, earlier []Record) ([]byte, error) {
 // DecodeRow is Decode for a journal's row, given the records before it.
 func DecodeRow(typ string, version int, data []byte, earlier []Record) (Event, error) {
 	e, err := Decode(typ, version, data)
-	if err != nil || !bytes.HasPrefix(data, []byte(sameAnswerPrefix)) {
+	if err != nil || !strings.HasPrefix(string(data[:min(len(data), len(sameAnswerPrefix))]), sameAnswerPrefix) {
 		return e, err
 	}
 	var row struct{ AnswerOf int }
