@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -46,9 +47,10 @@ func (c *crashTrial) readRooms(calls []*crashCall, journals map[crashJob][]*cras
 	isUnused := func(text string) bool {
 		marks := crashMarksIn(text)
 		return strings.Contains(text, crashFiller) && len(marks) > 0 && !slices.ContainsFunc(journals[calls[marks[0].call].crashJob], func(j *crashJournal) bool {
-			return slices.Contains(j.says, fmt.Sprint("planner:", marks[0]))
+			return slices.ContainsFunc(j.says, func(s crashSaying) bool { return s.words == fmt.Sprint("planner:", marks[0]) })
 		})
 	}
+	c.doubts.end(c.people.communities[0])
 	for _, post := range c.doubts.withoutRepeats(c.people.stored(), isUnused, c.tally) {
 		if isLive(post) {
 			c.t.Errorf("a post is still live, with the buttons %v: %.80q", post.Buttons, post.Text)
@@ -103,15 +105,40 @@ func (c *crashTrial) placeOf(job crashJob) adapters.Location {
 	}
 }
 
+// crashSaying is a mark with its author, which must come after the first so many of its journal. Those are all the
+// earlier ones, unless it had a preview: that keeps its place, though another agent answers first.
+type crashSaying struct {
+	words string
+	after int
+}
+
+func saidInOrder(got []string, want []crashSaying) bool {
+	seen := make([]bool, len(want))
+	for _, words := range got {
+		i := 0
+		for i < len(want) && (seen[i] || want[i].words != words) {
+			i++
+		}
+		if i == len(want) || slices.Contains(seen[:want[i].after], false) {
+			return false
+		}
+		seen[i] = true
+	}
+	return len(got) == len(want)
+}
+
 // auditRooms checks that the rooms have what the journals hold, once and in order, and nothing else.
 func (c *crashTrial) auditRooms(room *crashRooms, journals map[crashJob][]*crashJournal) {
 	for job, all := range journals {
-		var want []string
+		var want []crashSaying
 		for _, j := range all {
-			want = append(want, j.says...)
+			before := len(want)
+			for _, s := range j.says {
+				want = append(want, crashSaying{s.words, before + s.after})
+			}
 		}
-		if !slices.Equal(room.said[job], want) {
-			c.t.Errorf("%+v in %v: the room saw\n%q, want\n%q", job, c.placeOf(job), room.said[job], want)
+		if !saidInOrder(room.said[job], want) {
+			c.t.Errorf("%+v in %v: the room saw\n%q, want\n%v", job, c.placeOf(job), room.said[job], want)
 		}
 		delete(room.said, job)
 	}
@@ -168,6 +195,18 @@ func (d *crashDoubts) attempt(community *rig.Community, queue crashQueue, by *cr
 		d.posts[queue.in] = append(d.posts[queue.in], last)
 	}
 	d.latest[queue] = crashAttempt{by, !failure.LoseAnswer, last}
+}
+
+// end notes the posts in doubt that no other has followed.
+func (d *crashDoubts) end(community *rig.Community) {
+	d.mu.Lock()
+	latest := maps.Clone(d.latest)
+	d.mu.Unlock()
+	for queue, last := range latest {
+		if last.by.aim != "" || !last.answered {
+			d.attempt(community, queue, nil, chattest.Failure{})
+		}
+	}
 }
 
 // withoutRepeats leaves out each post in doubt that was made again, or was live. Nobody knows its id, so it is never edited or removed.

@@ -94,7 +94,7 @@ type crashJournal struct {
 	finished []*crashCall
 	held     map[crashStep]int
 	// says is what the room should see.
-	says []string
+	says []crashSaying
 	// again counts the responses that a correction made necessary.
 	again int
 	// corrections holds the messages that it took as such.
@@ -142,7 +142,7 @@ type crashEvent struct {
 func (c *crashTrial) readJournal(e rig.Engagement, calls []*crashCall) *crashJournal {
 	j := &crashJournal{Engagement: e, held: map[crashStep]int{}}
 	board, effects, approvals := map[string]string{}, map[string]*crashEffect{}, map[string]bool{}
-	reserved, shown := map[int]int64{}, map[int]int{}
+	reserved, shown, previewed := map[int]int64{}, map[int]int{}, map[int]int{}
 	var tokens int64
 	var reading string
 	var request json.RawMessage
@@ -157,6 +157,7 @@ func (c *crashTrial) readJournal(e rig.Engagement, calls []*crashCall) *crashJou
 		case "model_called":
 			reserved[data.Attempt], shown[data.Attempt] = data.InputTokens, len(j.corrections)
 		case "shown_live":
+			previewed[data.Attempt] = len(j.says)
 			c.tally.add("previews", min(data.Attempt, 1))
 		case "model_retried":
 			tokens += reserved[data.Attempt]
@@ -181,8 +182,12 @@ func (c *crashTrial) readJournal(e rig.Engagement, calls []*crashCall) *crashJou
 			if call.hasResult && call.corrections != len(j.corrections) {
 				c.t.Errorf("%+v was taken as the answer, without the correction", call.crashStep)
 			}
-			for _, mark := range call.says {
-				j.says = append(j.says, fmt.Sprint(call.agent, ":", mark))
+			for i, mark := range call.says {
+				after, hadPreview := previewed[data.Attempt]
+				if !hadPreview || i > 0 {
+					after = len(j.says)
+				}
+				j.says = append(j.says, crashSaying{fmt.Sprint(call.agent, ":", mark), after})
 			}
 			for _, tool := range data.Calls {
 				switch tool.Name {

@@ -13,10 +13,10 @@ func TestCrashesOnTelegram(t *testing.T) {
 	runCrashTrials(t, cmp.Or(*crashKills, 6), rig.TelegramSetups...)
 }
 
-// The homeserver is a real one.
+// Each trial has a real homeserver of its own, since one is too slow for them all.
 func TestCrashesOnMatrix(t *testing.T) {
 	t.Parallel()
-	runCrashTrials(t, cmp.Or(*crashKills, 6), rig.MatrixBots, rig.MatrixPersonas)
+	runCrashTrials(t, cmp.Or(*crashKills, 6), rig.Setup{Platform: "matrix", OwnServer: true}, rig.Setup{Platform: "matrix", Personas: true, OwnServer: true})
 }
 
 func TestCrashesInEncryptedRooms(t *testing.T) {

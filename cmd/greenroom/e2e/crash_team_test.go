@@ -89,10 +89,19 @@ type crashStory struct {
 }
 
 var crashStories = []crashStory{
-	{}, {corrected: true}, {corrected: true},
-	{deploys: true}, {deploys: true}, {deploys: true, corrected: true}, {deploys: true, denied: true},
-	{reminds: true}, {reminds: true, corrected: true},
-	{stoppedAt: crashQuestion}, {deploys: true, stoppedAt: crashApproval}, {stoppedAt: crashDelegation}, {stoppedAt: crashDelegation},
+	{},
+	{corrected: true},
+	{corrected: true},
+	{deploys: true},
+	{deploys: true},
+	{deploys: true, corrected: true},
+	{deploys: true, denied: true},
+	{reminds: true},
+	{reminds: true, corrected: true},
+	{stoppedAt: crashQuestion},
+	{deploys: true, stoppedAt: crashApproval},
+	{stoppedAt: crashDelegation},
+	{stoppedAt: crashDelegation},
 }
 
 // crashReminderWait is how long after its call a reminder is due.

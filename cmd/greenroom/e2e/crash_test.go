@@ -368,7 +368,7 @@ func (c *crashTrial) count(rows ...string) (n int) {
 func (c *crashTrial) until(what string, life *crashRun, done func() bool) {
 	c.db.SetMaxIdleConns(1)
 	defer c.db.SetMaxIdleConns(0)
-	for deadline, tick := time.Now().Add(rig.Timeout), time.Tick(4*crashTick); !done() && !c.t.Failed(); <-tick {
+	for deadline, tick := time.Now().Add(4*rig.Timeout), time.Tick(4*crashTick); !done() && !c.t.Failed(); <-tick {
 		c.people.react(life.Gateway)
 		if time.Now().After(deadline) {
 			c.t.Errorf("%s did not settle:\n%s", what, c.site.Run("outbox", "list").Stdout)
