@@ -23,7 +23,11 @@ func (l *loader) takeOffline() {
 // It has no limits, and lets everyone in the case speak. Operator is an admin, unless the venue needs none.
 func (c *Config) Throwaway(venue Venue, of Case, dir string) *Config {
 	use := WorkspaceUse{Workspace: Workspace{Approval: venue.Workspace.Approval, AllowFiles: venue.Workspace.AllowFiles}}
-	if c.WorkspaceOf(venue.ID, false).Root != "" || of.Workspace != nil || of.Copy != "" {
+	actual := c.WorkspaceOf(venue.ID, false)
+	if use.Contained = actual.Contained; slices.Contains(use.Contained, WriteTools[0]) {
+		use.Approval = ApprovalNever // Edits in a working copy do not wait either.
+	}
+	if actual.Root != "" || of.Workspace != nil || of.Copy != "" {
 		use.Root = filepath.Join(dir, "work")
 		use.RealRoot = realPath(use.Root)
 	}

@@ -152,7 +152,8 @@ func (e Evaluation) play(ctx context.Context, side EvalSide, cfg *config.Config,
 		}
 	}
 	safe, withheld, files := side.Tools(cfg)
-	o.Tools, o.Files = []agents.Toolbox{eval.Tools(ofTools, safe, withheld, cfg.AI.Tools.Commands)}, files
+	tools := eval.Tools(ofTools, safe, withheld, cfg.AI.Tools.Commands)
+	o.Tools, o.Files = []agents.Toolbox{eval.WithoutApproval(tools, cfg.WorkspaceOf("", false).Contained)}, files
 	if err := o.check(); err != nil {
 		return played, 0, err
 	}

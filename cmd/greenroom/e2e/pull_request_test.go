@@ -357,6 +357,12 @@ func TestTheWorkedCaseOfARepository(t *testing.T) {
 	}
 	log, _ := exec.Command("git", "-C", filepath.Join(dir, "mean.git"), "log", "--all", "--patch", "-1").Output()
 	wantPhrases(t, "the commit", string(log), "+    return sum(values) / len(values)")
+
+	id := runJSON[struct{ ID string }](t, site, "trace", "-c", "mean/venues.yaml", "--engagements").ID
+	site.Write("case.yaml", site.Run("trace", "-c", "mean/venues.yaml", id, "--case").Stdout+"    workspace: {mean.py: \"sum(values) / (len(values) + 1)\"}\n")
+	if replayed := site.Run("eval", "case.yaml", "-c", "mean/venues.yaml"); replayed.Exit != 0 {
+		t.Errorf("its case does not pass: %+v", replayed)
+	}
 }
 
 func TestRetentionKeepsOnlyTheCopyOfAnOpenPullRequest(t *testing.T) {

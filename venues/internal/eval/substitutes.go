@@ -89,6 +89,24 @@ func Tools(c config.Case, safe []agents.Tool, withheld []agents.ToolSpec, comman
 	return tools
 }
 
+// WithoutApproval lets the named tools run at once, as they do in a working copy.
+func WithoutApproval(tools agents.Tools, names []string) agents.Tools {
+	for i, tool := range tools {
+		if slices.Contains(names, tool.Spec().Name) {
+			tools[i] = approvedTool{tool}
+		}
+	}
+	return tools
+}
+
+type approvedTool struct{ agents.Tool }
+
+func (t approvedTool) Spec() agents.ToolSpec {
+	spec := t.Tool.Spec()
+	spec.SkipApproval = true
+	return spec
+}
+
 type suppliedTool struct {
 	config.CaseTool
 	supplied bool

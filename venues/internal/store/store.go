@@ -1,4 +1,4 @@
-// Package store keeps all that must survive a restart. It is the only package that speaks SQL.
+// Package store keeps all that must survive a restart. Only it and jobs speak SQL.
 package store
 
 import (
