@@ -141,13 +141,17 @@ func resumeGolden(t *testing.T, dir, database string) {
 	wantStandardPosts(t, w.slack.Posts())
 }
 
-// replayed is what an engagement's events add up to. Their data may gain fields.
+// replayed is what an engagement's events add up to, and their data.
 func replayed(e rig.Engagement) string {
 	e.Events = slices.Clone(e.Events)
+	data := make([]any, len(e.Events))
 	for i := range e.Events {
+		if err := json.Unmarshal(e.Events[i].Data, &data[i]); err != nil {
+			return err.Error()
+		}
 		e.Events[i].Data = nil
 	}
-	return fmt.Sprintf("%+v", e)
+	return fmt.Sprintf("%+v\n%v", e, data)
 }
 
 // goldenTour is a planner's responses that bring about every event which the other scenes do not.
@@ -164,7 +168,7 @@ func goldenTour() func(fakemodel.Call) fakemodel.Reply {
 		),
 		fakemodel.Use(fakemodel.Tool("cancel_delegation", args{"mailId": "m2"})),
 		fakemodel.Use(fakemodel.Tool("escalate", args{"reason": "Which colour?"})),
-		fakemodel.Say(rig.Answer),
+		fakemodel.Say(strings.Repeat("This answer is long enough to be stored only once. ", 4)),
 	)
 }
 
@@ -197,6 +201,9 @@ func writeGolden(t *testing.T, dir string) {
 		ids[name] = g.AwaitIdle(g.Say(name, "The "+name+" one")).ID
 	}
 	g.Send(rig.Room, rig.Input{User: "stopped", Text: "!stop"})
+	for range 3 { // They are its history.
+		w.slack.Write(w.slack.Channel, "<@U0SOMEONE> Lunch?")
+	}
 	w.slack.Write(w.slack.Channel, "The unsent one")
 	g.AwaitLog("engagement closed", 3)
 	var list struct{ Engagements []struct{ ID string } }
