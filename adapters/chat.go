@@ -12,7 +12,7 @@ import (
 // It is safe for concurrent use. No error holds the bot's token.
 //
 // It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Linker, a Typer, a RoleReader,
-// an EncryptionReader, a DirectChatOpener and a CommandRegistrar, as far as its platform allows.
+// a GroupChatReader, a DirectChatOpener and a CommandRegistrar, as far as its platform allows.
 type Chat interface {
 	// Identify returns the bot's own account, as a Mention of it names it.
 	Identify(ctx context.Context) (Person, error)
@@ -89,10 +89,10 @@ type RoleReader interface {
 	Roles(ctx context.Context, in SceneID, of UserID) ([]string, error)
 }
 
-// EncryptionReader is a Chat whose scenes may be encrypted. A scheduled run has no message that would say so.
-type EncryptionReader interface {
-	// IsEncrypted reports whether a scene is end-to-end encrypted.
-	IsEncrypted(ctx context.Context, scene SceneID) (bool, error)
+// GroupChatReader is a Chat that sets Message.GroupChat. A scheduled run has no message that would say so.
+type GroupChatReader interface {
+	// IsGroupChat is what GroupChat would be for a message in the scene.
+	IsGroupChat(ctx context.Context, scene SceneID) bool
 }
 
 // DirectChatOpener is a Chat that can write to a person first. Without it, admins are told in a shared chat.

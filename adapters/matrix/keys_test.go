@@ -61,9 +61,9 @@ func TestAnEncryptedRoomOverARestart(t *testing.T) {
 
 	direct, err := c.OpenDirectChat(w.ctx, w.alice.ID)
 	must(t, err)
-	encrypted, err := c.IsEncrypted(w.ctx, direct)
+	opened, err := c.roomOf(w.ctx, direct)
 	must(t, err)
-	equal(t, encrypted, true)
+	equal(t, opened.encryption != nil, true)
 	info, err := os.Stat(c.keysPath())
 	must(t, err)
 	equal(t, info.Mode().Perm(), 0o600)

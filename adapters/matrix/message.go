@@ -145,7 +145,7 @@ func (c *chat) messageOf(r room, v version) (adapters.Message, bool) {
 	e := v.original
 	m := adapters.Message{
 		ID: adapters.MessageID(e.ID), Location: adapters.Location{Scene: r.scene, Thread: threadOf(e)}, Channel: r.name,
-		Private: r.isDirect(), GroupChat: r.encryption != nil || r.name == "" && !r.isDirect(),
+		Private: r.isDirect(), GroupChat: r.isGroupChat(),
 		At: timeOf(e), EditedAt: v.editedAt, Author: r.person(e.Sender), ReplyTo: adapters.MessageID(relationOf(e).GetNonFallbackReplyTo()),
 		ByBot: v.MsgType == event.MsgNotice || v.Post != nil || e.Sender == c.client.UserID,
 	}

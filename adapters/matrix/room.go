@@ -205,7 +205,9 @@ func (c *chat) roomToPostIn(ctx context.Context, scene adapters.SceneID) (room, 
 	return r, err
 }
 
-func (c *chat) IsEncrypted(ctx context.Context, scene adapters.SceneID) (bool, error) {
+func (r room) isGroupChat() bool { return r.encryption != nil || r.name == "" && !r.isDirect() }
+
+func (c *chat) IsGroupChat(ctx context.Context, scene adapters.SceneID) bool {
 	r, err := c.roomOf(ctx, scene)
-	return r.encryption != nil, c.translated(ctx, err)
+	return err != nil || r.isGroupChat()
 }

@@ -22,6 +22,10 @@ func (c *chat) OpenDirectChat(ctx context.Context, with adapters.UserID) (adapte
 	return opened.Channel.ID, err
 }
 
+func (c *chat) IsGroupChat(ctx context.Context, scene adapters.SceneID) bool {
+	return c.mayBeGroupChat(ctx, message{Channel: string(scene)})
+}
+
 // mayBeGroupChat reports false only if Slack has said that m is in something else. A group chat's id
 // looks like a channel's, and only a message event has the type: a mention and history do not.
 func (c *chat) mayBeGroupChat(ctx context.Context, m message) bool {

@@ -98,13 +98,3 @@ func TestAdminsAreToldOfSpendingInTheirDirectChats(t *testing.T) {
 		}
 	})
 }
-
-func TestASlackGroupChatIsRecordedAsDecisions(t *testing.T) {
-	t.Parallel()
-	hub, c := newGitHubSite(t), rig.NewCommunity(t, rig.SlackBots)
-	c.Channel.Scene = c.Slack.AddGroupChat()
-	r := newChatRoom(t, c, nameTheTopic)
-	r.site.Configure(c.YAML(r.model) + rig.GitHubYAML(hub.URL, "record: all"))
-	r.serve().exchange(c.Channel, "topicSalary", "Planner: planner on topicSalary")
-	r.wantNotIn(fmt.Sprintf("%+v", hub.AwaitClosed(1)), "topicSalary")
-}

@@ -94,9 +94,8 @@ func (in *Intake) fromSchedule(ctx context.Context, run ScheduledRun) (*arrival,
 		}
 		return a, nil
 	}
-	if reader, ok := in.engine.History.Bots.Chat(a.bot).(adapters.EncryptionReader); ok {
-		encrypted, err := reader.IsEncrypted(ctx, a.location.Scene)
-		a.groupChat = encrypted || err != nil // In doubt, the record gets only decisions.
+	if reader, ok := in.engine.History.Bots.Chat(a.bot).(adapters.GroupChatReader); ok {
+		a.groupChat = reader.IsGroupChat(ctx, a.location.Scene)
 	}
 	a.sender = event.Person{ID: adapters.UserID("schedule:" + run.ID), Name: "the schedule " + run.ID}
 	cursor, err := in.store.Cursor(ctx, a.location) // It says whether the platform found the scene to be a direct chat.
