@@ -103,6 +103,7 @@ linters:
             - sort
             - strconv
             - strings
+            - sync/atomic
             - time
             - unicode
             - unique

@@ -47,8 +47,13 @@ const hidden = "Ж"
 
 func FuzzReasoningAndSecretsNeverShow(f *testing.F) {
 	marks := [][2]string{
-		{"<think>", "</think>"}, {"", "</think>"}, {"[THINK]", "[/THINK]"}, {"◁think▷", "◁/think▷"}, {"<seed:think>", "</seed:think>"},
-		{"<|begin_of_thought|>", "<|end_of_thought|>"}, {"<|channel>thought", "<channel|>"},
+		{"<think>", "</think>"},
+		{"", "</think>"},
+		{"[THINK]", "[/THINK]"},
+		{"◁think▷", "◁/think▷"},
+		{"<seed:think>", "</seed:think>"},
+		{"<|begin_of_thought|>", "<|end_of_thought|>"},
+		{"<|channel>thought", "<channel|>"},
 	}
 	for i := range uint8(len(marks)) {
 		f.Add("Is a < b? Use `x", "It is `b`, so [1] holds.", i, []byte{0})
