@@ -2,7 +2,9 @@ package venues
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/greenroom/greenroom/venues/internal/timeline"
@@ -36,7 +38,28 @@ func (a *Archive) Usage(ctx context.Context, w io.Writer, o UsageOptions) error 
 		return timeline.PrintJSON(w, report)
 	case o.CSV:
 		return report.WriteCSV(w)
+	case len(report.Rows) == 0 && o.Venue != "":
+		return a.noUsageIn(ctx, w, q)
 	default:
 		return report.WriteText(w, a.style())
 	}
+}
+
+// noUsageIn names the venues that do have usage, so that a misspelt id is not taken for a venue that cost nothing.
+func (a *Archive) noUsageIn(ctx context.Context, w io.Writer, q usage.Query) error {
+	text := fmt.Sprintf("No venue %q has usage from %s to %s.", q.Venue, q.Since, q.Until)
+	q.Venue, q.By = "", usage.ByVenue
+	others, err := usage.Read(ctx, a.db, q)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, row := range others.Rows {
+		ids = append(ids, row.Key)
+	}
+	if ids != nil {
+		text += " These have: " + strings.Join(ids, ", ") + "."
+	}
+	_, err = fmt.Fprintln(w, text)
+	return err
 }

@@ -83,6 +83,7 @@ func TestUsage(t *testing.T) {
 		}
 	}
 	wantEach(t, site.Run("usage").Stdout, "50%", "$0.0114", "1 attempt")
+	wantEach(t, site.Run("usage", "--venue", "rom").Stdout, `No venue "rom" has usage`, "These have: room.")
 	wantEach(t, site.Run("usage", "--csv").Stdout, "key,name,calls,tokens,", "\n'=1+1,'=1+1,1,1100,")
 	wantEach(t, site.Run("trace", first).Stdout, "$0.0095", "$0.0057", "may have cost up to")
 	_, metrics := g.Request(http.MethodGet, "/metrics", "")
