@@ -204,6 +204,8 @@ func TestWorkWaitsForAWorkerAndSaysSo(t *testing.T) {
 	const notice = "No worker is running"
 	id := w.g.Say("ann", "Read it")
 	w.g.AwaitLive(rig.Room, notice)
+	w.g.Send(rig.Room, rig.Input{User: "ann", Text: "!status"})
+	wantPhrases(t, "!status", w.g.AwaitStatus("/api/venues/room/messages", http.StatusOK), notice)
 	wantPhrases(t, "the console", w.g.AwaitStatus("/workrooms", http.StatusOK), notice)
 	wantPhrases(t, "doctor", w.site.Run("doctor").Stdout, "no worker is running")
 

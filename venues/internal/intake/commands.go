@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/greenroom/greenroom/venues/internal/chat/status"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/intake/address"
@@ -46,9 +47,7 @@ func runCommand(ctx context.Context, a *arrival, c chatcmd.Command, parent paren
 	case chatcmd.Help:
 		a.say(chatcmd.DescribeHelp(a.venue.Venue, a.roster.Team()))
 	case chatcmd.Status:
-		a.say(chatcmd.DescribeStatus(inScope(a, parent.Engagement), func(s *engagement.State) bool {
-			return s.Visibility != event.Visible && !a.venue.MayControl(a.sender, s.Principal)
-		}))
+		a.say(describeStatus(a, inScope(a, parent.Engagement)))
 	case chatcmd.Why:
 		a.say(describeWhy(a.participant))
 	case chatcmd.Details:
@@ -84,6 +83,16 @@ func inScope(a *arrival, referred event.EngagementID) []*engagement.State {
 		return open
 	}
 	return append(open, s)
+}
+
+func describeStatus(a *arrival, open []*engagement.State) string {
+	text := chatcmd.DescribeStatus(open, func(s *engagement.State) bool {
+		return s.Visibility != event.Visible && !a.venue.MayControl(a.sender, s.Principal)
+	})
+	if slices.ContainsFunc(open, a.engine.LacksWorker) {
+		text += "\n\n" + status.NoWorker
+	}
+	return text
 }
 
 func describeWhy(p store.Participant) string {
