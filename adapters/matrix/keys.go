@@ -121,7 +121,7 @@ func (k *keyStore) await(ctx context.Context, e *event.Event, encrypted event.En
 		return err
 	}
 	if !known {
-		k.log.Warn("an encrypted message waits for its key", "room", e.RoomID, "event", e.ID, "sender", e.Sender)
+		k.log.Info("an encrypted message waits for its key", "room", e.RoomID, "event", e.ID, "sender", e.Sender) // A key often comes a moment after its message.
 		_ = k.machine.SendRoomKeyRequest(ctx, e.RoomID, encrypted.SenderKey, encrypted.SessionID, "", map[id.UserID][]id.DeviceID{e.Sender: {"*"}})
 	}
 	return errUnreadable
