@@ -26,7 +26,11 @@ type Platform struct {
 	// A sceneId that matches SceneName is refused. One that does not match SceneID gets a warning.
 	// An id in an access list must match PersonID. A nil pattern turns its check off.
 	SceneName, SceneID, PersonID *regexp.Regexp
+	// SceneExample and PersonExample follow "such as" in those refusals.
+	SceneExample, PersonExample string
 
+	// MaxDownloadBytes is the largest file that a bot can download, if that is below the gateway's own limit.
+	MaxDownloadBytes int64
 	// KeepsState is set if a bot keeps files in its ChatOptions.StateDir.
 	KeepsState bool
 

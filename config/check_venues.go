@@ -52,7 +52,7 @@ func (l *loader) checkConversation(at *position, c *Conversation) {
 			scene.Errorf(`"*" takes every direct chat, so it needs sceneType: private and no threadId`)
 		}
 	case p.SceneName != nil && p.SceneName.MatchString(c.SceneID):
-		scene.Errorf("%q is a channel's name: give its id", c.SceneID)
+		scene.Errorf("%q is a channel's name: give its id, such as %s", c.SceneID, p.SceneExample)
 	case p.SceneID != nil && !p.SceneID.MatchString(c.SceneID):
 		scene.Warnf("%q does not look like the id of a %s channel", c.SceneID, c.Platform)
 	}
@@ -133,7 +133,7 @@ func checkPersonID(at *position, id string, platform Platform) {
 	case id == "*":
 		at.Errorf(`takes ids, not patterns; without allow, everyone is allowed`)
 	case shape != nil && !shape.MatchString(id):
-		at.Errorf("%q is not an id: copy the id of one user or role", id)
+		at.Errorf("%q is not an id: give one, such as %s", id, platform.Describe().PersonExample)
 	}
 }
 

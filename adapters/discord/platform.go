@@ -21,6 +21,8 @@ func init() {
 		CheckPersonaName: checkPersonaName,
 		SceneName:        regexp.MustCompile(`^#`),
 		SceneID:          regexp.MustCompile(`^\d+$`),
+		SceneExample:     "123456789012345678",
+		PersonExample:    "a user's or a role's 123456789012345678",
 		PersonID:         regexp.MustCompile(`^[^@<#, ]+$`),
 		NoDirectThreads:  true,
 		PrivateThreads:   true,

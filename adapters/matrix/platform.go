@@ -19,12 +19,14 @@ func init() {
 		},
 		CheckCredentials: checkCredentials,
 		// A name is what starts like neither an id nor an alias, or an alias without its server.
-		SceneName:    regexp.MustCompile(`^[^!#]|^#[^:]*$`),
-		SceneID:      regexp.MustCompile(`^(![\w-]{43}|[!#][^\s:]+:\S+)$`),
-		PersonID:     personID,
-		KeepsState:   true,
-		Lacks:        []adapters.Feature{adapters.Personas, adapters.Cards, adapters.SlashCommands},
-		OpenToAnyone: true,
+		SceneName:     regexp.MustCompile(`^[^!#]|^#[^:]*$`),
+		SceneID:       regexp.MustCompile(`^(![\w-]{43}|[!#][^\s:]+:\S+)$`),
+		PersonID:      personID,
+		SceneExample:  `"!AbCdEf:example.org" or the whole alias "#room:example.org"`,
+		PersonExample: `"@ann:example.org"`,
+		KeepsState:    true,
+		Lacks:         []adapters.Feature{adapters.Personas, adapters.Cards, adapters.SlashCommands},
+		OpenToAnyone:  true,
 		// By default, Synapse gives an account a burst of ten events, and one more every five seconds.
 		RateLimits: []adapters.RateLimit{{Requests: 10, Per: 50 * time.Second, Of: adapters.Posts | adapters.Edits}},
 		Setup: "Register an account for the bot, and invite it to your room. Log in once for it alone:\n" +

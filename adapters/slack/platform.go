@@ -25,6 +25,8 @@ func init() {
 		CheckCredentials: checkCredentials,
 		SceneName:        regexp.MustCompile(`^#`),
 		SceneID:          regexp.MustCompile(`^[CDG][A-Z0-9]+$`),
+		SceneExample:     "C0123456789",
+		PersonExample:    "U0123456789",
 		PersonID:         regexp.MustCompile(`^[^@<#, ]+$`),
 		RepliesInThreads: true,
 		SceneRateLimit:   true,

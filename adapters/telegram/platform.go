@@ -17,6 +17,9 @@ func init() {
 		SceneID:          regexp.MustCompile(`^(-\d+|\d+@\d+)$`),
 		PersonID:         regexp.MustCompile(`^-?\d+$`),
 		Lacks:            []adapters.Feature{adapters.MessageThreads, adapters.Personas, adapters.DeletionEvents, adapters.Cards, adapters.WritingFirst, adapters.History},
+		SceneExample:     "-1001234567890",
+		PersonExample:    "111222333",
+		MaxDownloadBytes: 20 << 20,
 		OpenToAnyone:     true,
 		SceneRateLimit:   true,
 		RateLimits: []adapters.RateLimit{

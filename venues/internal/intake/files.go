@@ -46,8 +46,8 @@ func downloadFiles(ctx context.Context, a *arrival) error {
 		name := turn.FileName(a.mask(f.Name))
 		a.content.Attachments[i].Name = name
 		skip := func(why string) { a.cannotRead(name, why) }
-		if f.Size > agents.MaxAttachmentBytes {
-			skip(turn.OverFileLimit)
+		if why := turn.WhyTooLarge(a.location.Platform, f.Size); why != "" {
+			skip(why)
 		} else if data, err := f.Fetch(downloading, agents.MaxAttachmentBytes); err != nil {
 			a.engine.Logger.Warn("a person's file could not be downloaded", "venue", a.venue.ID, "message", a.id, "error", err)
 			skip(turn.NotDownloaded)

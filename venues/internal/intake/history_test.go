@@ -270,6 +270,24 @@ func TestAThreadStartsWithItsChannelAndNoOtherThread(t *testing.T) {
 	})
 }
 
+func TestAChannelShowsTheRequestsThatOpenedThreadsButNotWhatIsInThem(t *testing.T) {
+	inChat(t, "replyIn: thread", func(c *chat) {
+		first := c.write("bob", "plan a login page", withFile("bob.txt", "text/plain", "bob's notes"))
+		c.write("bob", "in a sibling", under(first))
+		c.write("cy", "a forum post", func(m *intake.Message) { m.Location.Thread, m.InPublicThread = adapters.ThreadID(m.ID), true })
+		second := c.write("ann", "the same for sign-up")
+		c.want(c.prompt(), `plan a login page [attached "bob.txt"`, "[handled in its own thread]", "not: bob's notes", "not: sibling", "not: forum", "not: Done.")
+
+		c.responses = []agents.Response{enginetest.Call("read_chat", `{"file":"bob.txt"}`)}
+		c.write("ann", "with his file", under(second))
+		c.want(c.prompt(), "plan a login page", "the same for sign-up", "bob's notes", "not: sibling", "not: forum")
+
+		c.write("ann", "", withFile("q.txt", "text/plain", "the number is 42"))
+		c.write("ann", "what number is in that file?")
+		c.want(c.prompt(), "the number is 42", "what number is in that file?")
+	})
+}
+
 func TestAFileFromAMessageEarlierReachesTheLeadAndItsTeammates(t *testing.T) {
 	inChat(t, "unaddressed: ignore", func(c *chat) {
 		c.unheard("bob", "the log", withFile("app.log", "text/plain", "panic: nil map"))

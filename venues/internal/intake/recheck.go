@@ -10,6 +10,7 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/config"
+	"github.com/greenroom/greenroom/venues/internal/chat/history"
 	"github.com/greenroom/greenroom/venues/internal/keyed"
 	"github.com/greenroom/greenroom/venues/internal/store"
 )
@@ -127,7 +128,9 @@ func (a *arrival) readPages(ctx context.Context, messages []*store.Message) (map
 		if at != a.location {
 			before = adapters.MessageID(a.location.Thread)
 		}
-		if here := slices.DeleteFunc(slices.Clone(messages), func(m *store.Message) bool { return m.Location != at }); len(here) < 2 {
+		if here := slices.DeleteFunc(slices.Clone(messages), func(m *store.Message) bool {
+			return m.Location != at && (at.Thread != "" || !history.InChannel(m))
+		}); len(here) < 2 {
 			continue
 		}
 		page, _, err := a.fetcher().FetchBefore(ctx, at, before, recheckPage)

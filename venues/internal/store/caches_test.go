@@ -27,6 +27,9 @@ func TestCachedMessagesAreThoseThatAreStored(t *testing.T) {
 				Location: places[random.IntN(2)], ID: adapters.MessageID(fmt.Sprint(i)), Venue: fmt.Sprint(random.IntN(2)), At: time.Now(),
 				Content: Content{Text: fmt.Sprint("\xff", i), From: &event.Person{ID: "ann"}, EditedAt: time.Now().UTC()},
 			}
+			if random.IntN(3) == 0 {
+				m.Location.Thread = adapters.ThreadID(m.ID)
+			}
 			earlier := newest - random.Int64N(4)
 			_ = s.Write(ctx, func(tx *Tx) error { // Some fail.
 				switch random.IntN(12) {
@@ -50,6 +53,7 @@ func TestCachedMessagesAreThoseThatAreStored(t *testing.T) {
 			before := []int64{newest, math.MaxInt64}[random.IntN(2)]
 			equal(t, values(must(s.TranscriptCached(ctx, m.Venue, after, limit))), must(s.Transcript(ctx, m.Venue, after, limit)))
 			equal(t, values(must(s.RecentCached(ctx, m.Location, after, before, limit))), must(s.Recent(ctx, m.Location, after, before, limit)))
+			equal(t, values(must(s.ThreadStartsCached(ctx, m.Venue, m.Location, after, before, limit))), must(s.ThreadStarts(ctx, m.Venue, m.Location, after, before, limit)))
 		}
 	})
 }

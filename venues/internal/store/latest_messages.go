@@ -22,6 +22,8 @@ type listing struct {
 	seq      int64
 	venue    string
 	location adapters.Location
+	// startsThread is set if its thread has its id.
+	startsThread bool
 }
 
 // add caches the messages that a write has stored, and lists them as the latest.
@@ -33,7 +35,7 @@ func (c *messageCache) add(added []*addedMessage) {
 		if len(c.latest) == 2*latestListed {
 			c.latest = slices.Delete(c.latest, 0, latestListed)
 		}
-		if c.latest = append(c.latest, listing{m.Seq, m.Venue, m.Location}); err == nil {
+		if c.latest = append(c.latest, listing{m.Seq, m.Venue, m.Location, m.StartsThread()}); err == nil {
 			c.keep(&m)
 		}
 		c.mu.Unlock()
@@ -74,6 +76,15 @@ func (s *Store) RecentCached(ctx context.Context, p adapters.Location, after, be
 	seqs, whole := s.writer.messages.listedAfter(after, func(l listing) bool { return l.seq < before && l.location == p })
 	slices.Reverse(seqs)
 	return s.listedOrRead(ctx, seqs[:min(len(seqs), limit)], whole, func() ([]Message, error) { return s.Recent(ctx, p, after, before, limit) })
+}
+
+// ThreadStartsCached is ThreadStarts, from memory if it can be. Do not change the messages.
+func (s *Store) ThreadStartsCached(ctx context.Context, venue string, p adapters.Location, after, before int64, limit int) ([]*Message, error) {
+	seqs, whole := s.writer.messages.listedAfter(after, func(l listing) bool {
+		return l.startsThread && l.seq < before && l.venue == venue && l.location.Scene == p.Scene
+	})
+	slices.Reverse(seqs)
+	return s.listedOrRead(ctx, seqs[:min(len(seqs), limit)], whole, func() ([]Message, error) { return s.ThreadStarts(ctx, venue, p, after, before, limit) })
 }
 
 // TranscriptCached is Transcript, from memory if it can be. Do not change the messages.

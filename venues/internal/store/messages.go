@@ -93,6 +93,9 @@ func (c Content) SentBy() string { return cmp.Or(c.RelayedBy, c.Endpoint) }
 // WrittenAt is when its author sent it.
 func (m Message) WrittenAt() time.Time { return cmp.Or(m.Fetched, m.At) }
 
+// StartsThread reports whether it is stored in the thread that has its id, as a request that is answered in a new thread is.
+func (m Message) StartsThread() bool { return m.Location.Thread == adapters.ThreadID(m.ID) }
+
 type messageRow struct {
 	Seq               int64 `gorm:"primaryKey"`
 	adapters.Location `gorm:"embedded"`
@@ -166,6 +169,17 @@ func (r *Reader) Recent(ctx context.Context, p adapters.Location, after, before 
 	var rows []messageRow
 	err := atLocation(p)(r.db.WithContext(ctx)).Where("seq > ? AND seq < ?", after, before).
 		Order("seq DESC").Limit(limit).Find(&rows).Error
+	return mapped(rows, messageRow.message), err
+}
+
+// ThreadStarts is Recent for the messages that start the threads of p's scene. No index lists those, so
+// it looks only among the venue's last 2,000 messages before the Seq before.
+func (r *Reader) ThreadStarts(ctx context.Context, venue string, p adapters.Location, after, before int64, limit int) ([]Message, error) {
+	var rows []messageRow
+	const oldest = "COALESCE((SELECT seq FROM messages WHERE venue = ? AND seq < ? ORDER BY seq DESC LIMIT 1 OFFSET 2000), 0)"
+	// With the platform in it, a planner might choose messages_by_thread, and read the whole scene.
+	err := r.db.WithContext(ctx).Where("venue = ? AND scene = ? AND thread = id AND seq > ? AND seq < ?", venue, p.Scene, after, before).
+		Where("seq > "+oldest, venue, before).Order("seq DESC").Limit(limit).Find(&rows).Error
 	return mapped(rows, messageRow.message), err
 }
 

@@ -33,6 +33,8 @@ type ChatLine struct {
 	Files         []event.Attachment
 	// Gone is set if the message was deleted, and Withheld if its author may not use the venue.
 	Gone, Withheld bool
+	// HasThread is set on a request in the channel that is answered in a thread of its own.
+	HasThread bool
 	// Personal is set on a kept note that is about its author.
 	Personal bool
 }
@@ -193,6 +195,9 @@ func history(lines []*ChatLine, reader agents.Name, zone *time.Location) string 
 			text.WriteString(indented(line.Text))
 			for i, file := range line.Files {
 				fmt.Fprintf(&text, " [attached %q, id %d.%d]", file.Name, line.Message, i+1)
+			}
+			if line.HasThread {
+				text.WriteString(" [handled in its own thread]")
 			}
 		}
 		text.WriteByte('\n')

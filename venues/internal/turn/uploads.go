@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/greenroom/greenroom/adapters"
 	"github.com/greenroom/greenroom/adapters/mask"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
@@ -51,6 +52,16 @@ func StoreUpload(ctx context.Context, blobs Blobs, secrets *mask.Masker, a agent
 	}
 	_, unreadable := contentOf(kept, a.Data, mediaBytesPerPrompt)
 	return Upload{kept, unreadable, hadSecret}, nil
+}
+
+// WhyTooLarge gives the cause and the fix, if a file is over the gateway's limit, or over a platform's for a bot's download.
+func WhyTooLarge(platform string, size int64) string {
+	if limit := adapters.PlatformNamed(platform).MaxDownloadBytes; limit > 0 && size > limit {
+		return fmt.Sprintf("it is over the limit of %d MiB. Send a smaller one", limit>>20)
+	} else if size > agents.MaxAttachmentBytes {
+		return OverFileLimit
+	}
+	return ""
 }
 
 // WhyUnreadable gives the cause and the fix, if no model could read a person's file.

@@ -47,6 +47,9 @@ func (r *reading) addRecentFiles(ctx context.Context, newestFirst []*store.Messa
 			if author == nil || len(m.Attachments) == 0 || wanted != "" && author.ID != wanted {
 				continue
 			}
+			if m.Location != r.Location && (author.ID != r.Sender || i > 0 && m.Text != "") { // It is a request, with a thread for its files.
+				continue
+			}
 			if forOthers, err := r.ForOthers(ctx, m); err != nil {
 				return err
 			} else if !forOthers {
@@ -84,7 +87,9 @@ func (r *reading) addFiles(ctx context.Context, m *store.Message, part event.Par
 		if m.From == nil || len(m.Engagements) > 0 { // A request's sender was told when it came.
 			continue
 		}
-		if why, err := turn.WhyUnreadable(ctx, r.Store, file); err != nil && !errors.Is(err, store.ErrNotFound) {
+		if why := turn.WhyTooLarge(m.Location.Platform, file.Size); why != "" {
+			r.out.Unreadable = append(r.out.Unreadable, Unreadable{m.Seq, part, turn.FileName(file.Name), why})
+		} else if why, err := turn.WhyUnreadable(ctx, r.Store, file); err != nil && !errors.Is(err, store.ErrNotFound) {
 			return err
 		} else if why != "" {
 			r.out.Unreadable = append(r.out.Unreadable, Unreadable{m.Seq, part, turn.FileName(file.Name), why})

@@ -86,9 +86,19 @@ func (s Spot) isRoot(m *store.Message) bool { return m.ID == adapters.MessageID(
 
 // reaches reports whether a person at the spot can see a message without opening another thread.
 func (s Spot) reaches(m *store.Message) bool {
-	startsThread := m.Location.Thread == adapters.ThreadID(m.ID) // It is stored in its thread, and shown in the channel.
 	return m.Venue == string(s.Venue.ID) && m.Location.TopLevel() == s.Location.TopLevel() &&
-		(m.Location == s.Location || m.Location.Thread == "" || startsThread && s.Location.Thread == "")
+		(m.Location == s.Location || InChannel(m) || m.StartsThread() && s.Location.Thread == "")
+}
+
+// InChannel reports whether a message was written at its scene's top level. A request that is answered in a new
+// thread is stored in that thread. So is the first message of a forum's post, which was written there.
+func InChannel(m *store.Message) bool {
+	return m.Location.Thread == "" || m.StartsThread() && !m.InPublicThread
+}
+
+// holds reports whether people read a message at the spot itself.
+func (s Spot) holds(m *store.Message) bool {
+	return m.Location == s.Location || s.Location.Thread == "" && InChannel(m)
 }
 
 // withholds reports whether a message's author is kept out of the venue. allow is for people only.
@@ -155,7 +165,7 @@ func newestFirst(messages []*store.Message) []*store.Message {
 func (h *History) scan(ctx context.Context, s Spot, after, before, enough int64, counts func(*store.Message) bool) (read []*store.Message, all bool, err error) {
 	const firstPage, laterPages, mostRows = 32, 256, 4096
 	for page := firstPage; enough > 0 && len(read) < mostRows; page = laterPages {
-		recent, err := h.Store.RecentCached(ctx, s.Location, after, before, page)
+		recent, err := h.page(ctx, s, after, before, page)
 		if read = append(read, recent...); err != nil || len(recent) < page {
 			return read, true, err
 		}
@@ -166,6 +176,19 @@ func (h *History) scan(ctx context.Context, s Spot, after, before, enough int64,
 		}
 	}
 	return read, false, nil
+}
+
+// page returns up to limit of the messages at a spot, from the last stored. A channel's include the requests that opened threads.
+func (h *History) page(ctx context.Context, s Spot, after, before int64, limit int) ([]*store.Message, error) {
+	recent, err := h.Store.RecentCached(ctx, s.Location, after, before, limit)
+	if err != nil || s.Location.Thread != "" || s.Venue.ReplyIn != config.InThread {
+		return recent, err
+	}
+	requests, err := h.Store.ThreadStartsCached(ctx, string(s.Venue.ID), s.Location, after, before, limit)
+	recent = slices.Concat(recent, slices.DeleteFunc(requests, func(m *store.Message) bool { return !InChannel(m) }))
+	slices.SortFunc(recent, func(a, b *store.Message) int { return cmp.Compare(b.Seq, a.Seq) })
+	recent = slices.CompactFunc(recent, func(a, b *store.Message) bool { return a.Seq == b.Seq })
+	return recent[:min(len(recent), limit)], err
 }
 
 // tail is as much of a location as a prompt can show, up to the message whose Seq is newest.
@@ -199,7 +222,7 @@ func (h *History) tail(ctx context.Context, s Spot) ([]*store.Message, error) {
 		}
 		messages = append(messages, earlier...)
 	}
-	messages = newestFirst(slices.DeleteFunc(messages, func(m *store.Message) bool { return !everyone.shows(m) || m.Location != s.Location }))
+	messages = newestFirst(slices.DeleteFunc(messages, func(m *store.Message) bool { return !everyone.shows(m) || !s.holds(m) }))
 	for _, line := range fit(s.Venue, messages, budget, "") {
 		t.seqs = append(t.seqs, line.Message)
 	}
@@ -232,7 +255,7 @@ func (h *History) Resolve(ctx context.Context, venue string, lines []event.Histo
 			if author := cmp.Or(m.From, m.OtherBot); author != nil {
 				line.Person, line.ByBot = cmp.Or(author.Name, string(author.ID)), m.OtherBot != nil
 			}
-			line.Text = cut(line)
+			line.Text, line.HasThread = cut(line), line.Part == event.InChannel && m.StartsThread()
 		}
 		resolved[i] = line
 	}
