@@ -135,8 +135,9 @@ func (in *Intake) room(r *roster.Roster, v *roster.Venue) address.Room {
 		if endpoint, _ := r.Endpoint(m.BotEndpoint); endpoint.Persona.Name != "" {
 			member.Names = append(member.Names, endpoint.Persona.Name)
 		}
-		if account, known := in.accounts.Load(v.Bots[i]); known && memberOf(v, v.Bots[i]) == m.Agent {
-			member.Account, _ = account.(adapters.UserID)
+		account, _ := in.accounts.Load(v.Bots[i])
+		if member.PostsAs, _ = account.(adapters.UserID); memberOf(v, v.Bots[i]) == m.Agent {
+			member.Account = member.PostsAs
 		}
 		room.Members = append(room.Members, member)
 	}

@@ -20,6 +20,8 @@ type reading struct {
 	mentions map[int]agents.Name
 	// names are folded, longest first.
 	names []name
+	// members are the room's.
+	members []Member
 }
 
 type name struct {
@@ -28,7 +30,7 @@ type name struct {
 }
 
 func read(room Room, m adapters.Message) reading {
-	r := reading{mentions: map[int]agents.Name{}, names: namesOf(room)}
+	r := reading{mentions: map[int]agents.Name{}, names: namesOf(room), members: room.Members}
 	mentions := mentionsOf(m)
 	masked := mask(m.Text, mentions)
 
@@ -74,7 +76,7 @@ var (
 func (r reading) openingRun() (members []agents.Name, rest int) {
 	var named []agents.Name
 	unclosed := false // a bare name has had no comma or colon after it yet
-	for at, newLine := r.skipSpace(0), false; ; {
+	for at, newLine := r.afterSharedBot(r.skipSpace(0)), false; ; {
 		agent, end := r.addressAt(at)
 		if agent == "" && !newLine {
 			agent, end = r.nameAt(at)
@@ -97,6 +99,23 @@ func (r reading) openingRun() (members []agents.Name, rest int) {
 		}
 		at, newLine = end+len(gap), strings.Contains(gap, "\n")
 	}
+}
+
+// afterSharedBot passes over the mention in "@bot builder: …", if that bot posts for the builder. People mean only the builder.
+func (r reading) afterSharedBot(at int) int {
+	owner := r.mentions[at]
+	if owner == "" {
+		return at
+	}
+	next := len(r.text) - len(strings.TrimLeft(strings.TrimPrefix(r.text[at+1:], ":"), " "))
+	named, end := r.nameAt(next)
+	botOf := func(agent agents.Name) adapters.UserID {
+		return r.members[slices.IndexFunc(r.members, func(m Member) bool { return m.Agent == agent })].PostsAs
+	}
+	if named == "" || !closer.MatchString(r.text[end:]) || botOf(named) == "" || botOf(named) != botOf(owner) {
+		return at
+	}
+	return next
 }
 
 // firstAddress returns the first member that is mentioned or named after an "@". If there is

@@ -18,7 +18,9 @@ type Member struct {
 	Names []string
 	// Account is the bot whose mention addresses this member, if any. Of members that share
 	// one, the first listed gets it.
-	Account  adapters.UserID
+	Account adapters.UserID
+	// PostsAs is the bot that posts for it, which may post for others too.
+	PostsAs  adapters.UserID
 	Triggers agents.TriggerRules
 }
 

@@ -204,3 +204,15 @@ func BenchmarkHostile(b *testing.B) {
 		}
 	}
 }
+
+func TestAMentionOfTheTeamsBotBeforeANameAddressesOnlyThatMember(t *testing.T) {
+	shared := room(config.ToEntry)
+	shared.Members[0].PostsAs, shared.Members[1].PostsAs, shared.Members[2].PostsAs = "R", "T", "T"
+	for text, to := range map[string]string{
+		"{T|Team} builder: hi": "builder", "{T|Team}: builder, hi": "builder", "{T|Team} builder, reviewer: hi": "builder reviewer",
+		"{T|Team}": "planner", "{T|Team}:": "planner", "{T|Team} builder is wrong": "planner", "{T|Team}\nbuilder: exit 1": "planner",
+		"{T|Team}, builder: hi": "planner builder", "{T|Team} @builder hi": "planner builder", "{T|Team} reviewer: hi": "planner reviewer",
+	} {
+		expect(t, text, address.Route(shared, message(text), address.Context{}), to, address.Addressed)
+	}
+}
