@@ -11,6 +11,9 @@ const (
 	MaxButtonLabel = 75 // characters
 )
 
+// DetailsLabel is that of the button which only shows more.
+const DetailsLabel = "Details"
+
 // Button is a button below a post. It is a stored format.
 type Button struct {
 	// Label is plain text.

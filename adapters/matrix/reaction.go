@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ import (
 const (
 	primaryReaction = "✅"
 	dangerReaction  = "❌"
+	// detailsReaction is no number, so that nobody who wants details allows a tool by habit.
+	detailsReaction = "🔍"
 )
 
 const (
@@ -38,9 +41,10 @@ type button struct {
 
 func buttonsOf(given []adapters.Button) (buttons []button) {
 	styled := map[adapters.ButtonStyle]string{adapters.Primary: primaryReaction, adapters.Danger: dangerReaction}
-	numbers := numberReactions[:]
+	labelled, numbers := map[string]string{adapters.DetailsLabel: detailsReaction}, numberReactions[:]
 	for _, b := range given[:min(len(given), adapters.MaxButtons)] {
-		reaction := styled[b.Style]
+		reaction := cmp.Or(styled[b.Style], labelled[b.Label])
+		delete(labelled, b.Label)
 		if delete(styled, b.Style); reaction == "" {
 			reaction, numbers = numbers[0], numbers[1:]
 		}
@@ -88,7 +92,7 @@ func bare(emoji string) string {
 // mayBeClick reports whether an event has a reaction that stands for a button.
 func mayBeClick(e *event.Event) bool {
 	key := bare(relationOf(e).GetAnnotationKey())
-	return key == primaryReaction || key == dangerReaction || slices.ContainsFunc(numberReactions[:], func(n string) bool { return bare(n) == key })
+	return key == primaryReaction || key == dangerReaction || key == detailsReaction || slices.ContainsFunc(numberReactions[:], func(n string) bool { return bare(n) == key })
 }
 
 // click passes on a reaction to one of the bot's posts, if that has a button for it now.
@@ -115,7 +119,11 @@ func (s *session) click(ctx context.Context, r room, e *event.Event) error {
 	})
 	for i, text := range s.Render(reply) {
 		put(ctx, s.replies, func(ctx context.Context) error {
-			s.replyPatiently(ctx, r, e, adapters.Part{Key: fmt.Sprint(e.ID, ".", i), Text: text})
+			part := adapters.Part{Key: fmt.Sprint(e.ID, ".", i), Text: text}
+			if i == 0 && r.name != "" && !r.isDirect() { // It is read in a direct chat.
+				part.Label = "In " + r.name
+			}
+			s.replyPatiently(ctx, r, e, part)
 			return nil
 		})
 	}

@@ -138,5 +138,5 @@ func summaryHasDetails(s *engagement.State) bool {
 }
 
 func details(s *engagement.State) adapters.Button {
-	return Click{Kind: Details, Engagement: s.ID}.button("Details", "")
+	return Click{Kind: Details, Engagement: s.ID}.button(adapters.DetailsLabel, "")
 }
