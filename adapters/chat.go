@@ -11,7 +11,7 @@ import (
 // Chat is one bot's connection to a chat platform, shared by all its venues and personas.
 // It is safe for concurrent use. No error holds the bot's token.
 //
-// It may also be a HistoryReader, a Fetcher, a Finder, an Editor, a Renamer, a Linker, a Typer, a RoleReader,
+// It may also be a HistoryReader, a Fetcher, a MessageCache, a Finder, an Editor, a Renamer, a Linker, a Typer, a RoleReader,
 // a GroupChatReader, a DirectChatOpener and a CommandRegistrar, as far as its platform allows.
 type Chat interface {
 	// Identify returns the bot's own account, as a Mention of it names it.
@@ -43,6 +43,12 @@ type Fetcher interface {
 	// FetchBefore reads a thread's newest messages before one, oldest first: at most limit, which is at most
 	// 100. more is set if there may be older ones.
 	FetchBefore(ctx context.Context, in Location, before MessageID, limit int) (messages []Message, more bool, err error)
+}
+
+// MessageCache is a Chat that is no Fetcher, but keeps some of what its platform has lately sent it.
+type MessageCache interface {
+	// CachedMessage returns a message that had files, or that another replied to.
+	CachedMessage(in SceneID, id MessageID) (m Message, found bool)
 }
 
 // Finder is a Chat that can tell whether a post arrived. Without it, one in doubt is sent again.

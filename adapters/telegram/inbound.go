@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -39,10 +40,12 @@ func (s *session) deliver(ctx context.Context, group []*update, ack func()) erro
 		}
 	}
 	m, ok := s.messageOf(items)
-	switch {
-	case !ok:
+	if !ok {
 		ack()
 		return nil
+	}
+	s.cache(m, items[0].ReplyToMessage)
+	switch {
 	case kind != "":
 		return s.to.Update(ctx, kind, m, ack)
 	case m.ByBot:
@@ -124,8 +127,25 @@ func (s *session) messageOf(items []*gotgbot.Message) (m adapters.Message, ok bo
 		m.Text, m.Mentions, m.Files = "", nil, nil
 	} else if command, is := s.commandOf(first); is {
 		m.Text, m.Mentions = "!"+command, nil
+	} else if at := commandShape.FindStringSubmatchIndex(m.Text); at != nil && at[4] > 0 && !s.isOwnBot(m.Text[at[4]:at[5]]) {
+		m.Mentions = append(m.Mentions, adapters.Mention{Start: at[4] - 1, End: at[5]}) // A command for another bot addresses someone else.
+	} else if first.Quote != nil && !strings.HasPrefix(m.Text, "!") { // Nothing may follow !approve.
+		m.Forwards = quoteOf(first)
 	}
 	return m, ok
+}
+
+// quoteOf returns the part of another message that a reply quotes. As a forward, it keeps its author.
+func quoteOf(reply *gotgbot.Message) []adapters.Forward {
+	var origin gotgbot.MergedMessageOrigin
+	if parent := reply.ReplyToMessage; reply.ExternalReply != nil {
+		origin = reply.ExternalReply.Origin.MergeMessageOrigin()
+	} else if parent != nil && parent.ForwardOrigin != nil {
+		origin = parent.ForwardOrigin.MergeMessageOrigin()
+	} else if parent != nil {
+		origin = gotgbot.MergedMessageOrigin{Date: parent.Date, SenderUser: parent.From, SenderChat: parent.SenderChat}
+	}
+	return []adapters.Forward{forwardOf(origin, adapters.Message{Text: reply.Quote.Text})}
 }
 
 func forwardOf(origin gotgbot.MergedMessageOrigin, m adapters.Message) adapters.Forward {

@@ -43,12 +43,17 @@ func (s *session) commandOf(m *gotgbot.Message) (string, bool) {
 		return "", false
 	}
 	name := strings.ToLower(match[1])
-	if _, ours := ownBots.Load(botKey{s.apiURL, strings.ToLower(match[2])}); match[2] != "" && !ours {
+	if match[2] != "" && !s.isOwnBot(match[2]) {
 		return "", false
 	} else if name == "start" {
 		return "help", true
 	}
 	return name + match[3], m.EphemeralMessageId != 0 || slices.ContainsFunc(s.served().Commands, func(c adapters.Subcommand) bool { return c.Name == name })
+}
+
+func (c *chat) isOwnBot(username string) bool {
+	_, own := ownBots.Load(botKey{c.apiURL, strings.ToLower(username)})
+	return own
 }
 
 // interact passes on a click or an ephemeral command, and shows the reply to that person alone.

@@ -41,6 +41,8 @@ type chat struct {
 	people *lru.Cache[int64, gotgbot.User]
 	// albums let an edit of one item give the whole album.
 	albums *lru.Cache[string, []*gotgbot.Message]
+	// messages are the latest with files, and those replied to, since Telegram cannot be asked for one.
+	messages *lru.Cache[messageKey, adapters.Message]
 	// unfinished holds, by key, the parts whose text is posted but not yet all their files.
 	unfinished *lru.Cache[string, progress]
 	// supergroups holds the new id of each group that has become one.
@@ -62,6 +64,7 @@ func New(o adapters.ChatOptions) (adapters.Chat, error) {
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 		people: newCache[int64, gotgbot.User](), albums: newCache[string, []*gotgbot.Message](), unfinished: newCache[string, progress](),
+		messages: newCache[messageKey, adapters.Message](),
 	}
 	if u, err := url.Parse(c.apiURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("apiUrl must be an http or https address, such as " + gotgbot.DefaultAPIURL)

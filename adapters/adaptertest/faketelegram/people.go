@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/PaulSonOfLars/gotgbot/v2"
@@ -90,6 +91,20 @@ func (s *Server) Say(in chattest.Input) (first adapters.MessageID) {
 		s.publish(s.chats[in.Location.Scene], m)
 	}
 	return first
+}
+
+// Unheard writes a message that no bot is sent.
+func (s *Server) Unheard(in chattest.Input) adapters.MessageID {
+	defer s.lock()()
+	return s.add(in, nil).id()
+}
+
+// Quote sends a reply to a part of a message.
+func (s *Server) Quote(in chattest.Input, part string) {
+	defer s.lock()()
+	m := s.add(in, nil)
+	m.Quote = &gotgbot.TextQuote{Text: part, Position: int64(strings.Index(m.ReplyToMessage.Text, part)), IsManual: true}
+	s.publish(s.chats[in.Location.Scene], m)
 }
 
 // StartThread makes a topic, which has an id of its own.

@@ -39,6 +39,50 @@ func TestTelegramAddressingContextAndCatchUp(t *testing.T) {
 	})
 }
 
+func TestTelegramAgentsReadWhatTheBotCannotFetch(t *testing.T) {
+	t.Parallel()
+	c := rig.NewCommunity(t, rig.TelegramPersonas)
+	r := newChatRoom(t, c, nameTheTopic, "unaddressed: ignore").serve()
+	ask := func(text string, replyTo adapters.MessageID) adapters.MessageID {
+		return c.Say(chattest.Input{From: c.Ann.ID, Location: c.Channel, Text: text, ReplyTo: replyTo})
+	}
+
+	alert := c.Telegram.Unheard(chattest.Input{From: c.Telegram.AddBot("monitor").ID, Location: c.Channel, Text: "disk full on db-1"})
+	ask("planner: topicAlert", alert)
+	c.AwaitPost("planner on topicAlert")
+	r.wantIn(r.promptOn("topicAlert"), "monitor (bot): disk full on db-1")
+
+	c.Say(chattest.Input{From: c.Ann.ID, Location: c.Channel, Files: []adapters.Upload{logFile}})
+	ask("planner: topicSent", "")
+	c.AwaitPost("planner on topicSent")
+	r.wantIn(r.promptOn("topicSent"), "panic: nil map")
+
+	// After a restart, a reply still brings its file.
+	log := c.Say(chattest.Input{From: c.Ann.ID, Location: c.Channel, Files: []adapters.Upload{{Name: "b.log", MediaType: "text/plain", Data: []byte("out of memory")}}})
+	r.awaitStored("b.log")
+	r.gateway.Stop()
+	r.serve()
+	ask("planner: topicReplied", log)
+	c.AwaitPost("planner on topicReplied")
+	r.wantIn(r.promptOn("topicReplied"), "out of memory")
+
+	c.Telegram.Quote(chattest.Input{From: c.Ann.ID, Location: c.Channel, Text: "planner: topicQuoted", ReplyTo: alert}, "db-1")
+	c.AwaitPost("planner on topicQuoted")
+	r.wantIn(r.promptOn("topicQuoted"), "from monitor", "> db-1")
+
+	c.Say(chattest.Input{From: c.Ann.ID, Location: c.Channel, Text: "planner: topicLarge", Files: []adapters.Upload{{Name: "large.bin", Data: make([]byte, 21<<20)}}})
+	c.AwaitPost("over the limit of 20 MiB")
+}
+
+func TestTelegramPassesOverACommandForAnotherBot(t *testing.T) {
+	t.Parallel()
+	c := rig.NewCommunity(t, rig.TelegramPersonas)
+	r := newChatRoom(t, c, nameTheTopic).serve()
+	c.Write(c.Channel, "/roll@dice_bot 2d6")
+	r.exchange(c.Channel, c.Telegram.Mention(c.Bots["planner"].ID)+" builder: topicA", "Builder: builder on topicA")
+	r.finish(1)
+}
+
 func TestTelegramLiveWorkAndSteering(t *testing.T) {
 	t.Parallel()
 	rig.InCommunities(t, rig.TelegramSetups, func(t *testing.T, c *rig.Community) {

@@ -60,7 +60,26 @@ func (h *History) fetcher(bot config.EndpointName) adapters.Fetcher {
 
 func (h *History) mayFetch(n Need) bool {
 	failedAt, _ := h.failed.Get(n.key())
-	return h.fetcher(n.Bot) != nil && time.Since(failedAt) >= failureTTL
+	_, isCached := h.cached(n)
+	return (h.fetcher(n.Bot) != nil || isCached) && time.Since(failedAt) >= failureTTL
+}
+
+func (h *History) cached(n Need) (m adapters.Message, found bool) {
+	cache, ok := h.Bots.Chat(n.Bot).(adapters.MessageCache)
+	if !ok || n.kind != oneMessage && n.kind != files {
+		return m, false
+	}
+	return cache.CachedMessage(n.Location.Scene, n.id)
+}
+
+func (h *History) fetchMessage(ctx context.Context, n Need) (m adapters.Message, found bool, _ error) {
+	if fetcher := h.fetcher(n.Bot); fetcher != nil {
+		return fetcher.FetchMessage(ctx, n.Location, n.id)
+	}
+	if m, found = h.cached(n); !found {
+		return m, false, errors.New("the bot no longer has that message")
+	}
+	return m, true, nil
 }
 
 // Fetch stores what the platform has for each need, or remembers that it failed. Call it with no lock held.
@@ -89,7 +108,7 @@ func (h *History) fetch(ctx context.Context, n Need) error {
 	if err == nil && (n.kind == oneMessage || !slices.ContainsFunc(known.Attachments, isOnPlatform)) || err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	m, found, err := h.fetcher(n.Bot).FetchMessage(ctx, n.Location, n.id)
+	m, found, err := h.fetchMessage(ctx, n)
 	switch {
 	case err != nil:
 		return err
