@@ -145,8 +145,10 @@ type FileVersion struct {
 type Check struct {
 	// Evidence is L1, L2 or L3.
 	Evidence string
-	// ExitCode is -1 if the command was killed.
+	// ExitCode is -1 if the command was killed, or did not start.
 	ExitCode int
+	// NotStarted is set if it could not start, so that it says nothing of the code.
+	NotStarted bool
 }
 
 // Attachment is a file that goes with a message. One of Data, URL and Path is its content.

@@ -105,6 +105,8 @@ type Command struct {
 	// Env is added to the few harmless variables that the command inherits.
 	Env      map[string]string `koanf:"env" text:"verbatim" secret:"maybe"`
 	Approval Approval          `koanf:"approval"`
+	// Fingerprint stands for Argv as the file has it. It is empty without workers.
+	Fingerprint string `koanf:"-"`
 
 	Confinement `koanf:",squash"`
 }

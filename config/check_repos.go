@@ -39,6 +39,7 @@ func (l *loader) checkRepoKeys(at *position, w *Workspace) {
 	}
 	if at.Key("setup").Given() {
 		l.checkArgv(at.Key("setup"), w.Setup)
+		w.SetupFingerprint = l.fingerprint(at.Key("setup"), w.Setup)
 	}
 	checkEnv(at.Key("env"), w.Env)
 	l.checkPaths(at.Key("read"), w.Read)

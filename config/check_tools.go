@@ -59,6 +59,7 @@ func (l *loader) checkCommand(at *position, name string, c Command) Command {
 		at.Errorf("%q is a built-in tool: choose another name", name)
 	}
 	l.checkProgram(at, c.Argv, c.Env)
+	c.Fingerprint = l.fingerprint(at.Key("argv"), c.Argv)
 	l.checkConfinement(at, &c.Confinement, false)
 	oneOf(at.Key("evidence"), &c.Evidence, "L1", "L1", "L2", "L3")
 	positiveDuration(at.Key("timeout"), &c.Timeout, 2*time.Minute)

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/greenroom/greenroom/agents"
 )
 
 func (l *loader) checkWorkers(at *position) {
@@ -17,6 +19,19 @@ func (l *loader) checkWorkers(at *position) {
 	case !l.namesRepo():
 		at.Warnf("workers run only the workspaces that have repo, and this file has none")
 	}
+}
+
+// fingerprint lets a worker compare an argv with the gateway's. It is of the words as they are written,
+// since a variable, or a path from the file's folder, rightly differs between machines.
+func (l *loader) fingerprint(at *position, argv []string) string {
+	if !l.Workers || len(argv) == 0 {
+		return ""
+	}
+	written := make([]string, len(argv))
+	for i := range argv {
+		written[i] = at.Index(i).Written()
+	}
+	return agents.Fingerprint(written...)
 }
 
 // RunsOnWorkers reports whether workers run a tool, where the workspace is a repository.

@@ -52,3 +52,39 @@ ai:
 		t.Errorf("the coding agent is %+v, or the wrong tools run on workers", coder)
 	}
 }
+
+func TestFingerprintsAreOfTheWordsAsWritten(t *testing.T) {
+	const file = `
+database: postgres://worker@localhost/greenroom
+workers: true
+ai:
+  tools:
+    workspace: {repo: "https://example.com/shop.git", setup: [./prepare, "${TOOLS}"]}
+    commands: {test: {argv: ["${TOOLS}/make", test], read: [/opt/a], env: {CACHE: /opt/b}}}
+  venues:
+    - {id: own, workspace: {repo: "https://example.com/other.git", setup: [./install, ci]}}
+`
+	load := func(tools string, edits ...string) [3]string {
+		t.Setenv("TOOLS", tools)
+		path := filepath.Join(t.TempDir(), "venues.yaml")
+		if err := os.WriteFile(path, []byte(strings.NewReplacer(edits...).Replace(file)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		cfg, err := config.LoadWorker(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return [3]string{cfg.AI.Tools.Commands["test"].Fingerprint, cfg.WorkspaceOf("", false).SetupFingerprint, cfg.WorkspaceOf("own", false).SetupFingerprint}
+	}
+	first := load("/usr/bin")
+	if elsewhere := load("/usr/local/bin", "/opt/", "/srv/"); elsewhere != first {
+		t.Errorf("another machine has %q, want %q", elsewhere, first)
+	}
+	for i, word := range []string{"test]", "./prepare", "ci]"} {
+		for j, got := range load("/usr/bin", word, "x"+word) {
+			if (got != first[j]) != (i == j) {
+				t.Errorf("after an edit of %q, fingerprint %d is %q, and was %q", word, j, got, first[j])
+			}
+		}
+	}
+}

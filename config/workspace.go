@@ -18,6 +18,8 @@ type Workspace struct {
 	// Base is empty for the repository's default branch.
 	Base  string   `koanf:"base" empty:"omit"`
 	Setup []string `koanf:"setup" empty:"omit" text:"verbatim"`
+	// SetupFingerprint stands for Setup as the file has it. It is empty without workers, or without Setup.
+	SetupFingerprint string `koanf:"-"`
 	// Network and Timeout are those of run. Read, Write and Env are also setup's.
 	Network bool              `koanf:"network" empty:"omit"`
 	Timeout time.Duration     `koanf:"timeout" empty:"omit"`

@@ -24,12 +24,29 @@ type WorkerOptions struct {
 	CodingAgents map[string]agents.CodingAgent
 	NewReplica   func(agents.Owner) (agents.Replica, error)
 	Logger       *slog.Logger
+	// Reloads, if set, brings the options for later jobs. Their database, Jobs and Logger are not used.
+	Reloads <-chan WorkerOptions
+}
+
+func (o WorkerOptions) settings() worker.Settings {
+	return worker.Settings{Config: o.Config, Tools: o.Tools, CodingAgents: o.CodingAgents, Files: o.Files, NewReplica: o.NewReplica, Mask: o.Config.Masker()}
 }
 
 // RunWorker does the gateway's jobs until ctx ends. Those in flight then get some seconds to finish.
 func RunWorker(ctx context.Context, o WorkerOptions) error {
-	w := &worker.Worker{Tools: o.Tools, CodingAgents: o.CodingAgents, Files: o.Files, NewReplica: o.NewReplica, Mask: o.Config.Masker(), Logger: o.Logger}
-	return jobs.Serve(ctx, o.Config.Database, o.Jobs, w, o.Logger)
+	w := &worker.Worker{Logger: o.Logger}
+	w.Configure(o.settings())
+	stopped := make(chan error, 1)
+	go func() { stopped <- jobs.Serve(ctx, o.Config.Database, o.Jobs, w, o.Logger) }()
+	for {
+		select {
+		case err := <-stopped:
+			return err
+		case reloaded := <-o.Reloads:
+			w.Configure(reloaded.settings())
+			o.Logger.Info("reloaded")
+		}
+	}
 }
 
 // DiagnoseWorkers says which workers are running. It only reads.

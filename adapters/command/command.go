@@ -94,6 +94,6 @@ func (c *command) Run(ctx context.Context, call agents.Invocation) (agents.Resul
 	}
 	return agents.Result{
 		Text:  strings.TrimSpace(summary + "\n" + exit.Output),
-		Check: &agents.Check{Evidence: c.opts.Evidence, ExitCode: exit.Code},
+		Check: &agents.Check{Evidence: c.opts.Evidence, ExitCode: exit.Code, NotStarted: err != nil},
 	}, nil
 }

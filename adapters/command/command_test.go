@@ -203,6 +203,9 @@ func TestACommandThatCannotStart(t *testing.T) {
 	for _, o := range []command.Options{{}, {Argv: []string{"greenroom-no-such-program"}}, {Argv: []string{missing}}, {Argv: argv("look"), Dir: missing}} {
 		got := run(t.Context(), o)
 		expect(t, got, -1, "could not start")
+		if !got.Check.NotStarted {
+			t.Errorf("%q counts as started", o.Argv)
+		}
 		if strings.Contains(got.Text, missing) {
 			t.Errorf("the host's path shows: %s", got.Text)
 		}

@@ -22,7 +22,7 @@ func (c *command) Diagnose(context.Context, adapters.Requirements) []adapters.Fi
 	f := adapters.Finding{Subject: "command " + c.opts.Name}
 	path, err := exec.LookPath(program)
 	if err != nil {
-		f.Err = &adapters.PermanentError{Cause: err.Error(), Fix: "install the program on the gateway's PATH, or begin argv with the path of an executable file"}
+		f.Err = &adapters.PermanentError{Cause: err.Error(), Fix: "install the program on this machine's PATH, or begin argv with the path of an executable file"}
 		return []adapters.Finding{f}
 	}
 	f.Detail = "runs " + path + ", " + policy.Describe()

@@ -63,6 +63,7 @@ type Position struct {
 	children map[string]*Position
 	line     int
 	form     string // from the field's tag
+	written  string
 
 	given, blank, invalid bool
 }
@@ -92,6 +93,9 @@ func (p *Position) typed(line int) *Position {
 
 // Given reports whether the file has a value here, even if it is zero, empty or invalid.
 func (p *Position) Given() bool { return p.given }
+
+// Written returns a single value as the file has it, before its variables are expanded.
+func (p *Position) Written() string { return p.written }
 
 // Blank reports whether the file has this key with nothing after it.
 func (p *Position) Blank() bool { return p.blank }

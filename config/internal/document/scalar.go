@@ -24,6 +24,7 @@ func (p *parser) scalar(at *Position, n *yaml.Node, t reflect.Type, verbatim boo
 		at.reject(`a value that starts with "!" needs quotes`)
 		return nil
 	}
+	at.written = n.Value
 	text, err := p.expand(n.Value)
 	if err != nil {
 		at.reject("%v", err)

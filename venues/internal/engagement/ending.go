@@ -94,7 +94,9 @@ func (d *decision) outcome() event.Closed {
 func (d *decision) failingCheck(c event.Check) event.Closed {
 	end := event.Closed{Outcome: event.Blocked, Cause: event.CauseFailingCheck, Agent: d.lastToRun(c.Tool)}
 	end.Reason = fmt.Sprintf("the last run of %s failed with exit code %d", c.Tool, c.ExitCode)
-	if c.Stale {
+	if c.NotStarted {
+		end.Reason = c.Tool + " could not start"
+	} else if c.Stale {
 		end.Reason += ", and it has not run since the last change"
 	}
 	if notDone := d.notDone(); notDone != nil {

@@ -110,7 +110,7 @@ func (d *decision) interruptTool(member *Member, call *Call, unknown string) {
 // interruptedCheck marks a command as killed, so that its earlier run does not count for this one.
 func (s *State) interruptedCheck(tool string) *event.Check {
 	for _, earlier := range s.lastChecks(func(r run) bool { return r.Tool == tool }) {
-		earlier.ExitCode, earlier.Stale = -1, false
+		earlier.ExitCode, earlier.Stale, earlier.NotStarted = -1, false, false
 		return &earlier
 	}
 	return nil

@@ -38,6 +38,7 @@ func TestTheOutcomeNamesWhatWasNotDone(t *testing.T) {
 		stubTool{spec: agents.ToolSpec{Name: "deploy", SideEffect: true}},
 		stubTool{spec: agents.ToolSpec{Name: "passes", SideEffect: true, SkipApproval: true}, check: &agents.Check{Evidence: "L1"}},
 		stubTool{spec: agents.ToolSpec{Name: "fails", SideEffect: true, SkipApproval: true}, check: &agents.Check{Evidence: "L1", ExitCode: 1}},
+		stubTool{spec: agents.ToolSpec{Name: "absent", SideEffect: true, SkipApproval: true}, check: &agents.Check{Evidence: "L1", ExitCode: -1, NotStarted: true}},
 	}
 	for calls, want := range map[string]string{
 		"save:a":              "Success: Done.",
@@ -50,6 +51,8 @@ func TestTheOutcomeNamesWhatWasNotDone(t *testing.T) {
 		"passes:slow":         "Blocked: Not everything was done: passes was cut off by a restart, and did not run again." + askAgain,
 		"passes:slow passes:": "Success: Done.",
 		"passes: fails:":      "Blocked: The check `fails` fails. The agents only ran checks, and changed nothing. Ask for a fix if you want one.",
+		"save:a absent:":      "Blocked: `absent` could not start. Ask an admin to fix that, then ask for another run before you rely on this work.",
+		"absent: fails:":      "Blocked: The check `fails` fails. `absent` could not start. Ask for a fix before you rely on this work.",
 		"save:a fails:":       "Blocked: The check `fails` fails. Ask for a fix before you rely on this work.",
 		"save:bad fails:":     "Blocked: The check `fails` fails. Also, save for \"bad\" failed. Ask for a fix before you rely on this work.",
 	} {

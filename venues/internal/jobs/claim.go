@@ -17,11 +17,15 @@ import (
 type Claim struct {
 	ID ID
 	Request
-	member *member
+	member  *member
+	started bool
 }
 
 // Alive ends when the worker stops, or has been cut off.
 func (c *Claim) Alive() context.Context { return c.member.alive }
+
+// Worker names the claim's worker, by the id that it logs and its host.
+func (c *Claim) Worker() string { return c.member.id + " on " + c.member.host }
 
 // cancelWhenRemoved makes up for a cancellation whose notification was lost.
 func (c *Claim) cancelWhenRemoved(ctx context.Context, cancel func()) {
@@ -39,8 +43,12 @@ func (c *Claim) Start(ctx context.Context) error {
 	if err == nil && rows == 0 {
 		err = ErrFenced
 	}
+	c.started = err == nil
 	return err
 }
+
+// Started reports whether Start has succeeded.
+func (c *Claim) Started() bool { return c.started }
 
 // Copy returns the job's working copy and its version, once the gateway has made it ready for the job's engagement.
 func (c *Claim) Copy(ctx context.Context) (stored agents.StoredCopy, version int64, err error) {

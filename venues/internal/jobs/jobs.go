@@ -18,7 +18,7 @@ const (
 	// heartbeatInterval is how often a worker reports. One that cannot gives up before the Term is over.
 	heartbeatInterval, giveUpAfter = 2 * time.Second, Term - 3*time.Second
 	// Protocol is raised when an older worker could not run a request as it is meant.
-	Protocol = 1
+	Protocol = 2
 	// maxResultBytes leaves room for the largest attachment, in base64.
 	maxResultBytes = agents.MaxAttachmentBytes*4/3 + 8<<20
 )
@@ -55,6 +55,8 @@ type Request struct {
 	Owner agents.Owner `json:"owner"`
 	// Files are those of agents.Invocation. A coding agent that has none has no workspace.
 	Files []string `json:"files"`
+	// Setup is the gateway's config.Workspace.SetupFingerprint. A worker that has another refuses the job.
+	Setup string `json:"setup,omitempty"`
 	// One of these is set.
 	Tool   *ToolRequest   `json:"tool,omitempty"`
 	Coding *CodingRequest `json:"coding,omitempty"`
@@ -69,6 +71,8 @@ type ToolRequest struct {
 	Repeated  bool              `json:"repeated,omitzero"`
 	Approved  string            `json:"approved,omitempty"`
 	Timeout   time.Duration     `json:"timeout"`
+	// Command is the gateway's config.Command.Fingerprint, for a declared command. A worker that has another refuses the job.
+	Command string `json:"command,omitempty"`
 }
 
 // CodingRequest is the rest of an agents.CodingRun.
@@ -87,6 +91,8 @@ type Result struct {
 	NotStarted bool   `json:"notStarted,omitzero"`
 	Text       string `json:"text,omitempty"`
 	Error      string `json:"error,omitempty"`
+	// CouldNotStart is set if the worker refused the call, or could not start its workspace or its declared command.
+	CouldNotStart bool `json:"couldNotStart,omitzero"`
 	// Denied is set if the Error is an agents.ErrOutsideAuthority.
 	Denied bool `json:"denied,omitzero"`
 	// ExitCode is a declared command's.

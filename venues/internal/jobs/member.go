@@ -72,6 +72,7 @@ type member struct {
 	*database
 	handler Handler
 	id      string
+	host    string
 	slots   int
 	// alive ends its jobs, which then store nothing.
 	alive context.Context
@@ -83,10 +84,10 @@ type member struct {
 
 // join adds the member's row. last is its id from before, or "".
 func (m *member) join(ctx context.Context, last string) error {
-	host, _ := os.Hostname() // It is only shown.
+	m.host, _ = os.Hostname() // It is only shown.
 	batch := privilegeTrials()
 	batch.Queue(leaveStatement, last)
-	batch.Queue("INSERT INTO workers (id, host, slots) VALUES ($1, $2, $3)", m.id, host, m.slots)
+	batch.Queue("INSERT INTO workers (id, host, slots) VALUES ($1, $2, $3)", m.id, m.host, m.slots)
 	batch.Queue("SELECT pg_notify($1, $2)", channel, workersKey)
 	return m.pool.SendBatch(ctx, batch).Close()
 }
@@ -234,7 +235,8 @@ func (m *member) work(ctx context.Context, job *river.Job[riverArgs]) error {
 	case err != nil:
 		return err
 	case json.Unmarshal(request, &c.Request) != nil || c.Protocol != Protocol:
-		return c.Finish(Result{Error: "it did not run, because its worker and the gateway are of different releases; only the operator can fix that"})
+		m.log.Error("a job is refused, because the gateway is of another release", "job", c.ID, "fix", "run the same release on both")
+		return c.Finish(Result{CouldNotStart: true, Error: "it did not run, because worker " + c.Worker() + " and the gateway are of different releases; only the operator can fix that"})
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

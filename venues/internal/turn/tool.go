@@ -66,11 +66,14 @@ func (r *Runner) report(ctx context.Context, s *engagement.State, p engagement.P
 		report.Usage = new(usageOf(*result.Usage))
 	}
 	if result.Check != nil {
-		report.Check = &event.Check{Tool: run.Tool, Evidence: event.Evidence(result.Check.Evidence), ExitCode: result.Check.ExitCode}
+		report.Check = &event.Check{Tool: run.Tool, Evidence: event.Evidence(result.Check.Evidence), ExitCode: result.Check.ExitCode, NotStarted: result.Check.NotStarted}
+		if result.Check.NotStarted {
+			r.Logger.Warn("a command could not start", "engagement", s.ID, "tool", run.Tool, "result", report.Text, "error", err)
+		}
 		if run.InCopy {
 			report.Check.Content = cmp.Or(before, "unknown")
 		}
-		if before != after {
+		if before != after && !result.Check.NotStarted {
 			report.Text += "\nThe command changed files, so it counts as not run since. If a build makes those, list them in .gitignore. Then run it again."
 		}
 	}

@@ -64,6 +64,7 @@ func (r *Runner) Job(s *engagement.State, p engagement.Policy, started event.Eve
 	}
 	owner := job.Request.Owner // A worker need not know who asked, or where.
 	job.Request.Owner = agents.Owner{Venue: owner.Venue, Engagement: owner.Engagement, Chain: owner.Chain, Agent: owner.Agent, Direct: owner.Direct}
+	job.Request.Setup = r.config.WorkspaceOf(config.VenueID(owner.Venue), owner.Direct).SetupFingerprint
 	return job, wanted
 }
 
@@ -74,6 +75,7 @@ func (r *Runner) toolJob(s *engagement.State, p engagement.Policy, run event.Too
 	}
 	return jobs.Job{ID: JobID(s, run.Attempt), Kind: kind, Request: jobs.Request{Owner: call.Owner, Files: call.Files, Tool: &jobs.ToolRequest{
 		Name: run.Tool, Arguments: string(call.Arguments), Seen: call.Seen, Repeated: call.Repeated, Approved: call.Approved, Timeout: run.Timeout.Duration(),
+		Command: r.config.AI.Tools.Commands[run.Tool].Fingerprint,
 	}}}
 }
 
@@ -88,7 +90,9 @@ func (r *Runner) AwaitTool(ctx context.Context, s *engagement.State, p engagemen
 	if run.InCopy {
 		o.before, o.after = hashOrNone(result.Before), hashOrNone(result.After)
 	}
-	if command, isCheck := r.config.AI.Tools.Commands[run.Tool]; isCheck && result.ExitCode != nil {
+	if command, isCheck := r.config.AI.Tools.Commands[run.Tool]; isCheck && result.CouldNotStart {
+		o.result.Check = &agents.Check{Evidence: command.Evidence, ExitCode: -1, NotStarted: true}
+	} else if isCheck && result.ExitCode != nil {
 		o.result.Check = &agents.Check{Evidence: command.Evidence, ExitCode: *result.ExitCode}
 	}
 	if f := result.File; f != nil && len(f.Path) <= maxPathBytes && isHash(f.Version) {

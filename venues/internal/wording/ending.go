@@ -93,21 +93,28 @@ func outOfBudget(m *engagement.Mail) string {
 }
 
 func failingCheck(end event.Closed) (happened, next string) {
-	var failing []string
+	var failing, notStarted []string
 	outdated := true
 	for _, c := range end.Checks {
-		if c.ExitCode != 0 {
+		if c.NotStarted {
+			notStarted = append(notStarted, Code(c.Tool))
+		} else if c.ExitCode != 0 {
 			failing, outdated = append(failing, Code(c.Tool)), outdated && c.Stale
 		}
 	}
 	next = "Ask for a fix before you rely on this work."
 	switch {
+	case len(failing) == 0:
+		next = "Ask an admin to fix that, then ask for another run before you rely on this work."
 	case outdated:
 		happened, next = Series(failing)+" failed before the last change, and did not run again.", "Ask for another run before you rely on this work."
 	case len(failing) > 1:
 		happened = "The checks " + Series(failing) + " fail."
 	default:
 		happened = "The check " + Series(failing) + " fails."
+	}
+	if len(notStarted) > 0 {
+		happened = strings.TrimSpace(happened + " " + Series(notStarted) + " could not start.")
 	}
 	if end.Unchanged {
 		return happened + " The agents only ran checks, and changed nothing.", "Ask for a fix if you want one."
@@ -137,6 +144,9 @@ func Verdict(c event.Check) string {
 	if c.ExitCode == 0 {
 		return "passed" + c.Note()
 	}
+	if c.NotStarted {
+		return "could not start"
+	}
 	return "failed" + c.Note()
 }
 
@@ -158,6 +168,7 @@ var failures = []failure{
 	{"its program ended", "its program ended too soon", "Try again, and tell an admin if it keeps happening."},
 	{"its program printed nothing", "its program stopped responding", "Try again, and tell an admin if it keeps happening."},
 	{"its program printed", "its program sent something that is not an answer", "Ask an admin to fix that, then try again."},
+	{"only the operator can fix that", "the machine that it works on is not set up correctly", "Ask an admin to fix that, then try again."},
 }
 
 func failureOf(m *engagement.Mail) failure {

@@ -16,7 +16,7 @@ import (
 const reportInterval = time.Second
 
 // runCodingAgent finishes the claim, unless it returns an error.
-func (w *Worker) runCodingAgent(ctx context.Context, c *jobs.Claim) (err error) {
+func (w configured) runCodingAgent(ctx context.Context, c *jobs.Claim) (err error) {
 	request, agent := c.Coding, w.CodingAgents[c.Coding.Entry]
 	if agent == nil {
 		return errNotConfigured("ai.models." + request.Entry)
@@ -47,6 +47,9 @@ func (w *Worker) runCodingAgent(ctx context.Context, c *jobs.Claim) (err error) 
 	done, err := agent.Run(ctx, run, s)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
+	} else if err != nil {
+		w.logFailure(c, fmt.Errorf("ai.models.%s: %w", request.Entry, err))
+		err = errors.New(onWorker(c, err.Error()))
 	}
 	s.end(nil)
 	reporting.Wait()

@@ -11,7 +11,7 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/jobs"
 )
 
-func (w *Worker) tool(name string) agents.Tool {
+func (w configured) tool(name string) agents.Tool {
 	for _, box := range w.Tools {
 		for _, tool := range box.Tools() {
 			if tool.Spec().Name == name {
@@ -23,7 +23,7 @@ func (w *Worker) tool(name string) agents.Tool {
 }
 
 // runTool finishes the claim, unless it returns an error.
-func (w *Worker) runTool(ctx context.Context, c *jobs.Claim) (err error) {
+func (w configured) runTool(ctx context.Context, c *jobs.Claim) (err error) {
 	request, tool, ws := c.Tool, w.tool(c.Tool.Name), w.workspaceOf(c.Owner.Chain)
 	if tool == nil {
 		return errNotConfigured(request.Name)
@@ -53,7 +53,11 @@ func (w *Worker) runTool(ctx context.Context, c *jobs.Claim) (err error) {
 	done, err := tool.Run(ctx, call)
 	result := jobs.Result{Text: w.Mask.Text(done.Text), File: done.File, Before: before}
 	if done.Check != nil {
-		result.ExitCode = &done.Check.ExitCode
+		result.ExitCode, result.CouldNotStart = &done.Check.ExitCode, done.Check.NotStarted
+	}
+	if result.CouldNotStart {
+		w.logFailure(c, fmt.Errorf("%s: %s", request.Name, result.Text))
+		result.Text = onWorker(c, result.Text)
 	}
 	if len(done.Attachments) > 0 && err == nil { // Only attach_file has any, and it has one.
 		var loaded agents.Attachment
@@ -77,7 +81,7 @@ func (w *Worker) runTool(ctx context.Context, c *jobs.Claim) (err error) {
 	return nil
 }
 
-func (w *Worker) withError(result jobs.Result, err error) jobs.Result {
+func (w configured) withError(result jobs.Result, err error) jobs.Result {
 	if err != nil {
 		result.Error, result.Denied = w.Mask.Text(err.Error()), errors.Is(err, agents.ErrOutsideAuthority)
 	}

@@ -9,15 +9,18 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/greenroom/greenroom/adapters/mask"
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/jobs"
 	"github.com/greenroom/greenroom/venues/internal/keyed"
 )
 
-// Worker is a jobs.Handler.
-type Worker struct {
+// Settings are what a worker has from its venues file.
+type Settings struct {
+	Config       *config.Config
 	Tools        []agents.Toolbox
 	CodingAgents map[string]agents.CodingAgent
 	// Files reads what tools attach.
@@ -25,23 +28,39 @@ type Worker struct {
 	// NewReplica returns a replica of an owner's copy that has no files yet.
 	NewReplica func(agents.Owner) (agents.Replica, error)
 	// Mask knows the worker's own secrets, which the gateway may not.
-	Mask   *mask.Masker
+	Mask *mask.Masker
+}
+
+// Worker is a jobs.Handler, once it has been given Settings.
+type Worker struct {
 	Logger *slog.Logger
 
+	settings   atomic.Pointer[Settings]
 	mu         sync.Mutex
 	workspaces map[agents.EngagementID]*workspace
 	// runs keeps a coding agent's run from starting while its last one is still being ended.
 	runs keyed.Mutex[agents.Owner]
 }
 
+// Configure applies to the jobs that are claimed from now on. The working copies stay.
+func (w *Worker) Configure(s Settings) { w.settings.Store(&s) }
+
+// configured is a worker with the settings that one job keeps to its end.
+type configured struct {
+	*Worker
+	*Settings
+}
+
 // Work is that of jobs.Handler.
 func (w *Worker) Work(ctx context.Context, c *jobs.Claim) {
-	var err error
+	now := configured{w, w.settings.Load()}
+	err := now.checkDefinitions(c)
 	switch {
+	case err != nil:
 	case c.Tool != nil:
-		err = w.runTool(ctx, c)
+		err = now.runTool(ctx, c)
 	case c.Coding != nil:
-		err = w.runCodingAgent(ctx, c)
+		err = now.runCodingAgent(ctx, c)
 	}
 	switch {
 	case err == nil:
@@ -49,7 +68,10 @@ func (w *Worker) Work(ctx context.Context, c *jobs.Claim) {
 	case errors.Is(err, jobs.ErrFenced), c.Alive().Err() != nil:
 		w.Logger.Warn("a job is no longer this worker's, so its result is discarded", "job", c.ID)
 	default:
-		if err = c.Finish(jobs.Result{Error: w.Mask.Text(err.Error())}); err != nil {
+		if ctx.Err() == nil {
+			w.logFailure(c, err)
+		}
+		if err = c.Finish(jobs.Result{Error: now.Mask.Text(onWorker(c, err.Error())), CouldNotStart: !c.Started()}); err != nil {
 			w.Logger.Warn("a job's result could not be stored", "job", c.ID, "error", err)
 		}
 	}
@@ -85,6 +107,16 @@ func (w *Worker) Drop(chain agents.EngagementID) {
 	}
 }
 
-func errNotConfigured(name string) error {
-	return fmt.Errorf("the worker's venues file does not have %s; only the operator can fix that", name)
+// logFailure tells the operator of a fault that is not the agent's.
+func (w *Worker) logFailure(c *jobs.Claim, err error) {
+	if _, stale := errors.AsType[staleFileError](err); stale {
+		w.Logger.Error("a job is refused", "job", c.ID, "error", err, "fix", staleFileFix)
+	} else {
+		w.Logger.Warn("a job failed", "job", c.ID, "error", err, "fix", "greenroom doctor --worker tests this machine")
+	}
+}
+
+// onWorker says where a fault is, so that the operator knows whose log to read.
+func onWorker(c *jobs.Claim, fault string) string {
+	return fmt.Sprintf("worker %s: %s", c.Worker(), fault)
 }

@@ -65,8 +65,12 @@ func (w *workspace) read(ctx context.Context, c *jobs.Claim) error {
 		return err
 	}
 	if w.replica == nil || w.madeFor != stored.Users[0] || w.base != stored.Base {
+		settings := w.worker.settings.Load()
+		if err := settings.checkDefinitions(c); err != nil { // The file may have been reloaded since the job began.
+			return err
+		}
 		w.remove()
-		if w.replica, err = w.worker.NewReplica(c.Owner); err != nil {
+		if w.replica, err = settings.NewReplica(c.Owner); err != nil {
 			return err
 		}
 		w.madeFor, w.base, w.version = stored.Users[0], stored.Base, -1
@@ -140,5 +144,5 @@ func (w *workspace) changes(ctx context.Context, written string) (changes agents
 			return changes, ""
 		}
 	}
-	return agents.ReplicaChanges{Stored: func() {}}, strings.ToValidUTF8(w.worker.Mask.Text(err.Error()), "")
+	return agents.ReplicaChanges{Stored: func() {}}, strings.ToValidUTF8(w.worker.settings.Load().Mask.Text(err.Error()), "")
 }

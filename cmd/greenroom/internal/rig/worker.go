@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -22,7 +23,9 @@ type Worker struct {
 type WorkerOptions struct {
 	// Database replaces the file's.
 	Database string
-	Env      []string
+	// Edits are pairs of an old and a new text, for its copy of the venues file.
+	Edits []string
+	Env   []string
 	// Args follow "worker". Launcher goes before the program, as taskset does.
 	Args, Launcher []string
 }
@@ -41,7 +44,7 @@ func (s *Site) Work(o WorkerOptions) *Worker {
 func (s *Site) StartWorker(o WorkerOptions) *Worker {
 	s.tb.Helper()
 	w := &Worker{Dir: s.tb.TempDir(), site: s}
-	venues := s.Read("venues.yaml")
+	venues := strings.NewReplacer(o.Edits...).Replace(s.Read("venues.yaml"))
 	if o.Database != "" {
 		venues = databaseLine.ReplaceAllLiteralString(venues, "database: "+o.Database)
 	}

@@ -162,6 +162,8 @@ type Check struct {
 	Tool     string   `json:"tool"`
 	Evidence Evidence `json:"evidence"`
 	ExitCode int      `json:"exitCode"`
+	// NotStarted is set, with an ExitCode of -1, if the command could not start.
+	NotStarted bool `json:"notStarted,omitzero"`
 	// Content is the hash of the working copy that it ran on, if it ran in one.
 	Content string `json:"content,omitempty"`
 	// Stale is set where a check is reported, if the copy has changed since it ran.
@@ -170,6 +172,9 @@ type Check struct {
 
 // Note is what follows a check's result wherever that is shown.
 func (c Check) Note() string {
+	if c.NotStarted {
+		return ", because it could not start"
+	}
 	if c.Stale {
 		return ", but has not run since the last change"
 	}

@@ -1,0 +1,80 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
+	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
+)
+
+// reload changes the gateway's file, which later workers copy.
+func (w *workersWorld) reload(edits ...string) {
+	w.Helper()
+	w.site.Configure(strings.NewReplacer(edits...).Replace(w.site.Read("venues.yaml")))
+	w.g.Signal(syscall.SIGHUP)
+	w.g.AwaitLog("reloaded", 1)
+}
+
+func (w *workersWorld) reloadWorker(worker *rig.Worker, edits ...string) {
+	w.Helper()
+	path := filepath.Join(worker.Dir, "venues.yaml")
+	venues, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(path, []byte(strings.NewReplacer(edits...).Replace(string(venues))), 0o600)
+	}
+	if err != nil {
+		w.Fatal(err)
+	}
+	worker.Signal(syscall.SIGHUP)
+}
+
+func TestAWorkerThatIsSetUpWronglySaysSo(t *testing.T) {
+	const argv, setup, cure = "[sh, test.sh]", "[touch, setup.mark]", "the same venues file"
+	for name, c := range map[string]struct {
+		// both are edits of the gateway's file too.
+		both, own     []string
+		cause, logged string
+	}{
+		"another argv":  {own: []string{argv, "[touch, old.mark]"}, cause: "has another argv for run_tests", logged: cure},
+		"another setup": {own: []string{setup, "[touch, old.mark]"}, cause: "has another workspace.setup", logged: cure},
+		"no setup":      {own: []string{", setup: " + setup, ""}, cause: "has another workspace.setup", logged: cure},
+		"no command":    {own: []string{"run_tests:", "other:"}, cause: "does not have the command run_tests", logged: cure},
+		"no program":    {both: []string{argv, "[greenroom-no-such-program]"}, cause: "could not start", logged: "a program is missing"},
+		"setup fails":   {both: []string{setup, "[sh, -c, exit 3]"}, cause: "workspace.setup failed (exit status 3)", logged: "a job failed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkersWorld(t, fakemodel.InOrder(useTool("run_tests"), fakemodel.Say("Done.")))
+			w.reload(c.both...)
+			worker := w.site.Work(rig.WorkerOptions{Database: w.role, Edits: c.own})
+			if e := w.g.AwaitIdle(w.g.Say("ann", "Test it")); e.Outcome != "Blocked" || len(filesOn(worker, "old.mark")) > 0 {
+				t.Errorf("it ended as %s, or the worker's own program ran", e.Outcome)
+			}
+			wantPhrases(t, "the result", w.results(), "worker "+worker.ID()+" on ", c.cause)
+			worker.AwaitLog(c.cause, 1)
+			worker.AwaitLog(c.logged, 1)
+			w.awaitPost(w.g, "`run_tests` could not start. Ask an admin")
+		})
+	}
+}
+
+func TestAWorkerReloadsItsFileAndKeepsItsJobs(t *testing.T) {
+	w := newWorkersWorld(t, fakemodel.InOrder(useTool("run", "command", held), useTool("run_tests"), fakemodel.Say("Done.")))
+	edit := []string{"[sh, test.sh]", `[ls, "${MARK:-absent}"]`}
+	worker := w.site.Work(rig.WorkerOptions{Database: w.role, Env: []string{"MARK=runs.mark"}})
+	w.reload(edit...)
+	id := w.g.Say("ann", "Wait")
+	dir := w.awaitHeld(worker)
+	w.reloadWorker(worker, "workers: true", "workers: maybe")
+	worker.AwaitLog("reload refused", 1)
+	w.reloadWorker(worker, append(edit, "workers: maybe", "workers: true")...)
+	worker.AwaitLog("msg=reloaded", 1)
+	w.release(dir)
+	if e := w.g.AwaitIdle(id); e.Outcome != "Success" {
+		t.Errorf("it ended as %s", e.Outcome)
+	}
+	wantPhrases(t, "the results", w.results(), "\nreleased\n", "\nruns.mark\n")
+}
