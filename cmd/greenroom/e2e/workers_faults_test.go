@@ -78,3 +78,21 @@ func TestAWorkerReloadsItsFileAndKeepsItsJobs(t *testing.T) {
 	}
 	wantPhrases(t, "the results", w.results(), "\nreleased\n", "\nruns.mark\n")
 }
+
+func TestACodingAgentThatMovesIsNotUrgedToRepeatItsCommands(t *testing.T) {
+	w := newWorkersWorld(t, fakemodel.InOrder(shell("echo once >>log.txt"), shell(held), fakemodel.Say("Done.")), withCodingBuilder)
+	killed := w.work()
+	id := w.g.Say("ann", "Edit")
+	w.awaitHeld(killed)
+	killed.Kill()
+	killed.Expire()
+	w.work()
+	w.g.AwaitIdle(id)
+	prompt := string(w.model.Calls()[2].Body)
+	finished, cutOff, _ := strings.Cut(prompt, "release.mark")
+	wantPhrases(t, "the finished command", finished, "log.txt", "Take it as done, and do not repeat it")
+	wantPhrases(t, "the command that was cut off", cutOff, "in full, in part or not at all", "Your earlier conversation is lost")
+	if strings.Contains(prompt, "do exactly that now") {
+		t.Errorf("it is told to act on a permission that it has used:\n%s", prompt)
+	}
+}

@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
@@ -16,6 +17,24 @@ Only what you write after your last tool call is your reply. If you have open_pu
 
 const interruptedNotice = "You were interrupted while you worked on this mail, and none of your reply was sent. " +
 	"Check what is already done before you repeat anything, then finish the work and give one whole reply."
+
+const newSessionNotice = "Your earlier conversation is lost. What is above leaves out the output of your own tools, " +
+	"and those of their calls that needed no permission. Look at the workspace to see how far you got."
+
+// permissionAdvice says what to do about a permission in the transcript. The journal does not have the outcome of the
+// agent's own tools, so only a grant that no run has been given is known to be unused.
+func permissionAdvice(member *engagement.Member, entry int) string {
+	switch {
+	case member.Transcript[entry].Results[0].IsError:
+		return ""
+	case entry >= member.Delivered:
+		return " If it is granted and not yet done, do exactly that now."
+	case slices.ContainsFunc(member.Transcript[entry+1:], func(e engagement.Entry) bool { return e.Response != nil }):
+		return " You had that answer then, and went on to later steps. Take it as done, and do not repeat it."
+	default:
+		return " You had that answer then, so it may have run in full, in part or not at all. Do not repeat it unless you find that it did not take effect."
+	}
+}
 
 // codingPrompt is what a coding agent's session has not had of the transcript. A new session gets the role, and all of it.
 func (r *Runner) codingPrompt(ctx context.Context, s *engagement.State, p engagement.Policy, run event.OutsideStarted, loaded bool) agents.Message {
@@ -44,7 +63,7 @@ func (r *Runner) codingPrompt(ctx context.Context, s *engagement.State, p engage
 		case len(entry.Results) > 0:
 			call, did := entry.Response.Calls[0], "Earlier you called %s with %s. Its result follows."
 			if call.Name == engagement.ToolPermission {
-				did = "Earlier you asked for %s: %s. The answer follows. If it is granted and not yet done, do exactly that now."
+				did = "Earlier you asked for %s: %s. The answer follows." + permissionAdvice(member, i)
 			}
 			say(did, call.Name, escapeTags(cut(call.Arguments, 4<<10)))
 			result := joined(n.exchangeMessages(ctx, entry)[1:])
@@ -53,6 +72,9 @@ func (r *Runner) codingPrompt(ctx context.Context, s *engagement.State, p engage
 		case !loaded:
 			say("%s", tagged("history", `of="your reply"`, entry.Response.Text))
 		}
+	}
+	if !loaded && member.Delivered > 0 {
+		say(newSessionNotice)
 	}
 	if member.Turn.Outside.Interrupted {
 		if !hasMail && opening != nil { // The session may have been cut off before it kept the mail.
