@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
+	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
 )
 
@@ -95,4 +96,26 @@ func TestACodingAgentThatMovesIsNotUrgedToRepeatItsCommands(t *testing.T) {
 	if strings.Contains(prompt, "do exactly that now") {
 		t.Errorf("it is told to act on a permission that it has used:\n%s", prompt)
 	}
+}
+
+func TestAJobInABusyWorkersQueueIsShownAsWaiting(t *testing.T) {
+	w := newWorkersWorld(t, func(c fakemodel.Call) fakemodel.Reply {
+		if c.Messages[len(c.Messages)-1].Role == agents.RoleTool {
+			return fakemodel.Say("Done.")
+		}
+		return useTool("run", "command", held)
+	})
+	const waits = "is waiting for a free worker to run a command"
+	worker := w.site.Work(rig.WorkerOptions{Database: w.role, Args: []string{"--jobs", "1"}})
+	first := w.g.Say("ann", "Wait")
+	dir := w.awaitHeld(worker)
+	w.g.Say("bob", "@builder wait too")
+	w.g.AwaitLive(rig.Room, waits)
+	w.g.Send(rig.Room, rig.Input{User: "bob", Text: "!status"})
+	w.awaitPost(w.g, waits)
+	wantPhrases(t, "doctor", w.site.Run("doctor").Stdout, "(running: 1, waiting: 1, --jobs 1)")
+
+	w.release(dir)
+	w.g.AwaitIdle(first)
+	w.g.AwaitLive(rig.Room, "is running a command")
 }

@@ -213,7 +213,7 @@ func TestWorkWaitsForAWorkerAndSaysSo(t *testing.T) {
 	if e := w.g.AwaitIdle(id); e.Outcome != "Success" || strings.Contains(w.g.AwaitStatus("/workrooms", http.StatusOK), notice) {
 		t.Errorf("with a worker, it ended as %s, or the console still has the notice", e.Outcome)
 	}
-	wantPhrases(t, "doctor", w.site.Run("doctor").Stdout, "(jobs: 0, --jobs ")
+	wantPhrases(t, "doctor", w.site.Run("doctor").Stdout, worker.ID()+" on ", "(running: 0, waiting: 0, --jobs ")
 	worker.Stop()
 	w.g.AwaitLog("workers=0", 1)
 	if left := filesOn(worker, "*"); len(left) > 0 {

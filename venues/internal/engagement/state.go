@@ -49,6 +49,10 @@ type State struct {
 	// Ending is nil while the engagement is open.
 	Ending *event.Closed
 
+	// AwaitingWorker lists the attempts in flight that no worker has taken up. The journal does not say that, so it
+	// is set only in a copy that is made to be shown.
+	AwaitingWorker []event.AttemptID
+
 	// cloned is set once a clone has taken the spare capacity of the slices that only grow.
 	cloned *atomic.Bool
 

@@ -125,3 +125,17 @@ func (e *Engine) LacksWorker(s *engagement.State) bool {
 	policy := engagement.Policy{Coding: settings.coding}
 	return slices.ContainsFunc(work, func(w engagement.Work) bool { return settings.runner.OnWorker(s, policy, w) })
 }
+
+// WithWorkerWaits returns a state to be shown, which has its AwaitingWorker. It does no I/O.
+func (e *Engine) WithWorkerWaits(s *engagement.State) *engagement.State {
+	if e.Workers == nil {
+		return s
+	}
+	shown := *s
+	for attempt := range runsOf(s) {
+		if e.Workers.Waits(turn.JobID(s, attempt)) {
+			shown.AwaitingWorker = append(shown.AwaitingWorker, attempt)
+		}
+	}
+	return &shown
+}

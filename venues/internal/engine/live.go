@@ -47,7 +47,7 @@ func StatusPost(s *engagement.State, now time.Time) delivery.Post {
 
 // LiveStatus is StatusPost with what the journal does not say: that the work waits for a worker.
 func (e *Engine) LiveStatus(s *engagement.State) delivery.Post {
-	post := StatusPost(s, time.Now())
+	post := StatusPost(e.WithWorkerWaits(s), time.Now())
 	if e.LacksWorker(s) {
 		post.Text += "\n\n" + status.NoWorker
 	}

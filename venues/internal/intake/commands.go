@@ -86,7 +86,11 @@ func inScope(a *arrival, referred event.EngagementID) []*engagement.State {
 }
 
 func describeStatus(a *arrival, open []*engagement.State) string {
-	text := chatcmd.DescribeStatus(open, func(s *engagement.State) bool {
+	var shown []*engagement.State
+	for _, s := range open {
+		shown = append(shown, a.engine.WithWorkerWaits(s))
+	}
+	text := chatcmd.DescribeStatus(shown, func(s *engagement.State) bool {
 		return s.Visibility != event.Visible && !a.venue.MayControl(a.sender, s.Principal)
 	})
 	if slices.ContainsFunc(open, a.engine.LacksWorker) {

@@ -20,8 +20,10 @@ func Diagnose(ctx context.Context, url string) adapters.Finding {
 	if err == nil {
 		defer d.close()
 		workers, err = collect(ctx, d.pool, pgx.RowTo[string], `
-			SELECT format('%s (jobs: %s, --jobs %s)', regexp_replace(left(host, 100), '[^\w.-]', '?', 'g'), (SELECT count(*) FROM worker_jobs WHERE worker = w.id), slots)
-			FROM workers w WHERE `+takesJobs+` AND NOT `+isSilent+` ORDER BY host`)
+			SELECT format('%s on %s (running: %s, waiting: %s, --jobs %s)', id, regexp_replace(left(host, 100), '[^\w.-]', '?', 'g'), jobs - waiting, waiting, slots)
+			FROM workers w, LATERAL (
+				SELECT count(*) AS jobs, count(*) FILTER (WHERE EXISTS (`+unclaimed+`)) AS waiting FROM worker_jobs WHERE worker = w.id AND result IS NULL) load
+			WHERE `+takesJobs+` AND NOT `+isSilent+` ORDER BY host, id`)
 	}
 	switch f.Detail = strings.Join(workers, ", "); {
 	case err != nil && !isMissingTable(err):

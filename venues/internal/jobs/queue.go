@@ -41,6 +41,8 @@ type Queue struct {
 	// workers counts those that take jobs. arrived is notified when that is no longer zero.
 	workers atomic.Int64
 	arrived watch.Hub[struct{}]
+	// waiting has the jobs that no worker has taken up, in order.
+	waiting atomic.Pointer[[]ID]
 }
 
 // Open brings River's tables up to date, and counts the workers. The store must be open on the same database.
@@ -50,6 +52,7 @@ func Open(ctx context.Context, url string, db *store.Store, log *slog.Logger) (*
 		return nil, err
 	}
 	q := &Queue{database: d, store: db}
+	q.waiting.Store(new([]ID))
 	if err := q.setUp(ctx); err != nil {
 		d.close()
 		return nil, fmt.Errorf("workers: %w", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -22,7 +23,11 @@ var (
 	takesJobs = "slots > 0 AND id ~ '^[a-z0-9]{1,32}$'"
 )
 
-const needsWorker = "worker IS NULL AND NOT started AND result IS NULL"
+const (
+	needsWorker = "worker IS NULL AND NOT started AND result IS NULL"
+	// unclaimed selects River's record of a job, if that is still in its queue.
+	unclaimed = "SELECT FROM river_job r WHERE r.id = worker_jobs.river_job AND r.state = 'available'"
+)
 
 // workerOf returns a workspace's worker. One that has none gets the worker with the most room, or "". Only
 // the store's writer calls it, and only that deletes a worker.
@@ -47,6 +52,12 @@ func workerOf(ctx context.Context, conn *pgx.Conn, workspace agents.EngagementID
 // Workers counts those that take jobs, as of the last second.
 func (q *Queue) Workers() int { return int(q.workers.Load()) }
 
+// Waits reports whether a job was still waiting for a worker to take it up, as of the last second.
+func (q *Queue) Waits(id ID) bool {
+	_, found := slices.BinarySearch(*q.waiting.Load(), id)
+	return found
+}
+
 // AwaitWorker returns nil if there is a worker, and otherwise a channel that is closed once there is.
 func (q *Queue) AwaitWorker() <-chan struct{} {
 	if arrived := q.arrived.Changed(struct{}{}); q.Workers() == 0 {
@@ -55,17 +66,19 @@ func (q *Queue) AwaitWorker() <-chan struct{} {
 	return nil
 }
 
-// Watch takes the work from silent workers, until ctx ends. It calls changed when their number has.
+// Watch takes the work from silent workers, until ctx ends. It calls changed when their number has, or the jobs that wait.
 func (q *Queue) Watch(ctx context.Context, changed func()) {
 	failing := false
 	_ = q.poll(ctx, workersKey, func() (bool, error) { // It ends with ctx.
-		had := q.Workers()
+		had, waited := q.Workers(), *q.waiting.Load()
 		err := q.checkWorkers(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			q.log.Warn("the workers cannot be checked", "error", err)
 		}
 		if failing = err != nil; q.Workers() != had {
 			q.log.Info("the number of workers has changed", "workers", q.Workers())
+			changed()
+		} else if !slices.Equal(waited, *q.waiting.Load()) {
 			changed()
 		}
 		return false, nil
@@ -75,8 +88,14 @@ func (q *Queue) Watch(ctx context.Context, changed func()) {
 func (q *Queue) checkWorkers(ctx context.Context) error {
 	var alive int64
 	var anySilent, anyWaiting bool
+	var waiting []ID // It leaves out a job that is so new that a free worker may be about to claim it.
 	err := q.pool.QueryRow(ctx, `SELECT count(*) FILTER (WHERE `+takesJobs+` AND NOT `+isSilent+`), count(*) FILTER (WHERE `+isSilent+`) > 0,
-		EXISTS (SELECT FROM worker_jobs WHERE `+needsWorker+`) FROM workers`).Scan(&alive, &anySilent, &anyWaiting)
+		EXISTS (SELECT FROM worker_jobs WHERE `+needsWorker+`),
+		ARRAY(SELECT id FROM worker_jobs WHERE result IS NULL AND EXISTS (`+unclaimed+` AND r.created_at < now() - INTERVAL '250 milliseconds') ORDER BY id)
+		FROM workers`).Scan(&alive, &anySilent, &anyWaiting, &waiting)
+	if err == nil {
+		q.waiting.Store(&waiting)
+	}
 	if err == nil && (anySilent || anyWaiting && alive > 0) {
 		var gone []string
 		err = q.store.Write(ctx, func(tx *store.Tx) error {

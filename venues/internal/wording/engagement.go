@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
+	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
 	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 )
@@ -91,8 +92,12 @@ func Activity(s *engagement.State, m *engagement.Mail) string {
 			return "is working remotely"
 		case turn.ModelCall != nil:
 			return "is thinking"
+		case turn.RunningCall() != nil && slices.Contains(s.AwaitingWorker, turn.RunningCall().Run.Attempt):
+			return "is waiting for a free worker to run " + toolInUse(turn.RunningCall().Name)
 		case turn.RunningCall() != nil:
-			return "is running " + turn.RunningCall().Name
+			return "is running " + toolInUse(turn.RunningCall().Name)
+		case run != nil && slices.Contains(s.AwaitingWorker, run.Attempt):
+			return "is waiting for a free worker"
 		case asked >= 0 && s.Questions[asked].Kind == event.Approval:
 			return "is waiting for approval"
 		case asked >= 0:
@@ -119,6 +124,13 @@ func Activity(s *engagement.State, m *engagement.Mail) string {
 	default:
 		return "is waiting for its turn to start"
 	}
+}
+
+func toolInUse(name string) string {
+	if name == config.RunTool {
+		return "a command"
+	}
+	return name
 }
 
 // Series joins names, as "a, b and c".

@@ -99,7 +99,7 @@ func (u *updater) update(s snapshot) {
 	if !hasStatus(s.State) {
 		return
 	}
-	p, made := u.progressOf(0), fmt.Sprint(s.pauses, u.Engine.LacksWorker(s.State), status.Progress(s.State))
+	p, made := u.progressOf(0), fmt.Sprint(s.pauses, u.Engine.LacksWorker(s.State), status.Progress(u.Engine.WithWorkerWaits(s.State)))
 	if (p.shows != made || u.isDue(p.shownAt.Add(clockInterval))) && u.isDue(p.due) {
 		u.show(0, u.Engine.LiveStatus(s.State), made, statusInterval)
 	}
