@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -92,7 +93,7 @@ func TestACodingAgentThatMovesIsNotUrgedToRepeatItsCommands(t *testing.T) {
 	prompt := string(w.model.Calls()[2].Body)
 	finished, cutOff, _ := strings.Cut(prompt, "release.mark")
 	wantPhrases(t, "the finished command", finished, "log.txt", "Take it as done, and do not repeat it")
-	wantPhrases(t, "the command that was cut off", cutOff, "in full, in part or not at all", "Your earlier conversation is lost")
+	wantPhrases(t, "the command that was cut off", cutOff, "in full, in part or not at all", "Your earlier conversation is lost", rebuiltNotice)
 	if strings.Contains(prompt, "do exactly that now") {
 		t.Errorf("it is told to act on a permission that it has used:\n%s", prompt)
 	}
@@ -118,4 +119,36 @@ func TestAJobInABusyWorkersQueueIsShownAsWaiting(t *testing.T) {
 	w.release(dir)
 	w.g.AwaitIdle(first)
 	w.g.AwaitLive(rig.Room, "is running a command")
+}
+
+const rebuiltNotice = "Your working copy was made again"
+
+func TestAnAgentIsToldOnceThatItsCopyWasMadeAgain(t *testing.T) {
+	plan := fakemodel.InOrder(
+		useTool("run", "command", "touch built.mark"), useTool("run", "command", "echo second"),
+		useTool("run", "command", "echo moved"), useTool("run", "command", "echo last"), fakemodel.Say("Done."),
+	)
+	var calls atomic.Int64
+	between, moved := make(chan struct{}), make(chan struct{})
+	w := newWorkersWorld(t, func(c fakemodel.Call) fakemodel.Reply {
+		if calls.Add(1) == 3 {
+			close(between)
+			select {
+			case <-moved:
+			case <-t.Context().Done():
+			}
+		}
+		return plan(c)
+	})
+	first := w.work()
+	id := w.g.Say("ann", "Build")
+	<-between
+	first.Stop()
+	w.g.AwaitLog("workers=0", 1)
+	w.work()
+	close(moved)
+	w.g.AwaitIdle(id)
+	if results := w.results(); strings.Count(results, rebuiltNotice) != 1 || !strings.Contains(results, "moved\n"+rebuiltNotice) {
+		t.Errorf("the results are:\n%s", results)
+	}
 }

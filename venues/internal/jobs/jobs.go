@@ -23,6 +23,10 @@ const (
 	maxResultBytes = agents.MaxAttachmentBytes*4/3 + 8<<20
 )
 
+// RebuiltNotice is for an agent whose working copy is no longer in the folder that it last used.
+const RebuiltNotice = "Your working copy was made again on a worker, with the stored changes. " +
+	"Files that programs made and that .gitignore lists, such as build output, are gone."
+
 // ID names a job by the attempt that it makes.
 type ID string
 
@@ -57,6 +61,8 @@ type Request struct {
 	Files []string `json:"files"`
 	// Setup is the gateway's config.Workspace.SetupFingerprint. A worker that has another refuses the job.
 	Setup string `json:"setup,omitempty"`
+	// WorkedBefore is set if the agent has had a job in this engagement's copy before.
+	WorkedBefore bool `json:"workedBefore,omitzero"`
 	// One of these is set.
 	Tool   *ToolRequest   `json:"tool,omitempty"`
 	Coding *CodingRequest `json:"coding,omitempty"`
@@ -104,6 +110,8 @@ type Result struct {
 	// Before and After are the copy's content, as agents.Copies gives it, if that is known.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Rebuilt is set if the agent is to be given the RebuiltNotice.
+	Rebuilt bool `json:"rebuilt,omitzero"`
 	// Truncated is a coding agent's.
 	Truncated bool `json:"truncated,omitzero"`
 }

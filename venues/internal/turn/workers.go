@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/greenroom/greenroom/agents"
@@ -65,7 +66,22 @@ func (r *Runner) Job(s *engagement.State, p engagement.Policy, started event.Eve
 	owner := job.Request.Owner // A worker need not know who asked, or where.
 	job.Request.Owner = agents.Owner{Venue: owner.Venue, Engagement: owner.Engagement, Chain: owner.Chain, Agent: owner.Agent, Direct: owner.Direct}
 	job.Request.Setup = r.config.WorkspaceOf(config.VenueID(owner.Venue), owner.Direct).SetupFingerprint
+	job.Request.WorkedBefore = wanted && r.workedBefore(s, owner.Agent, job.ID)
 	return job, wanted
+}
+
+// workedBefore reports whether an agent has started another call on a worker than that of a job.
+func (r *Runner) workedBefore(s *engagement.State, agent agents.Name, job jobs.ID) bool {
+	return slices.ContainsFunc(s.Journal, func(record event.Record) bool {
+		switch e := record.Event.(type) {
+		case event.ToolStarted:
+			return e.Agent == agent && r.config.RunsOnWorkers(e.Tool) && JobID(s, e.Attempt) != job
+		case event.OutsideStarted:
+			return e.Agent == agent && len(e.Files) > 0 && JobID(s, e.Attempt) != job
+		default:
+			return false
+		}
+	})
 }
 
 func (r *Runner) toolJob(s *engagement.State, p engagement.Policy, run event.ToolStarted) jobs.Job {
@@ -104,7 +120,11 @@ func (r *Runner) AwaitTool(ctx context.Context, s *engagement.State, p engagemen
 			return agents.Attachment{Name: a.Name, MediaType: r.Mask.Text(a.MediaType), Data: a.Data}, nil
 		}
 	}
-	return r.report(ctx, s, p, run, o)
+	report := r.report(ctx, s, p, run, o)
+	if result.Rebuilt {
+		report.Text += "\n" + jobs.RebuiltNotice
+	}
+	return report
 }
 
 // AwaitPreview is Preview for a call that a worker has.

@@ -29,6 +29,7 @@ func (w configured) runCodingAgent(ctx context.Context, c *jobs.Claim) (err erro
 		if run.Workspace, err = s.workspace.load(ctx, c); err != nil {
 			return fmt.Errorf("its workspace is unavailable: %w", err)
 		}
+		s.rebuilt = s.workspace.enter(c)
 	}
 	if err := c.Start(ctx); err != nil {
 		return err
@@ -74,8 +75,10 @@ type supervisor struct {
 	gateway *jobs.Gateway
 	// workspace is nil if the run has none.
 	workspace *workspace
-	end       context.CancelCauseFunc
-	progress  chan agents.Progress
+	// rebuilt is set if the agent last worked in another replica.
+	rebuilt  bool
+	end      context.CancelCauseFunc
+	progress chan agents.Progress
 }
 
 func (s *supervisor) writes() bool { return s.workspace != nil && s.claim.Coding.Write }
@@ -95,7 +98,11 @@ func (s *supervisor) pass(ctx context.Context, call func() error) (err error) {
 }
 
 func (s *supervisor) Begin(ctx context.Context, session string, loaded bool) (agents.Message, error) {
-	return s.gateway.Begin(ctx, session, loaded)
+	prompt, err := s.gateway.Begin(ctx, session, loaded)
+	if s.rebuilt {
+		prompt.Text += "\n\n" + jobs.RebuiltNotice
+	}
+	return prompt, err
 }
 
 func (*supervisor) Reserve(context.Context, int64, string) (int64, func(agents.Response, error), error) {

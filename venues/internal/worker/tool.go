@@ -50,8 +50,9 @@ func (w configured) runTool(ctx context.Context, c *jobs.Claim) (err error) {
 	if err := c.Start(ctx); err != nil {
 		return err
 	}
+	rebuilt := ws.enter(c)
 	done, err := tool.Run(ctx, call)
-	result := jobs.Result{Text: w.Mask.Text(done.Text), File: done.File, Before: before}
+	result := jobs.Result{Text: w.Mask.Text(done.Text), File: done.File, Before: before, Rebuilt: rebuilt}
 	if done.Check != nil {
 		result.ExitCode, result.CouldNotStart = &done.Check.ExitCode, done.Check.NotStarted
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/jobs"
@@ -21,6 +22,8 @@ type workspace struct {
 	// version and unsaved are the stored copy's, as it was last read or written.
 	version int64
 	unsaved string
+	// usedBy has each agents.Owner that has had a job in the replica.
+	usedBy sync.Map
 }
 
 func (w *workspace) locked(ctx context.Context, do func() error) error {
@@ -41,6 +44,13 @@ func (w *workspace) remove() {
 		w.worker.Logger.Warn("a working copy's folder could not be removed", "error", err)
 	}
 	w.replica = nil
+	w.usedBy.Clear()
+}
+
+// enter records that a job's agent uses the replica. It reports whether that agent's last job was in another.
+func (w *workspace) enter(c *jobs.Claim) (rebuilt bool) {
+	_, known := w.usedBy.Swap(c.Owner, true)
+	return c.WorkedBefore && !known
 }
 
 // load returns the folder, which then has all that is stored.
