@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -105,7 +106,9 @@ func (f folder) snapshot(ctx context.Context, head tree) (tree, error) {
 			}
 			h := known[name]
 			if changed := changeTime(info); changed.IsZero() || !changed.Equal(h.changed) {
-				if h.id, err = readEntry(dir, file.Name(), io.Discard); err != nil {
+				if h.id, err = readEntry(dir, file.Name(), io.Discard); errors.Is(err, errFileTooLarge) {
+					return fmt.Errorf("%q is %w", name, err)
+				} else if err != nil {
 					return fmt.Errorf("%q cannot be read: %w", name, err)
 				}
 				h.changed = changed
@@ -138,6 +141,8 @@ func modeOf(info fs.FileInfo, was entry) string {
 	return modeFile
 }
 
+var errFileTooLarge = fmt.Errorf("over the limit of %d MiB for a file; remove it, or list it in .gitignore", maxFileBytes>>20)
+
 // readEntry writes a file's bytes, or a link's own text, and returns git's id for them.
 func readEntry(root *os.Root, name string, to io.Writer) (id string, err error) {
 	var content io.Reader
@@ -154,8 +159,11 @@ func readEntry(root *os.Root, name string, to io.Writer) (id string, err error) 
 		if err != nil {
 			return "", withoutPath(err)
 		}
-		if !info.Mode().IsRegular() || info.Size() > maxFileBytes {
-			return "", fmt.Errorf("it is not a file of up to %d MiB; remove it, or list it in .gitignore", maxFileBytes>>20)
+		if !info.Mode().IsRegular() {
+			return "", errors.New("it is not a regular file; remove it, or list it in .gitignore")
+		}
+		if info.Size() > maxFileBytes {
+			return "", errFileTooLarge
 		}
 		content, size = file, info.Size()
 	}

@@ -152,3 +152,13 @@ func TestAnAgentIsToldOnceThatItsCopyWasMadeAgain(t *testing.T) {
 		t.Errorf("the results are:\n%s", results)
 	}
 }
+
+func TestAWriteBesideAFileThatIsTooLargeHasNotFailed(t *testing.T) {
+	w := newWorkersWorld(t, fakemodel.InOrder(
+		useTool("run", "command", "truncate -s 110M big"), useTool("write_file", "path", "notes.txt", "content", "notes\n"), fakemodel.Say("Done."),
+	))
+	w.work()
+	if e := w.g.AwaitIdle(w.g.Say("ann", "Build")); e.Outcome != "Success" || strings.Count(w.results(), "are not stored") != 2 {
+		t.Errorf("it ended as %s, with the results:\n%s", e.Outcome, w.results())
+	}
+}

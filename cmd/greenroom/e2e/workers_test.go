@@ -375,7 +375,7 @@ func TestStoredCopiesAreBoundedCheckedAndSwept(t *testing.T) {
 	))
 	worker := w.work()
 	w.g.AwaitIdle(w.g.Say("ann", "Build"))
-	wantPhrases(t, "the results", w.results(), "are not stored, so they can be lost", "the latest changes to the copy are not stored", "up to 100 MiB", "+small")
+	wantPhrases(t, "the results", w.results(), "are not stored, so they can be lost", "the latest changes to the copy are not stored", `"big" is over the limit of 100 MiB`, "+small")
 
 	w.site.Exec("UPDATE workspace_files SET name = '.git/config'")
 	w.g.AwaitIdle(w.g.Say("ann", "Look again"))

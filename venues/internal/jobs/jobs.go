@@ -110,6 +110,8 @@ type Result struct {
 	// Before and After are the copy's content, as agents.Copies gives it, if that is known.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Unsaved, if set, is why the copy's changes are not stored. The call itself may have worked.
+	Unsaved string `json:"unsaved,omitempty"`
 	// Rebuilt is set if the agent is to be given the RebuiltNotice.
 	Rebuilt bool `json:"rebuilt,omitzero"`
 	// Truncated is a coding agent's.

@@ -121,6 +121,9 @@ func (r *Runner) AwaitTool(ctx context.Context, s *engagement.State, p engagemen
 		}
 	}
 	report := r.report(ctx, s, p, run, o)
+	if result.Unsaved != "" {
+		report.Text += "\nThe changes to the working copy are not stored, so they can be lost, and cannot be published: " + cut(r.sanitize(result.Unsaved), maxPathBytes)
+	}
 	if result.Rebuilt {
 		report.Text += "\n" + jobs.RebuiltNotice
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/venues/internal/jobs"
@@ -71,9 +70,7 @@ func (w configured) runTool(ctx context.Context, c *jobs.Claim) (err error) {
 	}
 	_, err = ws.save(c, writtenBy(spec, call, err), func(content, unsaved string) jobs.Result {
 		final := result
-		if final.After = content; unsaved != "" {
-			final.Error = strings.TrimSpace(final.Error + "\nThe changes to the working copy are not stored, so they can be lost, and cannot be published: " + unsaved)
-		}
+		final.After, final.Unsaved = content, unsaved
 		return final
 	})
 	if err != nil {
