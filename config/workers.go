@@ -13,7 +13,7 @@ import (
 
 func (l *loader) checkWorkers(at *position) {
 	switch {
-	case !l.Workers:
+	case !l.Workers, l.root.Key("database").Invalid():
 	case !strings.HasPrefix(l.Database, "postgres"):
 		at.Errorf("needs PostgreSQL, through which workers get their jobs: set database to postgres://…, or leave this out")
 	case !l.namesRepo():

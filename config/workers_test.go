@@ -88,3 +88,14 @@ ai:
 		}
 	}
 }
+
+func TestAnUnsetDatabaseIsTheOnlyError(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "venues.yaml")
+	const file = `{database: "${UNSET_DATABASE}", workers: true, ai: {tools: {workspace: {repo: "https://example.com/shop.git"}}}}`
+	if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := config.LoadWorker(path); err == nil || !strings.Contains(err.Error(), "UNSET_DATABASE") || strings.Contains(err.Error(), "\n") {
+		t.Errorf("got %v", err)
+	}
+}

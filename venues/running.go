@@ -137,7 +137,11 @@ func assemble(o Options, db *store.Store, workers *jobs.Queue, guard *api.Guard)
 	(&api.API{
 		Engine: r.engine, Intake: r.intake, Posted: &r.posted, Live: r.live, Store: db, Forgetter: r.forgetter, Retry: r.retryOutbox, Closing: r.recording.ctx.Done(), Logger: o.Logger,
 	}).Register(r.routes)
-	counts.Watch(metrics.Gauges{OpenEngagements: r.engine.OpenCount, EndpointsUp: r.endpointsUp, Backlog: db.Backlog})
+	gauges := metrics.Gauges{OpenEngagements: r.engine.OpenCount, EndpointsUp: r.endpointsUp, Backlog: db.Backlog}
+	if workers != nil {
+		gauges.Workers = workers.Workers
+	}
+	counts.Watch(gauges)
 	r.routes.Handle("GET /metrics", counts.Handler())
 	(&console.Console{
 		Engine: r.engine, Intake: r.intake, Posted: &r.posted, Live: r.live, Store: db, Endpoints: r.connections.Statuses, Guard: guard,

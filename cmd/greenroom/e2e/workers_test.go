@@ -192,6 +192,11 @@ func TestAWorkersRoleReachesOnlyJobsAndWorkspaces(t *testing.T) {
 
 	wantRun(t, w.site.Run("doctor", "--worker", "-c", filepath.Join(worker.Dir, "venues.yaml")), 0, "neither messages nor journals", "run_tests", "workspace.setup", "fakeacp 1.0")
 	wantRun(t, w.site.Run("doctor", "--worker"), 0, "it can read the chat")
+	withRole := filepath.Join(w.site.Dir, "with-role.yaml")
+	if err := os.Link(filepath.Join(worker.Dir, "venues.yaml"), withRole); err != nil { // Beside the agents' folder.
+		t.Fatal(err)
+	}
+	wantRun(t, w.site.Run("doctor", "-c", withRole), 1, "run greenroom doctor --worker")
 	role, _ := url.Parse(w.role)
 	w.site.Exec("REVOKE ALL ON workspace_files FROM " + role.User.Username())
 	if refused := w.site.StartWorker(rig.WorkerOptions{Database: w.role}); refused.AwaitExit() != 1 || !strings.Contains(refused.Log(), "the grants of its role") {
@@ -214,8 +219,10 @@ func TestWorkWaitsForAWorkerAndSaysSo(t *testing.T) {
 		t.Errorf("with a worker, it ended as %s, or the console still has the notice", e.Outcome)
 	}
 	wantPhrases(t, "doctor", w.site.Run("doctor").Stdout, worker.ID()+" on ", "(running: 0, waiting: 0, --jobs ")
+	wantPhrases(t, "the metrics", w.g.AwaitStatus("/metrics", http.StatusOK), "\ngreenroom_workers 1\n")
 	worker.Stop()
 	w.g.AwaitLog("workers=0", 1)
+	w.g.AwaitLog(`level=INFO msg="a worker has stopped" worker=`+worker.ID(), 1)
 	if left := filesOn(worker, "*"); len(left) > 0 {
 		t.Errorf("a worker that has stopped left %q", left)
 	}
@@ -256,6 +263,7 @@ func TestAnotherWorkerTakesUpAKilledOnesCopy(t *testing.T) {
 	w.awaitHeld(killed)
 	other := w.work()
 	killed.Kill() // Nothing but its silence tells the gateway.
+	defer w.g.AwaitLog(`level=WARN msg="a worker is lost, and its workspaces go to others" worker=`+killed.ID(), 1)
 	if w.wantTakenOver(id); strings.Contains(other.Log(), "level=WARN") {
 		t.Errorf("the other worker logged:\n%s", other.Log())
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -97,15 +96,15 @@ func (q *Queue) checkWorkers(ctx context.Context) error {
 		q.waiting.Store(&waiting)
 	}
 	if err == nil && (anySilent || anyWaiting && alive > 0) {
-		var gone []string
+		var gone []goneWorker
 		err = q.store.Write(ctx, func(tx *store.Tx) error {
 			return tx.Postgres(func(ctx context.Context, conn *pgx.Conn) (err error) {
 				gone, err = q.takeOver(ctx, conn)
 				return err
 			})
 		})
-		if err == nil && len(gone) > 0 {
-			q.log.Warn("workers are gone, and their workspaces go to others", "hosts", strings.Join(gone, ", "))
+		if err == nil {
+			q.logGone(gone)
 		}
 	}
 	if err == nil && q.workers.Swap(alive) == 0 && alive > 0 {
@@ -114,9 +113,26 @@ func (q *Queue) checkWorkers(ctx context.Context) error {
 	return err
 }
 
-// takeOver deletes the silent workers, and returns their hosts. Their jobs that have not begun go to others.
-func (q *Queue) takeOver(ctx context.Context, conn *pgx.Conn) (gone []string, err error) {
-	if gone, err = collect(ctx, conn, pgx.RowTo[string], "DELETE FROM workers WHERE "+isSilent+" RETURNING left(host, 100)"); err != nil {
+type goneWorker struct {
+	ID, Host string
+	// Drained is set if it was told to stop, and left no job half done.
+	Drained bool
+}
+
+func (q *Queue) logGone(gone []goneWorker) {
+	for _, w := range gone {
+		if w.Drained {
+			q.log.Info("a worker has stopped", "worker", w.ID, "host", w.Host)
+		} else {
+			q.log.Warn("a worker is lost, and its workspaces go to others", "worker", w.ID, "host", w.Host)
+		}
+	}
+}
+
+// takeOver deletes the silent workers, and returns them. Their jobs that have not begun go to others.
+func (q *Queue) takeOver(ctx context.Context, conn *pgx.Conn) (gone []goneWorker, err error) {
+	if gone, err = collect(ctx, conn, pgx.RowToStructByPos[goneWorker], "DELETE FROM workers WHERE "+isSilent+` RETURNING left(id, 32), left(host, 100),
+		slots = 0 AND NOT EXISTS (SELECT FROM worker_jobs WHERE worker = workers.id AND started AND result IS NULL)`); err != nil {
 		return nil, err
 	}
 	if _, err := conn.Exec(ctx, "SELECT pg_notify($1, id) FROM worker_jobs WHERE worker IS NULL AND started", channel); err != nil {

@@ -15,6 +15,8 @@ type Gauges struct {
 	// EndpointsUp says, by name, whether each bot is connected.
 	EndpointsUp func() map[string]bool
 	Backlog     func(context.Context, store.Destination) (store.Backlog, error)
+	// Workers is nil unless the file has workers.
+	Workers func() int
 }
 
 // Watch adds the gauges. Call it once.
@@ -23,6 +25,7 @@ func (m *Metrics) Watch(g Gauges) { m.registry.MustRegister(collector(g)) }
 var (
 	openEngagements = prometheus.NewDesc("greenroom_engagements_open", "Engagements that are running or frozen.", nil, nil)
 	endpointUp      = prometheus.NewDesc("greenroom_endpoint_up", "Whether a bot is connected.", []string{"endpoint"}, nil)
+	workers         = prometheus.NewDesc("greenroom_workers", "Workers that take jobs.", nil, nil)
 	outboxDepth     = prometheus.NewDesc("greenroom_outbox_depth", "Posts and records that wait.", []string{"destination"}, nil)
 	outboxAge       = prometheus.NewDesc("greenroom_outbox_age_seconds", "How long the oldest has waited.", []string{"destination"}, nil)
 	outboxGivenUp   = prometheus.NewDesc("greenroom_outbox_given_up", "Posts and records that were given up.", []string{"destination"}, nil)
@@ -31,7 +34,7 @@ var (
 type collector Gauges
 
 func (collector) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{openEngagements, endpointUp, outboxDepth, outboxAge, outboxGivenUp} {
+	for _, desc := range []*prometheus.Desc{openEngagements, endpointUp, workers, outboxDepth, outboxAge, outboxGivenUp} {
 		descs <- desc
 	}
 }
@@ -41,6 +44,9 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 		metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
 	gauge(openEngagements, float64(c.OpenEngagements()))
+	if c.Workers != nil {
+		gauge(workers, float64(c.Workers()))
+	}
 	for endpoint, up := range c.EndpointsUp() {
 		if up {
 			gauge(endpointUp, 1, endpoint)

@@ -33,6 +33,8 @@ func examine(ctx context.Context, d *dialect) (string, error) {
 		return "empty so far; the first start sets it up", nil
 	case d.isMissing(err):
 		return "", &adapters.PermanentError{Cause: "the server has no such database", Fix: "make it with CREATE DATABASE; the first start adds the tables"}
+	case connected && postgresState(err) == postgresNoPrivilege:
+		return "", &adapters.PermanentError{Cause: err.Error(), Fix: "give the gateway the role that owns its tables; with a worker's role, run greenroom doctor --worker"}
 	case d.file != "":
 		return "", &adapters.PermanentError{Cause: err.Error(), Fix: "set database to a SQLite file that this user may use, or to a new one"}
 	default:

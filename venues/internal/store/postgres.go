@@ -25,6 +25,7 @@ const (
 	postgresInvalidText = "22021"
 	postgresNoDatabase  = "3D000"
 	postgresNoTable     = "42P01"
+	postgresNoPrivilege = "42501"
 )
 
 func postgresAt(u *url.URL, set settings) (*dialect, error) {
