@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/greenroom/greenroom/adapters/adaptertest/fakeacp"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/agents"
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
@@ -61,6 +62,16 @@ func TestAWorkerThatIsSetUpWronglySaysSo(t *testing.T) {
 			w.awaitPost(w.g, "`run_tests` could not start. Ask an admin")
 		})
 	}
+}
+
+func TestAWorkerThatLacksACodingAgentsProgramSaysSo(t *testing.T) {
+	w := newWorkersWorld(t, fakemodel.InOrder(fakemodel.Say("Done.")), withCodingBuilder)
+	worker := w.site.Work(rig.WorkerOptions{Database: w.role, Edits: []string{fakeacp.Argv()[0], "greenroom-no-such-program"}})
+	id := w.g.Say("ann", "Edit")
+	w.g.AwaitIdle(id)
+	worker.AwaitLog("setting=ai.models.coder", 1)
+	worker.AwaitLog("ai.models.coder: its program could not start", 1)
+	wantPhrases(t, "the trace", w.site.Run("trace", id).Stdout, "worker "+worker.ID())
 }
 
 func TestAWorkerReloadsItsFileAndKeepsItsJobs(t *testing.T) {
