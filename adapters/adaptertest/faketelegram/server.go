@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -30,6 +31,7 @@ type Server struct {
 
 	mu           sync.Mutex
 	lastID       int64
+	connections  int
 	users        map[int64]gotgbot.User
 	bots         map[int64]*bot
 	chats        map[adapters.SceneID]*chat
@@ -93,7 +95,9 @@ func New(tb testing.TB) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /{token}/{method}", s.serveMethod)
 	mux.HandleFunc("GET /file/{token}/documents/{id}", s.serveFile)
-	s.http = httptest.NewServer(mux)
+	s.http = httptest.NewUnstartedServer(mux)
+	s.http.Config.ConnState = s.countConnection
+	s.http.Start()
 	tb.Cleanup(func() {
 		s.http.CloseClientConnections()
 		s.http.Close()
@@ -188,6 +192,27 @@ func (s *Server) run(name string, c call) (any, *refusal) {
 		}
 	}
 	return m.run(s, c)
+}
+
+func (s *Server) countConnection(_ net.Conn, state http.ConnState) {
+	defer s.lock()()
+	if state == http.StateNew {
+		s.connections++
+	} else if state == http.StateClosed {
+		s.connections--
+	}
+}
+
+// Connections returns how many are open. A dead client's count until all that it sent has been served.
+func (s *Server) Connections() int { return read(s, func() int { return s.connections }) }
+
+// AcceptWaiting returns once the connections made so far are counted. They are accepted in order, so it makes one more.
+func (s *Server) AcceptWaiting() {
+	request, _ := http.NewRequestWithContext(s.tb.Context(), http.MethodGet, s.http.URL, nil)
+	request.Close = true
+	if response, err := s.http.Client().Do(request); err == nil {
+		_ = response.Body.Close()
+	}
 }
 
 // Exchanges returns those so far.

@@ -217,6 +217,10 @@ func (c *crashTrial) runBroken(kills int) {
 		life := c.start(deal(c.plan, &deck, crashAims))
 		c.live(life)
 		c.diary.note("gateway %d is dead", len(c.lives))
+		if community := c.people.communities[0]; community.Telegram != nil { // Its last post must not pass for the next gateway's.
+			community.Telegram.AcceptWaiting()
+			community.Until("the dead gateway's requests", func() bool { return community.Telegram.Connections() == 0 })
+		}
 		if c.tally.add("kills", 1); life.hit.Load() != nil {
 			c.tally.add("kills "+string(*life.hit.Load()), 1)
 		}
