@@ -196,10 +196,12 @@ func (s *Server) run(name string, c call) (any, *refusal) {
 
 func (s *Server) countConnection(_ net.Conn, state http.ConnState) {
 	defer s.lock()()
-	if state == http.StateNew {
+	switch state {
+	case http.StateNew:
 		s.connections++
-	} else if state == http.StateClosed {
+	case http.StateClosed:
 		s.connections--
+	default:
 	}
 }
 
