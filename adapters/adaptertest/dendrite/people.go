@@ -186,7 +186,8 @@ func (s *Server) React(person adapters.UserID, scene adapters.SceneID, message a
 	s.reactions[which] = now
 }
 
-// Click reacts with the emoji that the post shows for a label. A reply counts only in the person's direct chat.
+// Click reacts with the emoji that the post shows for a label. A reply counts only in the person's direct chat,
+// where it must open with the name of the room.
 func (s *Server) Click(person adapters.UserID, post chattest.Post, label string) func() chattest.Response {
 	s.tb.Helper()
 	emoji := read(s, func() string { return s.timeline.byID[id.EventID(post.ID)].emoji[label] })
@@ -202,7 +203,11 @@ func (s *Server) Click(person adapters.UserID, post chattest.Post, label string)
 		response := chattest.Response{Acknowledged: true} // Matrix asks for no acknowledgement.
 		for _, p := range s.timeline.posts {
 			if in := s.rooms[id.RoomID(p.Location.Scene)]; p.answers == click && in.peer != "" && in.owner.UserID == id.UserID(person) {
-				response.Replies = append(response.Replies, p.Text)
+				text, namesRoom := strings.CutPrefix(p.Text, "**In "+r.Name+":**")
+				if !namesRoom && len(response.Replies) == 0 && r.peer == "" && r.Name != "" {
+					s.tb.Errorf("dendrite: the reply %q does not name the room %s", p.Text, r.Name)
+				}
+				response.Replies = append(response.Replies, strings.TrimSpace(text))
 			}
 		}
 		return response
