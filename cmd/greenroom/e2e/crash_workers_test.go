@@ -110,7 +110,7 @@ func (c *crashTrial) auditFiles(r *crashRequest, j *crashJournal) {
 	}
 	var stored string
 	err := c.db.QueryRow("SELECT data FROM workspace_files WHERE name = $1 AND workspace LIKE $2", []byte(crashFile), "%"+j.ID+"%").Scan(&stored)
-	read, _, _ := strings.Cut(j.read, "\nYour working copy was made again") // That notice follows the text.
+	read, _, _ := strings.Cut(j.read, "\n"+rebuiltNotice) // That notice follows the text.
 	if err != nil || stored != want || strings.TrimSpace(read) != strings.TrimSpace(want) {
 		c.t.Errorf("request %d: the builder read %q, and %q is stored (%v); want %q", r.n, j.read, stored, err, want)
 	}

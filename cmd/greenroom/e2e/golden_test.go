@@ -118,8 +118,8 @@ func resumeGolden(t *testing.T, dir, database string) {
 			if calls := is.Budget.Spent.ModelCalls; calls != was.Budget.Spent.ModelCalls+4 {
 				t.Errorf("the running engagement went from %d calls to %d, want four more", was.Budget.Spent.ModelCalls, calls)
 			}
-		} else if is.Issue = ""; replayed(is) != replayed(was) {
-			t.Errorf("%s replays as\n%s, want\n%s", name, replayed(is), replayed(was))
+		} else if is.Issue = ""; replayed(t, is) != replayed(t, was) {
+			t.Errorf("%s replays as\n%s, want\n%s", name, replayed(t, is), replayed(t, was))
 		}
 	}
 	g.Say("frozen", "@planner Blue")
@@ -142,12 +142,13 @@ func resumeGolden(t *testing.T, dir, database string) {
 }
 
 // replayed is what an engagement's events add up to, and their data.
-func replayed(e rig.Engagement) string {
+func replayed(t *testing.T, e rig.Engagement) string {
+	t.Helper()
 	e.Events = slices.Clone(e.Events)
 	data := make([]any, len(e.Events))
 	for i := range e.Events {
 		if err := json.Unmarshal(e.Events[i].Data, &data[i]); err != nil {
-			return err.Error()
+			t.Fatalf("event %d of %s: %v", e.Events[i].Seq, e.ID, err)
 		}
 		e.Events[i].Data = nil
 	}
