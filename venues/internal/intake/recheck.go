@@ -128,9 +128,7 @@ func (a *arrival) readPages(ctx context.Context, messages []*store.Message) (map
 		if at != a.location {
 			before = adapters.MessageID(a.location.Thread)
 		}
-		if here := slices.DeleteFunc(slices.Clone(messages), func(m *store.Message) bool {
-			return m.Location != at && (at.Thread != "" || !history.InChannel(m))
-		}); len(here) < 2 {
+		if here := slices.DeleteFunc(slices.Clone(messages), func(m *store.Message) bool { return !history.IsAt(m, at) }); len(here) < 2 {
 			continue
 		}
 		page, _, err := a.fetcher().FetchBefore(ctx, at, before, recheckPage)

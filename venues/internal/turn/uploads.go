@@ -65,11 +65,11 @@ func WhyTooLarge(platform string, size int64) string {
 }
 
 // WhyUnreadable gives the cause and the fix, if no model could read a person's file.
-func WhyUnreadable(ctx context.Context, blobs Blobs, a event.Attachment) (why string, err error) {
+func WhyUnreadable(ctx context.Context, blobs Blobs, platform string, a event.Attachment) (why string, err error) {
 	var data []byte
-	switch {
-	case a.Size > agents.MaxAttachmentBytes:
-		return OverFileLimit, nil
+	switch why = WhyTooLarge(platform, a.Size); {
+	case why != "":
+		return why, nil
 	case a.Blob == "":
 		return NotDownloaded, nil
 	case engagement.IsText(a):

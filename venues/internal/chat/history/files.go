@@ -87,9 +87,7 @@ func (r *reading) addFiles(ctx context.Context, m *store.Message, part event.Par
 		if m.From == nil || len(m.Engagements) > 0 { // A request's sender was told when it came.
 			continue
 		}
-		if why := turn.WhyTooLarge(m.Location.Platform, file.Size); why != "" {
-			r.out.Unreadable = append(r.out.Unreadable, Unreadable{m.Seq, part, turn.FileName(file.Name), why})
-		} else if why, err := turn.WhyUnreadable(ctx, r.Store, file); err != nil && !errors.Is(err, store.ErrNotFound) {
+		if why, err := turn.WhyUnreadable(ctx, r.Store, m.Location.Platform, file); err != nil && !errors.Is(err, store.ErrNotFound) {
 			return err
 		} else if why != "" {
 			r.out.Unreadable = append(r.out.Unreadable, Unreadable{m.Seq, part, turn.FileName(file.Name), why})

@@ -87,18 +87,13 @@ func (s Spot) isRoot(m *store.Message) bool { return m.ID == adapters.MessageID(
 // reaches reports whether a person at the spot can see a message without opening another thread.
 func (s Spot) reaches(m *store.Message) bool {
 	return m.Venue == string(s.Venue.ID) && m.Location.TopLevel() == s.Location.TopLevel() &&
-		(m.Location == s.Location || InChannel(m) || m.StartsThread() && s.Location.Thread == "")
+		(m.Location == s.Location || IsAt(m, s.Location.TopLevel()) || m.StartsThread() && s.Location.Thread == "")
 }
 
-// InChannel reports whether a message was written at its scene's top level. A request that is answered in a new
-// thread is stored in that thread. So is the first message of a forum's post, which was written there.
-func InChannel(m *store.Message) bool {
-	return m.Location.Thread == "" || m.StartsThread() && !m.InPublicThread
-}
-
-// holds reports whether people read a message at the spot itself.
-func (s Spot) holds(m *store.Message) bool {
-	return m.Location == s.Location || s.Location.Thread == "" && InChannel(m)
+// IsAt reports whether people read a message at a location of its scene. A request that is answered in a new thread
+// is stored there, and is at the top level too. The first message of a forum's post is only in its thread.
+func IsAt(m *store.Message, at adapters.Location) bool {
+	return m.Location == at || at.Thread == "" && m.StartsThread() && !m.InPublicThread
 }
 
 // withholds reports whether a message's author is kept out of the venue. allow is for people only.
@@ -185,7 +180,7 @@ func (h *History) page(ctx context.Context, s Spot, after, before int64, limit i
 		return recent, err
 	}
 	requests, err := h.Store.ThreadStartsCached(ctx, string(s.Venue.ID), s.Location, after, before, limit)
-	recent = slices.Concat(recent, slices.DeleteFunc(requests, func(m *store.Message) bool { return !InChannel(m) }))
+	recent = slices.Concat(recent, slices.DeleteFunc(requests, func(m *store.Message) bool { return !IsAt(m, s.Location) }))
 	slices.SortFunc(recent, func(a, b *store.Message) int { return cmp.Compare(b.Seq, a.Seq) })
 	recent = slices.CompactFunc(recent, func(a, b *store.Message) bool { return a.Seq == b.Seq })
 	return recent[:min(len(recent), limit)], err
@@ -222,7 +217,7 @@ func (h *History) tail(ctx context.Context, s Spot) ([]*store.Message, error) {
 		}
 		messages = append(messages, earlier...)
 	}
-	messages = newestFirst(slices.DeleteFunc(messages, func(m *store.Message) bool { return !everyone.shows(m) || !s.holds(m) }))
+	messages = newestFirst(slices.DeleteFunc(messages, func(m *store.Message) bool { return !everyone.shows(m) || !IsAt(m, s.Location) }))
 	for _, line := range fit(s.Venue, messages, budget, "") {
 		t.seqs = append(t.seqs, line.Message)
 	}
