@@ -53,7 +53,7 @@ func (o *Outbox) Refresh(ctx context.Context, post Post) (Freshness, error) {
 		return Fresh, nil // The rest comes with the final text.
 	}
 	if len(parts) != len(existing) || slices.ContainsFunc(existing, func(m store.Message) bool { return !m.Live }) {
-		if post.Status && o.pacer.Allow(a.senderAs(post.Endpoint), adapters.Posts, false) || !post.Status && o.pacer.AllowPreview(a.senderAs(post.Endpoint), key) {
+		if sender := a.senderAs(post.Endpoint); post.Status && o.pacer.AllowStatus(sender) || !post.Status && o.pacer.AllowPreview(sender, key) {
 			return MustStore, nil
 		}
 		return Stale, nil

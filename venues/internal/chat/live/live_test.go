@@ -209,7 +209,9 @@ func TestAPreviewThatMeetsARateLimitIsDropped(t *testing.T) {
 func TestFiftyThreadsStayWithinTheLimits(t *testing.T) {
 	const threads, apart = 50, 70 * time.Millisecond
 	text := strings.Repeat("word ", 59) + "end."
-	for _, platform := range []string{"discord", "slack"} {
+	// Discord's previews are bounded by the edits that can be reserved. Slack's channel has room for 16 live
+	// posts in the time, of which only the first status message comes before any preview waits.
+	for platform, wantPreviews := range map[string]int{"discord": 30, "slack": 15} {
 		t.Run(platform, func(t *testing.T) {
 			inRoom(t, setup{platform: platform, answer: saying(text)}, func(r *room) {
 				r.enforceEditLimits()
@@ -231,8 +233,14 @@ func TestFiftyThreadsStayWithinTheLimits(t *testing.T) {
 					}
 				}
 				r.Logf("%d previews, %d status messages, %d requests; the slowest answer took %v", len(previews), len(statuses), r.requests, slowest)
-				if r.refused > 0 || slowest > 200*time.Millisecond || len(previews) < 5 { // One edit in flight, and the answer's own.
+				if r.refused > 0 {
 					r.Errorf("%d requests were refused", r.refused)
+				}
+				if slowest > 200*time.Millisecond { // One edit in flight, and the answer's own.
+					r.Errorf("an answer waited %v", slowest)
+				}
+				if len(previews) < wantPreviews {
+					r.Errorf("%d previews, want %d", len(previews), wantPreviews)
 				}
 			})
 		})

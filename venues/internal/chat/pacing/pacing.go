@@ -1,7 +1,8 @@
 // Package pacing shares a bot's rate limits between posts that must be made and what is only live.
 //
 // It counts every post and edit. The first are never held back. A live one is allowed only with room
-// to spare, beside one edit that is reserved for the final text of each preview.
+// to spare, beside one edit that is reserved for the final text of each preview. A new status message
+// gives way to a preview that waits for the same room.
 package pacing
 
 import (
@@ -12,6 +13,9 @@ import (
 
 	"github.com/greenroom/greenroom/adapters"
 )
+
+// previewWait is how long a refused preview counts as waiting. One that still has words asks again sooner.
+const previewWait = time.Second
 
 // Sender is a bot, and where it posts.
 type Sender struct {
@@ -44,6 +48,8 @@ type window struct {
 	reserved int
 	// nextEdit spreads live edits evenly, so that they do not come in a burst and then stall.
 	nextEdit time.Time
+	// previewRefused is when a preview last found no room here for a new message.
+	previewRefused time.Time
 }
 
 // used counts the requests of the last period.
@@ -54,6 +60,9 @@ func (w *window) used(now time.Time) int {
 
 // liveShare is how much of the limit live requests may bring into use.
 func (w *window) liveShare() int { return max(w.Requests*4/5, 1) }
+
+// full reports whether only requests that cannot wait have room.
+func (w *window) full(now time.Time) bool { return w.used(now)+w.reserved >= max(w.Requests*9/10, 1) }
 
 func (p *Pacer) windowsOf(s Sender, kind adapters.RequestKind, now time.Time) (windows []*window) {
 	if p.windows == nil {
@@ -110,7 +119,7 @@ func (p *Pacer) allow(s Sender, kind adapters.RequestKind, spread bool, now time
 		if spread {
 			return w.used(now)+w.reserved >= w.liveShare() || now.Before(w.nextEdit)
 		}
-		return w.used(now)+w.reserved >= max(w.Requests*9/10, 1)
+		return w.full(now)
 	}) {
 		return false
 	}
@@ -123,6 +132,15 @@ func (p *Pacer) allow(s Sender, kind adapters.RequestKind, spread bool, now time
 	return true
 }
 
+// AllowStatus is Allow for a new status message.
+func (p *Pacer) AllowStatus(s Sender) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	previewWaits := func(w *window) bool { return now.Sub(w.previewRefused) < previewWait }
+	return !slices.ContainsFunc(p.windowsOf(s, adapters.Posts, now), previewWaits) && p.allow(s, adapters.Posts, false, now)
+}
+
 // AllowPreview is Allow for a message of a preview. It also reserves the edit that ends the preview, until Release.
 func (p *Pacer) AllowPreview(s Sender, key string) bool {
 	p.mu.Lock()
@@ -130,11 +148,11 @@ func (p *Pacer) AllowPreview(s Sender, key string) bool {
 	now := time.Now()
 	edits := p.windowsOf(s, adapters.Edits, now)
 	if _, reserved := p.previews[key]; reserved {
-		return p.allow(s, adapters.Posts, false, now)
+		return p.allowPreviewPost(s, now)
 	}
 	if slices.ContainsFunc(edits, func(w *window) bool {
 		return w.reserved >= w.Requests*3/5 || w.used(now)+w.reserved >= w.Requests-w.Requests/10
-	}) || !p.allow(s, adapters.Posts, false, now) {
+	}) || !p.allowPreviewPost(s, now) {
 		return false
 	}
 	for _, w := range edits {
@@ -142,6 +160,15 @@ func (p *Pacer) AllowPreview(s Sender, key string) bool {
 	}
 	p.previews[key] = s
 	return true
+}
+
+func (p *Pacer) allowPreviewPost(s Sender, now time.Time) bool {
+	for _, w := range p.windowsOf(s, adapters.Posts, now) {
+		if w.full(now) {
+			w.previewRefused = now
+		}
+	}
+	return p.allow(s, adapters.Posts, false, now)
 }
 
 // Release ends a post's reservation, if it has one.
