@@ -256,6 +256,8 @@ type Forward struct {
 	At    time.Time
 	Text  string
 	Files []File
+	// Quoted is set if Text is only the part that a reply picks out.
+	Quoted bool
 }
 
 // WithQuotation returns text, followed by more as a Markdown quotation unless that is blank.

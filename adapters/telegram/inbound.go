@@ -145,7 +145,9 @@ func quoteOf(reply *gotgbot.Message) []adapters.Forward {
 	} else if parent != nil {
 		origin = gotgbot.MergedMessageOrigin{Date: parent.Date, SenderUser: parent.From, SenderChat: parent.SenderChat}
 	}
-	return []adapters.Forward{forwardOf(origin, adapters.Message{Text: reply.Quote.Text})}
+	quote := forwardOf(origin, adapters.Message{Text: reply.Quote.Text})
+	quote.Quoted = true
+	return []adapters.Forward{quote}
 }
 
 func forwardOf(origin gotgbot.MergedMessageOrigin, m adapters.Message) adapters.Forward {

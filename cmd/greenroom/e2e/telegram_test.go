@@ -68,7 +68,7 @@ func TestTelegramAgentsReadWhatTheBotCannotFetch(t *testing.T) {
 
 	c.Telegram.Quote(chattest.Input{From: c.Ann.ID, Location: c.Channel, Text: "planner: topicQuoted", ReplyTo: alert}, "db-1")
 	c.AwaitPost("planner on topicQuoted")
-	r.wantIn(r.promptOn("topicQuoted"), "from monitor", "> db-1")
+	r.wantIn(r.promptOn("topicQuoted"), "> Quoted from monitor", "> db-1")
 
 	c.Say(chattest.Input{From: c.Ann.ID, Location: c.Channel, Text: "planner: topicLarge", Files: []adapters.Upload{{Name: "large.bin", Data: make([]byte, 21<<20)}}})
 	c.AwaitPost("over the limit of 20 MiB")

@@ -71,7 +71,9 @@ func TestAForgottenPersonIsNowhere(t *testing.T) {
 		asking := c.Receive(open)
 		c.write("room/talk", "cy", "> "+long+"\nget well")
 		forward := c.Message("cy", "@planner see this")
-		forward.Location, forward.Forwards = enginetest.Location("other"), []adapters.Forward{{Author: said.Author, At: said.At, Text: "ZEBRA\nshort"}}
+		forward.Location, forward.Forwards = enginetest.Location("other"), []adapters.Forward{
+			{Author: said.Author, At: said.At, Text: "ZEBRA\nshort"}, {Author: said.Author, At: said.At, Text: "ZEBRA", Quoted: true},
+		}
 		c.Receive(forward)
 		usage, err := c.Store.MonthUsage(c.Context(), time.Now())
 		c.Must(err)

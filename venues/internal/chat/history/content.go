@@ -25,9 +25,13 @@ func mayQuote(v *roster.Venue, f adapters.Forward) bool {
 func TextOf(v *roster.Venue, m adapters.Message) string {
 	text := m.Text
 	for _, f := range m.Forwards {
-		quoted := "Forwarded from someone who may not use this room, so it is left out."
+		from := forwardedFrom
+		if f.Quoted {
+			from = quotedFrom
+		}
+		quoted := from + "someone who may not use this room, so it is left out."
 		if mayQuote(v, f) {
-			quoted = forwardedFrom + wording.Line(f.Author.Name)
+			quoted = from + wording.Line(f.Author.Name)
 			if !f.At.IsZero() {
 				quoted += f.At.UTC().Format(", written 2006-01-02 15:04 UTC")
 			}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,10 @@ import (
 	"github.com/greenroom/greenroom/venues/internal/wording"
 )
 
-const forwardedFrom = "Forwarded from "
+const forwardedFrom, quotedFrom = "Forwarded from ", "Quoted from "
+
+// forwardOpening matches the start of the first line of a forward, in what TextOf returned.
+var forwardOpening = regexp.MustCompile("^> (" + forwardedFrom + "|" + quotedFrom + ")")
 
 // Unforgotten leaves out the forwards of what has been forgotten, so that a fetch or an edit does not bring that back.
 func (h *History) Unforgotten(v *roster.Venue, forwards []adapters.Forward) []adapters.Forward {
@@ -34,11 +38,11 @@ func (h *History) ForwardsOf(v *roster.Venue, m adapters.Message) (forwards []st
 
 // CutForwards takes the messages by an author out of what TextOf returned.
 func CutForwards(text, name string) (left string, forwarded []string) {
-	const opening = "> " + forwardedFrom
 	var kept []string
 	cutting := false
 	for line := range strings.SplitSeq(text, "\n") {
-		if rest, opens := strings.CutPrefix(line, opening); opens {
+		if opening := forwardOpening.FindString(line); opening != "" {
+			rest := line[len(opening):]
 			if cutting = rest == name+":" || strings.HasPrefix(rest, name+", written "); cutting {
 				kept, forwarded = append(kept, opening+"someone who has been forgotten."), append(forwarded, "")
 				continue
