@@ -85,6 +85,9 @@ func (r *running) watchWorkers() {
 		r.workers.Watch(ctx, func() {
 			r.live.Refresh()
 			r.engine.Stepped.Notify("") // The console's list says whether there is one.
+			for venue := range r.engine.Roster().ByID {
+				r.engine.Stepped.Notify(venue) // An engagement's page says which of its jobs wait.
+			}
 		})
 	})
 }

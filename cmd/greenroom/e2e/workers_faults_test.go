@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakeacp"
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
 	"github.com/greenroom/greenroom/agents"
@@ -110,26 +112,44 @@ func TestACodingAgentThatMovesIsNotUrgedToRepeatItsCommands(t *testing.T) {
 	}
 }
 
+// runHeld has each request run the held command.
+func runHeld(c fakemodel.Call) fakemodel.Reply {
+	if c.Messages[len(c.Messages)-1].Role == agents.RoleTool {
+		return fakemodel.Say("Done.")
+	}
+	return useTool("run", "command", held)
+}
+
+const waitsForWorker = "is waiting for a free worker to run a command"
+
 func TestAJobInABusyWorkersQueueIsShownAsWaiting(t *testing.T) {
-	w := newWorkersWorld(t, func(c fakemodel.Call) fakemodel.Reply {
-		if c.Messages[len(c.Messages)-1].Role == agents.RoleTool {
-			return fakemodel.Say("Done.")
-		}
-		return useTool("run", "command", held)
-	})
-	const waits = "is waiting for a free worker to run a command"
+	w := newWorkersWorld(t, runHeld)
 	worker := w.site.Work(rig.WorkerOptions{Database: w.role, Args: []string{"--jobs", "1"}})
 	first := w.g.Say("ann", "Wait")
 	dir := w.awaitHeld(worker)
 	w.g.Say("bob", "@builder wait too")
-	w.g.AwaitLive(rig.Room, waits)
+	w.g.AwaitLive(rig.Room, waitsForWorker)
 	w.g.Send(rig.Room, rig.Input{User: "bob", Text: "!status"})
-	w.awaitPost(w.g, waits)
+	w.awaitPost(w.g, waitsForWorker)
 	wantPhrases(t, "doctor", w.site.Run("doctor").Stdout, "(running: 1, waiting: 1, --jobs 1)")
 
 	w.release(dir)
 	w.g.AwaitIdle(first)
 	w.g.AwaitLive(rig.Room, "is running a command")
+}
+
+func TestConsoleShowsAJobInAWorkersQueueAsWaiting(t *testing.T) {
+	w := newWorkersWorld(t, runHeld)
+	b := openBrowser(t)
+	worker := w.site.Work(rig.WorkerOptions{Database: w.role, Args: []string{"--jobs", "1"}})
+	w.g.Say("ann", "Wait")
+	dir := w.awaitHeld(worker)
+	b.visit(w.g.URL + "/workrooms/" + w.g.Say("bob", "@builder wait too"))
+	b.click("#token")
+	b.press(workersHTTPToken, kb.Enter)
+	b.awaitContains("#timeline", waitsForWorker)
+	w.release(dir)
+	b.awaitContains("#timeline", "is running a command")
 }
 
 const rebuiltNotice = "Your working copy was made again"

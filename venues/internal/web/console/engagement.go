@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/greenroom/greenroom/config"
 	"github.com/greenroom/greenroom/venues/internal/engagement"
+	"github.com/greenroom/greenroom/venues/internal/engagement/event"
 	"github.com/greenroom/greenroom/venues/internal/github/record"
 	"github.com/greenroom/greenroom/venues/internal/roster"
 	"github.com/greenroom/greenroom/venues/internal/store"
@@ -63,6 +65,8 @@ func (c *Console) find(r *http.Request) (timeline.Subject, error) {
 		err = pageError{http.StatusNotFound, "No such engagement", err.Error() + "; retention may have deleted it"}
 	case errors.Is(err, archive.ErrAmbiguous):
 		err = pageError{http.StatusConflict, "More than one engagement matches", err.Error()}
+	case err == nil:
+		subject.State = c.Engine.WithWorkerWaits(subject.State)
 	}
 	return subject, err
 }
@@ -85,10 +89,11 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 	id, venue := subject.State.ID, subject.State.Venue
 	// shown is the open state that was last sent, unless the outbox had items of it.
 	var shown *engagement.State
+	var shownWaits []event.AttemptID
 	return func(ctx context.Context) (update, error) {
 		u := update{stepped: c.Engine.Stepped.Changed(venue)}
 		open := c.Engine.State(id)
-		if open != nil && open == shown {
+		if open != nil && open == shown && slices.Equal(c.Engine.WithWorkerWaits(open).AwaitingWorker, shownWaits) {
 			return u, nil // The change was in another engagement of the venue.
 		}
 		unsent, err := c.Store.NextItems(ctx, store.GitHub, string(id), 1)
@@ -106,7 +111,7 @@ func (c *Console) engagementFeed(r *http.Request) (feed, error) {
 		if page.Failures, err = c.failures(ctx, id); err != nil {
 			return u, err
 		}
-		if shown = open; len(unsent)+len(page.Failures) > 0 {
+		if shown, shownWaits = open, subject.State.AwaitingWorker; len(unsent)+len(page.Failures) > 0 {
 			shown, u.due = nil, time.After(outboxInterval)
 		}
 		u.html, err = render("engagement-update", page)
