@@ -43,7 +43,6 @@ func TestACodingAgentIsAMemberOfTheTeam(t *testing.T) {
 	wantNoKey(t, s)
 	wantPhrases(t, "the trace", s.Run("trace", id).Stdout, "builder needs approval for a permission", "4 model calls, 4,400 tokens")
 
-	g.Stop()
 	if conn, err := net.Dial("tcp", regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(s.results())); err == nil {
 		conn.Close()
 		t.Error("its address outlives its turn")
