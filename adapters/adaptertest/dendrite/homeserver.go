@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"text/template"
 	"time"
 
+	"github.com/greenroom/greenroom/adapters/adaptertest/ports"
 	"github.com/greenroom/greenroom/adapters/internal/child"
 )
 
@@ -126,16 +126,16 @@ func newHomeserver(program string, restarts bool) (*homeserver, error) {
 
 // start returns once Dendrite listens, on a port that the system has just assigned.
 func (h *homeserver) start() error {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	port, release, err := ports.Reserve(1)
 	if err != nil {
 		return err
 	}
-	address := free.Addr().String()
+	defer release()
+	address := ports.Address(port)
 	log, err := os.OpenFile(filepath.Join(h.dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
 	if err != nil {
-		return errors.Join(err, free.Close())
+		return err
 	}
-	free.Close()
 
 	running, exited := context.WithCancelCause(context.Background())
 	wanted, stop := context.WithCancel(context.Background())
@@ -153,20 +153,12 @@ func (h *homeserver) start() error {
 		}
 		exited(err)
 	}()
-	if err := poll(running, func() bool { return answers(address) }); err != nil {
+	if err := poll(running, func() bool { return ports.ServesHTTP(port) }); err != nil {
 		h.stop()
 		return err
 	}
 	h.address.Store(&address)
 	return nil
-}
-
-func answers(address string) bool {
-	conn, err := net.Dial("tcp", address)
-	if err == nil {
-		conn.Close()
-	}
-	return err == nil
 }
 
 // poll waits for what Dendrite gives no signal of.

@@ -6,7 +6,6 @@ package npmtest
 
 import (
 	"bytes"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/greenroom/greenroom/adapters/adaptertest/ports"
 )
 
 // Port stands, in the arguments of Serve, for the port that the server is to use.
@@ -51,7 +52,11 @@ func Serve(tb testing.TB, name string, args ...string) string {
 func ServePorts(tb testing.TB, n int, name string, args ...string) []string {
 	tb.Helper()
 	cmd := exec.CommandContext(tb.Context(), Bin(tb, name))
-	first := freePorts(tb, n)
+	first, release, err := ports.Reserve(n)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer release()
 	for _, arg := range args {
 		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, Port, strconv.Itoa(first)))
 	}
@@ -77,8 +82,8 @@ func ServePorts(tb testing.TB, n int, name string, args ...string) []string {
 	urls := make([]string, n)
 	deadline := time.After(2 * time.Minute)
 	for i := range urls {
-		addr := loopback(first + i)
-		for !listens(addr) {
+		addr := ports.Address(first + i)
+		for !ports.ServesHTTP(first + i) {
 			select {
 			case <-exited:
 				tb.Fatalf("%s ended before it listened on %s", name, addr)
@@ -91,35 +96,3 @@ func ServePorts(tb testing.TB, n int, name string, args ...string) []string {
 	}
 	return urls
 }
-
-// freePorts returns the first of n free ports in a row.
-func freePorts(tb testing.TB, n int) int {
-	tb.Helper()
-	for first, held := 0, 0; ; {
-		l, err := net.Listen("tcp", loopback(first+held))
-		switch {
-		case err != nil && held == 0:
-			tb.Fatal(err)
-		case err != nil:
-			first, held = 0, 0
-			continue
-		}
-		defer l.Close()
-		if held == 0 {
-			first = l.Addr().(*net.TCPAddr).Port
-		}
-		if held++; held == n {
-			return first
-		}
-	}
-}
-
-func listens(addr string) bool {
-	conn, err := net.Dial("tcp", addr)
-	if err == nil {
-		conn.Close()
-	}
-	return err == nil
-}
-
-func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }

@@ -1,18 +1,23 @@
 package e2e
 
 import (
-	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/greenroom/greenroom/adapters/adaptertest/fakemodel"
+	"github.com/greenroom/greenroom/adapters/adaptertest/ports"
 	"github.com/greenroom/greenroom/cmd/greenroom/internal/rig"
 )
 
 func TestConsoleFollowsAHangAndANewDatabase(t *testing.T) {
 	t.Parallel()
 	yaml := rig.SandboxYAML(fakemodel.New(t, rig.Standard))
-	g := rig.NewSite(t, yaml).Serve()
+	port, release, err := ports.Reserve(1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	g := rig.NewSite(t, yaml).Serve("--listen", ports.Address(port))
 	b := openBrowser(t)
 	b.loadsMayFail.Store(true)
 	b.visit(g.URL)
@@ -28,7 +33,7 @@ func TestConsoleFollowsAHangAndANewDatabase(t *testing.T) {
 	b.press("Unsent")
 	g.Kill()
 	b.awaitText("#connection", "Reconnecting")
-	g = rig.NewSite(t, yaml).Serve("--listen", strings.TrimPrefix(g.URL, "http://"))
+	g = rig.NewSite(t, yaml).Serve("--listen", ports.Address(port))
 	g.Say("ann", "@reviewer Review it")
 	b.awaitText(".post .prose", "@reviewer Review it", rig.Review)
 	b.awaitLive()
