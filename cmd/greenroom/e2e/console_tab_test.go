@@ -211,6 +211,7 @@ func (b browserTab) awaitTrue(script string) {
 // a folder, it saves how each looks there, light and dark.
 func (b browserTab) inspect(name string) {
 	b.t.Helper()
+	b.awaitTrue(`document.readyState === "complete"`) // After a click, the text can be there before the stylesheets.
 	for _, screen := range []struct{ width, height int64 }{{360, 760}, {1280, 800}} {
 		inTab(b, chromedp.EmulateViewport(screen.width, screen.height))
 		if inTab(b, chromedp.Evaluate[bool](`[...document.querySelectorAll("html, #scroller")].some(e => e.scrollWidth > e.clientWidth)`)) {
