@@ -126,7 +126,7 @@ func newHomeserver(program string, restarts bool) (*homeserver, error) {
 
 // start returns once Dendrite listens, on a port that the system has just assigned.
 func (h *homeserver) start() error {
-	port, release, err := ports.Reserve(1)
+	port, release, err := ports.Reserve()
 	if err != nil {
 		return err
 	}

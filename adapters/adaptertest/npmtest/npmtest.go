@@ -45,20 +45,14 @@ func Bin(tb testing.TB, name string) string {
 // The arguments must bind it to 127.0.0.1 and Port. It returns http://127.0.0.1:PORT.
 func Serve(tb testing.TB, name string, args ...string) string {
 	tb.Helper()
-	return ServePorts(tb, 1, name, args...)[0]
-}
-
-// ServePorts is Serve for a server that listens on n ports in a row, from Port upwards.
-func ServePorts(tb testing.TB, n int, name string, args ...string) []string {
-	tb.Helper()
 	cmd := exec.CommandContext(tb.Context(), Bin(tb, name))
-	first, release, err := ports.Reserve(n)
+	port, release, err := ports.Reserve()
 	if err != nil {
 		tb.Fatal(err)
 	}
 	defer release()
 	for _, arg := range args {
-		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, Port, strconv.Itoa(first)))
+		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, Port, strconv.Itoa(port)))
 	}
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output
@@ -79,20 +73,16 @@ func ServePorts(tb testing.TB, n int, name string, args ...string) []string {
 		}
 	})
 
-	urls := make([]string, n)
+	addr := ports.Address(port)
 	deadline := time.After(2 * time.Minute)
-	for i := range urls {
-		addr := ports.Address(first + i)
-		for !ports.ServesHTTP(first + i) {
-			select {
-			case <-exited:
-				tb.Fatalf("%s ended before it listened on %s", name, addr)
-			case <-deadline:
-				tb.Fatalf("%s does not listen on %s", name, addr)
-			case <-time.After(25 * time.Millisecond):
-			}
+	for !ports.ServesHTTP(port) {
+		select {
+		case <-exited:
+			tb.Fatalf("%s ended before it listened on %s", name, addr)
+		case <-deadline:
+			tb.Fatalf("%s does not listen on %s", name, addr)
+		case <-time.After(25 * time.Millisecond):
 		}
-		urls[i] = "http://" + addr
 	}
-	return urls
+	return "http://" + addr
 }

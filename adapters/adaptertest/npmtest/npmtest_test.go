@@ -5,12 +5,11 @@ import (
 	"testing"
 )
 
-func TestServePorts(t *testing.T) {
-	for _, url := range ServePorts(t, 2, "emulate", "start", "--host", "127.0.0.1", "--port", Port, "--service", "github,slack") {
-		resp, err := http.Get(url)
-		if err != nil {
-			t.Fatal(err)
-		}
-		resp.Body.Close()
+func TestServe(t *testing.T) {
+	url := Serve(t, "emulate", "start", "--host", "127.0.0.1", "--port", Port, "--service", "github")
+	resp, err := http.Get(url)
+	if err != nil {
+		t.Fatal(err)
 	}
+	resp.Body.Close()
 }

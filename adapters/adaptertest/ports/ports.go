@@ -2,52 +2,33 @@
 package ports
 
 import (
-	"io"
 	"net"
 	"net/http"
 	"strconv"
 	"time"
 )
 
-// Reserve returns the first of n ports in a row that a server can listen on. Until release, the
-// system assigns them to no other test: each is the local port of an open connection.
-func Reserve(n int) (first int, release func(), err error) {
-	var conns []io.Closer
-	release = func() {
-		for _, conn := range conns {
-			conn.Close()
-		}
+// Reserve returns a port that a server can listen on. Until release, the system assigns it to no
+// other test, because it is the local port of an open connection.
+func Reserve() (port int, release func(), err error) {
+	l, err := net.Listen("tcp", Address(0))
+	if err != nil {
+		return 0, nil, err
 	}
-	for held := 0; held < n; held++ {
-		l, err := net.Listen("tcp", Address(first+held))
-		if err != nil && held > 0 {
-			first, held = 0, -1
-			continue
-		}
-		if err == nil {
-			first = l.Addr().(*net.TCPAddr).Port - held
-			conns, err = connect(l, conns)
-		}
-		if err != nil {
-			release()
-			return 0, nil, err
-		}
-	}
-	return first, release, nil
-}
-
-// connect closes a listener, and appends both ends of one connection to it.
-func connect(l net.Listener, conns []io.Closer) ([]io.Closer, error) {
 	defer l.Close()
 	client, err := net.Dial("tcp", l.Addr().String())
 	if err != nil {
-		return conns, err
+		return 0, nil, err
 	}
 	server, err := l.Accept()
 	if err != nil {
-		return append(conns, client), err
+		client.Close()
+		return 0, nil, err
 	}
-	return append(conns, client, server), nil
+	return l.Addr().(*net.TCPAddr).Port, func() {
+		client.Close()
+		server.Close()
+	}, nil
 }
 
 // Address returns a loopback port as HOST:PORT.

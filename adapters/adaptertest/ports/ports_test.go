@@ -6,14 +6,14 @@ import (
 	"testing"
 )
 
-func reserve(t *testing.T, n int) int {
+func reserve(t *testing.T) int {
 	t.Helper()
-	first, release, err := Reserve(n)
+	port, release, err := Reserve()
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(release)
-	return first
+	return port
 }
 
 func listen(t *testing.T, port int) net.Listener {
@@ -29,7 +29,7 @@ func listen(t *testing.T, port int) net.Listener {
 func TestAReservedPortIsNotAssignedAgain(t *testing.T) {
 	reserved := map[int]bool{}
 	for range 50 {
-		reserved[reserve(t, 1)] = true
+		reserved[reserve(t)] = true
 	}
 	for range 5000 {
 		l := listen(t, 0)
@@ -40,17 +40,15 @@ func TestAReservedPortIsNotAssignedAgain(t *testing.T) {
 	}
 }
 
-func TestAServerCanListenOnEachReservedPort(t *testing.T) {
-	first := reserve(t, 3)
-	for port := first; port < first+3; port++ {
-		if ServesHTTP(port) {
-			t.Errorf("port %d is served before a server listens", port)
-		}
-		l := listen(t, port)
-		defer l.Close()
-		go func() { _ = http.Serve(l, http.NotFoundHandler()) }() // It ends with the listener.
-		if !ServesHTTP(port) {
-			t.Errorf("port %d is not served", port)
-		}
+func TestAServerCanListenOnAReservedPort(t *testing.T) {
+	port := reserve(t)
+	if ServesHTTP(port) {
+		t.Errorf("port %d is served before a server listens", port)
+	}
+	l := listen(t, port)
+	defer l.Close()
+	go func() { _ = http.Serve(l, http.NotFoundHandler()) }() // It ends with the listener.
+	if !ServesHTTP(port) {
+		t.Errorf("port %d is not served", port)
 	}
 }

@@ -12,7 +12,7 @@ import (
 func TestConsoleFollowsAHangAndANewDatabase(t *testing.T) {
 	t.Parallel()
 	yaml := rig.SandboxYAML(fakemodel.New(t, rig.Standard))
-	port, release, err := ports.Reserve(1)
+	port, release, err := ports.Reserve()
 	if err != nil {
 		t.Fatal(err)
 	}
